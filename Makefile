@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench validate
+
+demo: .venv/ready
+	@$(BIN)/sizer plan examples/storefront.yaml
+
+test: .venv/ready
+	$(BIN)/pytest -q
+
+lint: .venv/ready-to-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict src
+
+bench: .venv/ready
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+validate: .venv/ready
+	$(BIN)/python -m benchmarks.validate $(ARGS)
+
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[test]'
+	$(BIN)/python -m compileall -q src
+	@touch $@
+
+.venv/ready-to-lint: .venv/ready
+	$(BIN)/pip install --quiet --editable '.[lint]'
+	@touch $@
