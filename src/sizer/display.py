@@ -1,0 +1,54 @@
+"""Numbers and users' text, written for people."""
+
+import math
+
+from sizer.units import BANDWIDTH, DURATION, GIB, MIB, PLAIN, RATE, SIZE, Dimension, Number
+
+_STEPS: dict[Dimension, list[tuple[float, str]]] = {
+    SIZE: [(1e12, " TB"), (1e9, " GB"), (1e6, " MB"), (1e3, " kB"), (1, " B")],
+    BANDWIDTH: [(125e6, " Gb/s"), (125e3, " Mb/s"), (125, " kb/s"), (0.125, " b/s")],
+    DURATION: [(86400, " days"), (3600, " h"), (60, " min"), (1, " s"), (0.001, " ms")],
+    RATE: [(1, "/s")],
+    PLAIN: [(1, "")],
+}
+
+
+def digits(value: Number | float, significant: int = 6) -> str:
+    """Every whole digit, and decimals up to `significant` digits."""
+    if value == int(value):
+        return f"{int(value):,}"
+    places = max(0, significant - 1 - math.floor(math.log10(abs(float(value)) or 1)))
+    text = f"{float(value):,.{places}f}"
+    return text.rstrip("0").rstrip(".") if places else text
+
+
+def amount(value: Number, dimension: Dimension = PLAIN, significant: int = 6) -> str:
+    if dimension == SIZE and value and value % MIB == 0 and value % 10**6:
+        return memory(value)
+    steps = _STEPS.get(dimension) or [(1, f" B^{dimension.size} s^{dimension.time}")]
+    step, unit = next((each for each in steps if abs(float(value)) >= each[0]), steps[-1])
+    text = digits(value if step == 1 else value / step, significant) + unit
+    return "1 day" if text == "1 days" else text
+
+
+def memory(size: Number | float) -> str:
+    return f"{digits(size // GIB)} GiB" if size % GIB == 0 else f"{digits(size / MIB)} MiB"
+
+
+def percent(share: Number | float, significant: int = 4) -> str:
+    return f"{digits(share * 100, significant)}%"
+
+
+def counted(number: Number, noun: str) -> str:
+    return f"{digits(number)} {noun}{'' if number == 1 else 's'}"
+
+
+def json_number(value: Number, places: int = 3) -> int | float:
+    return value.numerator if value.denominator == 1 else round(float(value), places)
+
+
+def printable(text: str) -> str:
+    """Control characters spelt out, so that a name can't move the cursor or start a line."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

@@ -1,0 +1,70 @@
+"""What goes wrong, and where."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    file: str
+    line: int | None = None
+    column: int | None = None
+
+    def __str__(self) -> str:
+        return ":".join(str(part) for part in self if part is not None)
+
+
+class Problem(NamedTuple):
+    place: Place
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}"
+
+
+class SizerError(Exception):
+    """Base of the errors that sizer raises on purpose."""
+
+
+class InputError(SizerError):
+    """Bad input. `problems` has each fault's `place` (`file`, `line`, `column`) and `message`."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(dict.fromkeys(problems))
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class NoFitError(SizerError):
+    """No fleet fits the product's limits or the pins."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self.lines = tuple(lines)
+        super().__init__(self.lines)
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines)
+
+
+def bad_input(place: Place | str, message: str) -> InputError:
+    return InputError([Problem(Place(place) if isinstance(place, str) else place, message)])
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def unknown(what: str, name: str, known: Iterable[str], *, listed: int = 20) -> str:
+    """The message for a name that isn't among `known`: the nearest one, and the choices."""
+    from difflib import get_close_matches
+
+    by_lower = {choice.lower(): choice for choice in known}
+    message = f"unknown {what} {quoted(name)}"
+    if nearest := get_close_matches(name.lower()[:100], by_lower, n=1, cutoff=0.55):
+        message += f"; did you mean {by_lower[nearest[0]]!r}?"
+    else:
+        message += "."
+    if 0 < len(by_lower) <= listed:
+        message += f" Choose from: {', '.join(by_lower.values())}"
+    return message

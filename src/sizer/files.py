@@ -1,0 +1,72 @@
+"""Bytes from and to files, with faults turned into messages."""
+
+import json
+import os
+import stat
+import sys
+from pathlib import Path
+
+from sizer.errors import Place, bad_input
+
+STDIN = "-"
+
+
+def display_name(path: str) -> str:
+    return "<stdin>" if path == STDIN else os.fsencode(path).decode(errors="replace")
+
+
+def read_bytes(path: str, limit: int) -> bytes:
+    name = display_name(path)
+    too_big = bad_input(name, f"the file is over the limit of {limit / 2**20:g} MiB")
+    try:
+        if path == STDIN:
+            data = sys.stdin.buffer.read(limit + 1) if sys.stdin else b""
+        else:
+            with Path(path).open("rb") as file:
+                if os.fstat(file.fileno()).st_size > limit:
+                    raise too_big
+                data = file.read(limit + 1)
+    except IsADirectoryError:
+        raise bad_input(name, "this is a folder; name a file in it") from None
+    except (OSError, ValueError) as error:
+        raise bad_input(name, f"can't read it: {getattr(error, 'strerror', error)}") from None
+    if len(data) > limit:
+        raise too_big
+    return data
+
+
+def decode(data: bytes, name: str) -> str:
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        place = Place(name, data.count(b"\n", 0, error.start) + 1)
+        raise bad_input(place, "this isn't UTF-8 or UTF-16 text; save the file as UTF-8") from None
+
+
+def read_text(path: str, limit: int) -> str:
+    return decode(read_bytes(path, limit), display_name(path))
+
+
+def write_atomically(path: str, data: bytes) -> None:
+    """Replace `path` whole or not at all. A device or a pipe is written in place."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            Path(path).write_bytes(data)
+        else:
+            _replace(Path(os.path.realpath(path)), data)
+    except OSError as error:
+        raise bad_input(path, f"can't write it: {error.strerror}") from None
+
+
+def _replace(target: Path, data: bytes) -> None:
+    draft = target.with_name(f".sizer-{os.urandom(6).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,174 @@
+"""Numbers with units, read exactly from the text as typed. A fault is a ValueError that says what to write."""
+
+import re
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+from sizer import limits
+from sizer.errors import quoted
+from sizer.units import BANDWIDTH, DURATION, MIB, PLAIN, RATE, SIZE, Dimension, Number, exact, read_unit
+
+_PARTS = re.compile(r"([-+−]?)((?:[0-9]|\.[0-9])(?:[0-9.,_'’ ]*[0-9])?)(?:[eE]([-+]?[0-9]+))? ?(.*)")
+_UNGROUPED = re.compile(r"(?:[0-9]+(?:_[0-9]+)*)?(?:\.[0-9]+)?")
+_GROUPED = re.compile(r"[1-9][0-9]{0,2}([, '’])[0-9]{3}(?:\1[0-9]{3})*(?:\.[0-9]+)?")
+_MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
+# With these units nobody means thousands by a dot: 3.125 Gbps, 1.250M, 12.345%.
+_CLEARLY_DECIMAL = re.compile(r"%|[gGtT]i?([bB]|$)|[kKM]($|[ /])")
+_MEMORY_UNIT = re.compile(r"([kmgt])i?b?|b", re.IGNORECASE)
+_KUBERNETES_UNITS: dict[str, Number] = {
+    "": 1,
+    "m": Fraction(1, 1000),
+    **{unit: 1000**power for power, unit in enumerate("kMGT", 1)},
+    **{f"{unit}i": 1024**power for power, unit in enumerate("KMGT", 1)},
+}
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def split_number(text: str, *, dot_is_decimal: bool = False) -> tuple[Number, str]:
+    """The number that `text` starts with, and the rest."""
+    if len(text) > limits.QUANTITY_LENGTH:
+        raise ValueError(f"{quoted(text)} is over the limit of {limits.QUANTITY_LENGTH} characters")
+    parts = _PARTS.fullmatch(" ".join(text.split()))
+    if not parts:
+        raise ValueError(f"{quoted(text)} is not a number")
+    sign, digits, exponent, unit = parts.groups("")
+    if not (_UNGROUPED.fullmatch(digits) or _GROUPED.fullmatch(digits)):
+        raise ValueError(f"{quoted(text)} is ambiguous; write decimals as 1.5 and thousands as 1500 or 1,500")
+    if _MAYBE_THOUSANDS.fullmatch(digits) and not (dot_is_decimal or exponent or _CLEARLY_DECIMAL.match(unit)):
+        raise ValueError(
+            f"{quoted(text)} is ambiguous; write {digits.replace('.', '')} if the dot marks thousands, "
+            f"or {digits.rstrip('0').rstrip('.') if digits.endswith('0') else digits + '0'} if it is decimal"
+        )
+    whole, _, decimals = re.sub(r"[^0-9.]", "", digits).partition(".")
+    if len(whole + decimals) > limits.NUMBER_DIGITS or abs(int(exponent or 0)) > limits.NUMBER_DIGITS:
+        raise ValueError(f"{quoted(text)} is over the limit of {limits.NUMBER_DIGITS} digits")
+    shift, mantissa = int(exponent or 0) - len(decimals), int(whole + decimals)
+    if mantissa and sign not in ("", "+"):
+        raise ValueError(f"{quoted(text)} is negative; write zero or more")
+    value = mantissa * 10**shift if shift >= 0 else exact(Fraction(mantissa, 10**-shift))
+    return _within_limit(value, text), unit
+
+
+def _within_limit(value: Number, text: str) -> Number:
+    if value > limits.NUMBER_SIZE:
+        raise ValueError(f"{quoted(text)} is over the limit of {limits.NUMBER_SIZE:.0e}")
+    return exact(value)
+
+
+@lru_cache(maxsize=4096)
+def quantity(text: str, *, dot_is_decimal: bool = False) -> tuple[Number, Dimension]:
+    number, unit = split_number(text, dot_is_decimal=dot_is_decimal)
+    factor, dimension = read_unit(unit)
+    return _within_limit(number * factor, text), dimension
+
+
+def _measure(text: str, wanted: Dimension, example: str, *, bare: bool = False) -> Number:
+    try:
+        value, dimension = quantity(text)
+    except ValueError as error:
+        raise ValueError(f"{error}" if "write" in str(error) else f"{error}; write {example}") from None
+    if "%" in text:
+        raise ValueError(f"{quoted(text)} is a share; write {example}")
+    if dimension == wanted or (dimension == PLAIN and (bare or not value)):
+        return value
+    found = "has no unit" if dimension == PLAIN else f"is {dimension}"
+    raise ValueError(f"{quoted(text)} {found}; write {example}")
+
+
+def number(text: str) -> Number:
+    return _measure(text, PLAIN, "a plain number, such as 3 or 1.5")
+
+
+def count(text: str) -> int:
+    value = _measure(text, PLAIN, "a count, such as 20000 or 20k")
+    if not isinstance(value, int):
+        raise ValueError(f"{quoted(text)} is fractional; write a whole number")
+    return value
+
+
+def rate(text: str) -> Number:
+    return _measure(text, RATE, "a rate, such as 500/s or 42k/min", bare=True)
+
+
+def bandwidth(text: str) -> Number:
+    return _measure(text, BANDWIDTH, "a bandwidth, such as 5 Gbps or 600 MB/s")
+
+
+def size(text: str) -> Number:
+    return _measure(text, SIZE, "a size, such as 1500 B or 40 kB")
+
+
+def duration(text: str) -> Number:
+    return _measure(text, DURATION, "a duration, such as 180 days or 15 min")
+
+
+def share(text: str) -> Number:
+    value, unit = split_number(text, dot_is_decimal=True)
+    if unit == "%":
+        return exact(Fraction(value, 100))
+    if unit:
+        raise ValueError(f"{quoted(text)} is no share; write it as 70% or 0.7")
+    if value > 1:
+        raise ValueError(f"{quoted(text)} has no percent sign; write {text.strip()}% if that is meant")
+    return value
+
+
+def memory(text: str) -> Number:
+    """A machine's memory. GB and MB are binary here, as vendors and hypervisors mean them."""
+    value, unit = split_number(text)
+    if not (found := _MEMORY_UNIT.fullmatch(unit)):
+        cause = "is no amount of memory" if unit else "has no unit"
+        raise ValueError(f"{quoted(text)} {cause}; write it as 16 GiB or 16384 MiB")
+    return positive(_within_limit(value * 1024 ** " kmgt".index((found[1] or " ").lower()), text))
+
+
+def mebibytes(text: str) -> Number:
+    value, unit = split_number(text, dot_is_decimal=True)
+    return memory(text) if unit else positive(exact(value * MIB))
+
+
+def vcpu(text: str) -> Number:
+    value, unit = split_number(text, dot_is_decimal=True)
+    if unit == "m":
+        return positive(exact(Fraction(value, 1000)))
+    if unit.lower() not in ("", "vcpu", "vcpus", "core", "cores"):
+        raise ValueError(f"{quoted(text)} is no number of vCPU; write it as 8, 0.5 or 500m")
+    return positive(value)
+
+
+def kubernetes(text: str) -> Number:
+    """A Kubernetes quantity: `500m`, `1G` (decimal), `1Gi` (binary)."""
+    value, unit = split_number(text, dot_is_decimal=True)
+    if unit not in _KUBERNETES_UNITS:
+        raise ValueError(f"{quoted(text)} is no Kubernetes quantity")
+    return exact(value * _KUBERNETES_UNITS[unit])
+
+
+def flag(text: str) -> bool:
+    if (value := _FLAGS.get(text.strip().lower())) is None:
+        raise ValueError(f"{quoted(text)} is not true or false; write one of them")
+    return value
+
+
+def positive(value: Number) -> Number:
+    if not value:
+        raise ValueError("it can't be zero; write an amount above zero")
+    return value
+
+
+class Kind(NamedTuple):
+    read: Callable[[str], Number]
+    dimension: Dimension
+
+
+KINDS = {
+    "count": Kind(count, PLAIN),
+    "number": Kind(number, PLAIN),
+    "share": Kind(share, PLAIN),
+    "rate": Kind(rate, RATE),
+    "bandwidth": Kind(bandwidth, BANDWIDTH),
+    "size": Kind(size, SIZE),
+    "duration": Kind(duration, DURATION),
+}

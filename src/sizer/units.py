@@ -1,0 +1,113 @@
+"""Units and their dimensions. Values are held in bytes and seconds."""
+
+import re
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+from sizer.errors import quoted
+
+Number = int | Fraction
+
+MIB = 2**20
+GIB = 2**30
+GB = 10**9
+MBPS = 125_000
+
+
+class Dimension(NamedTuple):
+    """Powers of bytes and of seconds."""
+
+    size: int
+    time: int
+
+    def times(self, other: "Dimension", power: int = 1) -> "Dimension":
+        return Dimension(self.size + power * other.size, self.time + power * other.time)
+
+    def __str__(self) -> str:
+        return _NAMES.get(self, f"bytes^{self.size} × seconds^{self.time}")
+
+
+PLAIN = Dimension(0, 0)
+RATE = Dimension(0, -1)
+SIZE = Dimension(1, 0)
+BANDWIDTH = Dimension(1, -1)
+DURATION = Dimension(0, 1)
+
+_NAMES = {
+    PLAIN: "a plain number",
+    RATE: "a rate",
+    SIZE: "a size",
+    BANDWIDTH: "a bandwidth",
+    DURATION: "a duration",
+}
+
+_SECONDS: dict[str, Number] = {
+    name: seconds
+    for names, seconds in (
+        ("us µs", Fraction(1, 10**6)),
+        ("ms", Fraction(1, 1000)),
+        ("s sec secs second seconds", 1),
+        ("min mins minute minutes", 60),
+        ("h hr hrs hour hours", 3600),
+        ("d day days", 86400),
+        ("week weeks", 7 * 86400),
+        ("year years", 365 * 86400),
+    )
+    for name in names.split()
+}
+_MULTIPLIERS = {"": 1, "k": 10**3, "K": 10**3, "M": 10**6, "G": 10**9}
+_PERIOD = re.compile(r"\s*(?:/|\bper\b)\s*(\d{0,9})\s*", re.IGNORECASE)
+_DATA = re.compile(r"(?:([kmgt])(i?))?(bits?|bytes?|b)(ps)?", re.IGNORECASE)
+_COUNTED = re.compile(r"([kKMGm]?)\s*(?i:([rtqc]ps)|req|reqs|requests?|ops|conns?|connections?|logins?|sessions?)?")
+
+
+def exact(value: Number) -> Number:
+    """Whole values as `int`, which is much quicker than `Fraction`."""
+    return value.numerator if value.denominator == 1 else value
+
+
+def divide(dividend: Number, divisor: Number) -> Number:
+    if divisor == 1:
+        return dividend
+    return Fraction(dividend.numerator * divisor.denominator, dividend.denominator * divisor.numerator)
+
+
+def divide_up(dividend: Number, divisor: Number) -> int:
+    return -(-dividend.numerator * divisor.denominator // (dividend.denominator * divisor.numerator))
+
+
+@lru_cache(maxsize=512)
+def read_unit(text: str) -> tuple[Number, Dimension]:
+    """What one of this unit is worth, and its dimension."""
+    amount, *period = _PERIOD.split(text.strip(), maxsplit=1)
+    if not period:
+        return _read_amount(amount, per_time=False)
+    factor, dimension = _read_amount(amount, per_time=True)
+    seconds = _SECONDS.get(period[1].lower(), 0) * int(period[0] or 1)
+    if not seconds:
+        raise ValueError(f"{quoted(text)} has no known period; write /s, /min, /hour or /day")
+    return exact(divide(factor, seconds)), dimension.times(RATE)
+
+
+def _read_amount(text: str, *, per_time: bool) -> tuple[Number, Dimension]:
+    if text == "%":
+        return Fraction(1, 100), PLAIN
+    if text.lower() in _SECONDS and text not in ("Ms", "MS"):
+        return _SECONDS[text.lower()], DURATION
+    if data := _DATA.fullmatch(text):
+        return _read_data(data, per_time=per_time)
+    if counted := _COUNTED.fullmatch(text):
+        if counted[1] == "m":
+            raise ValueError("'m' is ambiguous; write M for million, or min for minutes")
+        return _MULTIPLIERS[counted[1]], RATE if counted[2] else PLAIN
+    raise ValueError(f"{quoted(text)} is no known unit")
+
+
+def _read_data(unit: re.Match[str], *, per_time: bool) -> tuple[Number, Dimension]:
+    prefix, binary, word, per_second = unit.groups("")
+    if (word == "B" and per_second == "PS") or (word == "b" and not per_second and not per_time):
+        raise ValueError(f"{unit[0]!r} could be bits or bytes; write bit for bits or B for bytes")
+    factor: int = (1024 if binary else 1000) ** (" kmgt".index(prefix.lower() or " "))
+    in_bytes = word == "B" or word.lower().startswith("byte")
+    return factor if in_bytes else exact(Fraction(factor, 8)), BANDWIDTH if per_second else SIZE

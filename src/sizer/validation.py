@@ -1,0 +1,177 @@
+"""Documents to pydantic models, with every fault gathered at its own line."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Any, TypeAlias, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails, core_schema
+
+from sizer import quantities
+from sizer.documents import Node
+from sizer.errors import InputError, Place, Problem, unknown
+from sizer.units import Number
+
+FORMAT_VERSION = 1
+
+T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
+
+
+class Spec(BaseModel):
+    """A part of a file, as its author wrote it."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Scalar:
+    """Marks a field that `read` makes from one scalar's text. An empty value is a fault, never a default."""
+
+    def __init__(self, read: Callable[[str], object], schema: dict[str, Any] | None = None) -> None:
+        self.read = read
+        self.schema = schema or {"type": ["string", "number"]}
+
+    def __get_pydantic_core_schema__(self, source: object, handler: object) -> Any:
+        return core_schema.no_info_plain_validator_function(lambda value: self.read(text_of(value)))
+
+    def __get_pydantic_json_schema__(self, core: object, handler: object) -> dict[str, Any]:
+        return dict(self.schema)
+
+
+class Shorthand:
+    """Marks a field that may also be written in a shorter form, which `expand` turns into the full one."""
+
+    def __init__(self, expand: Callable[[Any], object], schema: dict[str, Any]) -> None:
+        self.expand = expand
+        self.schema = schema
+
+    def __get_pydantic_core_schema__(self, source: object, handler: Callable[[object], Any]) -> Any:
+        return core_schema.no_info_before_validator_function(self.expand, handler(source))
+
+    def __get_pydantic_json_schema__(self, core: object, handler: Callable[[object], Any]) -> dict[str, Any]:
+        return {"anyOf": [handler(core), self.schema]}
+
+
+def text_of(value: object) -> str:
+    if value is None:
+        raise ValueError("it has no value; write one or delete the key")
+    if not isinstance(value, str):
+        raise ValueError("write one value here, not a list or a mapping")
+    return value
+
+
+def choose(text: str, choices: Sequence[str]) -> str:
+    wanted = text.strip().lower()
+    for choice in choices:
+        if choice.lower() == wanted:
+            return choice
+    raise ValueError(unknown("value", text, choices))
+
+
+def one_of(*choices: str) -> Scalar:
+    return Scalar(lambda text: choose(text, choices), {"enum": list(choices)})
+
+
+def whole(least: int, most: int | None = None) -> Scalar:
+    def read(text: str) -> int:
+        value = quantities.count(text)
+        if value < least:
+            raise ValueError(f"{value} is too few; write {least} or more")
+        if most is not None and value > most:
+            raise ValueError(f"{value:,} is over the limit of {most:,}")
+        return value
+
+    return Scalar(read, {"type": ["integer", "string"], "minimum": least})
+
+
+def _format_version(text: str) -> int:
+    version = quantities.count(text)
+    if version != FORMAT_VERSION:
+        advice = "upgrade sizer" if version > FORMAT_VERSION else f"write {FORMAT_VERSION}"
+        raise ValueError(f"this sizer reads format {FORMAT_VERSION}, not {version}; {advice}")
+    return version
+
+
+TEXT = Scalar(str.strip, {"type": ["string", "number", "boolean"]})
+FLAG = Scalar(quantities.flag, {"type": "boolean"})
+MEMORY = Scalar(quantities.memory, {"type": "string"})
+Text = Annotated[str, TEXT]
+Maybe = Annotated[str | None, TEXT]
+Flag = Annotated[bool, FLAG]
+Memory = Annotated[Number, MEMORY]
+FormatVersion = Annotated[int, Scalar(_format_version, {"const": FORMAT_VERSION})]
+Listed = Shorthand(lambda value: [] if value is None else [value] if isinstance(value, str) else value, TEXT.schema)
+# Read later, with its lines, by code that knows the profile.
+Raw: TypeAlias = Any
+
+
+class Problems(list[Problem]):
+    def add(self, place: Place, message: str) -> None:
+        self.append(Problem(place, message))
+
+    @contextmanager
+    def gathering(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.extend(error.problems)
+
+    def read(self, read: Callable[[str], T], node: Node, label: str) -> T | None:
+        try:
+            return read(text_of(node.value))
+        except ValueError as error:
+            self.add(node.place, f"{label}: {error}")
+            return None
+
+    def validate(self, model: type[M], node: Node, label: str = "") -> M | None:
+        try:
+            return model.model_validate({} if node.value is None else node.value)
+        except ValidationError as error:
+            self.extend(_problem(model, node, label, each) for each in error.errors(include_url=False))
+            return None
+
+    def mapping(self, node: Node, label: str) -> list[tuple[str, Node]]:
+        if node.value is not None and not isinstance(node.value, dict):
+            self.add(node.place, f"{label}: {_SHAPES['dict_type']}")
+        return node.entries()
+
+    def raise_any(self) -> None:
+        if self:
+            files = list(dict.fromkeys(problem.place.file for problem in self))
+            raise InputError(
+                sorted(self, key=lambda p: (files.index(p.place.file), p.place.line or 0, p.place.column or 0))
+            )
+
+
+_SHAPES = {
+    "dict_type": "write `key: value` entries here, with a space after each colon",
+    "list_type": "write a list here, such as [a, b]",
+}
+_SHAPES["model_type"] = _SHAPES["dict_type"]
+
+
+def _problem(model: type[BaseModel], node: Node, label: str, error: ErrorDetails) -> Problem:
+    path = [step for step in error["loc"] if step != "[key]"]
+    found = node.at(*path)
+    label = next((step for step in reversed(path) if isinstance(step, str)), label)
+    if error["type"] == "extra_forbidden":
+        return Problem(found.key_place, unknown("key", label, _keys(model, path[:-1])))
+    if error["type"] == "missing":
+        return Problem(found.key_place, f"{label!r} is missing; add it")
+    message = _SHAPES.get(error["type"], error["msg"].removeprefix("Value error, "))
+    place = found.key_place if "[key]" in error["loc"] else found.place
+    return Problem(place, f"{label}: {message}" if label else message)
+
+
+def _keys(model: type[BaseModel], path: Sequence[str | int]) -> list[str]:
+    """The keys of the model that `path` leads to."""
+    steps = list(path)
+    while steps:
+        annotation = model.model_fields[str(steps.pop(0))].annotation
+        while not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
+            origin = getattr(annotation, "__origin__", None)
+            if origin in (dict, list):
+                steps.pop(0)
+            annotation = get_args(annotation)[1 if origin is dict else 0]
+        model = annotation
+    return [field.alias or name for name, field in model.model_fields.items()]
