@@ -1,0 +1,157 @@
+format_version: 1
+name: avi
+title: Avi Service Engines
+doc: Avi (NSX Advanced Load Balancer). A service is one virtual service and the engines that carry it.
+architectures: [amd64]
+
+sources:
+  ssl:
+    title: SSL Performance
+    publisher: Avi Networks
+    year: 2016   # the page is undated; this table is in the vendor's docs from September 2016
+    tested_on: VMware ESX 6 on a 2.4 GHz Xeon E5-2630 v3, session reuse off
+  memory:
+    title: SE Memory Consumption
+    publisher: Avi Networks
+    reference: release 16.3, in the repository oletizi/avi-docs at b377613
+  design:
+    title: NSX Advanced Load Balancer design guide for Cloud Foundation
+    publisher: VMware
+  provider:
+    title: Terraform provider for Avi
+    publisher: VMware
+    reference: vmware/terraform-provider-avi at dded6fb
+
+inputs:
+  tps: {demand: rate, doc: "New TLS connections, not requests", example: 20k}
+  cipher:
+    traffic: mix
+    of: handshakes
+    required_with: tps
+    doc: The suites that clients negotiate, by OpenSSL or IANA name; ec and rsa are the rules of thumb
+    example: ECDHE-ECDSA-AES128-GCM-SHA256
+    hint: A TLS 1.3 suite doesn't name the certificate, which sets the cost; write ec or rsa for it.
+  session_reuse: {traffic: share, default: 0%, doc: The share of tps that resumes a session}
+  throughput: {demand: bandwidth, doc: TLS traffic, example: 5 Gbps}
+  reencrypt: {deployment: flag, default: false, doc: TLS to the servers too}
+  requests: {demand: rate, doc: HTTP requests}
+  connections: {demand: count, doc: TLS connections open at once, example: 100k}
+  http_connections: {demand: count, doc: Plain HTTP connections open at once}
+  tcp_connections: {demand: count, doc: Layer 4 connections open at once}
+  connection_memory:
+    deployment: share
+    default: 50%   # the provider's default; release 16.3 had 20%
+    range: [10%, 90%]
+    doc: The share of an engine's free memory that holds connections
+  platform: {deployment: choice, of: [esx5, esx6, bare-metal], default: esx6, doc: What the engines run on}
+  packet_size: {traffic: size, default: 1500 B, assumed: true, positive: true, doc: The mean packet}
+  nic:
+    deployment: bandwidth
+    default: 10 Gbps
+    assumed: true
+    positive: true
+    link_speed: true
+    doc: One engine's link
+  ecmp: {deployment: flag, default: true, doc: Whether the network can scale out past 4 engines}
+
+figures:
+  handshakes:
+    doc: >-
+      Full TLS handshakes, dispatcher core included. The prose's ratios (RSA 4 times EC, PFS 15%)
+      disagree with this table (3 to 6.5 times, 18 to 33%), so they are never applied to a row.
+    unit: /s
+    per: node
+    source: ssl
+    section: Transactions Per Second
+    columns: {by: node.vcpu, at: [2, 4, 8, 16], between: linear, outside: proportional}
+    values:
+      ECDH-ECDSA-AES256-SHA:
+        {values: [5107, 9352, 16091, 34543], aliases: [TLS_ECDH_ECDSA_WITH_AES_256_CBC_SHA]}
+      ECDHE-ECDSA-AES256-SHA:
+        {values: [4011, 7950, 12173, 26040], aliases: [TLS_ECDHE_ECDSA_WITH_AES_256_CBC_SHA]}
+      ECDHE-ECDSA-AES128-GCM-SHA256:
+        {values: [4543, 9237, 15979, 33994], aliases: [TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256]}
+      AES128-GCM-SHA256:
+        {values: [1476, 2740, 5314, 9586], aliases: [TLS_RSA_WITH_AES_128_GCM_SHA256]}
+      DHE-RSA-AES128-GCM-SHA256:
+        {values: [828, 1538, 2939, 5220], aliases: [TLS_DHE_RSA_WITH_AES_128_GCM_SHA256]}
+      ECDHE-RSA-AES128-GCM-SHA256:
+        {same_as: DHE-RSA-AES128-GCM-SHA256, aliases: [TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256]}
+      ECDHE-RSA-AES256-GCM-SHA384:
+        {same_as: DHE-RSA-AES128-GCM-SHA256, aliases: [TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384]}
+      ec: {value: 2000, per: vcpu, note: The vendor's rule of thumb}
+      rsa: {value: 500, per: vcpu, note: The vendor's rule of thumb}
+  bulk_rate: {doc: TLS traffic, value: 1 Gb/s, per: vcpu, source: ssl, section: Bulk Throughput}
+  reencrypt_cost:
+    {doc: What re-encryption multiplies the bulk cost by, value: 2, per: item, source: ssl, section: Bulk Throughput}
+  request_rate: {doc: HTTP requests, value: 40000/s, per: vcpu, source: design, section: request rates}
+  request_ceiling:
+    {doc: HTTP requests on a virtual engine, value: 160000/s, per: node, source: design, section: request rates}
+  packet_rate:
+    {doc: Packets, by: platform, values: {esx5: 550k, esx6: 1M}, unit: /s, per: node, source: ssl, section: NIC}
+  packet_trips: {value: 2, per: item, grade: assumed, note: each packet comes in and goes out}
+  tls_bytes: {doc: One TLS connection, value: 40 kB, per: item, source: ssl, section: Concurrent Connections}
+  http_bytes: {doc: One HTTP connection, formula: tls_bytes / 2, per: item, source: ssl, section: Memory}
+  tcp_bytes: {doc: One layer 4 connection, formula: tls_bytes / 4, per: item, source: ssl, section: Memory}
+  base_memory: {value: 500 MB, per: node, source: memory, section: Memory Allocation}
+  vcpu_memory: {value: 100 MB, per: vcpu, source: memory, section: Memory Allocation}
+  least_memory:
+    value: 2 GiB
+    per: node
+    source: provider
+    section: memory_per_se
+    note: The product takes 1 GB, but the provider no less than this
+  most_memory: {value: 128 GiB, per: node, source: ssl, section: Memory}
+  most_vcpu: {value: 36, per: node, source: ssl, section: CPU}
+  native_engines: {value: 4, per: fleet, source: ssl, section: Scale Out Across Service Engines}
+  ecmp_engines: {value: 32, per: fleet, source: ssl, section: Scale Out Across Service Engines}
+  least_disk: {value: 15 GB, per: node, source: design, section: disk}
+  base_disk: {value: 5 GB, per: node, source: design, section: disk}
+  disk_per_gib: {doc: Disk for each GiB of memory, value: 2 GB, per: item, source: design, section: disk}
+
+roles:
+  service_engine:
+    shapes: {vcpu: [2, 4, 8, 16], fallback_vcpu: [24, 32, 36], memory_step: 1 GiB}
+    limits: {min_vcpu: 1, max_vcpu: most_vcpu, min_memory: least_memory, max_memory: most_memory}
+    scale_out:
+      none: {up_to: 1, label: "no"}
+      native: {up_to: native_engines}
+      ecmp: {up_to: ecmp_engines, label: ECMP, when: ecmp, avoid: true}
+    rules:
+      cpu:
+        load: tps * (1 - session_reuse) * sum(cipher / handshakes)
+          + throughput * (reencrypt_cost if reencrypt else 1) / bulk_rate + requests / request_rate
+      packets: {when: platform != 'bare-metal', load: throughput * packet_trips / packet_size / packet_rate}
+      nic: {load: throughput / nic}
+      requests: {when: platform != 'bare-metal', load: "max(requests, tps) / request_ceiling"}
+      memory:
+        each_node: base_memory + vcpu_memory
+        shared: connections * tls_bytes + http_connections * http_bytes + tcp_connections * tcp_bytes
+        usable: connection_memory
+      disk: {min_disk: "max(least_disk, disk_per_gib * node.memory / 1 GiB + base_disk)"}
+    warnings:
+      - code: extrapolated
+        when: tps > 0 and session_reuse > 90%
+        message: above 90% session reuse, the unmeasured cost of resuming a session may be most of the load
+    notes:
+      - code: assumed
+        when: tps > 0 and session_reuse > 0
+        message: resumed sessions are counted as free, since the vendor measured full handshakes only
+    settings:   # arguments of avi_serviceenginegroup; the spares are active engines, so none is a buffer
+      vcpus_per_se: node.vcpu
+      memory_per_se: {value: node.memory, unit: MiB}
+      disk_per_se: {value: node.disk, unit: GB}
+      connection_memory_percentage: {input: connection_memory, unit: "%"}
+      max_se: fleet.nodes
+      min_scaleout_per_vs: fleet.nodes
+      max_scaleout_per_vs: fleet.nodes
+      buffer_se: 0
+
+examples:
+  - name: the vendor's 15 cores, 20,000 / 2,000 + 5
+    inputs: {tps: 20k, cipher: ec, throughput: 5 Gbps}
+    policy: {survive: none}
+    expect: {service_engine: {nodes: 1, vcpu: 16, required.vcpu: 15}}
+  - name: the same load by the table, 20,000 / 15,979 + 5 / 8 = 1.88 engines and a spare
+    inputs: {tps: 20k, cipher: ECDHE-ECDSA-AES128-GCM-SHA256, throughput: 5 Gbps}
+    expect: {service_engine: {nodes: 3, vcpu: 8, memory_mib: 2048, scale_out: native}}

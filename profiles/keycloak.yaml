@@ -1,0 +1,80 @@
+format_version: 1
+name: keycloak
+title: Keycloak
+doc: One cluster of pods. vcpu and memory are each pod's requests; its limits are among the settings.
+architectures: [amd64, arm64]
+
+sources:
+  recommendations:
+    title: Keycloak high-availability guide, performance recommendations
+    publisher: The Keycloak project
+    year: 2025   # the project's benchmark of October 2025 sizes by these figures
+    tested_on: three pods on c7g.2xlarge hosts, OpenJDK 21, Argon2, Aurora PostgreSQL
+    reference: keycloak/keycloak at c56d85e, perf_recommendations.adoc
+
+inputs:
+  logins: {demand: rate, doc: Password logins, example: 45/s}
+  client_grants: {demand: rate, doc: Client credential grants, example: 360/s}
+  refreshes: {demand: rate, doc: Refresh token requests, example: 360/s}
+  logouts: {demand: rate, doc: "Logouts, which load only the database"}
+
+figures:
+  login_rate: {value: 15/s, per: vcpu, section: Recommendations}
+  grant_rate: {value: 120/s, per: vcpu, section: Recommendations}
+  refresh_rate: {value: 120/s, per: vcpu, section: Recommendations}
+  tested_logins: {value: 300/s, per: fleet, section: Recommendations}
+  tested_grants: {value: 2000/s, per: fleet, section: Recommendations}
+  tested_refreshes: {value: 435/s, per: fleet, section: Recommendations}
+  pod_memory:
+    {value: 1250 MiB, per: node, section: Recommendations, note: "With the realm's caches and 10,000 cached sessions"}
+  non_heap: {value: 300 MiB, per: node, section: Recommendations}
+  heap_share: {doc: The share of the memory limit that is heap, value: 70%, per: item, section: Recommendations}
+  cpu_headroom: {doc: The CPU limit's room above the request, value: 150%, per: item, section: Recommendations}
+  database_batch: {doc: The load that the database figures are for, value: 100/s, per: item, section: Recommendations}
+  database_iops: {value: 1400, per: item, section: Recommendations}
+  database_least_vcpu: {value: 0.35, per: item, section: Recommendations}
+  database_most_vcpu: {value: 0.7, per: item, section: Recommendations}
+
+let:
+  database_batches: (logins + logouts + refreshes) / database_batch
+
+roles:
+  server:
+    shapes: {vcpu: [2, 3, 4, 5, 6, 7, 8]}
+    rules:
+      cpu: {load: logins / login_rate + client_grants / grant_rate + refreshes / refresh_rate}
+      memory: {each_node: pod_memory}
+    warnings:
+      - {code: extrapolated, when: logins > tested_logins, message: "logins were tested up to {tested_logins}"}
+      - code: extrapolated
+        when: client_grants > tested_grants
+        message: client grants were tested up to {tested_grants}
+      - code: extrapolated
+        when: refreshes > tested_refreshes
+        message: refreshes were tested up to {tested_refreshes}
+    settings:
+      cpu_request: node.vcpu
+      cpu_limit: node.vcpu * (1 + cpu_headroom)
+      memory_request_mib: {value: node.memory, unit: MiB}
+      # Never below the request, which Kubernetes refuses.
+      memory_limit_mib: ceil(max(node.memory, (node.memory - non_heap) / heap_share) / 10 MiB) * 10
+    estimates:
+      database_least_vcpu: database_batches * database_least_vcpu
+      database_most_vcpu: database_batches * database_most_vcpu
+      database_write_iops: database_batches * database_iops
+
+examples:
+  - name: the vendor's example (perf_single_cluster_calculation.adoc at 5ffdbd9)
+    inputs: {logins: 45, client_grants: 360, refreshes: 360, logouts: 5}
+    policy: {survive: none}
+    pin: {server: {nodes: 3}}
+    expect:
+      server:
+        nodes: 3
+        vcpu: 3
+        memory_mib: 1250
+        required.vcpu: 9
+        settings.cpu_limit: 7.5
+        settings.memory_limit_mib: 1360
+        estimates.database_least_vcpu.value: 1.435
+        estimates.database_most_vcpu.value: 2.87

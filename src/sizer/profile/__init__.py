@@ -1,0 +1,1 @@
+"""Products as data: the profile format, its formulas, and finding and extending profiles."""

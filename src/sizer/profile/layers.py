@@ -1,0 +1,210 @@
+"""Figures from a profile's text, with those of each profile that extends it laid on top."""
+
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from sizer import quantities
+from sizer.documents import Node
+from sizer.errors import unknown
+from sizer.profile.figures import Columns, Evidence, Figure, Row, Tier, Tiers
+from sizer.profile.inputs import Input
+from sizer.profile.namespace import Namespace, Reported
+from sizer.profile.scope import Level, Words
+from sizer.profile.spec import ColumnsSpec, FigureSpec, ProfileSpec, RowSpec
+from sizer.units import PLAIN, Dimension, Number, exact, read_unit
+from sizer.validation import choose, text_of
+
+
+class Layer(NamedTuple):
+    """One file of a chain of `extends`."""
+
+    spec: ProfileSpec
+    node: Node
+    data: bytes
+
+
+class FigureBuilder:
+    def __init__(self, name: str, layers: list[Layer], names: Namespace) -> None:
+        self.name = name
+        self.layers = [layer for layer in layers if name in layer.spec.figures]
+        self.base = self.layers[0].spec.figures[name]
+        self.node = self.layers[0].node.at("figures", name)
+        self.names = names
+        self.dimension: Dimension | None = None
+        self.unit: str | None = None
+        self.columns: Columns | None = None
+
+    def spellings(self) -> dict[str, str]:
+        """Each row's name and aliases, to its name."""
+        rows = self.node.at("values").entries()
+        if not rows:
+            raise ValueError(f"{self.name} has no named rows")
+        spellings = {name: name for name, _ in rows}
+        for name, node in rows:
+            spellings |= dict.fromkeys(self.row_spec(node).aliases, name)
+        return spellings
+
+    def row_spec(self, node: Node) -> RowSpec:
+        if not isinstance(node.value, dict):
+            return _SHORT_ROW
+        if (spec := self.names.problems.validate(RowSpec, node)) is None:
+            raise Reported
+        return spec
+
+    def tiers(self) -> Tiers:
+        for layer in self.layers:
+            spec, node = self.enter(layer)
+            with self.names.blaming(node, self.name):
+                if not spec.tiers:
+                    raise ValueError("this figure is a table of tiers; give `tiers`")
+                rows = tuple(
+                    Tier(self.cell(node.at("tiers", index, "up_to")), tier.nodes, tier.vcpu, tier.memory)
+                    for index, tier in enumerate(spec.tiers)
+                )
+                _must_rise([0, *(row.up_to for row in rows)], "up_to")
+                evidence = self.evidence(layer, spec, spec)
+        spare = self.base.spare_nodes if spec.spare_nodes is None else spec.spare_nodes
+        return Tiers(self.name, self.dimension or PLAIN, rows, 1 if spare is None else spare, evidence, self.base.doc)
+
+    def figure(self) -> Figure:
+        if self.base.tiers:
+            raise ValueError("a table of tiers can't stand in a formula; name it in a rule's `tier`")
+        rows: dict[str, Row] = {}
+        for layer in self.layers:
+            spec, node = self.enter(layer)
+            with self.names.blaming(node, self.name):
+                rows |= self.rows(layer, spec, node, inherited=rows)
+        for name, row in rows.items():
+            if row.same_as:
+                if row.same_as not in rows or rows[row.same_as].same_as:
+                    raise ValueError(unknown("row", row.same_as, [n for n in rows if not rows[n].same_as]))
+                rows[name] = rows[row.same_as]._replace(same_as=row.same_as)
+        return Figure(self.name, self.dimension or PLAIN, rows, self.by(rows), self.base.doc, self.node.place)
+
+    def by(self, rows: dict[str, Row]) -> Input | None:
+        if self.base.by is None:
+            return None
+        by = self.names.resolve(self.base.by)
+        if not isinstance(by, Input) or by.kind != "choice":
+            raise ValueError("`by` names a choice input; for a number, use `columns`")
+        for name in rows:
+            if name not in by.choices:
+                raise ValueError(unknown(f"choice of {by.name}", name, by.choices))
+        return by
+
+    def enter(self, layer: Layer) -> tuple[FigureSpec, Node]:
+        """Take up a layer's unit and columns. It inherits those that it doesn't give."""
+        spec, node = layer.spec.figures[self.name], layer.node.at("figures", self.name)
+        if spec.unit:
+            with self.names.blaming(node.at("unit"), "unit"):
+                self.require(read_unit(spec.unit)[1])
+            self.unit = spec.unit
+        if spec.columns:
+            with self.names.blaming(node.at("columns"), "columns"):
+                self.columns = self.read_columns(spec.columns, node.at("columns"))
+        return spec, node
+
+    def read_columns(self, spec: ColumnsSpec, node: Node) -> Columns:
+        by = self.names.formula(spec.by, node.at("by"), "by", None, Level.FLEET)
+        if isinstance(by.type, Words):
+            return Columns(by, tuple(choose(name, by.type.choices) for name in spec.at), spec.between, None)
+        headings = [quantities.quantity(text) for text in spec.at]
+        if any(dimension != by.type for value, dimension in headings if value):
+            raise ValueError(f"`by` gives {by.type}, so each heading under `at` must be that too, with its unit")
+        at = tuple(value for value, _ in headings)
+        _must_rise([0, *at] if spec.outside == "proportional" else list(at), "at")
+        if spec.outside is None:
+            raise ValueError("say what holds past the last column: `outside: proportional` or `outside: nearest`")
+        return Columns(by, at, spec.between, spec.outside)
+
+    def rows(self, layer: Layer, spec: FigureSpec, node: Node, inherited: dict[str, Row]) -> dict[str, Row]:
+        if spec.tiers or (inherited and spec.by not in (None, self.base.by)):
+            raise ValueError("keep the form of the figure that it replaces")
+        if not isinstance(spec.values, dict):
+            if inherited and "" not in inherited:
+                raise ValueError(f"write `values: {{ROW: ...}}`, with rows from: {', '.join(inherited)}")
+            return {"": self.row(layer, spec, spec, node)}
+        if spec.value or spec.formula or not spec.values:
+            raise ValueError(_ONE_FORM)
+        rows = {}
+        for name, row_node in node.at("values").entries():
+            with self.names.blaming(row_node, self.name):
+                if not name or (inherited and name not in inherited):
+                    raise ValueError(unknown("row", name, filter(None, inherited)))
+                rows[name] = self.row(layer, spec, self.row_spec(row_node), row_node)
+        return rows
+
+    def row(self, layer: Layer, figure: FigureSpec, spec: FigureSpec | RowSpec, node: Node) -> Row:
+        per = spec.per or figure.per
+        if per is None:
+            raise ValueError("say what it is for: `per: node`, `vcpu`, `{cluster: N}`, `fleet` or `item`")
+        evidence = self.evidence(layer, figure, spec)
+        same_as = spec.same_as if isinstance(spec, RowSpec) else None
+        if spec is not _SHORT_ROW:
+            if sum(each is not None for each in (spec.value, spec.values, spec.formula, same_as)) != 1:
+                raise ValueError(_ONE_FORM)
+            node = node.at("formula" if spec.formula else "value" if spec.values is None else "values")
+        if same_as:
+            return Row((), None, None, per, evidence, same_as)
+        if spec.formula:
+            formula = self.names.formula(spec.formula, node, self.name, self.dimension, Level.CASE)
+            if not isinstance(formula.type, Dimension):
+                raise ValueError("a figure's formula must give a number")
+            self.require(self.dimension or formula.type)
+            return Row((), None, formula, per, evidence)
+        if not isinstance(node.value, list):
+            return Row((self.cell(node),), None, None, per, evidence)
+        if self.columns is None or len(node.value) != len(self.columns.at):
+            wanted = len(self.columns.at) if self.columns else "no"
+            raise ValueError(
+                f"there are {len(node.value)} values for {wanted} `columns`; "
+                "write NA for a missing figure, and no commas inside a number"
+            )
+        given = [index for index, cell in enumerate(node.value) if cell not in ("NA", "N/A", "n/a", None)]
+        if not given:
+            raise ValueError("the row has no figure at all")
+        columns = self.columns._replace(at=tuple(self.columns.at[index] for index in given))
+        return Row(tuple(self.cell(node.at(index)) for index in given), columns, None, per, evidence)
+
+    def cell(self, node: Node) -> Number:
+        try:
+            value, dimension = quantities.quantity(text := text_of(node.value))
+            if self.unit and dimension == PLAIN and "%" not in text:
+                factor, dimension = read_unit(self.unit)
+                value = exact(value * factor)
+            self.require(dimension)
+        except ValueError:
+            with self.names.blaming(node, self.name):
+                raise
+        return value
+
+    def require(self, dimension: Dimension) -> None:
+        if self.dimension not in (None, dimension):
+            raise ValueError(f"this is {dimension}, and the figure is {self.dimension}; check its unit")
+        self.dimension = dimension
+
+    def evidence(self, layer: Layer, figure: FigureSpec, row: FigureSpec | RowSpec) -> Evidence:
+        usual = "derived" if row.formula else "measured" if layer.spec.extends else "published"
+        grade = row.grade or figure.grade or usual
+        sources = layer.spec.sources
+        name = row.source or figure.source
+        if name is None and grade != "assumed":
+            if len(sources) != 1:
+                raise ValueError("name its `source`, one of this file's `sources`, or grade it `assumed`")
+            name = next(iter(sources))
+        if name is not None and name not in sources:
+            raise ValueError(unknown("source", name, sources))
+        note = row.note or figure.note
+        if grade == "corrected" and not note:
+            raise ValueError("a corrected figure needs a `note` that says what the slip was")
+        section = "; ".join(row.section or figure.section)
+        return Evidence(layer.spec.name, grade, sources[name] if name else None, section, note)
+
+
+_SHORT_ROW = RowSpec.model_construct()
+_ONE_FORM = "give exactly one of value, values and formula"
+
+
+def _must_rise(values: list[Any], key: str) -> None:
+    if any(low >= high for low, high in pairwise(values)):
+        raise ValueError(f"the values of `{key}` must rise")

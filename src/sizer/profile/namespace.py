@@ -1,0 +1,86 @@
+"""The names of one profile. Each is built when a formula first asks for it, so their order is free."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from sizer import limits
+from sizer.documents import Node
+from sizer.errors import unknown
+from sizer.profile.formulas import Formula, is_zero
+from sizer.profile.scope import Definition, Fact, Level, Type
+from sizer.units import PLAIN, SIZE, Dimension
+from sizer.validation import Problems
+
+_FACTS = (
+    Fact("node.vcpu", PLAIN, Level.NODE),
+    Fact("node.memory", SIZE, Level.MEMORY),
+    Fact("node.disk", SIZE, Level.FLEET),
+    Fact("fleet.nodes", PLAIN, Level.FLEET),
+    Fact("fleet.survivors", PLAIN, Level.FLEET),
+)
+_TOO_LATE = {
+    Level.NODE: "the node (node.vcpu, a figure per vCPU or the link speed), which isn't known here",
+    Level.MEMORY: "node.memory, which only disk rules, warnings, notes, settings and estimates see",
+    Level.FLEET: "the fleet, which only warnings, notes, settings and estimates see",
+}
+
+
+class Reported(Exception):
+    """A fault that is already among the problems. What depends on it is skipped in silence."""
+
+
+class Namespace:
+    def __init__(self, problems: Problems) -> None:
+        self.problems = problems
+        self.built: dict[str, Definition | None] = {fact.name: fact for fact in _FACTS}
+        self.builders: dict[str, tuple[Node, Callable[[], Definition]]] = {}
+        self.building: list[str] = []
+        self.terms = 0
+
+    @contextmanager
+    def blaming(self, node: Node, label: str) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            self.problems.add(node.place, f"{label}: {error}")
+            raise Reported from None
+
+    def declare(self, name: str, node: Node, build: Callable[[], Definition]) -> None:
+        if name in self.builders:
+            self.problems.add(node.key_place, f"{name} is defined twice; inputs, figures and lets share their names")
+        self.builders.setdefault(name, (node, build))
+
+    def resolve(self, name: str) -> Definition:
+        if name in self.building:
+            raise ValueError(f"it depends on itself: {' -> '.join([*self.building, name])}")
+        if len(self.building) * 2 > limits.FORMULA_DEPTH:
+            raise ValueError(f"with what it names, it is deeper than the limit of {limits.FORMULA_DEPTH} steps")
+        if name not in self.built:
+            if name not in self.builders:
+                raise ValueError(unknown("name", name, [*self.builders, *self.built], listed=0))
+            node, build = self.builders[name]
+            self.built[name] = None
+            self.building.append(name)
+            try:
+                with self.blaming(node, name):
+                    self.built[name] = build()
+            finally:
+                self.building.pop()
+        if (definition := self.built[name]) is None:
+            raise Reported
+        return definition
+
+    def formula(self, text: str, node: Node, label: str, wanted: Type | None, sees: Level) -> Formula:
+        with self.blaming(node, label):
+            if self.terms > limits.PROFILE_TERMS:
+                raise Reported
+            formula = Formula(text, node.place, self.resolve)
+            self.terms += formula.terms
+            if self.terms > limits.PROFILE_TERMS:
+                raise ValueError(f"the formulas have more than the limit of {limits.PROFILE_TERMS:,} terms")
+            suits_any = isinstance(wanted, Dimension) and is_zero(formula.expression)
+            if wanted is not None and formula.type != wanted and not suits_any:
+                raise ValueError(f"the dimensions don't match: this gives {formula.type}, and {wanted} is needed")
+            if formula.level > sees:
+                raise ValueError(f"it depends on {_TOO_LATE[formula.level]}")
+        return formula
