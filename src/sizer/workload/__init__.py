@@ -1,0 +1,1 @@
+"""What the user needs: the workload format, and reading it."""

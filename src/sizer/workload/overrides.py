@@ -1,0 +1,61 @@
+"""Setting one value of a workload by its path, as `--set` and scenarios do."""
+
+import re
+from collections.abc import Mapping
+
+from sizer import limits
+from sizer.documents import Map, Node, read_document
+from sizer.errors import InputError, Place, quoted, unknown
+from sizer.validation import Problems
+
+_STEP = re.compile(r'"([^"]+)"|([^.]+)')
+
+
+def read_path(text: str) -> tuple[str, ...]:
+    steps: list[str] = []
+    rest = text.strip()
+    while found := _STEP.match(rest):
+        steps.append(found[1] or found[2])
+        rest = rest[found.end() :]
+        if len(steps) > limits.NESTING:
+            raise ValueError(f"the path is deeper than the limit of {limits.NESTING} levels")
+        if not rest:
+            return tuple(steps)
+        if not rest.startswith("."):
+            break
+        rest = rest[1:]
+        if steps[-1] == "prices" and "machines" in steps[-3:-1] and rest and '"' not in rest:
+            return (*steps, rest)  # a machine's name has dots of its own
+    raise ValueError(f"{quoted(text)} is no path; write it as services.edge.inputs.tps")
+
+
+def with_value(root: Node, path: tuple[str, ...], new: Node) -> Node:
+    """A copy of the document. The original is untouched, since an alias may share any part of it."""
+    services = root.at("services").value
+    if path[0] == "services" and path[2:] and isinstance(services, dict) and path[1] not in services:
+        raise ValueError(unknown("service", path[1], services))
+    top = here = Map(root.value)
+    for step in path[:-1]:
+        if here.get(step) is not None and not isinstance(here[step], Map):
+            raise ValueError(f"{step} holds no keys; set it whole")
+        here[step] = Map(here.get(step))
+        here.spots.setdefault(step, new.spot)
+        here = here[step]
+    here[path[-1]], here.spots[path[-1]] = new
+    return Node(top, root.spot)
+
+
+def apply_overrides(root: Node, overrides: Mapping[str, str], problems: Problems) -> Node:
+    for path, text in overrides.items():
+        where = f"--set {path}"
+        try:
+            # A plain value is taken as typed; only a list or a mapping is YAML.
+            value = text.strip() or None
+            if text.lstrip().startswith(("{", "[", "'", '"')):
+                value = read_document(text, where, problems, lines=False).value
+            root = with_value(root, read_path(path), Node(value, (where, None, None)))
+        except ValueError as error:
+            problems.add(Place(where), str(error))
+        except InputError as error:
+            problems.extend(error.problems)
+    return root
