@@ -1,0 +1,1 @@
+"""What the engine gives. Each type is exactly its JSON: the fields are public."""

@@ -1,0 +1,68 @@
+"""The result of `check`."""
+
+from dataclasses import dataclass
+
+from sizer.results.plan import FleetSize, Remarked
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`shortfall` is how far off the fleet is, in `unit`."""
+
+    constraint: str
+    message: str
+    scenario: str | None
+    shortfall: float | None
+    unit: str | None
+
+
+@dataclass(frozen=True)
+class JudgedFleet(FleetSize):
+    disk_gb: float | None
+
+
+@dataclass(frozen=True)
+class Location:
+    file: str
+    line: int | None
+    column: int | None
+    address: str | None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`max_scale` is the most that demand can be multiplied by; null if no demand limits it."""
+
+    ok: bool
+    proposed: JudgedFleet | None
+    failures: list[Failure]
+    max_scale: float | None
+    bound_by_scenario: str | None
+    smallest_change: JudgedFleet | None
+    location: Location
+
+
+@dataclass(frozen=True)
+class ServiceCheck(Remarked):
+    ok: bool
+    profile: str
+    month: int
+    roles: dict[str, Verdict]
+    location: Location
+
+
+@dataclass(frozen=True)
+class WorkloadCheck:
+    path: str
+    name: str
+    ok: bool
+    services: dict[str, ServiceCheck]
+
+
+@dataclass(frozen=True)
+class Check:
+    format_version: int
+    ok: bool
+    strict: bool
+    scenario: str | None
+    workloads: list[WorkloadCheck]

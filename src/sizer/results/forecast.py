@@ -1,0 +1,56 @@
+"""The result of `forecast`. Months count from now, which is 0."""
+
+from dataclasses import dataclass
+
+from sizer.results.plan import FleetSize, Plan, Totals
+
+
+@dataclass(frozen=True)
+class FleetStep(FleetSize):
+    """`capacity` is the load that the fleet holds, as a multiple of today's; null if none limits it."""
+
+    month: int
+    capacity: float | None
+
+
+@dataclass(frozen=True)
+class Event:
+    month: int
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class RoleForecast:
+    steps: list[FleetStep]
+    limits: list[Event]
+    proposed: FleetSize | None
+    proposed_capacity: float | None
+    runs_out_month: int | None
+    runs_out_on: str | None
+    runs_out_message: str | None
+
+
+@dataclass(frozen=True)
+class ServiceForecast:
+    """`demand` has each month's load, as a multiple of today's."""
+
+    months: int
+    demand: list[float]
+    roles: dict[str, RoleForecast]
+
+
+@dataclass(frozen=True)
+class MonthTotals(Totals):
+    month: int
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """`final` is each role's last fleet, with the warnings and notes. `totals` ends where a role stops fitting."""
+
+    format_version: int
+    name: str
+    services: dict[str, ServiceForecast]
+    totals: list[MonthTotals]
+    final: Plan

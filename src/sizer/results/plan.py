@@ -1,0 +1,133 @@
+"""The result of `plan`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A warning or a note. The code is stable; the message isn't."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class PolicyUsed:
+    max_utilization: float
+    zones: int
+    survive: str
+    min_nodes: int
+    optimize: str
+
+
+@dataclass(frozen=True)
+class Required:
+    """The bare demand over the whole fleet, before headroom, spares and overhead."""
+
+    vcpu: float | None
+    memory_mib: int | None
+    disk_gb: float | None
+
+
+@dataclass(frozen=True)
+class Constraint:
+    busy_nodes: float | None
+    utilization: float | None
+    utilization_after_failure: float | None
+    detail: str | None
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    unit: str
+
+
+@dataclass(frozen=True)
+class FleetSize:
+    """`vcpu` and `memory_mib` are for each node, `monthly_cost` for all of them."""
+
+    nodes: int
+    vcpu: float
+    memory_mib: float
+    machine: str | None
+    scale_out: str | None
+    scale_out_label: str | None
+    monthly_cost: float | None
+
+
+@dataclass(frozen=True)
+class Step:
+    """A line of working. A figure has its grade, its source and the profile that gave it."""
+
+    scenario: str | None
+    kind: str
+    name: str
+    lines: list[str]
+    grade: str | None = None
+    source: str | None = None
+    profile: str | None = None
+
+
+@dataclass(frozen=True)
+class RolePlan(FleetSize):
+    """`required`, `constraints`, `survivors` and `estimates` are those of the scenario that binds."""
+
+    nodes_per_zone: int | None
+    disk_gb: int | None
+    survivors: int
+    survive: str
+    bound_by: str
+    bound_by_scenario: str | None
+    required: Required
+    constraints: dict[str, Constraint]
+    scenarios: dict[str, dict[str, Constraint]] | None
+    settings: dict[str, str]
+    estimates: dict[str, Estimate]
+    alternatives: list[FleetSize]
+    working: list[Step] | None
+
+
+@dataclass(frozen=True)
+class Remarked:
+    """A service's remarks. `accept` has the warning codes that `--strict` lets through."""
+
+    warnings: list[Remark]
+    notes: list[Remark]
+    accept: list[str]
+
+    @property
+    def unaccepted(self) -> list[Remark]:
+        return [warning for warning in self.warnings if warning.code not in self.accept]
+
+
+@dataclass(frozen=True)
+class ServicePlan(Remarked):
+    profile: str
+    profile_title: str
+    profile_years: str
+    profile_origin: dict[str, str]
+    profile_error: dict[str, float] | None
+    policy: PolicyUsed
+    month: int
+    growth_factor: float
+    roles: dict[str, RolePlan]
+
+
+@dataclass(frozen=True)
+class Totals:
+    """`monthly_cost` is null unless every role has a price."""
+
+    nodes: int
+    vcpu: float
+    memory_mib: float
+    monthly_cost: float | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    format_version: int
+    name: str
+    scenario: str | None
+    services: dict[str, ServicePlan]
+    totals: Totals
