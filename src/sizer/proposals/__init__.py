@@ -1,0 +1,1 @@
+"""Proposed fleets, read from YAML, from sizer's own output and from Terraform plans."""
