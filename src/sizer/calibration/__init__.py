@@ -1,0 +1,1 @@
+"""Measurements in, a profile out."""

@@ -1,0 +1,193 @@
+"""A fit as a profile that a person can read, and as a short report."""
+
+import math
+import re
+from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Context, Decimal
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from sizer import display, files, quantities
+from sizer.calibration.fitting import Fit
+from sizer.calibration.measurements import KINDS, Demand
+from sizer.errors import bad_input
+from sizer.profile.spec import read_label
+from sizer.units import GIB, MIB, PLAIN, Number
+
+Data = dict[str, Any]
+
+
+class About(NamedTuple):
+    """What the user says of the measurements, beside the file."""
+
+    name: str
+    file: str
+    memory: Number | None
+    tested_on: str | None
+    year: int | None
+
+    @classmethod
+    def given(cls, path: str, name: str | None, memory: str | None, tested_on: str | None, year: int | None) -> "About":
+        file = Path(files.display_name(path)).name
+        option = "--name"
+        try:
+            name = read_label(name or re.sub(r"[\W_]+", "-", Path(file).stem).strip("-"))
+            option = "--memory"
+            return cls(
+                name,
+                file,
+                quantities.memory(memory) if memory else None,
+                tested_on and display.printable(tested_on),
+                year,
+            )
+        except ValueError as error:
+            raise bad_input(option, str(error)) from None
+
+
+def _number(value: float, rounding: str = ROUND_HALF_EVEN) -> str:
+    """Six digits, and never three decimals after a short whole part, which could be taken for thousands."""
+    text = f"{Context(6, rounding).create_decimal(repr(float(value))).normalize():f}"
+    return f"{text}0" if re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", text) else text
+
+
+def _amount(value: float, demand: Demand, rounding: str = ROUND_HALF_EVEN) -> str:
+    return f"{_number(value, rounding)}{'' if demand.unit.startswith('/') else ' '}{demand.unit}".strip()
+
+
+def _sizes(fit: Fit) -> list[int]:
+    return fit.measurements.sizes[-64:] or [max(1, math.ceil(float(fit.measurements.busy.max()) / 1.05))]
+
+
+class _Names:
+    """Names for figures, none of which is a column's."""
+
+    def __init__(self, demands: list[Demand]) -> None:
+        self.taken = {each.name for each in demands}
+        self.figures: Data = {}
+
+    def figure(self, name: str, doc: str, value: str, per: str, grade: str = "measured") -> str:
+        while name in self.taken:
+            name += "_"
+        self.taken.add(name)
+        self.figures[name] = {"doc" if grade == "measured" else "note": doc, "value": value, "per": per, "grade": grade}
+        return name
+
+
+def profile_text(fit: Fit, about: About) -> str:
+    demands = fit.measurements.demands
+    names = _Names(demands)
+    cpu, warnings = _cpu_rule(fit, names)
+    role = {
+        "shapes": {"vcpu": _sizes(fit), "memory_step": "256 MiB"},
+        "rules": {"cpu": cpu, "memory": _memory_rule(fit, about, names)},
+        "warnings": warnings,
+    }
+    if not fit.measurements.sizes:
+        message = (
+            f"the measured node's size wasn't given, so it is taken as {_sizes(fit)[0]} vCPU, from its busiest row"
+        )
+        role["notes"] = [{"code": "assumed", "message": message}]
+    source = {"title": f"Measurements in {about.file}", "year": about.year, "tested_on": about.tested_on}
+    busiest = int(fit.measurements.busy.argmax())
+    profile = {
+        "format_version": 1,
+        "name": about.name,
+        "doc": "Fitted by `sizer calibrate`. Each kind of demand costs a share of a vCPU, and the costs add.",
+        "sources": {"measurements": {key: value for key, value in source.items() if value}},
+        "accuracy": {
+            "median_error": f"{fit.median_error:.1%}",
+            "worst_error": f"{min(fit.worst_error, 1e12):.1%}",
+            "method": fit.method,
+        },
+        "inputs": {
+            each.name: {"demand": _kind(each), "doc": each.heading, "example": _amount(each.values[busiest], each)}
+            for each in demands
+        },
+        "figures": names.figures,
+        "roles": {"server": role},
+        "examples": [_example(fit)],
+    }
+    sections = (
+        yaml.safe_dump({key: value}, sort_keys=False, allow_unicode=True, width=100) for key, value in profile.items()
+    )
+    return re.sub(r"\n(?=(sources|accuracy|inputs|figures|roles|examples):)", "\n\n", "".join(sections))
+
+
+def _kind(demand: Demand) -> str:
+    # A monitor's mean of open connections isn't whole.
+    return "number" if demand.dimension == PLAIN else KINDS[demand.dimension]
+
+
+def _cpu_rule(fit: Fit, names: _Names) -> tuple[Data, list[Data]]:
+    terms, warnings = [], []
+    for demand, cost in zip(fit.measurements.demands, fit.cpu.each, strict=True):
+        name = demand.name
+        if cost:
+            capacity = names.figure(f"{name}_per_vcpu", "What keeps one vCPU busy", _amount(1 / cost, demand), "vcpu")
+            terms.append(f"{name} / {capacity}")
+        else:
+            message = f"the measurements showed no cost for {name}, so it is counted as free"
+            warnings.append({"code": "unmeasured-cost", "when": f"{name} > 0", "message": message})
+        peak = _amount(demand.values.max(), demand, ROUND_CEILING)
+        most = names.figure(f"most_{name}", "The most that was measured", peak, "node")
+        warnings.append(_extrapolated(f"{name} / fleet.survivors", most, f"of {name}"))
+    rule = {"load": " + ".join(terms)}
+    loads = fit.cpu.each @ [each.values for each in fit.measurements.demands]
+    peak = _number(float(loads.max()) * 1.00001, ROUND_CEILING)
+    most = names.figure("most_work", "The vCPU of work in the heaviest mix that was measured", peak, "node")
+    warnings.append(_extrapolated(f"({rule['load']}) * node.vcpu / fleet.survivors", most, "vCPU of work"))
+    if fit.cpu.fixed:
+        idle = names.figure("idle_vcpu", "What a node uses with no load", _number(fit.cpu.fixed), "node")
+        rule["idle"] = f"{idle} / node.vcpu"
+    return rule, warnings
+
+
+def _extrapolated(on_each: str, most: str, what: str) -> Data:
+    message = f"each survivor takes {{{on_each}}} {what}, and the most measured was {{{most}}}"
+    return {"code": "extrapolated", "when": f"{on_each} > {most}", "message": message}
+
+
+def _memory_rule(fit: Fit, about: About, names: _Names) -> Data:
+    if fit.memory is None:
+        note = "given when calibrating" if about.memory else "memory wasn't measured"
+        return {
+            "each_node": names.figure(
+                "node_memory", note, display.memory(about.memory or GIB).replace(",", ""), "node", "assumed"
+            )
+        }
+    least = f"{math.ceil(round(max(fit.memory.fixed, float(about.memory or 0)) / MIB, 3))} MiB"
+    rule = {"each_node": names.figure("node_memory", "With no load, plus the fit's largest shortfall", least, "node")}
+    terms = [
+        f"{each.name} / {names.figure(f'{each.name}_per_gib', 'What fills 1 GiB', _amount(GIB / cost, each), 'item')}"
+        for each, cost in zip(fit.measurements.demands, fit.memory.each, strict=True)
+        if cost
+    ]
+    return rule | {"shared": f"({' + '.join(terms)}) * 1 GiB"} if terms else rule
+
+
+def _example(fit: Fit) -> Data:
+    demand, cost = next(each for each in zip(fit.measurements.demands, fit.cpu.each, strict=True) if each[1])
+    return {
+        "name": f"ten times one vCPU's capacity for {demand.name} needs 10 vCPU",
+        "inputs": {demand.name: _amount(float(Decimal(_number(1 / cost)) * 10), demand)},
+        "expect": {"server": {"required.vcpu": 10}},
+    }
+
+
+def report(fit: Fit, about: About) -> list[str]:
+    demands = fit.measurements.demands
+    width = max(len(each.name) for each in demands)
+    lines = [f"{about.name}: capacity per vCPU"]
+    for demand, cost in zip(demands, fit.cpu.each, strict=True):
+        capacity = _amount(1 / cost, demand) if cost else "warning: no cost was found; test it by itself"
+        lines.append(f"  {demand.name:{width}}  {capacity}")
+    idle = (
+        f"{fit.cpu.fixed:.3f} vCPU a node" if fit.has_idle_term else "not fitted; that takes some lightly loaded rows"
+    )
+    lines += [f"idle cost: {idle}", f"error: median {fit.median_error:.1%}, worst {fit.worst_error:.1%} ({fit.method})"]
+    if not fit.measurements.sizes:
+        lines.append(f"assumed: nodes of {_sizes(fit)[0]} vCPU; pass --vcpu for the size that was measured")
+    if fit.memory is None and not about.memory:
+        lines.append("assumed: 1 GiB a node; pass --memory, or add a column `memory (MiB)`")
+    return lines + [f"left out: {each}" for each in fit.measurements.left_out]
