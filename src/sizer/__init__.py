@@ -1,0 +1,39 @@
+"""A capacity planner that shows its working. The names in `__all__` are the public API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "1.0.0"
+
+if TYPE_CHECKING:
+    from sizer.api import check, diff, forecast, load_workload, plan
+    from sizer.errors import InputError, NoFitError, SizerError
+    from sizer.results.check import Check
+    from sizer.results.diff import Diff
+    from sizer.results.forecast import Forecast
+    from sizer.results.plan import Plan
+    from sizer.workload.model import Workload
+
+__all__ = [
+    "Check", "Diff", "Forecast", "InputError", "NoFitError", "Plan", "SizerError", "Workload",
+    "check", "diff", "forecast", "load_workload", "plan",
+]  # fmt: skip
+
+_HOMES = {
+    "Check": "results.check",
+    "Diff": "results.diff",
+    "Forecast": "results.forecast",
+    "Plan": "results.plan",
+    "Workload": "workload.model",
+    "InputError": "errors",
+    "NoFitError": "errors",
+    "SizerError": "errors",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        # Imported on first use, so that `sizer --help` doesn't pay for pydantic.
+        if name not in __all__:
+            raise AttributeError(f"module 'sizer' has no attribute {name!r}")
+        return getattr(import_module(f"sizer.{_HOMES.get(name, 'api')}"), name)

@@ -1,0 +1,159 @@
+"""The commands that help to write workloads and profiles."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from sizer.cli import options
+from sizer.cli.output import extra, look, protect, say, showing_progress, write
+
+if TYPE_CHECKING:
+    from sizer.profile.library import Library
+
+Names = tuple[str, ...]
+
+
+def _library(folders: Names) -> "Library":
+    from sizer.profile.library import Library
+
+    return Library(folders)
+
+
+def _profile_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    return [name for name in _library(context.params.get("folders") or ()).names() if name.startswith(typed)]
+
+
+@click.command()
+@click.argument("names", metavar="PROFILE...", nargs=-1, required=True, shell_complete=_profile_names)
+@options.profiles
+def init(names: Names, folders: Names) -> None:
+    """Print a commented workload that plans as it stands.
+
+    \b
+    Example:
+      sizer init PROFILE > workload.yaml
+    """
+    from sizer.formats.starter import starter
+
+    library = _library(folders)
+    write(starter({name: library.load(name) for name in names}), None)
+
+
+@click.group(invoke_without_command=True)
+@options.profiles
+@click.pass_context
+def profiles(context: click.Context, folders: Names) -> None:
+    """List, show and test products' profiles.
+
+    \b
+    Example:
+      sizer profiles show PROFILE
+    """
+    context.obj = folders
+    if context.invoked_subcommand is None:
+        context.invoke(list_profiles, folders=folders)
+
+
+@profiles.command("list")
+@options.profiles
+def list_profiles(folders: Names) -> None:
+    """List the profiles, with the age of their figures.
+
+    \b
+    Example:
+      sizer profiles list --profiles ./our-profiles
+    """
+    from sizer.formats.profiles import listing
+
+    library = _library(folders)
+    write(listing({name: library.load(name) for name in library.names()}, look(None)), None)
+
+
+@profiles.command()
+@click.argument("name", metavar="NAME_OR_PATH", shell_complete=_profile_names)
+@options.profiles
+def show(name: str, folders: Names) -> None:
+    """Show a product's inputs, figures, rules and sources.
+
+    \b
+    Example:
+      sizer profiles show my-api.yaml
+    """
+    from sizer.formats.profiles import reference
+
+    write(reference(_library(folders).load(name), look(None)), None)
+
+
+@profiles.command()
+@click.argument("names", metavar="[NAME_OR_PATH]...", nargs=-1, shell_complete=_profile_names)
+@options.profiles
+def test(names: Names, folders: Names) -> None:
+    """Run profiles' own examples: exit 1 if one fails, or a profile has none.
+
+    \b
+    Example:
+      sizer profiles test my-api.yaml
+    """
+    from sizer.examples import run_examples
+    from sizer.formats.profiles import outcomes
+
+    library = _library(folders)
+    results = {name: run_examples(library.load(name), library) for name in names or library.names()}
+    write(outcomes(results, look(None)), None)
+    sys.exit(0 if all(found and not any(each.faults for each in found) for found in results.values()) else 1)
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(["workload", "profile", "plan"]))
+@options.output
+@options.profiles
+def schema(kind: str, output: str | None, folders: Names) -> None:
+    """Print a JSON Schema, for an editor or a validator.
+
+    \b
+    Example:
+      sizer schema workload -o workload.schema.json
+    """
+    from sizer import schemas
+    from sizer.formats.json import dumps
+
+    makers = {"profile": schemas.profile_schema, "plan": schemas.plan_schema}
+    write(dumps(makers[kind]() if kind in makers else schemas.workload_schema(_library(folders))), output)
+
+
+@click.command()
+@click.argument("csv", type=options.FILE)
+@click.option("--name", help="The profile's name; by default the file's.")
+@options.output
+@click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out; may be repeated.")
+@click.option("--vcpu", type=click.IntRange(1, 4096), metavar="N", help="The node's vCPU, if no column has it.")
+@click.option("--memory", metavar="SIZE", help="The memory that a node needs, if no column has it.")
+@click.option("--tested-on", metavar="TEXT", help="The hardware and software that were measured.")
+@click.option("--year", type=click.IntRange(1950, 9999), metavar="YEAR", help="When they were measured.")
+def calibrate(
+    csv: str, name: str | None, output: str | None, ignore: Names, vcpu: int | None, memory: str | None,
+    tested_on: str | None, year: int | None,
+) -> None:  # fmt: skip
+    """Fit a profile to your own measurements.
+
+    Each row is one node under one load: `busy_vcpu` (or `cpu_percent` with `vcpu`), and a column for each kind
+    of demand with its unit, such as `requests (/s)`. The report goes to stderr.
+
+    \b
+    Example:
+      sizer calibrate load-test.csv --name my-api -o my-api.yaml
+    """
+    protect([csv], output)
+    with showing_progress():
+        fitting = extra("sizer.calibration.fitting", "calibrate")
+        from sizer.calibration import measurements, writing
+
+        about = writing.About.given(csv, name, memory, tested_on, year)
+        fit = fitting.fit(measurements.read_measurements(csv, ignore, vcpu))
+        text = writing.profile_text(fit, about)
+    write(text, output)
+    say(*writing.report(fit, about))
+
+
+COMMANDS = (init, profiles, schema, calibrate)

@@ -1,0 +1,1 @@
+"""Results to text: one module for each format, with a function for each result that it writes."""

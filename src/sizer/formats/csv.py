@@ -1,0 +1,47 @@
+"""Results as rows for a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+
+from sizer.display import printable
+from sizer.formats import phrases
+from sizer.results.forecast import Forecast
+from sizer.results.plan import Plan
+
+_SIZE = ("nodes", "vcpu", "memory_mib", "machine", "scale_out", "monthly_cost")
+_PLAN = (*_SIZE, "nodes_per_zone", "disk_gb", "bound_by", "bound_by_scenario")
+
+
+def plan(result: Plan) -> str:
+    rows = (
+        [name, role_name, service.profile, *(getattr(role, field) for field in _PLAN),
+         " ".join(dict.fromkeys(each.code for each in service.warnings))]
+        for name, service in result.services.items()
+        for role_name, role in service.roles.items()
+    )  # fmt: skip
+    return _written(["service", "role", "profile", *_PLAN, "warnings"], rows)
+
+
+def forecast(result: Forecast) -> str:
+    rows = (
+        [name, role_name, month, event, *(getattr(step, field, None) for field in _SIZE), None if step else text]
+        for name, service in result.services.items()
+        for role_name, role in service.roles.items()
+        for month, event, step, text in phrases.timeline(role)
+    )
+    return _written(["service", "role", "month", "event", *_SIZE, "message"], rows)
+
+
+def _written(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows([_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    return out.getvalue()
+
+
+def _text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    text = printable(cell)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

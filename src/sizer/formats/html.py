@@ -1,0 +1,32 @@
+"""A plan or a forecast as one page, with no scripts and no outside requests."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from sizer.display import printable
+from sizer.formats import chart, phrases
+from sizer.results.forecast import Forecast
+
+
+def plan(result: Forecast) -> str:
+    """A plan's page charts the months before it, so it is made from the forecast that ends in that plan."""
+    return _page(result, "plan")
+
+
+def forecast(result: Forecast) -> str:
+    return _page(result, "forecast")
+
+
+def _page(result: Forecast, kind: str) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    template = environment.get_template("report.html")
+    return template.render(kind=kind, forecast=result, plan=result.final, say=phrases, charts=chart)

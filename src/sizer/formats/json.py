@@ -1,0 +1,16 @@
+"""Any result as JSON."""
+
+import re
+
+from pydantic_core import to_json
+
+# Escaped, so that no terminal or code page can misread them. Emoji stay, since YAML readers refuse surrogates.
+_ESCAPED = re.compile("[\x7f-\uffff]")
+
+
+def dumps(value: object) -> str:
+    text = to_json(value, indent=2).decode()
+    return _ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
+
+
+plan = check = diff = forecast = dumps

@@ -1,0 +1,186 @@
+"""Wording that the formats for people share. It returns plain text: each format does its own escaping."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sizer import display
+from sizer.results.check import Check, Failure, JudgedFleet, ServiceCheck, Verdict, WorkloadCheck
+from sizer.results.diff import Diff, RoleDiff
+from sizer.results.forecast import RoleForecast
+from sizer.results.plan import Estimate, FleetSize, Plan, Remark, RolePlan, ServicePlan, Step, Totals
+from sizer.units import GIB, MIB
+
+LOST = {"none": "", "node": "one node lost", "zone": "one zone lost", "zone+node": "a zone and a node lost"}
+_SURVIVES = {
+    "none": "survives no failure",
+    "node": "survives losing a node",
+    "zone": "survives losing a zone",
+    "zone+node": "survives losing a zone and a node",
+}
+
+
+def share(value: float | None) -> str:
+    return "" if value is None else f"{value:.0%}"
+
+
+def money(cost: float | None) -> str:
+    return "no price" if cost is None else f"{cost:,.2f}"
+
+
+def memory(mib: float) -> str:
+    return display.memory(mib * MIB)
+
+
+def shape(size: FleetSize) -> str:
+    text = f"{display.digits(size.vcpu)} vCPU, {memory(size.memory_mib)}"
+    return f"{size.machine} ({text})" if size.machine else text
+
+
+def fleet(size: FleetSize | None, *, with_mode: bool = True) -> str:
+    if size is None:
+        return "none"
+    mode = f", {size.scale_out_label} scale-out" if with_mode and size.scale_out else ""
+    return f"{size.nodes:,} × {shape(size)}{mode}"
+
+
+def judged(size: JudgedFleet | None) -> str:
+    disk = f", {display.digits(size.disk_gb)} GB disk" if size and size.disk_gb is not None else ""
+    return fleet(size, with_mode=False) + disk
+
+
+def alternatives(role: RolePlan) -> list[str]:
+    """Leaves out a fleet that is only a bigger copy of the chosen one."""
+
+    def brief(size: FleetSize) -> str:
+        cost = None if size.monthly_cost is None else money(size.monthly_cost)
+        aside = ", ".join(filter(None, (size.scale_out_label if size.nodes > 1 else None, cost)))
+        return f"{size.nodes:,} × {size.machine or f'{display.digits(size.vcpu)} vCPU'}" + (
+            f" ({aside})" if aside else ""
+        )
+
+    return [
+        brief(each)
+        for each in role.alternatives
+        if each.machine or each.nodes < role.nodes or each.vcpu < role.vcpu or each.memory_mib < role.memory_mib
+    ]
+
+
+def policy(service: ServicePlan) -> str:
+    used = service.policy
+    zones = f", {used.zones} zones" if used.zones > 1 else ""
+    growth = f", {display.digits(service.growth_factor, 3)} × today's load at month {service.month}"
+    busy = f"up to {display.percent(round(used.max_utilization, 6))} busy"
+    return f"{busy}{zones}, {_SURVIVES[used.survive]}{growth if service.growth_factor != 1 else ''}"
+
+
+def product(service: ServicePlan) -> str:
+    dated = "undated figures" if service.profile_years == "undated" else f"figures from {service.profile_years}"
+    return f"{service.profile_title}, {dated}"
+
+
+def bound_by(role: RolePlan) -> str:
+    return role.bound_by + (f" in {role.bound_by_scenario}" if role.bound_by_scenario else "")
+
+
+def totals(total: Totals) -> str:
+    size = f"{display.digits(round(total.memory_mib * MIB / GIB, 1))} GiB"
+    cost = "" if total.monthly_cost is None else f", {money(total.monthly_cost)} a month"
+    return f"{display.counted(total.nodes, 'node')}, {display.digits(total.vcpu)} vCPU, {size}{cost}"
+
+
+def is_priced(plan: Plan) -> bool:
+    return any(role.monthly_cost is not None for service in plan.services.values() for role in service.roles.values())
+
+
+def estimate(name: str, value: Estimate) -> str:
+    return f"{name.replace('_', ' ')} {display.digits(value.value)}{'' if value.unit in ('', '%') else ' '}{value.unit}"
+
+
+def remark(each: Remark) -> str:
+    return f"{each.message} [{each.code}]"
+
+
+def evidence(step: Step) -> str:
+    source = f": {step.source}" if step.source else ""
+    return f"{step.grade}{source}{f' (profile {step.profile})' if step.profile else ''}" if step.grade else ""
+
+
+def holds(verdict: Verdict) -> str:
+    if verdict.max_scale is None:
+        return "no demand limits it"
+    if not verdict.max_scale:
+        return "holds no load as it stands"
+    scenario = f" (bound by {verdict.bound_by_scenario})" if verdict.bound_by_scenario else ""
+    return f"holds {display.digits(verdict.max_scale, 15)} × this load{scenario}"
+
+
+def failure(each: Failure) -> str:
+    return f"{each.constraint}{f' in {each.scenario}' if each.scenario else ''}: {each.message}"
+
+
+def change(verdict: Verdict) -> str:
+    if verdict.smallest_change is None:
+        return "no fleet of this product would pass; `sizer plan` says why"
+    return f"would pass: {judged(verdict.smallest_change)}"
+
+
+def why_it_fails(verdict: Verdict) -> list[str]:
+    return [] if verdict.ok else [*map(failure, verdict.failures), change(verdict)]
+
+
+class Checked(NamedTuple):
+    workload: WorkloadCheck
+    name: str
+    service: ServiceCheck
+
+
+def checked_services(result: Check) -> Iterator[Checked]:
+    return (Checked(each, name, service) for each in result.workloads for name, service in each.services.items())
+
+
+def check_summary(result: Check) -> str:
+    services = [each.service for each in checked_services(result)]
+    verdicts = [verdict.ok for service in services for verdict in service.roles.values()]
+    text = f"{sum(verdicts):,} of {display.counted(len(verdicts), 'role')} {'holds' if sum(verdicts) == 1 else 'hold'}"
+    if refused := sum(len(each.unaccepted) for each in services if result.strict):
+        text += f", and --strict refuses {display.counted(refused, 'warning')}"
+    return f"{'PASS' if result.ok else 'FAIL'}: {text}"
+
+
+def disruptions(name: str, role: RoleDiff) -> Iterator[str]:
+    if role.before and role.after and role.shape_changed:
+        yield f"{name} changes shape from {shape(role.before)} to {shape(role.after)}: every node is replaced"
+    if role.before and role.after and role.scale_out_changed:
+        modes = f"from {role.before.scale_out} to {role.after.scale_out}"
+        yield f"{name} changes scale-out mode {modes}: the network changes"
+
+
+def increase(result: Diff) -> str:
+    text = f"vCPU {result.increase['vcpu']:+.1%}, memory {result.increase['memory_mib']:+.1%}"
+    if result.max_increase is None:
+        return text
+    limit = display.percent(round(result.max_increase, 6))
+    return f"{text}: {'within' if result.ok else 'FAIL, over'} the limit of {limit}"
+
+
+class Moment(NamedTuple):
+    month: int
+    event: str
+    step: FleetSize | None
+    text: str
+
+
+def timeline(role: RoleForecast) -> list[Moment]:
+    moments = [Moment(each.month, "fleet", each, fleet(each)) for each in role.steps]
+    moments += [Moment(each.month, each.code, None, each.message) for each in role.limits]
+    if role.runs_out_month is not None:
+        proposed = f"the proposed {fleet(role.proposed, with_mode=False)}" if role.proposed else "the proposal"
+        text = f"{proposed} fails on {role.runs_out_on}: {role.runs_out_message}"
+        moments.append(Moment(role.runs_out_month, "runs-out", None, text))
+    return sorted(moments, key=lambda each: each.month)
+
+
+def outlasts(role: RoleForecast, months: int) -> str | None:
+    if role.proposed and role.runs_out_month is None:
+        return f"the proposed {fleet(role.proposed, with_mode=False)} holds through month {months}"
+    return None
