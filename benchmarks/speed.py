@@ -1,0 +1,148 @@
+"""`make bench`: whole processes timed side by side. Each goal is a ratio of two timings from the same run."""
+
+import argparse
+import compileall
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import sizer
+
+SIZER = str(Path(sys.executable).with_name("sizer"))
+FLOOR = "import click, yaml, pydantic\nclass Model(pydantic.BaseModel):\n    field: int"
+ESTATE = [
+    "profile: avi\n    inputs: {{tps: {0}, cipher: {{ec: 80%, rsa: 20%}}, throughput: {0} Mbps, connections: {0}00}}",
+    "profile: access-manager\n    inputs: {{logins: {0}/min, sessions: {0}0, hits: {0}}}",
+    "profile: secure-gateway\n    inputs: {{sessions: {0}, logons: {0}/min}}",
+    "profile: sidewinder\n    inputs: {{throughput: {{packet-filter: {0} Mbps}}, http_connections: {0}}}",
+    "profile: keycloak\n    inputs: {{logins: {0}/min, refreshes: {0}/min}}",
+    "profile: access-manager-appliance\n    inputs: {{logins: {0}/min, hits: {0}}}",
+    "profile: haproxy\n    inputs: {{tps: {0}, requests: {0}0, connections: {0}0}}",
+    "profile: nginx\n    inputs: {{tps: {0}, requests: {0}0, reply_size: 20 kB}}",
+]
+Command = list[str]
+
+
+class Bench:
+    def __init__(self, folder: Path, rounds: int) -> None:
+        self.folder = folder
+        self.rounds = rounds
+        self.peak_mb = 0.0
+
+    def file(self, name: str, text: str) -> str:
+        (self.folder / name).write_text(text)
+        return name
+
+    def run(self, command: Command) -> float:
+        started = time.perf_counter()
+        process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            sys.exit(f"{command} exited {process.returncode}")
+        self.peak_mb = usage.ru_maxrss * 1024 / 1e6
+        return time.perf_counter() - started
+
+    def medians(self, *commands: Command, slow: bool = False) -> list[float]:
+        rounds = max(1, self.rounds // 4) if slow else self.rounds
+        timings = [[self.run(command) for command in commands] for _ in range(rounds)]
+        return [statistics.median(each) for each in zip(*timings, strict=True)]
+
+    def plan(self, name: str, text: str) -> Command:
+        return [SIZER, "plan", self.file(f"{name}.yaml", text), "--format", "json"]
+
+    def estate(self, count: int, extra: str = "") -> Command:
+        """Every bundled product in turn, and no two services alike."""
+        services = "".join(f"  s{i}:\n    {ESTATE[i % len(ESTATE)].format(2000 + i)}\n" for i in range(count))
+        head = "policy: {max_utilization: 70%, zones: 3, survive: zone}\ngrowth: {rate: 20%, years: 2}\n"
+        return self.plan(f"estate{count}{len(extra)}", f"{head}{extra}services:\n{services}")
+
+
+def show(what: str, seconds: float, base: float, goal: float) -> None:
+    verdict = "met" if round(seconds / base, 2) <= goal else "MISSED"
+    print(f"{what:48} {seconds:6.3f} s / {base:6.3f} s = {seconds / base:5.2f}  goal {goal:<4} {verdict}", flush=True)
+
+
+def startup(bench: Bench) -> None:
+    floor, plan, usage = bench.medians([sys.executable, "-c", FLOOR], bench.estate(1), [SIZER, "--help"])
+    show("plan of one service / the floor", plan, floor, 1.4)
+    show("--help / the floor", usage, floor, 0.6)
+
+
+def scale(bench: Bench) -> None:
+    one, thousand = bench.medians(bench.estate(1), bench.estate(1000))
+    show("1,000 services / one", thousand, one, 5)
+    thousand, ten_thousand = bench.medians(bench.estate(1000), bench.estate(10_000), slow=True)
+    show("10,000 services / 1,000", ten_thousand, thousand, 11)
+    print(f"{'10,000 services, peak memory':48} {bench.peak_mb:6.0f} MB  goal 500 {'met' if bench.peak_mb < 500 else 'MISSED'}")
+    gateways = "services:\n  s: {{profile: secure-gateway, inputs: {{sessions: {}}}}}\n"
+    three, million = bench.medians(bench.plan("few", gateways.format(2000)), bench.plan("many", gateways.format(999_999_000)))
+    show("a million nodes / three (5% for noise)", million, three, 1.05)
+
+
+def machines(bench: Bench) -> None:
+    plain, searched = bench.medians(bench.estate(1), bench.estate(1, "machines: {from: aws}\n"))
+    show("the whole AWS catalogue / a plain plan", searched, plain, 2)
+
+
+def terraform(bench: Bench) -> None:
+    def plan_of(name: str, count: int) -> str:
+        tags = {f"tag{i}": f"value-{i}" for i in range(20)}
+        values = {"instance_type": "m6i.xlarge", "tags": tags, "user_data": "x" * 200, "ports": list(range(10))}
+        heads = [{"address": f"aws_instance.n{i // 4}[{i % 4}]", "mode": "managed", "type": "aws_instance",
+                  "name": f"n{i // 4}", "index": i % 4} for i in range(count)]  # fmt: skip
+        with (bench.folder / name).open("w") as file:
+            plan = {
+                "terraform_version": "1.11.4",
+                "planned_values": {"root_module": {"resources": [head | {"values": values} for head in heads]}},
+                "resource_changes": [h | {"change": {"after": values, "after_unknown": {"id": True}}} for h in heads],
+            }
+            json.dump(plan, file, separators=(",", ":"))
+        return name
+
+    service = "{profile: secure-gateway, inputs: {sessions: 10}, proposed: {gateway: {terraform: aws_instance.n0}}}"
+    check = [SIZER, "check", bench.file("gate.yaml", f"services:\n  s: {service}\n"), "--against"]
+    big = plan_of("big.json", 33_000)
+    load = [sys.executable, "-c", f"import json; json.load(open({big!r}))"]
+    nothing = [sys.executable, "-c", "import json"]
+    checked, start, loaded, python = bench.medians([*check, big], [*check, plan_of("small.json", 4)], load, nothing, slow=True)
+    size = (bench.folder / big).stat().st_size / 1e6
+    show(f"check of a {size:.0f} MB plan / json.load, less start-up", checked - start, loaded - python, 2)
+
+
+def calibrate(bench: Bench) -> None:
+    def rows(count: int) -> Command:
+        draw = random.Random(1).uniform
+        loads = [(draw(0, 100), draw(0, 50), draw(0, 9000), draw(0, 2)) for _ in range(count)]
+        lines = [f"{a:.2f},{b:.2f},{c:.1f},{d:.4f},{(a / 200 + b / 90 + c / 30000 + d / 4) * draw(0.97, 1.03):.4f}" for a, b, c, d in loads]
+        text = "\n".join(["ec (/s),rsa (/s),requests (/s),throughput (Gb/s),busy_vcpu", *lines])
+        return [SIZER, "calibrate", bench.file(f"rows{count}.csv", text)]
+
+    few, many = bench.medians(rows(100), rows(100_000), slow=True)
+    show("calibrate 100,000 rows / 100", many, few, 3)
+
+
+GROUPS: dict[str, Callable[[Bench], None]] = {each.__name__: each for each in (startup, scale, machines, terraform, calibrate)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=list(GROUPS), action="append")
+    parser.add_argument("--rounds", type=int, default=21)
+    arguments = parser.parse_args()
+    # An installed package is compiled; a checkout may not be.
+    compileall.compile_dir(Path(sizer.__file__).parent, quiet=1)
+    with tempfile.TemporaryDirectory() as folder:
+        for name in arguments.only or GROUPS:
+            GROUPS[name](Bench(Path(folder), arguments.rounds))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Prove calibrated predictions on real servers. docs/measurements.md has the method."""

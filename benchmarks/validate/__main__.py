@@ -1,0 +1,78 @@
+"""`make validate`: measure real servers, calibrate on half of the mixes, and predict the rest."""
+
+import argparse
+import random
+import signal
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.validate import load, scoring, servers
+from benchmarks.validate.load import MIXES, Row
+
+MEDIAN_GOAL, WORST_GOAL = 0.05, 0.15
+TIME_LIMIT_SECONDS = 40 * 60
+
+
+def measure_all(name: str, folder: Path, short: bool) -> tuple[list[Row], float]:
+    """Each mix's middle run, and how far runs of one mix typically differ."""
+    trials, repeats, seconds = (1, 1, 0.3) if short else (3, 5, 2.0)
+    runs: list[list[Row]] = [[] for _ in MIXES]
+    with servers.SERVERS[name](folder) as server:
+        print(f"{name}: pacing {len(MIXES)} mixes", file=sys.stderr)
+        mixes = [load.paced(server, mix, trials, min(seconds, 1)) for mix in MIXES]
+        for repeat in range(repeats):
+            # Interleaved, so that a slow spell of the machine doesn't fall on one mix's every run.
+            order = random.Random(repeat).sample(range(len(mixes)), len(mixes))
+            print(f"{name}: round {repeat + 1} of {repeats} ", end="", file=sys.stderr)
+            for index in order:
+                runs[index].append(load.measure(server, mixes[index], seconds))
+                print(".", end="", file=sys.stderr, flush=True)
+            print(file=sys.stderr)
+    middles = [sorted(each, key=_cost)[len(each) // 2] for each in runs]
+    spread = [abs(_cost(run) / _cost(middle) - 1) for each, middle in zip(runs, middles, strict=True) for run in each]
+    return middles, statistics.fmean(spread)
+
+
+def _cost(row: Row) -> float:
+    return row.busy_vcpu / row.requests
+
+
+def report(name: str, rows: list[Row], noise: float, errors: dict[str, list[float]], judged: bool) -> None:
+    busy = [row.busy_vcpu for row in rows]
+    print(f"\n{name}: {len(rows)} mixes, {min(busy):.0%} to {max(busy):.0%} busy; a run is {noise:.1%} off its middle")
+    print("     EC/s   RSA/s  requests/s     reply   busy   error")
+    for mix, row, error in zip(MIXES, rows, errors["calibrated"], strict=True):
+        rates = f"{row.ec_handshakes:9.0f}{row.rsa_handshakes:8.0f}{row.requests:12.0f}"
+        print(f"{rates}{mix.reply_size:10,}{row.busy_vcpu:7.0%}{error:+8.1%}")
+    for predictor, signed in errors.items():
+        median, worst = statistics.median(map(abs, signed)), max(map(abs, signed))
+        goals = f"  (goals {'met' if median <= MEDIAN_GOAL else 'MISSED'}, {'met' if worst <= WORST_GOAL else 'MISSED'})"
+        print(f"{name}, {predictor}: median {median:.1%}, worst {worst:.1%}{goals * (judged and predictor == 'calibrated')}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--short", action="store_true", help="prove the harness; the errors mean nothing")
+    parser.add_argument("--server", choices=list(servers.SERVERS), action="append")
+    parser.add_argument("--save", type=Path, metavar="DIR", help="keep each server's measurements as CSV")
+    arguments = parser.parse_args()
+    if missing := [each for each in servers.PROGRAMS if not servers.program(each)]:
+        sys.exit(f"missing {', '.join(missing)}; on Debian: apt-get install nginx-light haproxy nghttp2-client openssl")
+    # Leaving by an exception is what stops the servers.
+    for each in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGALRM):
+        signal.signal(each, lambda number, _: sys.exit(f"stopped by {signal.Signals(number).name}"))
+    signal.alarm(TIME_LIMIT_SECONDS)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        servers.prepare(folder)
+        for name in arguments.server or servers.SERVERS:
+            rows, noise = measure_all(name, folder, arguments.short)
+            if arguments.save:
+                scoring.write_rows(arguments.save / f"{name}.csv", rows)
+            report(name, rows, noise, scoring.errors(folder, name, rows), not arguments.short)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,118 @@
+"""Real servers on loopback, each with one worker on a core of its own."""
+
+import os
+import shutil
+import socket
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+HOST = "127.0.0.1"
+REPLY_SIZES = (100, 1_000, 10_000, 100_000, 1_000_000)
+CIPHERS = "ECDHE-ECDSA-AES256-GCM-SHA384:ECDHE-RSA-AES256-GCM-SHA384"
+PROGRAMS = ("nginx", "haproxy", "h2load", "openssl", "taskset")
+_KEYS = {"ec": ["ec", "-pkeyopt", "ec_paramgen_curve:P-256"], "rsa": ["rsa:2048"]}
+
+
+class Server(NamedTuple):
+    pid: int
+    ports: dict[str, int]
+
+    def cpu_seconds(self) -> float:
+        tasks = Path(f"/proc/{self.pid}/task").iterdir()
+        return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
+
+
+def program(name: str) -> str | None:
+    return shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+
+
+def on_core(which: int, name: str, *arguments: object) -> list[str]:
+    """The server has the first core, and everything else the last."""
+    core = sorted(os.sched_getaffinity(0))[which]
+    return ["taskset", "-c", str(core), str(program(name)), *map(str, arguments)]
+
+
+def prepare(folder: Path) -> None:
+    for size in REPLY_SIZES:
+        (folder / str(size)).write_bytes(os.urandom(size))
+    for kind, key in _KEYS.items():
+        pem = folder / f"{kind}.pem"
+        request = ["req", "-x509", "-nodes", "-days", "1", "-subj", "/CN=localhost", "-newkey", *key]
+        subprocess.run(["openssl", *request, "-keyout", f"{pem}.key", "-out", pem], check=True, capture_output=True)
+
+
+def _free_ports(*names: str) -> dict[str, int]:
+    with ExitStack() as stack:
+        return {name: stack.enter_context(socket.create_server((HOST, 0))).getsockname()[1] for name in names}
+
+
+@contextmanager
+def _running(command: list[str], ports: dict[str, int]) -> Iterator[Server]:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        try:
+            for port in ports.values():
+                _await(process, port)
+            yield Server(process.pid, ports)
+        finally:
+            process.kill()
+
+
+def _await(process: subprocess.Popen[bytes], port: int) -> None:
+    deadline = time.monotonic() + 10
+    while process.poll() is None and time.monotonic() < deadline:
+        with socket.socket() as probe:
+            if probe.connect_ex((HOST, port)) == 0:
+                return
+        time.sleep(0.05)
+    raise RuntimeError(f"{process.args} didn't start")
+
+
+def _nginx(folder: Path, name: str, core: int, servers: str) -> list[str]:
+    temporary = " ".join(f"{each}_temp_path {folder};" for each in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (folder / f"{name}.conf").write_text(f"""
+        daemon off; master_process off; pid {folder}/{name}.pid; error_log stderr;
+        events {{ worker_connections 1000; }}
+        http {{
+          access_log off; root {folder}; sendfile on; keepalive_requests 100000000; {temporary}
+          ssl_protocols TLSv1.2; ssl_ciphers {CIPHERS}; ssl_session_cache off; ssl_session_tickets off;
+          {servers}
+        }}""")
+    return on_core(core, "nginx", "-e", "stderr", "-p", folder, "-c", folder / f"{name}.conf")
+
+
+@contextmanager
+def nginx(folder: Path) -> Iterator[Server]:
+    ports = _free_ports(*_KEYS)
+    servers = "".join(
+        f"server {{ listen {HOST}:{port} ssl; ssl_certificate {kind}.pem; ssl_certificate_key {kind}.pem.key; }}"
+        for kind, port in ports.items()
+    )
+    with _running(_nginx(folder, "web", 0, servers), ports) as server:
+        yield server
+
+
+@contextmanager
+def haproxy(folder: Path) -> Iterator[Server]:
+    """It ends TLS in front of a plain nginx, whose CPU isn't counted."""
+    ports = _free_ports("origin", *_KEYS)
+    origin = ports.pop("origin")
+    binds = "\n".join(f"  bind {HOST}:{port} ssl crt {folder}/{kind}.pem" for kind, port in ports.items())
+    (folder / "haproxy.cfg").write_text(
+        f"global\n  nbthread 1\n  maxconn 400\n  tune.ssl.cachesize 0\n  ssl-default-bind-ciphers {CIPHERS}\n"
+        "  ssl-default-bind-options ssl-min-ver TLSv1.2 ssl-max-ver TLSv1.2 no-tls-tickets\n"
+        "listen web\n  mode http\n  http-reuse always\n"
+        "  timeout connect 5s\n  timeout client 30s\n  timeout server 30s\n"
+        f"{binds}\n  server origin {HOST}:{origin}\n"
+    )
+    with (
+        _running(_nginx(folder, "origin", -1, f"server {{ listen {HOST}:{origin}; }}"), {"origin": origin}),
+        _running(on_core(0, "haproxy", "-db", "-f", folder / "haproxy.cfg"), ports) as server,
+    ):
+        yield server
+
+
+SERVERS = {"nginx": nginx, "haproxy": haproxy}
