@@ -81,9 +81,13 @@ def scale(bench: Bench) -> None:
     show("1,000 services / one", thousand, one, 5)
     thousand, ten_thousand = bench.medians(bench.estate(1000), bench.estate(10_000), slow=True)
     show("10,000 services / 1,000", ten_thousand, thousand, 11)
-    print(f"{'10,000 services, peak memory':48} {bench.peak_mb:6.0f} MB  goal 500 {'met' if bench.peak_mb < 500 else 'MISSED'}")
+    print(
+        f"{'10,000 services, peak memory':48} {bench.peak_mb:6.0f} MB  goal 500 {'met' if bench.peak_mb < 500 else 'MISSED'}"
+    )
     gateways = "services:\n  s: {{profile: secure-gateway, inputs: {{sessions: {}}}}}\n"
-    three, million = bench.medians(bench.plan("few", gateways.format(2000)), bench.plan("many", gateways.format(999_999_000)))
+    three, million = bench.medians(
+        bench.plan("few", gateways.format(2000)), bench.plan("many", gateways.format(999_999_000))
+    )
     show("a million nodes / three (5% for noise)", million, three, 1.05)
 
 
@@ -112,7 +116,9 @@ def terraform(bench: Bench) -> None:
     big = plan_of("big.json", 33_000)
     load = [sys.executable, "-c", f"import json; json.load(open({big!r}))"]
     nothing = [sys.executable, "-c", "import json"]
-    checked, start, loaded, python = bench.medians([*check, big], [*check, plan_of("small.json", 4)], load, nothing, slow=True)
+    checked, start, loaded, python = bench.medians(
+        [*check, big], [*check, plan_of("small.json", 4)], load, nothing, slow=True
+    )
     size = (bench.folder / big).stat().st_size / 1e6
     show(f"check of a {size:.0f} MB plan / json.load, less start-up", checked - start, loaded - python, 2)
 
@@ -121,7 +127,10 @@ def calibrate(bench: Bench) -> None:
     def rows(count: int) -> Command:
         draw = random.Random(1).uniform
         loads = [(draw(0, 100), draw(0, 50), draw(0, 9000), draw(0, 2)) for _ in range(count)]
-        lines = [f"{a:.2f},{b:.2f},{c:.1f},{d:.4f},{(a / 200 + b / 90 + c / 30000 + d / 4) * draw(0.97, 1.03):.4f}" for a, b, c, d in loads]
+        lines = [
+            f"{a:.2f},{b:.2f},{c:.1f},{d:.4f},{(a / 200 + b / 90 + c / 30000 + d / 4) * draw(0.97, 1.03):.4f}"
+            for a, b, c, d in loads
+        ]
         text = "\n".join(["ec (/s),rsa (/s),requests (/s),throughput (Gb/s),busy_vcpu", *lines])
         return [SIZER, "calibrate", bench.file(f"rows{count}.csv", text)]
 
@@ -129,7 +138,9 @@ def calibrate(bench: Bench) -> None:
     show("calibrate 100,000 rows / 100", many, few, 3)
 
 
-GROUPS: dict[str, Callable[[Bench], None]] = {each.__name__: each for each in (startup, scale, machines, terraform, calibrate)}
+GROUPS: dict[str, Callable[[Bench], None]] = {
+    each.__name__: each for each in (startup, scale, machines, terraform, calibrate)
+}
 
 
 def main() -> None:

@@ -36,7 +36,9 @@ def _inputs(profile: str, row: Row) -> dict[str, str]:
 def predict(folder: Path, profile: str, rows: list[Row]) -> list[float]:
     """The busy vCPU of one node of one vCPU under each row's load."""
     pin = {"proxy" if profile == "haproxy" else "server": {"vcpu": 1}}
-    services = {f"mix{i}": {"profile": profile, "inputs": _inputs(profile, row), "pin": pin} for i, row in enumerate(rows)}
+    services = {
+        f"mix{i}": {"profile": profile, "inputs": _inputs(profile, row), "pin": pin} for i, row in enumerate(rows)
+    }
     (folder / "mixes.yaml").write_text(json.dumps({"policy": {"survive": "none"}, "services": services}))
     predicted = []
     for service in json.loads(_sizer("plan", folder / "mixes.yaml", "--format", "json"))["services"].values():

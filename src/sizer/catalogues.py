@@ -105,6 +105,8 @@ def _numbers(table: Table, column: int | None, key: str, mark: str | None, probl
                 value, unit = cell_number(_CURRENCY.sub("", cell) if key == "price" else cell, mark)
                 if unit:
                     raise ValueError(f"{quoted(cell)} is no plain number; the heading gives the unit")
+                if key == "memory_mib" and not isinstance(value, int):
+                    raise ValueError(f"{quoted(cell)} is fractional; write whole MiB, with no thousands mark")
                 values[cell] = exact((value if key == "price" else quantities.positive(value)) * _NUMBERS[key])
             except ValueError as error:
                 problems.add(table.place(row, column), f"{key}: {error}")

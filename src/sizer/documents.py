@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from sizer import limits
-from sizer.errors import Place, Problem, bad_input, quoted
+from sizer.errors import Place, ProblemList, bad_input, quoted
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
@@ -19,6 +19,7 @@ _CORE_TAGS = {None, "!"} | {f"tag:yaml.org,2002:{tag}" for tag in ("str", "int",
 # Web pages and word processors leave these behind, and no editor shows them.
 _PASTED = {0xA0: " ", 0x2007: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None}
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+_TOO_DEEP = f"nested deeper than the limit of {limits.NESTING} levels"
 
 # The file, and the parser's marks of an entry's key and value. A Place is made only when asked for.
 Spot = tuple[str, Any, Any]
@@ -73,7 +74,7 @@ def _place(file: str, mark: Any) -> Place:
     return Place(file, mark.line + 1, mark.column + 1) if mark else Place(file)
 
 
-def read_document(text: str, file: str, problems: list[Problem], *, lines: bool = True) -> Node:
+def read_document(text: str, file: str, problems: ProblemList, *, lines: bool = True) -> Node:
     """Faults that leave the rest readable go to `problems`; the others are raised."""
     if not text.isascii():
         text = text.translate(_PASTED)
@@ -96,6 +97,8 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str) -> str:
         return "the file has an unresolved merge conflict; resolve it"
     if line.startswith("```"):
         return "this is a Markdown code fence; delete the line"
+    if "nesting depth" in str(error.problem):  # some builds of libyaml look ahead, and stop first
+        return _TOO_DEEP
     message = f"this isn't valid YAML: {error.problem}"
     if error.context and error.context_mark:
         message += f" ({error.context} from line {error.context_mark.line + 1})"
@@ -103,7 +106,7 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str) -> str:
 
 
 class _Builder:
-    def __init__(self, events: Iterator[Any], file: str, problems: list[Problem], lines: bool) -> None:
+    def __init__(self, events: Iterator[Any], file: str, problems: ProblemList, lines: bool) -> None:
         self.events = events
         self.file = file
         self.problems = problems
@@ -138,7 +141,7 @@ class _Builder:
         if kind is yaml.ScalarEvent:
             value = None if event.value in _NULLS and not event.style else event.value
         elif depth >= limits.NESTING:
-            raise bad_input(self.place(event), f"nested deeper than the limit of {limits.NESTING} levels")
+            raise bad_input(self.place(event), _TOO_DEEP)
         else:
             value = self.mapping(event, depth) if kind is yaml.MappingStartEvent else self.sequence(depth)
         if event.anchor:
@@ -187,7 +190,7 @@ class _Builder:
                 entries[key] = value
                 entries.spots[key] = self.spot(key_event, event)
                 continue
-            self.problems.append(Problem(self.place(key_event), fault))
+            self.problems.add(self.place(key_event), fault)
         if "<<" in entries:
             self.merge(entries, start)
         return entries

@@ -1,7 +1,10 @@
 """What goes wrong, and where."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
+
+from sizer import limits
 
 
 class Place(NamedTuple):
@@ -45,6 +48,30 @@ class NoFitError(SizerError):
 
     def __str__(self) -> str:
         return "\n".join(self.lines)
+
+
+class ProblemList(list[Problem]):
+    """Faults, gathered so that all are reported at once. Past a limit it gives up, since each costs a search."""
+
+    def add(self, place: Place, message: str) -> None:
+        self.append(Problem(place, message))
+        if len(self) % limits.PROBLEMS_SHOWN == 1 and len(set(self)) > limits.PROBLEMS_SHOWN:
+            self.raise_any()
+
+    @contextmanager
+    def gathering(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            for problem in error.problems:
+                self.add(*problem)
+
+    def raise_any(self) -> None:
+        if self:
+            files = list(dict.fromkeys(problem.place.file for problem in self))
+            raise InputError(
+                sorted(self, key=lambda p: (files.index(p.place.file), p.place.line or 0, p.place.column or 0))
+            )
 
 
 def bad_input(place: Place | str, message: str) -> InputError:

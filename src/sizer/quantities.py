@@ -13,10 +13,10 @@ from sizer.units import BANDWIDTH, DURATION, MIB, PLAIN, RATE, SIZE, Dimension, 
 _PARTS = re.compile(r"([-+−]?)((?:[0-9]|\.[0-9])(?:[0-9.,_'’ ]*[0-9])?)(?:[eE]([-+]?[0-9]+))? ?(.*)")
 _UNGROUPED = re.compile(r"(?:[0-9]+(?:_[0-9]+)*)?(?:\.[0-9]+)?")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([, '’])[0-9]{3}(?:\1[0-9]{3})*(?:\.[0-9]+)?")
-_MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
+MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 # With these units nobody means thousands by a dot: 3.125 Gbps, 1.250M, 12.345%.
 _CLEARLY_DECIMAL = re.compile(r"%|[gGtT]i?([bB]|$)|[kKM]($|[ /])")
-_MEMORY_UNIT = re.compile(r"([kmgt])i?b?|b", re.IGNORECASE)
+_MEMORY_UNIT = re.compile(r"([kmgt])i?b?|b", re.IGNORECASE | re.ASCII)
 _KUBERNETES_UNITS: dict[str, Number] = {
     "": 1,
     "m": Fraction(1, 1000),
@@ -36,7 +36,7 @@ def split_number(text: str, *, dot_is_decimal: bool = False) -> tuple[Number, st
     sign, digits, exponent, unit = parts.groups("")
     if not (_UNGROUPED.fullmatch(digits) or _GROUPED.fullmatch(digits)):
         raise ValueError(f"{quoted(text)} is ambiguous; write decimals as 1.5 and thousands as 1500 or 1,500")
-    if _MAYBE_THOUSANDS.fullmatch(digits) and not (dot_is_decimal or exponent or _CLEARLY_DECIMAL.match(unit)):
+    if MAYBE_THOUSANDS.fullmatch(digits) and not (dot_is_decimal or exponent or _CLEARLY_DECIMAL.match(unit)):
         raise ValueError(
             f"{quoted(text)} is ambiguous; write {digits.replace('.', '')} if the dot marks thousands, "
             f"or {digits.rstrip('0').rstrip('.') if digits.endswith('0') else digits + '0'} if it is decimal"

@@ -58,7 +58,7 @@ _SECONDS: dict[str, Number] = {
 }
 _MULTIPLIERS = {"": 1, "k": 10**3, "K": 10**3, "M": 10**6, "G": 10**9}
 _PERIOD = re.compile(r"\s*(?:/|\bper\b)\s*(\d{0,9})\s*", re.IGNORECASE)
-_DATA = re.compile(r"(?:([kmgt])(i?))?(bits?|bytes?|b)(ps)?", re.IGNORECASE)
+_DATA = re.compile(r"(?:([kmgt])(i?))?(bits?|bytes?|b)(ps)?", re.IGNORECASE | re.ASCII)
 _COUNTED = re.compile(r"([kKMGm]?)\s*(?i:([rtqc]ps)|req|reqs|requests?|ops|conns?|connections?|logins?|sessions?)?")
 
 
@@ -80,7 +80,7 @@ def divide_up(dividend: Number, divisor: Number) -> int:
 @lru_cache(maxsize=512)
 def read_unit(text: str) -> tuple[Number, Dimension]:
     """What one of this unit is worth, and its dimension."""
-    amount, *period = _PERIOD.split(text.strip(), maxsplit=1)
+    amount, *period = _PERIOD.split(" ".join(text.split()), maxsplit=1)
     if not period:
         return _read_amount(amount, per_time=False)
     factor, dimension = _read_amount(amount, per_time=True)

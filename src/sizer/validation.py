@@ -1,7 +1,6 @@
 """Documents to pydantic models, with every fault gathered at its own line."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeAlias, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -9,7 +8,7 @@ from pydantic_core import ErrorDetails, core_schema
 
 from sizer import quantities
 from sizer.documents import Node
-from sizer.errors import InputError, Place, Problem, unknown
+from sizer.errors import Problem, ProblemList, unknown
 from sizer.units import Number
 
 FORMAT_VERSION = 1
@@ -105,17 +104,7 @@ Listed = Shorthand(lambda value: [] if value is None else [value] if isinstance(
 Raw: TypeAlias = Any
 
 
-class Problems(list[Problem]):
-    def add(self, place: Place, message: str) -> None:
-        self.append(Problem(place, message))
-
-    @contextmanager
-    def gathering(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            self.extend(error.problems)
-
+class Problems(ProblemList):
     def read(self, read: Callable[[str], T], node: Node, label: str) -> T | None:
         try:
             return read(text_of(node.value))
@@ -127,20 +116,14 @@ class Problems(list[Problem]):
         try:
             return model.model_validate({} if node.value is None else node.value)
         except ValidationError as error:
-            self.extend(_problem(model, node, label, each) for each in error.errors(include_url=False))
+            for each in error.errors(include_url=False):
+                self.add(*_problem(model, node, label, each))
             return None
 
     def mapping(self, node: Node, label: str) -> list[tuple[str, Node]]:
         if node.value is not None and not isinstance(node.value, dict):
             self.add(node.place, f"{label}: {_SHAPES['dict_type']}")
         return node.entries()
-
-    def raise_any(self) -> None:
-        if self:
-            files = list(dict.fromkeys(problem.place.file for problem in self))
-            raise InputError(
-                sorted(self, key=lambda p: (files.index(p.place.file), p.place.line or 0, p.place.column or 0))
-            )
 
 
 _SHAPES = {

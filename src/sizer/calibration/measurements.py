@@ -106,6 +106,8 @@ def _sort_columns(table: Table, ignore: Collection[str], problems: Problems) -> 
             left_out.append(f"column {index + 1} (row numbers)")
         elif not column.name:
             problems.add(place, "this column has numbers but no usable name; name it in Latin letters, or delete it")
+        elif len(column.name) > limits.COLUMN_NAME_LENGTH:
+            problems.add(place, f"this column's name is over {limits.COLUMN_NAME_LENGTH} characters; shorten it")
         elif column.name in columns:
             problems.add(place, f"two columns are named {column.name}; rename one")
         else:
@@ -116,7 +118,7 @@ def _sort_columns(table: Table, ignore: Collection[str], problems: Problems) -> 
 
 
 def _column(index: int, heading: str) -> Column:
-    found = _HEADING.fullmatch(heading)
+    found = _HEADING.fullmatch(" ".join(heading.split()))
     title, unit = found.groups("") if found else (heading, "")
     name = column_key(unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode())
     if sized := re.fullmatch(r"memory_([kmg]i?b)", name):
@@ -127,7 +129,7 @@ def _column(index: int, heading: str) -> Column:
 
 
 def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"\s*[-+]?[0-9][0-9 ,]*\.?[0-9,]*(e[-+]?[0-9]+)?\s*[A-Za-z%/]{0,8}\s*", cell))
+    return bool(re.fullmatch(r"\s*[-+]?[0-9][0-9 ,]*\.?[0-9,]*(e[-+]?[0-9]+)?\s*[A-Za-z%/]{0,8}\s*", cell[:80]))
 
 
 class _CellReader:
@@ -141,7 +143,7 @@ class _CellReader:
         self.problems.add(self.table.place(row, column.position), f"{where}column {quoted(column.heading)}: {message}")
 
     def refuse(self, wrong: NDArray[np.bool_], column: Column, message: str) -> None:
-        for row in np.flatnonzero(wrong)[: limits.PROBLEMS_SHOWN]:
+        for row in np.flatnonzero(wrong):
             self.fault(int(row), column, message)
 
     def demand(self, column: Column) -> Demand:
@@ -210,13 +212,10 @@ class _CellReader:
 
     def _each(self, column: Column, read: Callable[[str], float]) -> Floats:
         values = np.zeros(len(self.table.lines))
-        faults = 0
         for row, text in enumerate(self.table.columns[column.position]):
             try:
                 values[row] = read(text)
             except ValueError as error:
                 self.fault(row, column, str(error))
                 values[row] = np.nan
-                if (faults := faults + 1) > limits.PROBLEMS_SHOWN:
-                    break
         return values

@@ -46,9 +46,9 @@ class About(NamedTuple):
 
 
 def _number(value: float, rounding: str = ROUND_HALF_EVEN) -> str:
-    """Six digits, and never three decimals after a short whole part, which could be taken for thousands."""
-    text = f"{Context(6, rounding).create_decimal(repr(float(value))).normalize():f}"
-    return f"{text}0" if re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", text) else text
+    """Five digits, and never three decimals after a short whole part, which could be taken for thousands."""
+    text = f"{Context(5, rounding).create_decimal(repr(float(value))).normalize():f}"
+    return f"{text}0" if quantities.MAYBE_THOUSANDS.fullmatch(text) else text
 
 
 def _amount(value: float, demand: Demand, rounding: str = ROUND_HALF_EVEN) -> str:
@@ -60,16 +60,25 @@ def _sizes(fit: Fit) -> list[int]:
 
 
 class _Names:
-    """Names for figures, none of which is a column's."""
+    """Names for figures and formulas, none of which is a column's."""
 
     def __init__(self, demands: list[Demand]) -> None:
         self.taken = {each.name for each in demands}
         self.figures: Data = {}
+        self.lets: Data = {}
 
-    def figure(self, name: str, doc: str, value: str, per: str, grade: str = "measured") -> str:
+    def _free(self, name: str) -> str:
         while name in self.taken:
             name += "_"
         self.taken.add(name)
+        return name
+
+    def let(self, name: str, formula: str) -> str:
+        self.lets[name := self._free(name)] = formula
+        return name
+
+    def figure(self, name: str, doc: str, value: str, per: str, grade: str = "measured") -> str:
+        name = self._free(name)
         self.figures[name] = {"doc" if grade == "measured" else "note": doc, "value": value, "per": per, "grade": grade}
         return name
 
@@ -89,7 +98,6 @@ def profile_text(fit: Fit, about: About) -> str:
         )
         role["notes"] = [{"code": "assumed", "message": message}]
     source = {"title": f"Measurements in {about.file}", "year": about.year, "tested_on": about.tested_on}
-    busiest = int(fit.measurements.busy.argmax())
     profile = {
         "format_version": 1,
         "name": about.name,
@@ -101,17 +109,18 @@ def profile_text(fit: Fit, about: About) -> str:
             "method": fit.method,
         },
         "inputs": {
-            each.name: {"demand": _kind(each), "doc": each.heading, "example": _amount(each.values[busiest], each)}
+            each.name: {"demand": _kind(each), "doc": each.heading, "example": _amount(each.values.max(), each)}
             for each in demands
         },
         "figures": names.figures,
+        "let": names.lets,
         "roles": {"server": role},
         "examples": [_example(fit)],
     }
     sections = (
         yaml.safe_dump({key: value}, sort_keys=False, allow_unicode=True, width=100) for key, value in profile.items()
     )
-    return re.sub(r"\n(?=(sources|accuracy|inputs|figures|roles|examples):)", "\n\n", "".join(sections))
+    return re.sub(r"\n(?=(sources|accuracy|inputs|figures|let|roles|examples):)", "\n\n", "".join(sections))
 
 
 def _kind(demand: Demand) -> str:
@@ -132,11 +141,11 @@ def _cpu_rule(fit: Fit, names: _Names) -> tuple[Data, list[Data]]:
         peak = _amount(demand.values.max(), demand, ROUND_CEILING)
         most = names.figure(f"most_{name}", "The most that was measured", peak, "node")
         warnings.append(_extrapolated(f"{name} / fleet.survivors", most, f"of {name}"))
-    rule = {"load": " + ".join(terms)}
+    rule = {"load": names.let("busy_nodes", " + ".join(terms))}
     loads = fit.cpu.each @ [each.values for each in fit.measurements.demands]
-    peak = _number(float(loads.max()) * 1.00001, ROUND_CEILING)
+    peak = _number(float(loads.max()) * 1.0001, ROUND_CEILING)
     most = names.figure("most_work", "The vCPU of work in the heaviest mix that was measured", peak, "node")
-    warnings.append(_extrapolated(f"({rule['load']}) * node.vcpu / fleet.survivors", most, "vCPU of work"))
+    warnings.append(_extrapolated(f"{rule['load']} * node.vcpu / fleet.survivors", most, "vCPU of work"))
     if fit.cpu.fixed:
         idle = names.figure("idle_vcpu", "What a node uses with no load", _number(fit.cpu.fixed), "node")
         rule["idle"] = f"{idle} / node.vcpu"

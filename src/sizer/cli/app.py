@@ -24,8 +24,8 @@ def _exit_codes() -> Iterator[None]:
         raise
     except InputError as error:
         say(*map(str, error.problems[: limits.PROBLEMS_SHOWN]))
-        if more := error.problems[limits.PROBLEMS_SHOWN :]:
-            say(f"and {len(more):,} more")
+        if len(error.problems) > limits.PROBLEMS_SHOWN:
+            say(f"and more; these are the first {limits.PROBLEMS_SHOWN}")
         sys.exit(BAD_INPUT)
     except NoFitError as error:
         say(*error.lines)

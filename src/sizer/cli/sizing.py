@@ -8,21 +8,18 @@ import sizer
 from sizer import limits
 from sizer.cli import options
 from sizer.cli.output import protect, rendered, repeat_warnings, say, showing_progress, write
-from sizer.errors import InputError, bad_input
+from sizer.errors import ProblemList, bad_input
 
 NO = 1
 Names = tuple[str, ...]
 
 
 def _load_all(paths: Names, overrides: dict[str, str], folders: Names) -> list["sizer.Workload"]:
-    workloads, problems = [], []
+    workloads, problems = [], ProblemList()
     for path in paths:
-        try:
+        with problems.gathering():
             workloads.append(sizer.load_workload(path, overrides=overrides, profile_dirs=folders))
-        except InputError as error:
-            problems.append(error)
-    if problems:
-        raise InputError(problem for error in problems for problem in error.problems)
+    problems.raise_any()
     return workloads
 
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from sizer import display
 from sizer.engine.cases import View, cases_of
+from sizer.engine.mending import least_disk, smallest_change
 from sizer.engine.reasons import describe, first_true, in_units
 from sizer.engine.remarks import Remarks
 from sizer.engine.requirements import NEVER, RoleDemand, demand_on, role_demands
-from sizer.engine.search import Shape, candidates, least_memory, least_nodes, most_memory, profile_shapes, search
+from sizer.engine.search import search
 from sizer.engine.usage import fleet_size
 from sizer.engine.verdict import Shortfall, shortfalls
 from sizer.errors import Place
@@ -88,7 +89,8 @@ def _service_check(service: Service, offered: Offered, view: View, strict: bool)
         if proposal := offered.roles.get(name):
             verdicts[name] = _verdict(service, role, proposal, view, remarks)
         elif demand := needed.get(name):
-            planned = search(service, demand, Pin()).best
+            found = search(service, demand, Pin())
+            planned = found.best or next(iter(found.unpriced), None)
             change = _judged(demand, planned) if planned else None
             verdicts[name] = Verdict(False, None, [MISSING], 0, None, change, _location(service.place))
     warnings = [*offered.warnings, *remarks.warnings]
@@ -118,14 +120,14 @@ def _verdict(service: Service, role: Role, proposal: Proposal, view: View, remar
     for needs in demand.on(fleet.vcpu, fleet.link):
         if needs.demand.survivors(fleet.nodes):
             remarks.on_fleet(demand, needs, fleet, needs.fleet_scope(fleet))
-    if fleet.disk is None and (disk := _least_disk(demand, fleet)):
+    if fleet.disk is None and (disk := least_disk(demand, fleet)):
         message = f"the proposal gives no disk, so it isn't judged; each node needs {disk // GB:,} GB"
         remarks.note(role.name, "disk-unchecked", message)
     missed = shortfalls(demand, fleet)
     # A limit that no scenario changes is reported once.
     failures = list({(each.constraint, each.message): each for each in map(failure, reversed(missed))}.values())[::-1]
     scale, scenario = max_scale(service, role, proposal, view)
-    change = _smallest_change(service, demand, fleet) if missed else None
+    change = smallest_change(service, demand, fleet) if missed else None
     return Verdict(
         not missed,
         _judged(demand, fleet),
@@ -135,46 +137,6 @@ def _verdict(service: Service, role: Role, proposal: Proposal, view: View, remar
         _judged(demand, change) if change else None,
         location,
     )
-
-
-def _least_disk(demand: RoleDemand, fleet: Fleet) -> int:
-    return max((d.least for needs in demand.on(fleet.vcpu, fleet.link) for d in needs.disks(fleet.memory)), default=0)
-
-
-def _smallest_change(service: Service, demand: RoleDemand, fleet: Fleet) -> Fleet | None:
-    """Of the fleets that hold, the one that changes the fewest things, then the one that adds the least."""
-    shapes = [Shape(fleet.vcpu, fleet.memory, fleet.machine)]
-    if fleet.machine and demand.role.name in service.machines:
-        shapes += [shape for group in candidates(service, demand, Pin()) for shape in group]
-    else:
-        listed = {shape.vcpu for group in profile_shapes(demand.role, Pin()) for shape in group}
-        shapes += [Shape(vcpu) for vcpu in sorted({fleet.vcpu, *listed})]
-    options = []
-    for shape in shapes:
-        cases = demand.on(shape.vcpu, shape.link)
-        counts = {
-            least_nodes(cases, memory) for memory in (shape.memory or fleet.memory, shape.memory or most_memory(demand))
-        }
-        for nodes in {max(1, fleet.nodes), *counts}:
-            least = shape.memory or least_memory(cases, nodes)
-            for memory in {least, shape.memory or max(least, fleet.memory)}:
-                option = Fleet(nodes, shape.vcpu, memory, shape.machine)
-                if fleet.disk is not None:
-                    option = option._replace(disk=max(fleet.disk, _least_disk(demand, option)))
-                if not shortfalls(demand, option):
-                    options.append(option)
-
-    def distance(option: Fleet) -> tuple[tuple[Number, ...], str]:
-        changes = sum(old != new for old, new in zip(fleet[:4], option[:4], strict=True))
-        vcpu = abs(Fraction(option.nodes * option.vcpu - fleet.nodes * fleet.vcpu))
-        return (
-            changes,
-            vcpu,
-            option.nodes * option.memory,
-            option.nodes,
-        ), option.machine.name if option.machine else ""
-
-    return min(options, key=distance, default=None)
 
 
 def _judged(demand: RoleDemand | None, fleet: Fleet) -> JudgedFleet:

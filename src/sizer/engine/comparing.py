@@ -18,7 +18,8 @@ def diff(old: Workload, new: Workload, max_increase: Number | None) -> Diff:
     services = {}
     for name in dict.fromkeys([*new.services, *old.services]):
         was, now = (each.services[name].roles if name in each.services else {} for each in (before, after))
-        said, says = (_stated(each.services[name]) if name in each.services else {} for each in (old, new))
+        in_both = name in old.services and name in new.services
+        said, says = (_stated(each.services[name]) if in_both else {} for each in (old, new))
         planned = after.services.get(name)
         services[name] = ServiceDiff(
             planned.warnings if planned else [],
@@ -73,6 +74,7 @@ def _stated(service: Service) -> dict[str, str]:
 
 def _load(service: Service, scenario: Scenario) -> dict[str, str]:
     values = {name: scenario.inputs.get(name, each.default) for name, each in service.profile.inputs.items()}
+    values = {name: value for name, value in values.items() if value or not service.profile.inputs[name].is_demand}
     policy, growth = scenario.policy, scenario.growth
     stated = {name: service.profile.inputs[name].show(value, 15) for name, value in values.items() if value is not None}
     stated["policy.max_utilization"] = display.percent(policy.max_utilization, 12)

@@ -10,13 +10,13 @@ from sizer.engine.reasons import describe_no_fit
 from sizer.engine.remarks import Remarks
 from sizer.engine.requirements import RoleDemand, holds, role_demands
 from sizer.engine.search import Search, require_prices, search
-from sizer.errors import NoFitError
+from sizer.errors import NoFitError, ProblemList
 from sizer.profile.model import Output
 from sizer.profile.scope import Scope
 from sizer.progress import tracked
 from sizer.results.plan import Estimate, FleetSize, Plan, PolicyUsed, RolePlan, ServicePlan, Totals
 from sizer.units import GB, divide
-from sizer.validation import FORMAT_VERSION, Problems
+from sizer.validation import FORMAT_VERSION
 from sizer.workload.model import Pin, Service, Workload
 
 MACHINE_ALTERNATIVES = 5
@@ -25,7 +25,7 @@ MACHINE_ALTERNATIVES = 5
 def plan(workload: Workload, view: View, explain: bool = False) -> Plan:
     services = {}
     no_fit: list[str] = []
-    problems = Problems()
+    problems = ProblemList()
     for service in tracked(workload.services.values(), "planning"):
         with problems.gathering():
             remarks = Remarks(service)

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from sizer import display
 from sizer.engine.cases import Case, growth_factor
 from sizer.engine.reasons import describe_fleet, describe_rejection, describe_tier, in_words
-from sizer.engine.requirements import Bound, Load, Requirements, RoleDemand, holds
+from sizer.engine.requirements import Bound, Load, Requirements, RoleDemand, TierRow, holds
 from sizer.engine.search import BALANCED_PERCENT, Search, least_nodes
 from sizer.profile.expressions import show_value
 from sizer.profile.figures import Evidence, Figure
 from sizer.profile.formulas import Formula, Let
 from sizer.profile.inputs import Input
+from sizer.profile.model import Rule
 from sizer.profile.scope import Scope
 from sizer.results.plan import Step
-from sizer.units import SIZE, Number
+from sizer.units import GB, SIZE, Number
 from sizer.workload.model import Fleet, Pin
 
 _SHAPES_LISTED = 8
@@ -38,7 +39,9 @@ def working_of(
     for needs, scope in scopes.items():
         case = needs.demand.case
         # Rules first: showing them reads the last few figures into the scope.
-        rules = [Step(case.name, "rule", name, lines) for name, lines in _rules(needs, fleet, scope)]
+        rules = [Step(case.name, "rule", name, lines) for name, lines in _rules(needs, fleet, scope).items()]
+        limits = [_limit(bound) for bound in needs.bounds if isinstance(bound.reason, str)]
+        rules.append(Step(case.name, "fleet", "limits", limits))
         outputs = [
             Step(case.name, "output", each.name, _equations(each.formula, scope))
             for each in (*demand.role.settings, *demand.role.estimates)
@@ -112,48 +115,44 @@ def _figure(figure: Figure, key: str | None, value: Number, scope: Scope, case: 
     return _cited(case, f"{figure.name}[{name}]" if name else figure.name, [*lines, text], row.evidence)
 
 
-def _rules(needs: Requirements, fleet: Fleet, scope: Scope) -> Iterator[tuple[str, list[str]]]:
+def _rules(needs: Requirements, fleet: Fleet, scope: Scope) -> dict[str, list[str]]:
     most_busy = display.percent(needs.demand.policy.max_utilization)
-    left = needs.demand.survivors(fleet.nodes)
-    for bound in needs.bounds:
-        if isinstance(load := bound.reason, Load):
-            lines = _equations(load.rule.formulas["load"], scope, " busy nodes")
-            room = most_busy
-            if load.idle:
-                lines.append(f"idle: {' = '.join(load.rule.formulas['idle'].working(scope))} of each node")
-                room = f"({most_busy} − {display.percent(load.idle)})"
-            needed = display.counted(bound.limit, "survivor")
-            yield bound.rule, [*lines, f"{display.digits(load.busy)} ÷ {room}, rounded up, is {needed}"]
-    for tier in needs.tiers:
-        lines = _equations(tier.rule.formulas["demand"], scope)
-        lines.append(f"÷ {most_busy} = {describe_tier(tier)}: {tier.row}")
-        if tier.beyond:
-            ratio = " ÷ ".join(
-                display.amount(each, tier.tiers.dimension) for each in (tier.with_headroom, tier.row.up_to)
-            )
-            lines.append(f"ceil({tier.row.nodes} × {ratio}) = {tier.nodes:,} nodes")
-        yield tier.rule.name, [*lines, f"of which {tier.tiers.spare_nodes} may be lost"]
+    loads = ((bound.reason, bound.limit) for bound in needs.bounds if isinstance(bound.reason, Load))
+    found = {load.rule.name: _load(load, least, most_busy, scope) for load, least in loads}
+    found |= {tier.rule.name: _tier(tier, most_busy, scope) for tier in needs.tiers}
     for memory in needs.memories:
-        lines = [f"{key}: {' = '.join(each.working(scope))}" for key, each in memory.rule.formulas.items()]
-        each_node, shared, total = (
-            display.amount(x, SIZE) for x in (memory.each_node, memory.shared, memory.on_each(left))
-        )
-        sum_text = f"{each_node} + {shared} ÷ ({left:,} × {most_busy} × {display.percent(memory.usable)}) = "
-        yield (
-            memory.rule.name,
-            [
-                *lines,
-                f"{sum_text if memory.shared else ''}{total} on each survivor, which has {display.memory(fleet.memory)}",
-            ],
-        )
+        left = needs.demand.survivors(fleet.nodes)
+        line = f"{display.amount(memory.on_each(left), SIZE)} on each survivor, of {display.memory(fleet.memory)}"
+        if memory.shared:
+            own, shared = display.amount(memory.each_node, SIZE), display.amount(memory.shared, SIZE)
+            line = f"{own} + {shared} ÷ ({left:,} × {most_busy} × {display.percent(memory.usable)}) = {line}"
+        found[memory.rule.name] = [*_parts(memory.rule, scope), line]
     for disk in needs.disks(fleet.memory):
-        lines = [f"{key}: {' = '.join(each.working(scope))}" for key, each in disk.rule.formulas.items()]
         stored = f"disk ÷ {most_busy}, " if disk.stored else ""
-        yield (
-            disk.rule.name,
-            [*lines, f"{stored}no less than min_disk, in whole GB: {display.amount(disk.least, SIZE)}"],
-        )
-    yield "limits", list(dict.fromkeys(_limit(bound) for bound in needs.bounds if isinstance(bound.reason, str)))
+        line = f"{stored}no less than min_disk, in whole GB: {disk.least // GB:,} GB"
+        found[disk.rule.name] = [*_parts(disk.rule, scope), line]
+    return {rule.name: found[rule.name] for rule in needs.demand.rules if rule.name in found}
+
+
+def _parts(rule: Rule, scope: Scope) -> list[str]:
+    return [f"{key}: {' = '.join(each.working(scope))}" for key, each in rule.formulas.items()]
+
+
+def _load(load: Load, least: Number, most_busy: str, scope: Scope) -> list[str]:
+    lines = _equations(load.rule.formulas["load"], scope, " busy nodes")
+    room = most_busy
+    if load.idle:
+        lines.append(f"idle: {' = '.join(load.rule.formulas['idle'].working(scope))} of each node")
+        room = f"({most_busy} − {display.percent(load.idle)})"
+    return [*lines, f"{display.digits(load.busy)} ÷ {room}, rounded up, is {display.counted(least, 'survivor')}"]
+
+
+def _tier(tier: TierRow, most_busy: str, scope: Scope) -> list[str]:
+    lines = [*_equations(tier.rule.formulas["demand"], scope), f"÷ {most_busy} = {describe_tier(tier)}: {tier.row}"]
+    if tier.beyond:
+        ratio = " ÷ ".join(display.amount(each, tier.tiers.dimension) for each in (tier.with_headroom, tier.row.up_to))
+        lines.append(f"ceil({tier.row.nodes} × {ratio}) = {tier.nodes:,} nodes")
+    return [*lines, f"of which {tier.tiers.spare_nodes} may be lost"]
 
 
 def _limit(bound: Bound) -> str:

@@ -64,8 +64,7 @@ def plan(result: Plan) -> str:
     rows = [
         [name, role_name, role.nodes, display.digits(role.vcpu), phrases.memory(role.memory_mib), role.machine,
          role.disk_gb and f"{role.disk_gb:,} GB", role.scale_out, phrases.bound_by(role),
-         phrases.share(max((each.utilization_after_failure or 0 for each in role.constraints.values()), default=0) or None),
-         _cost(role)]
+         phrases.share(phrases.peak(role.constraints)), _cost(role)]
         for name, role_name, role in roles
     ]  # fmt: skip
     header = ["Service", "Role", "Nodes", "vCPU", "Memory", "Machine", "Disk", "Scale-out", "Sized by",

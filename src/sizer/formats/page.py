@@ -1,11 +1,14 @@
 """Text for a terminal: 80 columns, colour only where asked for, and users' text never read as markup."""
 
+import re
 import textwrap
 from typing import NamedTuple
 
 from sizer.display import printable
 
 WIDTH = 80
+# The spaces inside an amount, such as `4 × 8 vCPU` or `month 24`.
+_UNBREAKABLE = re.compile(r"(?<=[0-9]) (?=[×x] |vCPU|[kMGT]i?[Bb])|(?<=[0-9] [×x]) |(?<=month) (?=[0-9])")
 _ASCII = str.maketrans({"×": "x", "÷": "/", "−": "-", "█": "#", "░": ".", "◀": "<", "→": ">", "§": "s.", "’": "'"})
 
 
@@ -16,6 +19,11 @@ class Look(NamedTuple):
 
 def to_ascii(text: str) -> str:
     return text.translate(_ASCII).encode("ascii", "backslashreplace").decode()
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    lines = textwrap.wrap(_UNBREAKABLE.sub("\0", text), width, break_on_hyphens=False)
+    return [line.replace("\0", " ") for line in lines]
 
 
 class Page:
@@ -47,7 +55,7 @@ class Page:
             self.text(lead.rstrip(), lead_style, indent=indent)
             lead, indent = "", indent + 2
         room = WIDTH - indent - len(lead)
-        lines = [text] if len(text) <= room else textwrap.wrap(text, room, break_on_hyphens=False)
+        lines = [text] if len(text) <= room else _wrapped(text, room)
         for number, line in enumerate(lines):
             start = " " * len(lead) if number else self._styled(lead, lead_style)
             self.lines.append((" " * indent + start + self._styled(line, style)).rstrip())

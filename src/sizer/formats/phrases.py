@@ -7,7 +7,7 @@ from sizer import display
 from sizer.results.check import Check, Failure, JudgedFleet, ServiceCheck, Verdict, WorkloadCheck
 from sizer.results.diff import Diff, RoleDiff
 from sizer.results.forecast import RoleForecast
-from sizer.results.plan import Estimate, FleetSize, Plan, Remark, RolePlan, ServicePlan, Step, Totals
+from sizer.results.plan import Constraint, Estimate, FleetSize, Plan, Remark, RolePlan, ServicePlan, Step, Totals
 from sizer.units import GIB, MIB
 
 LOST = {"none": "", "node": "one node lost", "zone": "one zone lost", "zone+node": "a zone and a node lost"}
@@ -25,6 +25,10 @@ def share(value: float | None) -> str:
 
 def money(cost: float | None) -> str:
     return "no price" if cost is None else f"{cost:,.2f}"
+
+
+def monthly(cost: float | None) -> str:
+    return money(cost) + ("" if cost is None else " a month")
 
 
 def memory(mib: float) -> str:
@@ -78,13 +82,22 @@ def product(service: ServicePlan) -> str:
     return f"{service.profile_title}, {dated}"
 
 
+def peak(constraints: dict[str, Constraint]) -> float | None:
+    """The busiest rule's utilization after the failure."""
+    return max(filter(None, (each.utilization_after_failure for each in constraints.values())), default=None)
+
+
+def with_cost(text: str, size: FleetSize | None) -> str:
+    return text if size is None or size.monthly_cost is None else f"{text}, {monthly(size.monthly_cost)}"
+
+
 def bound_by(role: RolePlan) -> str:
     return role.bound_by + (f" in {role.bound_by_scenario}" if role.bound_by_scenario else "")
 
 
 def totals(total: Totals) -> str:
     size = f"{display.digits(round(total.memory_mib * MIB / GIB, 1))} GiB"
-    cost = "" if total.monthly_cost is None else f", {money(total.monthly_cost)} a month"
+    cost = "" if total.monthly_cost is None else f", {monthly(total.monthly_cost)}"
     return f"{display.counted(total.nodes, 'node')}, {display.digits(total.vcpu)} vCPU, {size}{cost}"
 
 
@@ -141,7 +154,7 @@ def checked_services(result: Check) -> Iterator[Checked]:
 def check_summary(result: Check) -> str:
     services = [each.service for each in checked_services(result)]
     verdicts = [verdict.ok for service in services for verdict in service.roles.values()]
-    text = f"{sum(verdicts):,} of {display.counted(len(verdicts), 'role')} {'holds' if sum(verdicts) == 1 else 'hold'}"
+    text = f"{sum(verdicts):,} of {display.counted(len(verdicts), 'role')} passed"
     if refused := sum(len(each.unaccepted) for each in services if result.strict):
         text += f", and --strict refuses {display.counted(refused, 'warning')}"
     return f"{'PASS' if result.ok else 'FAIL'}: {text}"

@@ -14,18 +14,18 @@ _BAR = 15
 
 def plan(result: Plan, look: Look) -> str:
     page = Page(look)
-    usual = _heading(page, result)
+    usual, priced = _heading(page, result), phrases.is_priced(result)
     for name, service in result.services.items():
         _service_heading(page, name, service, usual)
         for role_name, role in service.roles.items():
             several = len(service.roles) > 1
             if several:
                 page.text(role_name, "cyan", indent=2)
-            _role(page, role, 4 if several else 2, phrases.is_priced(result) if role.machine else False)
+            _role(page, role, 4 if several else 2, priced)
         _remarks(page, service)
     page.gap()
     page.text(phrases.totals(result.totals), lead="total   ", lead_style="bold")
-    if result.totals.monthly_cost is None and phrases.is_priced(result):
+    if result.totals.monthly_cost is None and priced:
         page.text("there is no total cost, since some roles have no price", "dim", indent=8)
     for name, service in result.services.items():
         for role_name, role in service.roles.items():
@@ -61,11 +61,7 @@ def _role(page: Page, role: RolePlan, indent: int, priced: bool) -> None:
         "" if beside else needs,
         f"{role.nodes_per_zone:,} in each zone" if role.nodes_per_zone not in (None, role.nodes) else "",
         f"{role.disk_gb:,} GB of disk each" if role.disk_gb else "",
-        ""
-        if not priced
-        else "no price"
-        if role.monthly_cost is None
-        else f"{phrases.money(role.monthly_cost)} a month",
+        phrases.monthly(role.monthly_cost) if priced else "",
         f"sized by {phrases.bound_by(role)}" if role.scenarios or role.bound_by not in role.constraints else "",
     ]
     if any(facts):
@@ -75,13 +71,9 @@ def _role(page: Page, role: RolePlan, indent: int, priced: bool) -> None:
         page.text(f"{'':{width + 3}}normal   {phrases.LOST[role.survive]}", "dim", indent=indent)
     for name, each in role.constraints.items():
         _constraint(page, f"{name:{width}} {'◀' if name == role.bound_by else ' '} ", each, indent)
-    peaks = {
-        name: max(each.utilization_after_failure or 0 for each in constraints.values())
-        for name, constraints in (role.scenarios or {}).items()
-        if constraints
-    }
-    if len(peaks) > 1 and any(peaks.values()):
-        page.text(", ".join(f"{name} {peak:.0%}" for name, peak in peaks.items()), indent=indent, lead="at worst: ")
+    peaks = [f"{name} {peak:.0%}" for name, each in (role.scenarios or {}).items() if (peak := phrases.peak(each))]
+    if peaks[1:]:
+        page.text(", ".join(peaks), indent=indent, lead="at worst: ")
     if role.estimates:
         page.text(", ".join(phrases.estimate(*each) for each in role.estimates.items()), indent=indent, lead="expect: ")
     if others := phrases.alternatives(role):
@@ -161,17 +153,13 @@ def diff(result: Diff, look: Look) -> str:
         page.gap()
         page.text(name, "bold")
         for key, each in service.inputs.items():
-            if any(role.before for role in service.roles.values()) and any(
-                role.after for role in service.roles.values()
-            ):
-                page.text(f"{each.before or 'unset'} → {each.after or 'unset'}", indent=2, lead=f"{key}: ")
+            page.text(f"{each.before or 'unset'} → {each.after or 'unset'}", indent=2, lead=f"{key}: ")
         for role_name, role in service.roles.items():
             page.text(role_name, "cyan", indent=2)
-            for label, size in (
-                (("before  ", role.before), ("after   ", role.after)) if role.changed else [("same    ", role.after)]
-            ):
-                cost = f", {phrases.money(size.monthly_cost)} a month" if size and size.monthly_cost is not None else ""
-                page.text(phrases.fleet(size) + cost, "bold" if label.startswith("after") else "", indent=4, lead=label)
+            before, after = (phrases.with_cost(phrases.fleet(each), each) for each in (role.before, role.after))
+            page.text(before, indent=4, lead="before  " if role.changed else "same    ")
+            if role.changed:
+                page.text(after, "bold", indent=4, lead="after   ")
         _remarks(page, service, notes=False)
     page.gap()
     page.text("total", "bold")
@@ -189,9 +177,8 @@ def forecast(result: Forecast, look: Look) -> str:
         for role_name, role in service.roles.items():
             page.text(role_name, "cyan", indent=2)
             for month, event, step, text in phrases.timeline(role):
-                cost = f", {phrases.money(step.monthly_cost)} a month" if step and step.monthly_cost is not None else ""
                 style = "" if step else "bold red" if event in ("runs-out", "no-fit") else "yellow"
-                page.text(text + cost, style, indent=4, lead=f"{f'month {month}' if month else 'now':11}")
+                page.text(phrases.with_cost(text, step), style, indent=4, lead=_month(month))
             if text_of_end := phrases.outlasts(role, service.months):
                 page.text(text_of_end, "green", indent=4)
         if not service.months:
@@ -200,5 +187,9 @@ def forecast(result: Forecast, look: Look) -> str:
     page.gap()
     page.text("total" if result.totals else "no total, since a role has no fleet", "bold")
     for total in result.totals[:1] + result.totals[1:][-1:]:
-        page.text(phrases.totals(total), indent=4, lead=f"{f'month {total.month}' if total.month else 'now':11}")
+        page.text(phrases.totals(total), indent=4, lead=_month(total.month))
     return str(page)
+
+
+def _month(month: int) -> str:
+    return (f"month {month}" if month else "now").ljust(11)

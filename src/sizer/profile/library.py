@@ -51,7 +51,7 @@ class Library:
         if path not in self._loaded:
             try:
                 origin = "bundled" if path.parent == BUNDLED else reference if is_path(reference) else str(path)
-                self._loaded[path] = build_profile(self._layers(path, []), origin)
+                self._loaded[path] = build_profile(self._layers(path, []), files.display_name(origin))
             except InputError as error:
                 self._loaded[path] = error
         if isinstance(loaded := self._loaded[path], InputError):
@@ -75,7 +75,8 @@ class Library:
         if not found:
             raise bad_input(asked_at, unknown("profile", reference, self.names()))
         # A profile may extend the one whose name it takes over.
-        return next((path for path in found if not (asker and path.samefile(asker))), found[0])
+        own = [index for index, path in enumerate(found) if asker and path.samefile(asker)]
+        return found[min(own[-1] + 1, len(found) - 1) if own else 0]
 
     def _layers(self, path: Path, above: list[Path]) -> list[Layer]:
         problems = Problems()

@@ -37,7 +37,7 @@ def read_against(path: str, services: Collection[str]) -> TerraformPlan | Node:
         return plan
     if data is None and (_TERRAFORM_JSON.search(text) or re.search(r"^(Terraform|OpenTofu) (will|used) ", text, re.M)):
         raise bad_input(name, f"this is Terraform's output, but not JSON alone; {_SHOW}")
-    if re.match(r'\s*(#.*\s*)*(\w+ *= |(resource|variable|module) "|terraform \{)', text[:2000]):
+    if re.match(r'\s*(#.*\n\s*)*+(\w+ *= |(resource|variable|module) "|terraform \{)', text[:2000]):
         raise bad_input(name, f"this is HCL; pass sizer's tfvars or plan JSON, or {_SHOW}")
     if len(text) <= limits.YAML_BYTES:
         problems = Problems()

@@ -72,11 +72,9 @@ class _ServiceReader:
     def profile(self, node: Node) -> Profile | None:
         if self.fixed_profile or not isinstance(node.value, str):
             return self.fixed_profile
-        try:
+        with self.problems.gathering():
             return self.library.load(node.value.strip(), self.folder, node.place)
-        except InputError as error:
-            self.problems.extend(error.problems)
-            return None
+        return None
 
     def service(self, name: str, node: Node) -> Service | None:
         problems = self.problems
@@ -102,9 +100,9 @@ class _ServiceReader:
             for role, entry in role_entries(node.at("proposed"), "proposed", profile, problems)
             if (proposal := read_proposed(entry, role, machines.get(role.name), self.machines))
         }
+        self.check_codes(spec.accept if spec else [], node, profile)
         if spec is None or base is None:
             return None
-        self.check_codes(spec.accept, node, profile)
         scenarios = (base, *filter(None, (each.apply(name, profile, base, problems) for each in self.what_ifs)))
         return Service(name, profile, scenarios, pins, proposed, machines, tuple(spec.accept), node.key_place)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sizer.documents import Map, Node
-from sizer.errors import InputError, unknown
+from sizer.errors import unknown
 from sizer.profile.library import Library
 from sizer.profile.model import Profile
 from sizer.validation import Problems
@@ -35,11 +35,9 @@ class MachineReader:
 
     def named(self, node: Node, machines: Machines | None) -> Machine | None:
         own = machines.catalogue if machines else None
-        try:
+        with self.problems.gathering():
             return self.problems.read(lambda name: self.catalogues.find(name, own), node, "machine")
-        except InputError as error:
-            self.problems.extend(error.problems)
-            return None
+        return None
 
     def inherit(self, above: list[Block], node: Node) -> list[Block]:
         """A block adds to those above it, unless it names another catalogue or is `none`."""
@@ -73,11 +71,9 @@ class MachineReader:
         if not blocks:
             return None
         if (key := repr([spec for spec, _ in blocks])) not in self._offers:
-            try:
+            self._offers[key] = None
+            with self.problems.gathering():
                 self._offers[key] = self._offer(blocks)
-            except InputError as error:
-                self.problems.extend(error.problems)
-                self._offers[key] = None
         return self._offers[key]
 
     def _offer(self, blocks: list[Block]) -> Machines:

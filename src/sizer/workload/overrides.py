@@ -49,6 +49,8 @@ def apply_overrides(root: Node, overrides: Mapping[str, str], problems: Problems
     for path, text in overrides.items():
         where = f"--set {path}"
         try:
+            if re.search("[\ud800-\udfff]", path + text):
+                raise ValueError("this isn't UTF-8 text")
             # A plain value is taken as typed; only a list or a mapping is YAML.
             value = text.strip() or None
             if text.lstrip().startswith(("{", "[", "'", '"')):

@@ -1,0 +1,18 @@
+# Add ../variables/variables.tf and your own provider block. To gate it:
+#   proposed: {service_engine: {terraform: avi_serviceenginegroup.edge}}
+
+locals {
+  settings = var.sizing.edge.service_engine.settings
+}
+
+resource "avi_serviceenginegroup" "edge" {
+  name                         = "edge"
+  vcpus_per_se                 = local.settings.vcpus_per_se
+  memory_per_se                = local.settings.memory_per_se
+  disk_per_se                  = local.settings.disk_per_se
+  connection_memory_percentage = local.settings.connection_memory_percentage
+  max_se                       = local.settings.max_se
+  min_scaleout_per_vs          = local.settings.min_scaleout_per_vs
+  max_scaleout_per_vs          = local.settings.max_scaleout_per_vs
+  buffer_se                    = local.settings.buffer_se
+}

@@ -1,0 +1,131 @@
+"""Real processes, ended in every way that the outside can end them."""
+
+import os
+import pty
+import resource
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import ROOT, SIZER, run, workload, write
+
+PLAN = [SIZER, "plan", str(ROOT / "examples/storefront.yaml")]
+
+
+def on_a_terminal(command, **environment):
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(
+        command, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"} | environment
+    ) as process:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):
+            while chunk := os.read(ours, 65536):
+                shown += chunk
+    os.close(ours)
+    assert process.returncode == 0, shown
+    return shown
+
+
+@pytest.mark.parametrize("command", [PLAN, [SIZER, "--help"]])
+def test_a_closed_pipe(command):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_ctrl_c():
+    os.mkfifo("w.yaml")
+    command = [SIZER, "plan", "w.yaml", "-o", write("out", "old")]
+    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    # Opening the pipe waits until sizer has it open too.
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=restore) as process:
+        with Path("w.yaml").open("w"):
+            process.send_signal(signal.SIGINT)
+        assert (process.wait(), process.stderr.read()) == (130, b"sizer: interrupted\n")
+    assert Path("out").read_text() == "old"
+
+
+def test_a_full_disk_under_o():
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    done = subprocess.run(
+        [*PLAN, "-o", write("out", "old")], capture_output=True, preexec_fn=little_room, env=environment
+    )
+    assert (done.returncode, done.stderr[:20]) == (2, b"out: can't write it:")
+    assert [path.read_text() for path in Path().iterdir()] == ["old"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no /dev/full")
+def test_a_full_disk_under_stdout():
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(PLAN, stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (2, b"<stdout>: No space left on device\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["plan", "."], ".: this is a folder"),
+        (["plan", "absent.yaml"], "absent.yaml: can't read it: No such file"),
+        (["plan", "loop"], "loop: can't read it"),
+        (["check", "w.yaml", "--against", "."], "this is a folder"),
+        (["calibrate", ".", "--name", "x"], "this is a folder"),
+        (["plan", "w.yaml", "-o", "."], "can't write it"),
+        (["plan", "w.yaml", "-o", "absent/out"], "can't write it"),
+    ],
+)
+def test_files_that_cant_be_used(arguments, message):
+    workload("nginx", "tps: 1")
+    Path("loop").symlink_to("loop")
+    assert message in run(*arguments, exits=2).stderr
+
+
+def test_a_file_without_permission(monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Permission denied")
+
+    # Root may read anything, so the system's answer is supplied.
+    monkeypatch.setattr(Path, "open", refuse)
+    assert run("plan", "w.yaml", exits=2).stderr == "w.yaml: can't read it: Permission denied\n"
+
+
+def test_a_fault_in_sizer_has_its_own_code_and_no_traceback(monkeypatch):
+    monkeypatch.setattr("sizer.engine.planning.plan", lambda *_: {}["SECRET"])
+    said = run("plan", workload("nginx", "tps: 1"), exits=70).stderr
+    assert ("KeyError" in said, "SECRET" in said, "Traceback" in said) == (True, False, False)
+
+
+@pytest.mark.parametrize("environment", [{"PYTHONIOENCODING": "ascii"}, {"LC_ALL": "C"}])
+def test_an_ascii_only_terminal(environment):
+    shown = on_a_terminal([*PLAN, "--explain", "--set", "name=caf\u00e9"], NO_COLOR="1", **environment)
+    assert (shown.isascii(), b"3 x 16 vCPU" in shown, b"caf\\xe9" in shown) == (True, True, True)
+    assert max(map(len, shown.splitlines())) <= 80
+
+
+def test_colour_only_on_a_terminal_that_wants_it():
+    outputs = on_a_terminal(PLAN), on_a_terminal(PLAN, NO_COLOR="1"), subprocess.run(PLAN, capture_output=True).stdout
+    assert [b"\x1b[" in each for each in outputs] == [True, False, False]
+
+
+def test_long_work_shows_its_progress_on_a_terminal():
+    code = (
+        "import time; from sizer import progress; from sizer.cli import output; output._QUIET_SECONDS = 0\n"
+        "work = progress.tracked('ab', 'planning'); next(work); next(work)\n"
+        "with output.showing_progress(): time.sleep(0.5)"
+    )
+    assert b"\rsizer: planning 1 of 2" in on_a_terminal([sys.executable, "-c", code])
+
+
+def test_the_same_input_gives_the_same_bytes():
+    command = [SIZER, "plan", str(ROOT / "examples/planning-meeting.yaml"), "--format", "html"]
+    first, second = (subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12")
+    assert first == second

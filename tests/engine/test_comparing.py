@@ -1,0 +1,45 @@
+import pytest
+
+import sizer
+from sizer.results.diff import Changed
+from tests.helpers import load, refusal, run, size, unwrapped, workload
+
+
+def test_a_change_of_shape_and_of_mode_is_loud():
+    old, new = (workload("avi", f"tps: {tps}, cipher: ec", file=f"{tps}.yaml") for tps in ("20k", "240k"))
+    result = sizer.diff(sizer.load_workload(old), sizer.load_workload(new))
+    role = result.services["app"].roles["service_engine"]
+    assert (size(role.before), role.shape_changed, role.scale_out_changed) == ((4, 4, 2048), True, True)
+    assert result.services["app"].inputs == {"tps": Changed("20,000/s", "240,000/s")}
+    for format in ("table", "markdown"):
+        text = unwrapped(run("diff", old, new, "--format", format).stdout)
+        assert ("every node is replaced" in text, "from native to ecmp" in text) == (True, True)
+
+
+def test_respelling_changes_nothing():
+    old, new = load("avi", "throughput: 5 Gbps"), load("avi", "throughput: 625 MB/s, platform: ESX6, tps: 0")
+    service = sizer.diff(old, new).services["app"]
+    assert (service.inputs, service.roles["service_engine"].changed) == ({}, False)
+
+
+@pytest.mark.parametrize(("limit", "exits"), [("25%", 0), ("24.9%", 1)])
+def test_max_increase_is_exact(limit, exits):
+    old, new = (workload("secure-gateway", f"sessions: {n}", file=f"{n}.yaml") for n in (3000, 4000))  # 4 to 5 nodes
+    run("diff", old, new, "--max-increase", limit, exits=exits)
+
+
+def test_memory_alone_can_exceed_the_limit():
+    old, new = load("avi", "connections: 100k"), load("avi", "connections: 200k")
+    assert sizer.diff(old, new, max_increase="25%").exceeded == ["memory_mib"]
+    assert "25%" in refusal(sizer.diff, old, new, max_increase="25")
+
+
+def test_added_and_removed_services_and_costs():
+    old = load("nginx", "tps: 1", name="gone")
+    new = load("nginx", "tps: 1", "machines: {from: aws, allow: c6i.large, prices: {c6i.large: 60}}")
+    result = sizer.diff(old, new)
+    assert (result.services["gone"].roles["server"].after, result.services["app"].roles["server"].before) == (
+        None,
+        None,
+    )
+    assert (result.before.monthly_cost, result.after.monthly_cost) == (None, 120)

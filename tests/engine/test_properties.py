@@ -1,0 +1,115 @@
+"""The calculation's properties, over every bundled profile."""
+
+import json
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+import sizer
+from sizer.profile.library import Library
+from tests.helpers import PROFILES, size, write
+
+UNITS = {
+    "rate": [("/s", 1), ("/min", 60)],
+    "count": [("", 1), ("e-1", 10)],
+    "bandwidth": [(" Mbps", 1), (" kbit/s", 1000)],
+}
+AMOUNTS = st.integers(1, 300) | st.integers(1, 30_000)
+SETTINGS = {"size": ["500 B", "20 kB"], "share": ["20%", "80%"], "bandwidth": ["1 Gbps", "25 Gbps"],
+            "duration": ["30 days"], "flag": [True, False]}  # fmt: skip
+pytestmark = pytest.mark.parametrize("name", PROFILES)
+
+
+@st.composite
+def cases(draw, name):
+    inputs = Library().load(name).inputs
+    sizing = sorted(key for key, each in inputs.items() if each.is_demand and key != "logouts")
+    demands = {
+        key: (draw(st.sampled_from(inputs[key].keys or [None])), inputs[key].kind, draw(AMOUNTS))
+        for key in draw(st.lists(st.sampled_from(sizing), min_size=1, unique=True))
+    }
+    settings = {
+        key: draw(st.sampled_from(each.choices or SETTINGS[each.kind]))
+        for key, each in inputs.items()
+        if not each.is_demand
+    }
+    zones = draw(st.integers(1, 3))
+    policy = {
+        "zones": zones,
+        "survive": draw(st.sampled_from(["node", "none", "zone", "zone+node"][: 2 if zones == 1 else 4])),
+        "max_utilization": f"{draw(st.integers(40, 100))}%",
+        "min_nodes": draw(st.integers(1, 4)),
+        "optimize": draw(st.sampled_from(["balanced", "vcpu", "nodes"])),
+    }
+    growth = {"rate": f"{draw(st.integers(0, 90))}%", "years": draw(st.integers(0, 2))}
+    return {"profile": name, "demands": demands, "settings": settings, "policy": policy, "growth": growth}
+
+
+def load(case, times=1, respelt=False, **more):
+    inputs = dict(case["settings"])
+    for key, (row, kind, amount) in case["demands"].items():
+        unit, factor = UNITS[kind][respelt]
+        text = f"{amount * times * factor}{unit}"
+        inputs[key] = {row: text} if row else text
+    service = {key: case[key] for key in ("profile", "policy", "growth")} | {"inputs": inputs} | more
+    return sizer.load_workload(write("w.yaml", json.dumps({"services": {"app": service}}, sort_keys=respelt)))
+
+
+def planned(loaded, **options):
+    try:
+        return sizer.plan(loaded, **options).services["app"].roles
+    except sizer.NoFitError:
+        return assume(False)
+
+
+def proposal(roles, fewer=0):
+    return {
+        key: {"nodes": max(0, each.nodes - fewer), "vcpu": each.vcpu, "memory_mib": each.memory_mib}
+        for key, each in roles.items()
+    }
+
+
+def verdicts(loaded, **options):
+    return sizer.check(loaded, **options).workloads[0].services["app"].roles
+
+
+@given(data=st.data())
+def test_a_plan_passes_its_own_check_and_fails_with_a_zones_worth_fewer(name, data):
+    case = data.draw(cases(name))
+    roles = planned(load(case))
+    assert all(
+        each.ok and (each.max_scale or 1) >= 1 for each in verdicts(load(case, proposed=proposal(roles))).values()
+    )
+    short = verdicts(load(case, proposed=proposal(roles, case["policy"]["zones"])))
+    assert not any(each.ok or each.max_scale >= 1 for each in short.values())
+    mended = proposal({key: each.smallest_change for key, each in short.items()})
+    assert sizer.check(load(case, proposed=mended)).ok
+
+
+@given(data=st.data(), times=st.integers(2, 3))
+def test_more_demand_never_needs_fewer_nodes_of_a_shape(name, data, times):
+    case = data.draw(cases(name))
+    more = planned(load(case, times))
+    pin = {key: {"vcpu": each.vcpu, "memory": f"{each.memory_mib} MiB"} for key, each in more.items()}
+    assert all(each.nodes <= more[key].nodes for key, each in planned(load(case, pin=pin)).items())
+
+
+@given(data=st.data())
+def test_spelling_and_order_change_nothing(name, data):
+    case = data.draw(cases(name))
+    assert planned(load(case), explain=True) == planned(load(case, respelt=True), explain=True)
+
+
+@given(data=st.data())
+def test_a_forecast_ends_in_the_plan_and_runs_out_when_check_first_fails(name, data):
+    case = data.draw(cases(name))
+    final = planned(load(case))
+    loaded = load(case, proposed=proposal(planned(load(case), at=0)))
+    for key, role in sizer.forecast(loaded).services["app"].roles.items():
+        assert size(role.steps[-1]) == size(final[key])
+        assert [step.nodes for step in role.steps] == sorted({step.nodes for step in role.steps})
+        if role.runs_out_month is None:
+            assert verdicts(loaded)[key].ok
+        else:
+            assert [verdicts(loaded, at=role.runs_out_month - back)[key].ok for back in (1, 0)] == [True, False]

@@ -1,0 +1,31 @@
+"""Every example plans, with headroom set. The arithmetic is beside each answer."""
+
+import pytest
+
+import sizer
+from tests.helpers import PROFILES, ROOT, codes, size
+
+FLEETS = {
+    "avi": [(6, 16, 13312)],  # 41.7 vCPU / 16 / 70% = 4 survivors
+    "access-manager": [(4, 4, 16384), (4, 4, 16384), (1, 8, 24576)],  # 150 × 700/425 × 160/130 / 70% = 434 logins
+    "access-manager-appliance": [(3, 8, 32768)],  # (80/140 + 6,000/11,750) / 70% = 1.5
+    "secure-gateway": [(22, 4, 1024)] * 2,  # 12,000 / 850 / 70% = 20.2
+    "sidewinder": [(7, 2, 512)],  # (1.42 + 0.83 + 0.89 + 0.75) / 70% = 5.5
+    "keycloak": [(3, 7, 1250)],  # 9 / 70% = 12.9 vCPU on 2 survivors
+    "haproxy": [(10, 1, 3072)],  # (5 + 0.5 + 0.5) / 70% = 8.6 vCPU; 10 GiB / 70% / 9 + 1
+    "nginx": [(6, 4, 1024)],  # (2 + 1) / 70% = 4.3
+    "storefront": [(3, 16, 18432), (6, 4, 32768), (6, 4, 32768), (6, 4, 1024), (10, 2, 512)],
+    # × 2.744: RSA clients take 26.3 vCPU / 70% = 37.6, on 10 survivors of 4; Black Friday 19.2 / 70% = 27.4 on 9
+    "planning-meeting": [(15, 4, 8192), (9, 4, 8192)],
+}
+
+
+def test_every_example_and_every_product_is_here():
+    assert {path.stem for path in (ROOT / "examples").glob("*.yaml")} == set(FLEETS) >= set(PROFILES)
+
+
+@pytest.mark.parametrize(("name", "fleets"), FLEETS.items())
+def test_example(name, fleets):
+    services = sizer.plan(sizer.load_workload(ROOT / "examples" / f"{name}.yaml")).services.values()
+    assert [size(role) for service in services for role in service.roles.values()] == fleets
+    assert not any("no-headroom" in codes(service.notes) for service in services)
