@@ -81,9 +81,8 @@ def scale(bench: Bench) -> None:
     show("1,000 services / one", thousand, one, 5)
     thousand, ten_thousand = bench.medians(bench.estate(1000), bench.estate(10_000), slow=True)
     show("10,000 services / 1,000", ten_thousand, thousand, 11)
-    print(
-        f"{'10,000 services, peak memory':48} {bench.peak_mb:6.0f} MB  goal 500 {'met' if bench.peak_mb < 500 else 'MISSED'}"
-    )
+    verdict = "met" if bench.peak_mb < 500 else "MISSED"
+    print(f"{'10,000 services, peak memory':48} {bench.peak_mb:6.0f} MB  goal 500 {verdict}")
     gateways = "services:\n  s: {{profile: secure-gateway, inputs: {{sessions: {}}}}}\n"
     three, million = bench.medians(
         bench.plan("few", gateways.format(2000)), bench.plan("many", gateways.format(999_999_000))

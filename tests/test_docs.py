@@ -45,7 +45,7 @@ def test_the_readmes_other_commands_succeed():
     assert commands
     for command in commands:
         # What follows a pipe is Terraform's, and is tested with Terraform.
-        assert printed(f"{re.split('[|#]', command)[0]} >>out; echo exit $?").endswith("exit 0\n")
+        assert printed(f"({re.split('[|#]', command)[0]}) >out; echo exit $?").endswith("exit 0\n")
 
 
 def test_the_python_example():

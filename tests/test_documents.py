@@ -32,7 +32,8 @@ services:
         CLEAN.replace("2500", '" 2,500 "').replace("secure-gateway", "Secure-Gateway").encode(),
         f"{CLEAN}    pin:\n    #  gateway: {{nodes: 9}}\n".encode(),
         b'{\n\t"services": {"app": {"profile": "secure-gateway", "inputs": {"sessions": 2.5e3}}}}',
-        b"services:\n  a: &a {profile: secure-gateway, inputs: {sessions: 1}}\n  app: {inputs: {sessions: 2500}, <<: *a}",
+        b"services:\n  a: &a {profile: secure-gateway, inputs: {sessions: 1}}\n"
+        b"  app: {inputs: {sessions: 2500}, <<: *a}",
     ],
 )
 def test_ordinary_forms(saved):

@@ -108,7 +108,8 @@ def test_modules_for_each_and_values_unknown_until_apply(terraform):
     write("plan.json", terraform("root", "show", "-json", "tfplan"))
 
     def check(address, exits):
-        proposed = f"proposed: {{gateway: {{terraform: '{address}', attributes: {{vcpu: input.vcpu, memory_mib: input.mib}}}}}}"
+        attributes = "attributes: {vcpu: input.vcpu, memory_mib: input.mib}"
+        proposed = f"proposed: {{gateway: {{terraform: '{address}', {attributes}}}}}"
         result = run(
             "check", workload("secure-gateway", "sessions: 3000", proposed), "--against", "plan.json", exits=exits
         )

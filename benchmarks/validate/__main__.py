@@ -48,12 +48,9 @@ def report(name: str, rows: list[Row], noise: float, errors: dict[str, list[floa
         print(f"{rates}{mix.reply_size:10,}{row.busy_vcpu:7.0%}{error:+8.1%}")
     for predictor, signed in errors.items():
         median, worst = statistics.median(map(abs, signed)), max(map(abs, signed))
-        goals = (
-            f"  (goals {'met' if median <= MEDIAN_GOAL else 'MISSED'}, {'met' if worst <= WORST_GOAL else 'MISSED'})"
-        )
-        print(
-            f"{name}, {predictor}: median {median:.1%}, worst {worst:.1%}{goals * (judged and predictor == 'calibrated')}"
-        )
+        verdicts = ["met" if met else "MISSED" for met in (median <= MEDIAN_GOAL, worst <= WORST_GOAL)]
+        goals = f"  (goals {', '.join(verdicts)})" if judged and predictor == "calibrated" else ""
+        print(f"{name}, {predictor}: median {median:.1%}, worst {worst:.1%}{goals}")
 
 
 def main() -> None:

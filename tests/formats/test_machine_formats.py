@@ -51,7 +51,8 @@ def test_hcl():
     assert run(
         "plan", workload("sidewinder", "http_connections: 1", name='"a ${b} %{c}"'), "--format", "hcl"
     ).stdout == (
-        'sizing = {\n  "a $${b} %%{c}" = {\n    firewall = {\n      nodes = 2\n      nodes_per_zone = 2\n      vcpu = 2\n'
+        'sizing = {\n  "a $${b} %%{c}" = {\n    firewall = {\n'
+        "      nodes = 2\n      nodes_per_zone = 2\n      vcpu = 2\n"
         "      memory_mib = 512\n      disk_gb = null\n      scale_out = null\n      machine = null\n"
         "      settings = {}\n    }\n  }\n}\n"
     )

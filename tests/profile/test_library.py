@@ -27,7 +27,8 @@ def test_extends_replaces_some_figures_and_says_whose_each_is():
 def test_a_derived_figure_follows_the_one_that_is_replaced():
     write(
         "ours.yaml",
-        "name: ours\nextends: sidewinder\nsources: {lab: {title: Lab}}\nfigures: {proxy_rate: {value: 1152 Mb/s, per: node}}",
+        "name: ours\nextends: sidewinder\nsources: {lab: {title: Lab}}\n"
+        "figures: {proxy_rate: {value: 1152 Mb/s, per: node}}",
     )
     assert role("ours.yaml", "throughput: {application-proxy: 554 Mb/s}").constraints["traffic"].busy_nodes == 1
 
@@ -80,13 +81,15 @@ def test_a_path_is_relative_to_the_workload():
 @pytest.mark.parametrize(
     ("figure", "busy"),
     [
-        ("{value: 50/s, per: vcpu}", 2), ("{value: 200, unit: /s, per: {cluster: 4}}", 4), ("{formula: rate / 4, per: node}", 8),
-        ("{values: [10, 30], unit: /s, per: node, columns: {by: node.vcpu, at: [1, 3], outside: nearest}}", 10),
-        ("{values: [10, 40], unit: /s, per: node, columns: {by: node.vcpu, at: [1, 3], between: next, outside: nearest}}", 5),
-        ("{values: [10, 40], unit: /s, per: node, columns: {by: node.vcpu, at: [1, 3], between: previous, outside: nearest}}", 20),
-        ("{values: [100, NA], unit: /s, per: node, columns: {by: node.vcpu, at: [4, 8], outside: proportional}}", 4),
+        ("{value: 50/s, per: vcpu}", 2),
+        ("{value: 200, unit: /s, per: {cluster: 4}}", 4),
+        ("{formula: rate / 4, per: node}", 8),
+        (TABLE % ("10, 30", "at: [1, 3], outside: nearest"), 10),
+        (TABLE % ("10, 40", "at: [1, 3], between: next, outside: nearest"), 5),
+        (TABLE % ("10, 40", "at: [1, 3], between: previous, outside: nearest"), 20),
+        (TABLE % ("100, NA", "at: [4, 8], outside: proportional"), 4),
     ],
-)  # fmt: skip
+)
 def test_each_form_of_figure(figure, busy):
     path = profile(f"own: {figure}", "cpu: {load: requests / own}")
     assert role(path, "requests: 200", NO_SPARE).constraints["cpu"].busy_nodes == busy

@@ -26,7 +26,8 @@ def test_all_faults_at_once_each_at_its_place():
     wanted = [
         (1, 1, "did you mean 'policy'"), (2, 16, "write 40%"), (2, 27, "fractional"), (4, 3, "a dot"),
         (6, 14, "did you mean 'throughput'"), (6, 44, "negative"), (6, 67, "write 10% to 90%"),
-        (7, 11, "did you mean 'service_engine'"), (7, 47, "did you mean 'vcpu'"), (8, 14, "did you mean 'extrapolated'"),
+        (7, 11, "did you mean 'service_engine'"), (7, 47, "did you mean 'vcpu'"),
+        (8, 14, "did you mean 'extrapolated'"),
         (9, 3, "'profile' is missing"), (10, 5, "did you mean 'profile'"),
     ]  # fmt: skip
     assert [each.place[1:] for each in caught.value.problems] == [each[:2] for each in wanted]

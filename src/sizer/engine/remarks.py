@@ -103,7 +103,7 @@ def _assumptions(used: frozenset[Input | Figure]) -> tuple[Remark, ...]:
             continue
         for name, row in each.rows.items():
             if row.evidence.grade == "assumed":
-                value = f" {display.amount(row.cells[0], each.type)}" if len(row.cells) == 1 else ""
+                value = f" {each.show(row.cells[0])}" if len(row.cells) == 1 else ""
                 why = f" ({row.evidence.note})" if row.evidence.note else ""
                 assumed.append(f"{each.name}{f'[{name}]' if name else ''}{value}{why}")
     lists = (("assumed", "assumed, with no source", assumed), ("defaults", "defaults used", defaults))

@@ -7,7 +7,6 @@ from sizer.engine.cases import Case, growth_factor
 from sizer.engine.reasons import describe_fleet, describe_rejection, describe_tier, in_words
 from sizer.engine.requirements import Bound, Load, Requirements, RoleDemand, TierRow, holds
 from sizer.engine.search import BALANCED_PERCENT, Search, least_nodes
-from sizer.profile.expressions import show_value
 from sizer.profile.figures import Evidence, Figure
 from sizer.profile.formulas import Formula, Let
 from sizer.profile.inputs import Input
@@ -99,19 +98,17 @@ def _figure(figure: Figure, key: str | None, value: Number, scope: Scope, case: 
     row = figure.rows[name]
     reading = figure.read(row, scope)
     lines = [f"the row of {row.same_as}"] if row.same_as else []
-    text = f"{show_value(reading.value, figure.type)} {row.basis}".strip()
+    text = f"{figure.show(reading.value)} {row.basis}".strip()
     if row.formula:
         lines += _equations(row.formula, scope)[:-1]
         text = f"= {text}"
     if columns := row.columns:
         if reading.how:
-            cells = (
-                f"{show_value(row.cells[i], figure.type)} at {columns.heading(columns.at[i])}" for i in reading.columns
-            )
+            cells = (f"{figure.show(row.cells[i])} at {columns.heading(columns.at[i])}" for i in reading.columns)
             lines.append(f"{' and '.join(cells)}; {reading.how}:")
         text += f", where {columns.by.text} is {columns.heading(columns.by.value(scope))}"
     if value != reading.value:
-        text += f", so {show_value(value, figure.type)} per node"
+        text += f", so {figure.show(value)} per node"
     return _cited(case, f"{figure.name}[{name}]" if name else figure.name, [*lines, text], row.evidence)
 
 

@@ -10,7 +10,7 @@ from sizer.results.forecast import RoleForecast
 from sizer.results.plan import Constraint, Estimate, FleetSize, Plan, Remark, RolePlan, ServicePlan, Step, Totals
 from sizer.units import GIB, MIB
 
-LOST = {"none": "", "node": "one node lost", "zone": "one zone lost", "zone+node": "a zone and a node lost"}
+LOST = {"none": "nothing lost", "node": "one node lost", "zone": "one zone lost", "zone+node": "a zone and a node lost"}
 _SURVIVES = {
     "none": "survives no failure",
     "node": "survives losing a node",

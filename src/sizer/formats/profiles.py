@@ -107,7 +107,7 @@ def _rows(page: Page, figure: Figure) -> None:
 def _cells(figure: Figure, row: Row) -> str:
     if row.same_as or row.formula:
         return row.formula.text if row.formula and not row.same_as else f"as {row.same_as}, with a warning"
-    cells = [display.amount(each, figure.type, 9) for each in row.cells]
+    cells = [figure.show(each, 9) for each in row.cells]
     if not (columns := row.columns):
         return cells[0]
     return f"{', '.join(cells)} at {columns.by.text} {', '.join(map(columns.heading, columns.at))}"

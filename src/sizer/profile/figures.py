@@ -65,6 +65,7 @@ class Reading(NamedTuple):
 
 class Figure(Definition):
     type: Dimension
+    is_share = False
 
     def __init__(
         self, name: str, dimension: Dimension, rows: dict[str, Row], by: Input | None, doc: str, place: Place
@@ -81,6 +82,9 @@ class Figure(Definition):
         self.has_assumptions = any(row.evidence.grade == "assumed" for row in rows.values())
         self.depth = 1 + max((each.depth for each in formulas), default=0)
         self.demands = frozenset(name for each in formulas for name in each.demands)
+
+    def show(self, value: Number, significant: int = 6) -> str:
+        return display.percent(value, significant) if self.is_share else display.amount(value, self.type, significant)
 
     def row_name(self, scope: Scope, key: str | None) -> str:
         name: str = scope.get(self.by) if self.by else key or ""

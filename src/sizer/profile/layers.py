@@ -79,7 +79,9 @@ class FigureBuilder:
                 if row.same_as not in rows or rows[row.same_as].same_as:
                     raise ValueError(unknown("row", row.same_as, [n for n in rows if not rows[n].same_as]))
                 rows[name] = rows[row.same_as]._replace(same_as=row.same_as)
-        return Figure(self.name, self.dimension or PLAIN, rows, self.by(rows), self.base.doc, self.node.place)
+        figure = Figure(self.name, self.dimension or PLAIN, rows, self.by(rows), self.base.doc, self.node.place)
+        figure.is_share = self.unit == "%" or "%" in (self.base.value or "")
+        return figure
 
     def by(self, rows: dict[str, Row]) -> Input | None:
         if self.base.by is None:
