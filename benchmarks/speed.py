@@ -35,6 +35,7 @@ class Bench:
         self.folder = folder
         self.rounds = rounds
         self.peak_mb = 0.0
+        self.exits = 0
 
     def file(self, name: str, text: str) -> str:
         (self.folder / name).write_text(text)
@@ -45,7 +46,7 @@ class Bench:
         process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
+        if process.returncode != self.exits:
             sys.exit(f"{command} exited {process.returncode}")
         self.peak_mb = usage.ru_maxrss * 1024 / 1e6
         return time.perf_counter() - started
@@ -137,8 +138,17 @@ def calibrate(bench: Bench) -> None:
     show("calibrate 100,000 rows / 100", many, few, 3)
 
 
+def refusals(bench: Bench) -> None:
+    [plain] = bench.medians(bench.estate(1), slow=True)
+    aliases = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60))
+    texts = {"size": "#" * 9_000_000, "nesting": "- " * 1_000_000, "aliases": aliases}
+    bench.exits = 2
+    slowest = max(bench.medians(bench.estate(15_001), *(bench.plan(*each) for each in texts.items()), slow=True))
+    show("the slowest refusal / a plain plan (goal: 1 s)", slowest, plain, round(1 / plain, 1))
+
+
 GROUPS: dict[str, Callable[[Bench], None]] = {
-    each.__name__: each for each in (startup, scale, machines, terraform, calibrate)
+    each.__name__: each for each in (startup, scale, machines, terraform, calibrate, refusals)
 }
 
 

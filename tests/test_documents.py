@@ -75,10 +75,11 @@ def test_words_that_yaml_1_1_would_change_stay_text():
         ("a: " + "[" * 100_000, "limit of 32 levels"),
         ("#" * (limits.YAML_BYTES + 1), "limit of 8 MiB"),
         ("services:\n" + "".join(f" s{i}: x\n" for i in range(15_001)), "limit of 15,000"),
+        ("services:\n" + " s: {profile: avi}\n" * 15_001, "limit of 15,000 services"),
         ("a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(30)), "aliases expand"),
         (CLEAN + "growth: {rate: 1%, years: 51}", "limit of 50"),
     ],
-    ids=["nesting", "size", "services", "aliases", "years"],
+    ids=["nesting", "size", "entries", "services", "aliases", "years"],
 )
 def test_limits(text, message):
     assert message in refusal(sizer.load_workload, write("w.yaml", text))

@@ -7,7 +7,8 @@ from sizer import quantities as q
 GIB = 2**30
 RIGHT = {
     q.count: {20_000: ["20000", "20k", "20K", "2e4", "20_000", "20,000", "20 000", "20\u202f000", "20'000", "+20000",
-                       "0.02M", "20000.0", " 20 k ", "2.0E+04"], 10: ["010"], 1_250_000: ["1.250M", "1,250,000"]},
+                       "0.02M", "20000.0", " 20 k ", "2.0E+04", "\uff12\uff10k"], 10: ["010"],
+              1_250_000: ["1.250M", "1,250,000"]},
     q.rate: {700: ["700", "700/s", "42k/min", "42k per minute", "700 rps", "700 req/s", "2.52M/hour", "700 / sec"],
              Fraction(40, 3): ["12000 per 15 min", "12,000/15min"], Fraction(10**6, 86400): ["1M/day"],
              Fraction(1, 8): ["0.125"]},
@@ -41,6 +42,7 @@ def test_spellings(read, text, value):
         (q.rate, "5 Gbps", "is a bandwidth"), (q.rate, "5/month", "period"), (q.rate, "5 per 0 s", "period"),
         (q.rate, "1.500/s", "ambiguous"), (q.bandwidth, "5", "no unit"), (q.bandwidth, "5 GB", "is a size"),
         (q.bandwidth, "5 GBPS", "bits or bytes"), (q.bandwidth, "1.500 Mbps", "ambiguous"),
+        (q.bandwidth, "5 GB/S", "bits or bytes"), (q.count, "10\u00b2", "no known unit"),
         (q.size, "1500", "no unit"), (q.size, "40 kb", "bits or bytes"), (q.size, "40 k\u0130B", "no known unit"),
         (q.memory, "16", "no unit"), (q.memory, "0 GB", "zero"), (q.memory, "16.384 MB", "ambiguous"),
         (q.share, "70", "70%"), (q.duration, "180", "no unit"), (q.vcpu, "0", "zero"), (q.flag, "maybe", "true or"),

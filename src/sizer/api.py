@@ -83,9 +83,7 @@ def diff(old: Workload, new: Workload, *, max_increase: str | None = None) -> "D
     from sizer.engine import comparing
 
     try:
-        if max_increase is not None and str(max_increase).strip() == "1":
-            raise ValueError("1 is ambiguous; write 1% or 100%")
-        limit = None if max_increase is None else quantities.share(str(max_increase))
+        limit = None if max_increase is None else quantities.increase(str(max_increase))
     except ValueError as error:
         raise bad_input("--max-increase", str(error)) from None
     return comparing.diff(old, new, limit)

@@ -1,6 +1,7 @@
 """Machine types, read from CSV."""
 
 import re
+from difflib import get_close_matches
 from pathlib import Path
 
 from sizer import quantities
@@ -77,17 +78,15 @@ def read_catalogue(path: str) -> Catalogue:
 def _columns(table: Table) -> dict[str, int]:
     problems = Problems()
     columns: dict[str, int] = {}
-    for index, heading in enumerate(table.headings):
-        key = column_key(heading)
+    keys = [column_key(heading) for heading in table.headings]
+    for index, key in enumerate(keys):
         if key in columns:
             problems.add(table.place(None, index), f"the column {key} is repeated; keep one")
         elif key in _KNOWN:
             columns[key] = index
-        elif key and "did you mean" in (
-            message := unknown("column", key, set(_KNOWN[2:]) - {*map(column_key, table.headings)}, listed=0)
-        ):
+        elif meant := get_close_matches(key, {*_KNOWN} - {*keys}, n=1, cutoff=0.75):
             # Other columns are the user's own business, but a misspelt one would be lost in silence.
-            problems.add(table.place(None, index), f"{message} Rename it")
+            problems.add(table.place(None, index), unknown("column", key, meant, listed=0))
     for key in _REQUIRED:
         if key not in columns:
             problems.add(table.place(None, 0), f"the column {key} is missing; add it")

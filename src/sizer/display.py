@@ -11,6 +11,7 @@ _STEPS: dict[Dimension, list[tuple[float, str]]] = {
     RATE: [(1, "/s")],
     PLAIN: [(1, "")],
 }
+_JOINERS = "\u200c\u200d"  # part of the spelling of emoji and of several scripts
 
 
 def digits(value: Number | float, significant: int = 6) -> str:
@@ -51,4 +52,4 @@ def printable(text: str) -> str:
     """Control characters spelt out, so that a name can't move the cursor or start a line."""
     if text.isprintable():
         return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return "".join(each if each.isprintable() or each in _JOINERS else ascii(each)[1:-1] for each in text)

@@ -23,9 +23,9 @@ def read_bytes(path: str, limit: int) -> bytes:
             data = sys.stdin.buffer.read(limit + 1) if sys.stdin else b""
         else:
             with Path(path).open("rb") as file:
-                if os.fstat(file.fileno()).st_size > limit:
+                if (size := os.fstat(file.fileno()).st_size) > limit:
                     raise too_big
-                data = file.read(limit + 1)
+                data = file.read() if size else file.read(limit + 1)  # a pipe doesn't know its size
     except IsADirectoryError:
         raise bad_input(name, "this is a folder; name a file in it") from None
     except (OSError, ValueError) as error:

@@ -10,6 +10,8 @@ from sizer import limits
 from sizer.errors import quoted
 from sizer.units import BANDWIDTH, DURATION, MIB, PLAIN, RATE, SIZE, Dimension, Number, exact, read_unit
 
+# What East Asian keyboards type. Unicode's own folding would also turn 10² into 102.
+FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _PARTS = re.compile(r"([-+−]?)((?:[0-9]|\.[0-9])(?:[0-9.,_'’ ]*[0-9])?)(?:[eE]([-+]?[0-9]+))? ?(.*)")
 _UNGROUPED = re.compile(r"(?:[0-9]+(?:_[0-9]+)*)?(?:\.[0-9]+)?")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([, '’])[0-9]{3}(?:\1[0-9]{3})*(?:\.[0-9]+)?")
@@ -30,7 +32,7 @@ def split_number(text: str, *, dot_is_decimal: bool = False) -> tuple[Number, st
     """The number that `text` starts with, and the rest."""
     if len(text) > limits.QUANTITY_LENGTH:
         raise ValueError(f"{quoted(text)} is over the limit of {limits.QUANTITY_LENGTH} characters")
-    parts = _PARTS.fullmatch(" ".join(text.split()))
+    parts = _PARTS.fullmatch(" ".join(text.translate(FULL_WIDTH).split()))
     if not parts:
         raise ValueError(f"{quoted(text)} is not a number")
     sign, digits, exponent, unit = parts.groups("")
@@ -113,6 +115,14 @@ def share(text: str) -> Number:
     if value > 1:
         raise ValueError(f"{quoted(text)} has no percent sign; write {text.strip()}% if that is meant")
     return value
+
+
+def increase(text: str) -> Number:
+    if text.strip() == "1":
+        raise ValueError("1 is ambiguous; write 1% or 100%")
+    if text.strip().startswith("-"):
+        raise ValueError(f"{quoted(text)} is negative; a shrinking load is largest today, so write 0% or more")
+    return share(text)
 
 
 def memory(text: str) -> Number:

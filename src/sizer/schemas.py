@@ -30,7 +30,7 @@ def workload_schema(library: Library) -> Schema:
     parts = (spec.ServiceSpec, spec.PolicySpec, spec.GrowthSpec, spec.PinSpec, spec.SizeSpec, spec.ResourceSpec,
              spec.MachinesSpec, spec.ScenarioSpec)  # fmt: skip
     definitions = models_json_schema([(each, "validation") for each in parts])[1]["$defs"]
-    profiles = {name: library.load(name) for name in library.names()}
+    profiles = {name: library.load(name) for name in library.names}
     machines = {"anyOf": [_ref("Machines"), {"const": "none"}]}
     shared = {"policy": _ref("Policy"), "growth": _ref("Growth")}
     service = definitions["ServiceSpec"]

@@ -13,10 +13,16 @@ from sizer.units import Number
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50
+_TOTALS = frozenset(("total", "totals", "grand_total", "sum"))
 # Numbers that can only be read one way. 1,234 and 1.234 prove nothing.
-_DECIMAL = r"(?<![0-9.,])(?:[0-9]*{0}(?:[0-9]{{1,2}}|[0-9]{{4,}})|(?:0|[0-9]{{4,}}){0}[0-9]+|(?:[0-9]{{1,3}}{1})+[0-9]{{3}}{0}[0-9]+|[0-9]{{1,3}}(?:{1}[0-9]{{3}}){{2,}})(?![0-9.,])"  # noqa: E501
-_COMMA_IS_DECIMAL = re.compile(_DECIMAL.format(",", r"\."))
-_DOT_IS_DECIMAL = re.compile(_DECIMAL.format(r"\.", ","))
+_DECIMAL = r"""(?<![0-9.,]) (?:
+    [0-9]* MARK (?:[0-9]{1,2} | [0-9]{4,})      # not three decimals
+  | (?:0 | [0-9]{4,}) MARK [0-9]+               # no leading group
+  | (?:[0-9]{1,3} OTHER)+ [0-9]{3} MARK [0-9]+  # both marks
+  | [0-9]{1,3} (?:OTHER [0-9]{3}){2,}           # the other mark twice
+) (?![0-9.,])"""
+_COMMA_IS_DECIMAL = re.compile(_DECIMAL.replace("MARK", ",").replace("OTHER", r"\."), re.VERBOSE)
+_DOT_IS_DECIMAL = re.compile(_DECIMAL.replace("MARK", r"\.").replace("OTHER", ","), re.VERBOSE)
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
@@ -71,7 +77,7 @@ def read_table(path: str, is_header: Callable[[list[str]], bool], expected: str)
     data = files.read_bytes(path, limits.CSV_BYTES)
     if data.startswith(b"PK\x03\x04"):
         raise bad_input(name, "this is a workbook; save it as CSV")
-    text = io.StringIO(files.decode(data, name), newline=None)
+    text = io.StringIO(files.decode(data, name).translate(quantities.FULL_WIDTH), newline=None)
     for number, line in enumerate(islice(text, _HEADER_WITHIN), 1):
         splits = [
             (each, next(csv.reader([line[:10_000]], delimiter=each, skipinitialspace=True))) for each in _DELIMITERS
@@ -91,7 +97,7 @@ def _read_rows(text: io.StringIO, table: Table) -> Table:
             first = row[0].strip() if row else ""
             if not first and not "".join(row).strip():
                 continue
-            if first.startswith("#") and not "".join(row[1:]).strip():
+            if first.startswith(("#", "```")) and not "".join(row[1:]).strip():
                 continue
             if first == table.headings[0] and [each.strip() for each in row] == table.headings:
                 continue
@@ -104,6 +110,11 @@ def _read_rows(text: io.StringIO, table: Table) -> Table:
             table.lines.append(table.header_line + reader.line_num)
     except csv.Error as error:
         raise bad_input(Place(table.file, table.header_line + reader.line_num), str(error)) from None
+    while rows and _TOTALS.intersection(map(column_key, rows[-1])):
+        del rows[-1], table.lines[-1]
+    if rows and not any(map(str.isdigit, "".join(rows[0]))):
+        message = "this row has no numbers; the header is one row, with any units in its headings"
+        raise bad_input(Place(table.file, table.lines[0]), message)
     if not rows:
         raise bad_input(Place(table.file, table.header_line), "there are no rows under the header")
     return table._replace(columns=list(zip(*rows, strict=True)))

@@ -83,6 +83,8 @@ def read_unit(text: str) -> tuple[Number, Dimension]:
     amount, *period = _PERIOD.split(" ".join(text.split()), maxsplit=1)
     if not period:
         return _read_amount(amount, per_time=False)
+    if amount.endswith("B") and period[1].isupper():
+        raise ValueError(f"in capitals, {quoted(text)} could be bits or bytes; write b/s for bits or B/s for bytes")
     factor, dimension = _read_amount(amount, per_time=True)
     seconds = _SECONDS.get(period[1].lower(), 0) * int(period[0] or 1)
     if not seconds:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeAlias, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails, core_schema
 
-from sizer import quantities
+from sizer import limits, quantities
 from sizer.documents import Node
 from sizer.errors import Problem, ProblemList, unknown
 from sizer.units import Number
@@ -128,6 +128,8 @@ class Problems(ProblemList):
 
 _SHAPES = {
     "dict_type": "write `key: value` entries here, with a space after each colon",
+    "too_short": "it is empty; add an entry",
+    "too_long": f"it has more than the limit of {limits.PROFILE_PARTS} entries",
     "list_type": "write a list here, such as [a, b]",
 }
 _SHAPES["model_type"] = _SHAPES["dict_type"]

@@ -38,6 +38,8 @@ def with_column(heading, cell, text=None):
         with_column("Time", lambda i: f"2026-03-01 10:0{i}:00"),
         with_column("timestamp", lambda i: 1772359200000 + i),
         with_column("host", lambda i: f"web{i}"),
+        with_column("host", lambda i: f"web{i}") + "\nTotal,690,14.5,99",
+        table(header="HANDSHAKES (/S),throughput \uff08Gb/s\uff09,BUSY_VCPU"),
         with_column("", lambda i: i),
         with_column(
             "vcpu", lambda i: 2, table(header=HEADER.replace("busy_vcpu", "cpu_percent"), cell=lambda x: f"{x * 50}%")
@@ -138,6 +140,8 @@ def test_as_many_columns_as_the_limit_allows_still_make_a_profile():
         ("a (/s);busy_vcpu\n1.000;1\n2.000;2\n3.000;3\n", "a decimal or a thousands mark"),
         (with_column("memory", lambda i: 500), "memory (MiB)"),
         (HEADER, "no rows"),
+        (table().upper(), "bits or bytes"),
+        (table(header=f"{HEADER}\n/s,Gb/s,-"), "m.csv:2: this row has no numbers"),
     ],
     ids=lambda value: "" if "\n" in value else value,
 )

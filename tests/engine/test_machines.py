@@ -88,6 +88,7 @@ def test_faults(line, message):
         OURS.replace(",", ";").replace(".", ",").encode("utf-8-sig"),
         OURS.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
         f"Our machines,,,,\n\n{OURS},,,,\n".replace("memory_mib", "Memory (MiB)").replace("vcpu", "vCPU").encode(),
+        f"```\n{OURS}Total,10,20480,1000,1\n```\n".encode(),
         OURS.replace("4096", '"4,096"').replace("10.5", "$10.50").encode(),
         b"name;vcpu;memory_mib;price;rack\nsmall;2;4.096;10,50 \xe2\x82\xac;a\n",
     ],

@@ -71,7 +71,12 @@ def test_numbers_cant_grow_without_bound(seed):
 
 
 @pytest.mark.parametrize(
-    ("formula", "message"), [("rate / (requests - 1/s)", "divides by zero"), ("requests / rate - 1", "negative")]
+    ("formula", "message"),
+    [
+        ("rate / (requests - 1/s)", "divides by zero"),
+        ("requests / rate - 1", "negative"),
+        ("'interpolate(requests / rate, 2, 0, 1, 1)'", "don't rise"),
+    ],
 )
 def test_faults_that_depend_on_the_inputs(formula, message):
     said = refusal(role, profile(rules=f"cpu: {{load: {formula}}}"), "requests: 1")

@@ -4,6 +4,7 @@ import sizer
 from sizer.profile.library import Library
 from tests.helpers import GCM, NO_SPARE, PROFILES, load, profile, refusal, role, run, run_json, service, workload, write
 
+TABLE = "{values: [%s], unit: /s, per: node, columns: {by: node.vcpu, %s}}"
 OURS = """\
 name: ours
 extends: avi
@@ -71,6 +72,12 @@ def test_where_profiles_are_looked_for(monkeypatch):
     assert needed() == (2, "environment/avi.yaml")
     assert needed("--profiles", "flag") == (1, "flag/avi.yaml")
     assert "no such folder" in run("plan", path, "--profiles", "absent", exits=2).stderr
+
+
+def test_a_folder_of_profiles_may_hold_workloads_too():
+    workload(profile(), "requests: 1")
+    listed = [line.split()[0] for line in run("profiles", "--profiles", ".").stdout.splitlines()]
+    assert listed == sorted([*PROFILES, "p"])
 
 
 def test_a_path_is_relative_to_the_workload():

@@ -156,6 +156,7 @@ class _CellReader:
             counted = re.fullmatch(r"(?![KMGT]?i?(?:bit|byte))[A-Za-z]{4,}\s*(/.+)", unit, re.IGNORECASE)
             unit = counted[1] if counted else unit
             dimension = read_unit(unit)[1]
+            unit = re.sub("/.*", lambda period: period[0].lower(), unit)
             if dimension not in KINDS or "%" in unit:
                 raise ValueError("that is no kind of demand")
         except ValueError as error:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from sizer import display, files, quantities
+from sizer import display, files, limits, quantities
 from sizer.calibration.fitting import Fit
 from sizer.calibration.measurements import KINDS, Demand
 from sizer.errors import bad_input
@@ -56,7 +56,9 @@ def _amount(value: float, demand: Demand, rounding: str = ROUND_HALF_EVEN) -> st
 
 
 def _sizes(fit: Fit) -> list[int]:
-    return fit.measurements.sizes[-64:] or [max(1, math.ceil(float(fit.measurements.busy.max()) / 1.05))]
+    return fit.measurements.sizes[-limits.PROFILE_PARTS :] or [
+        max(1, math.ceil(float(fit.measurements.busy.max()) / 1.05))
+    ]
 
 
 class _Names:

@@ -6,8 +6,8 @@ import sys
 
 
 def main() -> None:
-    # One short run builds many objects and frees none; collecting them, here or at exit, only costs time.
-    gc.disable()
+    # A run builds many objects and frees few; looking for garbage often, or at exit, only costs time.
+    gc.set_threshold(200_000, 100)
     # Looking for plugins reads every installed package's metadata, and sizer's models want none.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     try:

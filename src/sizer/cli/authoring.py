@@ -21,7 +21,7 @@ def _library(folders: Names) -> "Library":
 
 
 def _profile_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    return [name for name in _library(context.params.get("folders") or ()).names() if name.startswith(typed)]
+    return [name for name in _library(context.params.get("folders") or ()).names if name.startswith(typed)]
 
 
 @click.command()
@@ -67,7 +67,7 @@ def list_profiles(folders: Names) -> None:
     from sizer.formats.profiles import listing
 
     library = _library(folders)
-    write(listing({name: library.load(name) for name in library.names()}, look(None)), None)
+    write(listing({name: library.load(name) for name in library.names}, look(None)), None)
 
 
 @profiles.command()
@@ -99,7 +99,7 @@ def test(names: Names, folders: Names) -> None:
     from sizer.formats.profiles import outcomes
 
     library = _library(folders)
-    results = {name: run_examples(library.load(name), library) for name in names or library.names()}
+    results = {name: run_examples(library.load(name), library) for name in names or library.names}
     write(outcomes(results, look(None)), None)
     sys.exit(0 if all(found and not any(each.faults for each in found) for found in results.values()) else 1)
 

@@ -10,6 +10,8 @@ from sizer.units import GB, MIB, SIZE, Number, divide, divide_up
 from sizer.workload.model import Fleet, Pin
 
 CPU_RULE = "cpu"
+# What settles a tie between rules: the survivors asked for before rounding, then the size of node. A floor has none.
+Pressure = tuple[Number, ...]
 
 
 def fleet_size(demand: RoleDemand | None, fleet: Fleet) -> FleetSize:
@@ -61,10 +63,10 @@ def required(needs: Requirements, fleet: Fleet, disks: list[DiskNeed]) -> Requir
 
 
 def binding(demand: RoleDemand, fleet: Fleet, pin: Pin, memory_is_free: bool) -> tuple[str, Requirements]:
-    """What asks for the most nodes, and in which case. A rule wins a tie with a floor."""
+    """What asks for the most nodes, and in which case."""
     cases = demand.on(fleet.vcpu, fleet.link)
     memory = most_memory(demand) if memory_is_free else fleet.memory
-    asks: list[tuple[int, float, str, Requirements]] = []
+    asks: list[tuple[int, Pressure, str, Requirements]] = []
     for needs in cases:
         policy = needs.demand.policy
         for rule, field, limit, is_most, reason in needs.bounds:
@@ -73,26 +75,19 @@ def binding(demand: RoleDemand, fleet: Fleet, pin: Pin, memory_is_free: bool) ->
                 asks.append((nodes, _pressure(reason, policy.max_utilization), rule, needs))
         for each in needs.memories:
             if each.spread and (left := each.least_survivors(memory) if memory else 1) < NEVER:
-                pressure = float(each.spread) / float(memory - each.each_node) if memory else 0.0
+                pressure = (divide(each.spread, memory - each.each_node) if memory else 0,)
                 asks.append((nodes_leaving(left, policy), pressure, each.rule.name, needs))
         if demand.role.singleton:
-            asks += [(1, float(d.stored) / 1e30, d.rule.name, needs) for d in needs.disks(fleet.memory) if d.stored]
+            asks += [(1, (0, d.stored), d.rule.name, needs) for d in needs.disks(fleet.memory) if d.stored]
     nodes, _, rule, needs = max(asks, key=lambda ask: ask[:2])
     if pin.nodes and pin.nodes - demand.policy.zones >= nodes:
         return "pin", needs
     return "zones" if demand.policy.zones > nodes else rule, needs
 
 
-def _pressure(reason: Load | TierRow | str, most_busy: Number) -> float:
-    """The survivors asked for before rounding, to settle ties."""
+def _pressure(reason: Load | TierRow | str, most_busy: Number) -> Pressure:
     if isinstance(reason, Load):
-        return float(reason.busy) / (float(most_busy) - float(reason.idle) or 1e-30)
+        return (divide(reason.busy, most_busy - reason.idle if reason.idle else most_busy),)
     if isinstance(reason, TierRow):
-        row = reason.row
-        size = float(row.vcpu * 2**40 + row.memory) / 2**60
-        return (
-            max(0, reason.nodes - reason.tiers.spare_nodes - 0.01)
-            + size
-            + float(reason.with_headroom / row.up_to) / 2**40
-        )
-    return -1.0
+        return (reason.nodes - reason.tiers.spare_nodes, reason.row.vcpu, reason.row.memory)
+    return ()

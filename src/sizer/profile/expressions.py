@@ -179,6 +179,8 @@ def between(x: Number, x0: Number, y0: Number, x1: Number, y1: Number) -> Number
 
 def _interpolate(x: Number, *flat: Number) -> Number:
     segments = list(pairwise(zip(flat[::2], flat[1::2], strict=True)))
+    if any(low[0] >= high[0] for low, high in segments):
+        raise ArithmeticError("has points that don't rise")
     low, high = next((each for each in segments if x <= each[1][0]), segments[-1])
     return _bounded(between(x, *low, *high))
 

@@ -50,6 +50,8 @@ class Formula:
             raise bad_input(self.place, f"{quoted(self.text)} divides by zero with these inputs") from None
         except OverflowError:
             raise bad_input(self.place, f"{quoted(self.text)} gives a number past the limit") from None
+        except ArithmeticError as error:
+            raise bad_input(self.place, f"{quoted(self.text)} {error}") from None
         return value
 
     def working(self, scope: Scope) -> list[str]:

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from sizer import files, limits
-from sizer.documents import read_document
+from sizer.documents import Node, read_document
 from sizer.errors import InputError, Place, bad_input, quoted, unknown
 from sizer.profile.building import build_profile
 from sizer.profile.layers import Layer
@@ -17,6 +19,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the profiles inside the package; a checkout keeps them at its top.
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1] / "profiles"
 _SUFFIXES = (".yaml", ".yml")
+_COMMAND_LINE = Place("sizer")
 
 
 def is_path(reference: str, suffixes: tuple[str, ...] = _SUFFIXES) -> bool:
@@ -26,6 +29,15 @@ def is_path(reference: str, suffixes: tuple[str, ...] = _SUFFIXES) -> bool:
 def beside(folder: Path, reference: str) -> Path:
     """A path written in a file, on whichever system, relative to that file."""
     return folder / reference.replace("\\", "/")
+
+
+def _read(path: Path, problems: Problems) -> tuple[Node, bytes]:
+    data = files.read_bytes(str(path), limits.PROFILE_BYTES)
+    return read_document(files.decode(data, str(path)), str(path), problems), data
+
+
+def _is_profile(node: Node) -> bool:
+    return any(key in ("roles", "extends", "figures", "inputs") for key, _ in node.entries())
 
 
 class Library:
@@ -42,10 +54,18 @@ class Library:
         """The user's come before the bundled ones."""
         return [path for folder in self.folders for path in sorted(folder.glob(pattern)) if path.is_file()]
 
+    @cached_property
     def names(self) -> list[str]:
-        return sorted({path.stem for path in self.data_files("*.y*ml") if path.suffix in _SUFFIXES})
+        """A folder may hold workloads too. A file that can't be read is listed, so that its fault is seen."""
+        found = set()
+        for path in self.data_files("*.y*ml"):
+            with suppress(InputError):
+                if path.suffix not in _SUFFIXES or not _is_profile(_read(path, Problems())[0]):
+                    continue
+            found.add(path.stem)
+        return sorted(found)
 
-    def load(self, reference: str, folder: Path = Path(), asked_at: Place = Place("sizer")) -> Profile:  # noqa: B008
+    def load(self, reference: str, folder: Path = Path(), asked_at: Place = _COMMAND_LINE) -> Profile:
         if (path := self._found.get((reference, folder))) is None:
             path = self._found[reference, folder] = self._find(reference, folder, asked_at)
         if path not in self._loaded:
@@ -73,16 +93,15 @@ class Library:
             if path.stem.lower() == reference.lower() and path.suffix in _SUFFIXES and path.is_file()
         ]
         if not found:
-            raise bad_input(asked_at, unknown("profile", reference, self.names()))
+            raise bad_input(asked_at, unknown("profile", reference, self.names))
         # A profile may extend the one whose name it takes over.
         own = [index for index, path in enumerate(found) if asker and path.samefile(asker)]
         return found[min(own[-1] + 1, len(found) - 1) if own else 0]
 
     def _layers(self, path: Path, above: list[Path]) -> list[Layer]:
         problems = Problems()
-        data = files.read_bytes(str(path), limits.PROFILE_BYTES)
-        node = read_document(files.decode(data, str(path)), str(path), problems)
-        if not isinstance(node.value, dict) or not {"roles", "extends", "figures", "inputs"} & set(node.value):
+        node, data = _read(path, problems)
+        if not _is_profile(node):
             raise bad_input(str(path), "this is no profile: it has neither `roles` nor `extends`")
         spec = problems.validate(ProfileSpec, node)
         problems.raise_any()

@@ -73,6 +73,7 @@ Basis = Annotated[
     ),
     BeforeValidator(_basis),
 ]
+_FEW = Field(max_length=limits.PROFILE_PARTS)
 _KIND = one_of(*quantities.KINDS, "mix", "choice", "flag")
 
 
@@ -158,7 +159,7 @@ class FigureSpec(Spec):
     value: Maybe = None
     values: Raw = None
     formula: Maybe = None
-    tiers: list[TierSpec] = []
+    tiers: Annotated[list[TierSpec], _FEW] = []
     spare_nodes: Annotated[int | None, whole(0)] = None
     by: Maybe = None
     columns: ColumnsSpec | None = None
@@ -171,9 +172,9 @@ class FigureSpec(Spec):
 
 
 class ShapesSpec(Spec):
-    fixed: Annotated[list[MachineSpec], Field(max_length=limits.SHAPES)] = []
-    vcpu: Annotated[list[Vcpu], Field(max_length=limits.SHAPES), Listed] = []
-    fallback_vcpu: Annotated[list[Vcpu], Field(max_length=limits.SHAPES), Listed] = []
+    fixed: Annotated[list[MachineSpec], _FEW] = []
+    vcpu: Annotated[list[Vcpu], _FEW, Listed] = []
+    fallback_vcpu: Annotated[list[Vcpu], _FEW, Listed] = []
     memory_step: Memory = 2**20
     memory_up_to: Annotated[Number | None, MEMORY] = None
 
@@ -257,8 +258,8 @@ class RoleSpec(Spec):
     singleton: Flag = False
     shapes: Annotated[ShapesSpec, _short_for("fixed", {"type": "array"})]
     limits: LimitsSpec | None = None
-    scale_out: dict[Label, ModeSpec] = {}
-    rules: Annotated[dict[Label, RuleSpec], Field(min_length=1)]
+    scale_out: Annotated[dict[Label, ModeSpec], _FEW] = {}
+    rules: Annotated[dict[Label, RuleSpec], Field(min_length=1), _FEW]
     warnings: list[RemarkSpec] = []
     notes: list[RemarkSpec] = []
     settings: dict[Text, Output] = {}
@@ -283,5 +284,5 @@ class ProfileSpec(Spec):
     inputs: dict[Name, InputSpec] = {}
     figures: dict[Name, FigureSpec] = {}
     let: dict[Name, Text] = {}
-    roles: dict[Label, RoleSpec] = {}
+    roles: Annotated[dict[Label, RoleSpec], _FEW] = {}
     examples: Raw = None

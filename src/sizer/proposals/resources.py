@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -191,9 +192,10 @@ class _InstanceReader:
         deployed = {}
         for setting in role.settings:
             if setting.input:
-                path = own_paths.get(setting.name, f'["{setting.name}"]')
-                path = setting.name if setting.name in self.kind.defaults and setting.name not in own_paths else path
-                values = self.first([path], lambda text, setting=setting: read_setting(setting, text))  # type: ignore[misc]
+                path = own_paths.get(
+                    setting.name, setting.name if setting.name.isidentifier() else f'["{setting.name}"]'
+                )
+                values = self.first([path], partial(read_setting, setting))
                 if values or setting.name in own_paths:
                     deployed[setting.input.name] = self.needed(values, [path])[0]
         return deployed

@@ -1,6 +1,7 @@
 """What a file says about a role's fleet: pins and proposals."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from sizer import display
@@ -69,7 +70,7 @@ def read_size(node: Node, role: Role, machines: Machines | None, reader: Machine
         if name not in settings:
             reader.problems.add(entry.key_place, unknown("setting", name, settings))
         elif (setting := settings[name]).input:
-            deployed[setting.input.name] = reader.problems.read(lambda text: read_setting(setting, text), entry, name)
+            deployed[setting.input.name] = reader.problems.read(partial(read_setting, setting), entry, name)
     if machine:
         return Proposal(Fleet(spec.nodes, machine.vcpu, machine.memory, machine, disk), deployed, node.key_place)
     return Proposal(Fleet(spec.nodes, spec.vcpu or 0, memory or 0, None, disk), deployed, node.key_place)

@@ -1,5 +1,6 @@
 """A workload file to a Workload, with all of its faults reported at once."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from sizer.workload.model import Service, Workload
 from sizer.workload.overrides import apply_overrides
 from sizer.workload.spec import ServiceSpec, WorkloadSpec
 
+_NAMES_A_PROFILE = re.compile(r'^[^#\n]*?\bprofile"?:', re.MULTILINE)
 WARNING_CODES = (
     "extrapolated",
     "substituted-figure",
@@ -32,7 +34,11 @@ WARNING_CODES = (
 def load_workload(path: str, overrides: Mapping[str, str], library: Library) -> Workload:
     name = files.display_name(path)
     problems = Problems()
-    root = read_document(files.read_text(path, limits.YAML_BYTES), name, problems)
+    text = files.read_text(path, limits.YAML_BYTES)
+    # The parser would find this too, but only after a second of work.
+    if text.count("profile") > limits.ENTRIES and len(_NAMES_A_PROFILE.findall(text)) > limits.ENTRIES:
+        raise bad_input(name, f"there are more than the limit of {limits.ENTRIES:,} services; split the file")
+    root = read_document(text, name, problems)
     if not isinstance(root.value, dict):
         found = "the file is empty" if root.value is None else "this is no workload"
         raise bad_input(root.place, f"{found}; it needs `services:`, and `sizer init PROFILE` prints one to start from")

@@ -19,14 +19,6 @@ def _utilization(text: str) -> Number:
     return value
 
 
-def _growth_rate(text: str) -> Number:
-    if text.strip() == "1":
-        raise ValueError("1 is ambiguous; write 1% or 100%")
-    if text.strip().startswith("-"):
-        raise ValueError("a shrinking load is largest today; size for today, with no growth")
-    return quantities.share(text)
-
-
 def _scale(text: str) -> Number:
     text = text.strip().rstrip("x×")
     return quantities.positive(quantities.share(text) if text.endswith("%") else quantities.number(text))
@@ -68,7 +60,7 @@ class PolicySpec(Spec):
 
 
 class GrowthSpec(Spec):
-    rate: Annotated[Number, Scalar(_growth_rate)]
+    rate: Annotated[Number, Scalar(quantities.increase)]
     years: Annotated[int, whole(0, limits.YEARS)]
 
 
