@@ -33,6 +33,9 @@ figures:
       identity-injection: 300
       form-fill: 290
   hit_rate: {doc: HTTPS public requests, value: 47000/s, per: {cluster: 4}, section: §1.3}
+  http_hit_rate:
+    {doc: "HTTP public requests, for reference. Hits are all sized as HTTPS.", value: 48000/s, per: {cluster: 4}, section: §1.3}
+  single_page_rate: {doc: "Authorized pages, one to a login", value: 24k/min, per: {cluster: 4}, section: §1.3}
   page_rate: {doc: "Authorized pages, ten to a login", value: 2800/s, per: {cluster: 4}, section: §1.3}
   session_limit:
     value: 560k
@@ -53,7 +56,7 @@ roles:
     notes:
       - code: test-conditions
         when: authorized_pages > 0
-        message: "{page_rate} a node is from the test with ten pages a login; with one, it was a seventh of that"
+        message: "{page_rate} a node is from the test with ten pages a login; with one, it was {single_page_rate}"
 
 examples:
   - name: the tested cluster of four, with no spare

@@ -56,6 +56,14 @@ figures:
     unit: /s
     per: {cluster: 4}
     section: [§1.1, §1.2]
+  http_hit_rate:
+    doc: HTTP public requests, for reference. Hits are all sized as HTTPS.
+    by: gateway
+    values: {appliance: 35k, service: 37k}
+    unit: /s
+    per: {cluster: 4}
+    section: [§1.1, §1.2]
+  single_page_rate: {doc: "Authorized pages, one to a login", value: 30k/min, per: {cluster: 4}, section: [§1.1, §1.2]}
   page_rate: {doc: "Authorized pages, ten to a login", value: 2500/s, per: {cluster: 4}, section: [§1.1, §1.2]}
   oauth_rate:
     doc: OAuth requests on one Identity Server of 8 vCPU and 16 GB (A.3)
@@ -181,7 +189,7 @@ roles:
     notes:
       - code: test-conditions
         when: authorized_pages > 0
-        message: "{page_rate} a node is from the test with ten pages a login; with one, it was a fifth of that"
+        message: "{page_rate} a node is from the test with ten pages a login; with one, it was {single_page_rate}"
     settings:
       heap_mib: floor(node.memory * heap_share / 1 MiB)
       maxThreads: tomcat_threads

@@ -97,8 +97,15 @@ def test_a_cost_is_never_negative():
     assert "unmeasured-cost" in codes(service("mine.yaml", "a: 1, b: 1").warnings)
 
 
-def test_memory():
-    calibrated(with_column("memory (MiB)", lambda i: 500 + 2 * LOADS[i][0]))
+def test_a_smaller_node_than_was_measured_warns():
+    calibrated(table(), "--vcpu", "8")
+    planned = service("mine.yaml", "handshakes: 100", "pin: {server: {vcpu: 2}}")
+    assert (planned.roles["server"].nodes, codes(planned.warnings)) == (2, ["extrapolated"])
+
+
+@pytest.mark.parametrize(("heading", "unit"), [("memory (MiB)", ""), ("memory_mb", ""), ("Memory", " MiB")])
+def test_memory(heading, unit):
+    calibrated(with_column(heading, lambda i: f"{500 + 2 * LOADS[i][0]}{unit}"))
     assert role("mine.yaml", "handshakes: 150", NO_SPARE).memory_mib == 1024  # 800 MiB, in steps of 256
 
 

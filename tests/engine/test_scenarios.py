@@ -37,6 +37,11 @@ def test_growth_and_scale_multiply():
     assert role("secure-gateway", "sessions: 1000", top=f"{PEAK}\ngrowth: {{rate: 100%, years: 1}}").nodes == 7
 
 
+@pytest.mark.parametrize(("scale", "nodes"), [("1.304", 4), ("1.305", 5), ("130%", 4), ("2x", 6)])
+def test_ways_to_write_a_scale(scale, nodes):
+    assert role("secure-gateway", "sessions: 2300", top=f"scenarios: {{s: {{scale: {scale}}}}}").nodes == nodes
+
+
 def test_check_names_the_scenario_that_fails():
     found = verdict(
         "secure-gateway", "sessions: 2000", "proposed: {gateway: {nodes: 4, vcpu: 4, memory: 1 GB}}", top=PEAK

@@ -91,6 +91,7 @@ def profile_text(fit: Fit, about: About) -> str:
     cpu, warnings = _cpu_rule(fit, names)
     role = {
         "shapes": {"vcpu": _sizes(fit), "memory_step": "256 MiB"},
+        "limits": {"min_vcpu": 0},  # the costs are per vCPU, so another size of node only warns
         "rules": {"cpu": cpu, "memory": _memory_rule(fit, about, names)},
         "warnings": warnings,
     }

@@ -8,7 +8,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from sizer import limits, quantities
-from sizer.units import Number
+from sizer.units import PLAIN, Number
 from sizer.validation import MEMORY, TEXT, FormatVersion, Listed, Maybe, Raw, Scalar, Spec, Text, one_of, whole
 
 
@@ -21,7 +21,10 @@ def _utilization(text: str) -> Number:
 
 def _scale(text: str) -> Number:
     text = text.strip().rstrip("x×")
-    return quantities.positive(quantities.share(text) if text.endswith("%") else quantities.number(text))
+    value, dimension = quantities.quantity(text, dot_is_decimal=True)  # `max_scale` has three decimals
+    if dimension != PLAIN:
+        raise ValueError(f"{text} is {dimension}; write a multiple, such as 3 or 150%")
+    return quantities.positive(value)
 
 
 def _whole_vcpu(text: str) -> int:
