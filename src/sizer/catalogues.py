@@ -2,6 +2,7 @@
 
 import re
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
 
 from sizer import quantities
@@ -27,16 +28,19 @@ class Catalogues:
         self.library = library
         self._read: dict[Path, Catalogue] = {}
 
+    @cached_property
+    def _named(self) -> list[Path]:
+        return self.library.data_files("machines/*.csv")
+
     def open(self, reference: str, folder: Path, asked_at: Place) -> Catalogue:
         if is_path(reference, (".csv", ".tsv", ".txt")):
             if not beside(folder, reference).is_file():
                 raise bad_input(asked_at, f"there is no machine list at {beside(folder, reference)}")
             return self._at(beside(folder, reference))
-        paths = self.library.data_files("machines/*.csv")
-        for path in paths:
+        for path in self._named:
             if path.stem.lower() == reference.lower():
                 return self._at(path)
-        message = unknown("catalogue", reference, [path.stem for path in paths])
+        message = unknown("catalogue", reference, [path.stem for path in self._named])
         raise bad_input(asked_at, f"{message}, or the path of a .csv file")
 
     def find(self, name: str, own: Catalogue | None) -> Machine:
@@ -44,7 +48,7 @@ class Catalogues:
         key = name.strip().lower()
         if own and key in own:
             return own[key]
-        named = [self._at(path) for path in self.library.data_files("machines/*.csv")]
+        named = [self._at(path) for path in self._named]
         if found := next((catalogue[key] for catalogue in named if key in catalogue), None):
             return found
         known = [name for catalogue in (own or {}, *named) for name in catalogue]

@@ -18,6 +18,7 @@ from sizer.validation import Problems
 Floats = NDArray[np.float64]
 
 KINDS = {PLAIN: "count", RATE: "rate", BANDWIDTH: "bandwidth", SIZE: "size"}
+FULL_NODE = 1.05  # sampling can read a saturated node as a little over 100%
 _CPU = ("busy_vcpu", "cpu_percent")
 _OWN = (*_CPU, "vcpu", "memory")
 _TIMESTAMP = re.compile(
@@ -68,11 +69,13 @@ def read_measurements(path: str, ignore: Collection[str], vcpu: int | None) -> M
     busy = np.zeros(len(table.lines))
     if "busy_vcpu" in columns:
         busy = reader.numbers(columns["busy_vcpu"], "")
-        reader.refuse((sizes > 0) & (busy > sizes * 1.05), columns["busy_vcpu"], "it is more than the node's vCPU")
+        reader.refuse((sizes > 0) & (busy > sizes * FULL_NODE), columns["busy_vcpu"], "it is more than the node's vCPU")
     elif "cpu_percent" in columns and ("vcpu" in columns or vcpu):
         percent = reader.numbers(columns["cpu_percent"], "%")
         reader.refuse(
-            percent > 105, columns["cpu_percent"], "it is over 100%; for top's figure, give busy_vcpu instead"
+            percent > 100 * FULL_NODE,
+            columns["cpu_percent"],
+            "it is over 100%; for top's figure, give busy_vcpu instead",
         )
         if 0 < percent.max() <= 1 and "%" not in table.columns[columns["cpu_percent"].position][0]:
             problems.add(place, "cpu_percent never passes 1, so it may be a fraction; write 45 for 45%")

@@ -10,7 +10,7 @@ import yaml
 
 from sizer import display, files, limits, quantities
 from sizer.calibration.fitting import Fit
-from sizer.calibration.measurements import KINDS, Demand
+from sizer.calibration.measurements import FULL_NODE, KINDS, Demand
 from sizer.errors import bad_input
 from sizer.profile.spec import read_label
 from sizer.units import GIB, MIB, PLAIN, Number
@@ -57,7 +57,7 @@ def _amount(value: float, demand: Demand, rounding: str = ROUND_HALF_EVEN) -> st
 
 def _sizes(fit: Fit) -> list[int]:
     return fit.measurements.sizes[-limits.PROFILE_PARTS :] or [
-        max(1, math.ceil(float(fit.measurements.busy.max()) / 1.05))
+        max(1, math.ceil(float(fit.measurements.busy.max()) / FULL_NODE))
     ]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from sizer.engine.cases import View, cases_of, growth_factor
 from sizer.engine.checking import MISSING, Offered, failure, max_scale, missed_by
 from sizer.engine.planning import role_plan, service_plan, totals, whole_plan
-from sizer.engine.reasons import describe_no_fit, first_true
+from sizer.engine.reasons import first_true, remedies
 from sizer.engine.remarks import Remarks, fleet_warnings
 from sizer.engine.requirements import RoleDemand, demand_on, role_demands
 from sizer.engine.search import Search, Shape, require_prices, search, solve
@@ -16,7 +16,7 @@ from sizer.progress import tracked
 from sizer.results.check import Failure
 from sizer.results.forecast import Event, FleetStep, Forecast, MonthTotals, RoleForecast, ServiceForecast
 from sizer.validation import FORMAT_VERSION
-from sizer.workload.model import Fleet, Pin, Proposal, Service, Workload
+from sizer.workload.model import Fleet, Proposal, Service, Workload
 
 NO_FIT = "no-fit"
 
@@ -66,7 +66,7 @@ class _Timeline:
         self.role = role
         self.view = view
         self.end = view.month_of(service)
-        self.pin = service.pins.get(role.name, Pin())
+        self.pin = service.pin(role.name)
 
     def at(self, month: int) -> View:
         return self.view._replace(month=month)
@@ -79,24 +79,24 @@ class _Timeline:
         assert demand is not None, "asked only for months in which the role is needed"
         return demand
 
-    def fits(self, month: int) -> bool:
+    def searched(self, month: int) -> Search | None:
         demand = self.needed(month)
-        return demand is None or search(self.service, demand, self.pin).best is not None
+        return search(self.service, demand, self.pin) if demand else None
 
     def last_fit(self) -> tuple[int, Search | None]:
-        month = self.end if self.fits(self.end) else first_true(lambda each: not self.fits(each), -1, self.end) - 1
-        demand = self.needed(month) if month >= 0 else None
-        return month, search(self.service, demand, self.pin) if demand else None
+        def fails(found: Search | None) -> bool:
+            return found is not None and found.best is None
+
+        if not fails(at_end := self.searched(self.end)):
+            return self.end, at_end
+        month = first_true(lambda each: fails(self.searched(each)), -1, self.end) - 1
+        return month, self.searched(month) if month >= 0 else None
 
     def walk(self, last_month: int, found: Search | None, offered: Offered) -> RoleForecast:
         steps, limits = self.steps(last_month, found.best) if found and found.best else ([], [])
         if last_month < self.end:
-            demand = self.demand(last_month + 1)
-            lines = describe_no_fit(
-                self.service, self.at(last_month + 1), demand, search(self.service, demand, self.pin)
-            )
-            split = "".join(f". {line.strip().rstrip('.')}" for line in lines if line.endswith("."))
-            limits.append(Event(last_month + 1, NO_FIT, f"nothing fits{split}"))
+            advice = remedies(self.service, self.at(last_month + 1), self.demand(last_month + 1))
+            limits.append(Event(last_month + 1, NO_FIT, ". ".join(["nothing fits", *advice])))
         proposal = offered.roles.get(self.role.name)
         month, cause = self.runs_out(proposal) if offered.roles else (None, None)
         return RoleForecast(

@@ -17,7 +17,7 @@ from sizer.progress import tracked
 from sizer.results.plan import Estimate, FleetSize, Plan, PolicyUsed, RolePlan, ServicePlan, Totals
 from sizer.units import GB, divide
 from sizer.validation import FORMAT_VERSION
-from sizer.workload.model import Pin, Service, Workload
+from sizer.workload.model import Service, Workload
 
 MACHINE_ALTERNATIVES = 5
 
@@ -32,7 +32,7 @@ def plan(workload: Workload, view: View, explain: bool = False) -> Plan:
             roles = {}
             for demand in role_demands(service, view):
                 require_prices(service, demand.role)
-                found = search(service, demand, service.pins.get(demand.role.name, Pin()))
+                found = search(service, demand, service.pin(demand.role.name))
                 if found.best:
                     roles[demand.role.name] = role_plan(service, demand, found, remarks, explain)
                 else:
@@ -85,7 +85,7 @@ def service_plan(service: Service, view: View, roles: dict[str, RolePlan], remar
 
 def role_plan(service: Service, demand: RoleDemand, found: Search, remarks: Remarks, explain: bool) -> RolePlan:
     assert found.best is not None
-    role, pin = demand.role, service.pins.get(demand.role.name, Pin())
+    role, pin = demand.role, service.pin(demand.role.name)
     cases = demand.on(found.best.vcpu, found.best.link)
     disks = {needs: needs.disks(found.best.memory) for needs in cases}
     fleet = found.best._replace(disk=max((d.least for each in disks.values() for d in each), default=None))

@@ -1,7 +1,7 @@
 """Why a fleet fails, and why nothing fits, in words."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 from sizer import display
@@ -68,9 +68,7 @@ def describe_rejection(fleet: Fleet, missed: list[Shortfall]) -> str:
 
 
 def describe_no_fit(service: Service, view: View, demand: RoleDemand, found: Search) -> list[str]:
-    role = demand.role
-    pin = service.pins.get(role.name, Pin())
-    lines = [f"{service.place}: no fleet fits {service.name}.{role.name}"]
+    lines = [f"{service.place}: no fleet fits {service.name}.{demand.role.name}"]
     nearest = sorted(found.rejected, key=lambda each: (len(each[1]), each[0].nodes))[:_SHAPES_EXPLAINED]
     lines += [f"  {describe_rejection(*each)}" for each in sorted(nearest, key=lambda each: each[0].vcpu)]
     if more := len(found.rejected) - len(nearest):
@@ -80,8 +78,14 @@ def describe_no_fit(service: Service, view: View, demand: RoleDemand, found: Sea
         lines.append(f"  no allowed machine matches the pins and runs this product ({runs_on}); allow others")
     if found.unpriced:
         lines.append(f"  {describe_fleet(found.unpriced[0])} would fit, but has no price; add it to `prices`")
+    return lines + [f"  {each}." for each in remedies(service, view, demand)]
+
+
+def remedies(service: Service, view: View, demand: RoleDemand) -> Iterator[str]:
+    """What would fit, where nothing does."""
+    role, pin = demand.role, service.pin(demand.role.name)
     if pin != Pin() and (free := search(service, demand, Pin()).best):
-        lines.append(f"  Without the pin, {describe_fleet(free)} would fit.")
+        yield f"Without the pin, {describe_fleet(free)} would fit"
 
     def part(parts: int) -> Fleet | None:
         smaller = demand_on(service.profile, role, cases_of(service, view, Fraction(1, parts)))
@@ -90,12 +94,11 @@ def describe_no_fit(service: Service, view: View, demand: RoleDemand, found: Sea
     if part(_MOST_PARTS):
         parts = first_true(lambda parts: bool(part(parts)), 1, _MOST_PARTS)
         if each := part(parts):
-            lines.append(f"  Split into {parts:,} equal services, each would fit on {describe_fleet(each)}.")
+            yield f"Split into {parts:,} equal services, each would fit on {describe_fleet(each)}"
     for mode in role.modes:
         if mode.when and all(mode is not open_mode for _, open_mode in demand.cases[0].modes):
             most = math.floor(mode.up_to.value(demand.cases[0].scope))
-            lines.append(f"  {mode.label} scale-out allows {most} nodes, but needs `{mode.when.text}` to be true.")
-    return lines
+            yield f"{mode.label} scale-out allows {most} nodes, but needs `{mode.when.text}` to be true"
 
 
 def first_true(test: Callable[[int], bool], false_at: int, true_at: int) -> int:

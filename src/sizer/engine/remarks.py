@@ -59,8 +59,8 @@ class Remarks:
         for code, message, about in fleet_warnings(demand, needs, fleet, scope):
             self.warn(role.name, code, message + where, about)
         machine, machines = fleet.machine, self.service.machines.get(role.name)
-        others_tell = not machines or any(each.link for each in machines.catalogue.values())
-        if machine and not machine.link and others_tell and wants_link(demand):
+        lacks_link = machine and not machine.link and wants_link(demand)
+        if machine and lacks_link and (not machines or any(each.link for each in machines.catalogue.values())):
             message = f"{machine.name} has no baseline bandwidth, so the profile's default link speed is used"
             self.warn(role.name, "unknown-bandwidth", message)
         if role.singleton:

@@ -9,7 +9,7 @@ from sizer.errors import bad_input
 from sizer.profile.expressions import NODES_FOR
 from sizer.profile.figures import Tier, Tiers
 from sizer.profile.formulas import Formula
-from sizer.profile.model import Mode, Profile, Role, Rule
+from sizer.profile.model import Limit, Mode, Profile, Role, Rule
 from sizer.profile.scope import Scope
 from sizer.units import GB, Number, divide, divide_up
 from sizer.workload.model import Fleet, Service
@@ -23,6 +23,10 @@ class Load(NamedTuple):
     rule: Rule
     busy: Number
     idle: Number
+
+    def room(self, most_busy: Number) -> Number:
+        """The share of each node that is left for the load."""
+        return most_busy - self.idle if self.idle else most_busy
 
 
 class TierRow(NamedTuple):
@@ -91,7 +95,7 @@ class Requirements:
         most_busy = self.demand.policy.max_utilization
         if rule.kind == "load" and (busy := amount(rule, "load", self.scope)):
             load = Load(rule, busy, amount(rule, "idle", self.scope))
-            room = most_busy - load.idle if load.idle else most_busy
+            room = load.room(most_busy)
             least = divide_up(busy, room) if room.numerator > 0 else NEVER
             self.loads.append(load)
             self.bounds.append(Bound(rule.name, "survivors", least, False, load))
@@ -155,11 +159,7 @@ class RoleCase:
         self.common.bounds += self._limits()
 
     def _limits(self) -> list[Bound]:
-        bounds = [
-            Bound(limit.name, limit.field, _whole_nodes(limit.field, limit.is_most, limit.formula, self.scope),
-                  limit.is_most, "the product allows" if limit.is_most else "the product needs")
-            for limit in self.role.limits
-        ]  # fmt: skip
+        bounds = [_bound(limit, self.scope) for limit in self.role.limits]
         if not any(limit.name == "limits.min_vcpu" for limit in self.role.limits):
             bounds.append(Bound("shape", "vcpu", min(self.role.measured_vcpus), False, "the profile's nodes have"))
         if self.role.modes:
@@ -246,9 +246,12 @@ def _applies(rule: Rule, given: set[str], scope: Scope) -> bool:
     return rule.kind in ("memory", "disk") or not rule.demands or not rule.demands.isdisjoint(given)
 
 
-def _whole_nodes(field: str, is_most: bool, formula: Formula, scope: Scope) -> Number:
-    value: Number = formula.value(scope)
-    return value if field != "nodes" else math.floor(value) if is_most else math.ceil(value)
+def _bound(limit: Limit, scope: Scope) -> Bound:
+    value: Number = limit.formula.value(scope)
+    if limit.field == "nodes":
+        value = math.floor(value) if limit.is_most else math.ceil(value)
+    reason = "the product allows" if limit.is_most else "the product needs"
+    return Bound(limit.name, limit.field, value, limit.is_most, reason)
 
 
 def _tier_row(rule: Rule, tiers: Tiers, demand: Number, with_headroom: Number) -> TierRow:

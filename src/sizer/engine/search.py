@@ -146,7 +146,7 @@ def require_prices(service: Service, role: Role) -> None:
     """A choice by cost needs something to choose by. `check` chooses nothing, so it doesn't ask."""
     machines = service.machines.get(role.name)
     priced = machines and any(machine.price is not None for machine in machines.allowed)
-    if service.base.policy.optimize == "cost" and not priced and not service.pins.get(role.name, Pin()).machine:
+    if service.base.policy.optimize == "cost" and not priced and not service.pin(role.name).machine:
         message = f"optimize: cost needs priced machines for {service.name}.{role.name}"
         raise bad_input(service.place, f"{message}; add `machines` with `prices`, or optimize for something else")
 

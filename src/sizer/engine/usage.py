@@ -87,7 +87,7 @@ def binding(demand: RoleDemand, fleet: Fleet, pin: Pin, memory_is_free: bool) ->
 
 def _pressure(reason: Load | TierRow | str, most_busy: Number) -> Pressure:
     if isinstance(reason, Load):
-        return (divide(reason.busy, most_busy - reason.idle if reason.idle else most_busy),)
+        return (divide(reason.busy, reason.room(most_busy)),)
     if isinstance(reason, TierRow):
         return (reason.nodes - reason.tiers.spare_nodes, reason.row.vcpu, reason.row.memory)
     return ()

@@ -32,9 +32,11 @@ def shortfalls(demand: RoleDemand, fleet: Fleet) -> list[Shortfall]:
             if left and left < memory.least_survivors(fleet.memory):
                 bound = Bound(memory.rule.name, "memory", memory.on_each(left), False, "each survivor needs")
                 found.append(Shortfall(needs, bound, fleet.memory, memory))
-        for disk in needs.disks(fleet.memory) if fleet.disk is not None else ():
-            if fleet.disk is not None and fleet.disk < disk.least:
-                found.append(Shortfall(needs, Bound(disk.rule.name, "disk", disk.least, False, "it needs"), fleet.disk))
+        if fleet.disk is not None:
+            for disk in needs.disks(fleet.memory):
+                if fleet.disk < disk.least:
+                    bound = Bound(disk.rule.name, "disk", disk.least, False, "it needs")
+                    found.append(Shortfall(needs, bound, fleet.disk))
     if fleet.machine and not fleet.machine.runs(demand.profile):
         runs_on = " or ".join(demand.profile.architectures)
         reason = f"{fleet.machine.name} is {fleet.machine.architecture}, and the product runs on {runs_on}"

@@ -14,6 +14,7 @@ from sizer.profile.inputs import Input
 from sizer.profile.scope import CONDITION, Definition, Level, Scope, Type, Words
 from sizer.units import PLAIN, Dimension
 
+TOO_DEEP = f"with what it names, it is deeper than the limit of {limits.FORMULA_DEPTH} steps"
 _LITERAL = re.compile(
     r"""'[^']*'|"[^"]*"|(?<![\w.])(\.?[0-9][0-9_.]*(?:[eE][-+]?[0-9]+)?"""
     r"(?: ?%| ?(?!(?:if|else|and|or|not|in|is|for)\b)[A-Za-z]+\b)?(?:/(?:s|min|hour|day)\b)?)"
@@ -113,7 +114,7 @@ class _Reader:
     def reach(self, depth: int) -> None:
         self.depth = max(self.depth, depth)
         if depth > limits.FORMULA_DEPTH:
-            raise ValueError(f"with what it names, it is deeper than the limit of {limits.FORMULA_DEPTH} steps")
+            raise ValueError(TOO_DEEP)
 
     def build(self, node: ast.expr, depth: int) -> Expression:
         self.reach(depth)

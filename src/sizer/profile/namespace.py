@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from sizer import limits
 from sizer.documents import Node
 from sizer.errors import unknown
-from sizer.profile.formulas import Formula, is_zero
+from sizer.profile.formulas import TOO_DEEP, Formula, is_zero
 from sizer.profile.scope import Definition, Fact, Level, Type
 from sizer.units import PLAIN, SIZE, Dimension
 from sizer.validation import Problems
@@ -54,7 +54,7 @@ class Namespace:
         if name in self.building:
             raise ValueError(f"it depends on itself: {' -> '.join([*self.building, name])}")
         if len(self.building) * 2 > limits.FORMULA_DEPTH:
-            raise ValueError(f"with what it names, it is deeper than the limit of {limits.FORMULA_DEPTH} steps")
+            raise ValueError(TOO_DEEP)
         if name not in self.built:
             if name not in self.builders:
                 raise ValueError(unknown("name", name, [*self.builders, *self.built], listed=0))

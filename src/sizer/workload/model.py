@@ -117,6 +117,9 @@ class Service(NamedTuple):
     def base(self) -> Scenario:
         return self.scenarios[0]
 
+    def pin(self, role: str) -> Pin:
+        return self.pins.get(role, Pin())
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Workload:
