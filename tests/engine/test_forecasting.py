@@ -4,7 +4,7 @@ import pytest
 
 import sizer
 from sizer.engine.cases import growth_factor
-from tests.helpers import codes, load, refusal
+from tests.helpers import codes, load, profile, refusal
 
 DOUBLING = "growth: {rate: 100%, years: 2}"
 
@@ -65,3 +65,10 @@ def test_a_proposal_that_cant_be_read_isnt_taken_to_hold():
 
 def test_growth_has_a_limit():
     assert "limit" in refusal(forecast, "secure-gateway", "sessions: 1", top="growth: {rate: 900%, years: 50}")
+
+
+def test_a_role_that_is_needed_only_later_joins_the_totals_then():
+    # 100 × 2^(m/12) passes 150 at month 8, and 200 at 13
+    late = "  late: {when: requests > 150/s, shapes: [{vcpu: 1, memory: 1 GiB}], rules: {cpu: {load: requests / rate}}}"
+    result = sizer.forecast(load(profile(top=late), "requests: 100", top=DOUBLING), months=13)
+    assert [(each.month, each.nodes) for each in result.totals] == [(0, 2), (1, 3), (8, 6), (13, 8)]

@@ -54,10 +54,12 @@ def _totals(services: dict[str, ServiceForecast]) -> list[MonthTotals]:
     roles = [role for service in services.values() for role in service.roles.values()]
     ends = [event.month for role in roles for event in role.limits if event.code == NO_FIT]
     months = sorted({step.month for role in roles for step in role.steps if not ends or step.month < min(ends)})
-    return [
-        MonthTotals(**vars(totals([s for s in role.steps if s.month <= month][-1] for role in roles)), month=month)
-        for month in months
-    ]
+
+    def running(month: int) -> list[FleetStep]:
+        """A role that isn't needed yet has no step."""
+        return [step for role in roles for step in [s for s in role.steps if s.month <= month][-1:]]
+
+    return [MonthTotals(**vars(totals(running(month))), month=month) for month in months]
 
 
 class _Timeline:
