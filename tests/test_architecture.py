@@ -27,7 +27,9 @@ def test_the_engine_imports_neither_click_rich_nor_any_format():
             loaded |= {".".join(filter(None, (getattr(node, "module", ""), each.name))) for each in node.names}
     assert "sizer.engine.verdict" in loaded
     assert [
-        name for name in loaded if name.startswith(("click", "rich", "sizer.formats", "sizer.cli", "sizer.files"))
+        name
+        for name in loaded
+        if name.startswith(("click", "rich", "sizer.formats", "sizer.cli", "sizer.reading.files"))
     ] == []
 
 

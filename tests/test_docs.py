@@ -71,6 +71,6 @@ def test_the_stated_limits_are_the_real_ones():
         f"| {limits.ENTRIES:,} |", f"| {limits.SCENARIOS} |", f"{limits.NUMBER_DIGITS} digits", f"{limits.YEARS} years",
         f"{limits.FORMULA_LENGTH:,} characters", f"{limits.FORMULA_DEPTH} steps", f"{limits.PROFILE_TERMS:,} terms",
         f"{limits.DEMAND_COLUMNS} columns", f"{limits.RESULT_BITS:,} bits", f"| {limits.PROFILE_PARTS} |",
-        f"| {limits.EXTENDS_DEPTH} |",
+        f"| {limits.EXTENDS_DEPTH} |", f"{limits.VALUES:,} keys", f"{limits.CSV_CELLS:,} cells",
     ]  # fmt: skip
     assert [each for each in wanted if each not in stated] == []

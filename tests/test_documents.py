@@ -78,8 +78,18 @@ def test_words_that_yaml_1_1_would_change_stay_text():
         ("services:\n" + " s: {profile: avi}\n" * 15_001, "limit of 15,000 services"),
         ("a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(30)), "aliases expand"),
         (CLEAN + "growth: {rate: 1%, years: 51}", "limit of 50"),
+        ("a: [" + ("[" + "x," * 9 + "],") * 200 + "]", "limit of 2,000 keys and values"),
     ],
-    ids=["nesting", "size", "entries", "services", "aliases", "years"],
+    ids=["nesting", "size", "entries", "services", "aliases", "years", "values"],
 )
-def test_limits(text, message):
+def test_limits(text, message, monkeypatch):
+    if "keys and values" in message:
+        monkeypatch.setattr(limits, "VALUES", 2_000)  # the real limit takes seconds to reach
     assert message in refusal(sizer.load_workload, write("w.yaml", text))
+
+
+def test_a_csv_of_too_many_cells_is_refused():
+    write("m.csv", "name,vcpu,memory_mib\n" + "a,1,1\n" * (limits.CSV_CELLS // 3))
+    assert "limit of 4,000,000 cells" in refusal(
+        sizer.load_workload, write("w.yaml", CLEAN + "machines: {from: m.csv}")
+    )

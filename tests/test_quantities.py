@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from sizer import quantities as q
+from sizer.quantity import parse as q
 
 GIB = 2**30
 RIGHT = {

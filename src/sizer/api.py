@@ -4,10 +4,11 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from sizer import limits, quantities
+from sizer import limits
 from sizer.engine.cases import View
 from sizer.errors import bad_input, unknown
 from sizer.profile.library import Library
+from sizer.quantity import parse
 from sizer.workload import loading
 from sizer.workload.model import Workload
 
@@ -83,7 +84,7 @@ def diff(old: Workload, new: Workload, *, max_increase: str | None = None) -> "D
     from sizer.engine import comparing
 
     try:
-        limit = None if max_increase is None else quantities.increase(str(max_increase))
+        limit = None if max_increase is None else parse.increase(str(max_increase))
     except ValueError as error:
         raise bad_input("--max-increase", str(error)) from None
     return comparing.diff(old, new, limit)

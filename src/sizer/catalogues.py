@@ -5,12 +5,12 @@ from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
-from sizer import quantities
 from sizer.errors import Place, bad_input, quoted, unknown
 from sizer.profile.library import Library, beside, is_path
-from sizer.tables import Table, cell_number, column_key, read_table
-from sizer.units import MBPS, MIB, Number, exact
-from sizer.validation import Problems
+from sizer.quantity import parse
+from sizer.quantity.units import MBPS, MIB, Number, exact
+from sizer.reading.tables import Table, cell_number, column_key, read_table
+from sizer.reading.validation import Problems
 from sizer.workload.model import Catalogue, Machine
 
 _REQUIRED = ("name", "vcpu", "memory_mib")
@@ -110,7 +110,7 @@ def _numbers(table: Table, column: int | None, key: str, mark: str | None, probl
                     raise ValueError(f"{quoted(cell)} is no plain number; the heading gives the unit")
                 if key == "memory_mib" and not isinstance(value, int):
                     raise ValueError(f"{quoted(cell)} is fractional; write whole MiB, with no thousands mark")
-                values[cell] = exact((value if key == "price" else quantities.positive(value)) * _NUMBERS[key])
+                values[cell] = exact((value if key == "price" else parse.positive(value)) * _NUMBERS[key])
             except ValueError as error:
                 problems.add(table.place(row, column), f"{key}: {error}")
     return [values.get(text.strip()) for text in table.columns[column]]

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from sizer import limits
 
 
 class Place(NamedTuple):
+    """Where something stands. `file` may be an option's name, such as `--set`."""
+
     file: str
     line: int | None = None
     column: int | None = None
@@ -17,6 +20,8 @@ class Place(NamedTuple):
 
 
 class Problem(NamedTuple):
+    """One fault in the input."""
+
     place: Place
     message: str
 
@@ -69,9 +74,11 @@ class ProblemList(list[Problem]):
     def raise_any(self) -> None:
         if self:
             files = list(dict.fromkeys(problem.place.file for problem in self))
-            raise InputError(
-                sorted(self, key=lambda p: (files.index(p.place.file), p.place.line or 0, p.place.column or 0))
-            )
+
+            def position(problem: Problem) -> tuple[int, int, int]:
+                return files.index(problem.place.file), problem.place.line or 0, problem.place.column or 0
+
+            raise InputError(sorted(self, key=position))
 
 
 def bad_input(place: Place | str, message: str) -> InputError:
@@ -84,8 +91,6 @@ def quoted(text: str) -> str:
 
 def unknown(what: str, name: str, known: Iterable[str], *, listed: int = 20) -> str:
     """The message for a name that isn't among `known`: the nearest one, and the choices."""
-    from difflib import get_close_matches
-
     by_lower = {choice.lower(): choice for choice in known}
     message = f"unknown {what} {quoted(name)}"
     if nearest := get_close_matches(name.lower()[:100], by_lower, n=1, cutoff=0.55):

@@ -6,15 +6,15 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from sizer import quantities
-from sizer.documents import Map, Node
 from sizer.engine.cases import View
 from sizer.engine.planning import plan
 from sizer.errors import NoFitError, Place
 from sizer.profile.library import Library
 from sizer.profile.model import Profile
+from sizer.quantity import parse
+from sizer.reading.nodes import Map, Node
+from sizer.reading.validation import Listed, OptionalText, Problems, Spec, Text, Unread
 from sizer.results.plan import ServicePlan
-from sizer.validation import Listed, Maybe, Problems, Raw, Spec, Text
 from sizer.workload.loading import read_workload
 from sizer.workload.overrides import with_value
 
@@ -23,11 +23,11 @@ _ROUNDING = 0.005
 
 
 class ExampleSpec(Spec):
-    name: Maybe = None
-    inputs: Raw
-    policy: Raw = None
-    growth: Raw = None
-    pin: Raw = None
+    name: OptionalText = None
+    inputs: Unread
+    policy: Unread = None
+    growth: Unread = None
+    pin: Unread = None
     expect: Annotated[dict[Text, Annotated[dict[Text, Text], Field(min_length=1)]], Field(min_length=1)]
     warns: Annotated[list[Text], Listed] = []
 
@@ -95,7 +95,7 @@ def _flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 def _agrees(value: Any, wanted: str) -> bool:
     if isinstance(value, int | float):
         try:
-            return abs(value - float(quantities.quantity(wanted, dot_is_decimal=True)[0])) <= _ROUNDING
+            return abs(value - float(parse.quantity(wanted, dot_is_decimal=True)[0])) <= _ROUNDING
         except ValueError:
             return False
     return bool(value == wanted)

@@ -2,12 +2,16 @@
 
 MIB = 2**20
 
+FORMAT_VERSION = 1  # the newest that it reads, and the one that it writes
+
 YAML_BYTES = 8 * MIB
 PROFILE_BYTES = 256 * 1024
 CSV_BYTES = 64 * MIB
 TERRAFORM_PLAN_BYTES = 512 * MIB
 
 NESTING = 32
+VALUES = 1_250_000  # keys and values in one YAML file
+CSV_CELLS = 4_000_000
 ALIASED_VALUES = 1_000_000
 ENTRIES = 15_000  # in one mapping or list, and so also services
 SCENARIOS = 100

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sizer import limits, quantities
+from sizer import limits
 from sizer.errors import Place, quoted, unknown
 from sizer.profile.spec import RESERVED
-from sizer.tables import Table, cell_number, column_key, read_table, with_decimal_point
-from sizer.units import BANDWIDTH, PLAIN, RATE, SIZE, Dimension, read_unit
-from sizer.validation import Problems
+from sizer.quantity import parse
+from sizer.quantity.units import BANDWIDTH, PLAIN, RATE, SIZE, Dimension, read_unit
+from sizer.reading.tables import Table, cell_number, column_key, read_table, with_decimal_point
+from sizer.reading.validation import Problems
 
 Floats = NDArray[np.float64]
 
@@ -158,7 +159,7 @@ class _CellReader:
             # Whatever is counted, `handshakes/s` is a rate.
             counted = re.fullmatch(r"(?![KMGT]?i?(?:bit|byte))[A-Za-z]{4,}\s*(/.+)", unit, re.IGNORECASE)
             unit = counted[1] if counted else unit
-            dimension = read_unit(unit)[1]
+            dimension = read_unit(unit).dimension
             unit = re.sub("/.*", lambda period: period[0].lower(), unit)
             if dimension not in KINDS or "%" in unit:
                 raise ValueError("that is no kind of demand")
@@ -175,12 +176,12 @@ class _CellReader:
             value, unit = cell_number(text, self.mark)
             if not (unit or column.unit):
                 raise ValueError("it has no unit; head the column as `memory (MiB)`")
-            return float(value * quantities.memory(f"1 {unit or column.unit}"))
+            return float(value * parse.memory(f"1 {unit or column.unit}"))
 
         try:
             plain = self._plain(column)
             if plain is not None and column.unit:
-                return plain * float(quantities.memory(f"1 {column.unit}"))
+                return plain * float(parse.memory(f"1 {column.unit}"))
             read(self.table.columns[column.position][0] if plain is not None else "1 B")
         except ValueError as error:
             self.fault(None, column, str(error))

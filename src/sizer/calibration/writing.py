@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from sizer import display, files, limits, quantities
+from sizer import limits
 from sizer.calibration.fitting import Fit
 from sizer.calibration.measurements import FULL_NODE, KINDS, Demand
 from sizer.errors import bad_input
 from sizer.profile.spec import read_label
-from sizer.units import GIB, MIB, PLAIN, Number
+from sizer.quantity import display, parse
+from sizer.quantity.units import GIB, MIB, PLAIN, Number
+from sizer.reading import files
 
 Data = dict[str, Any]
 
@@ -37,7 +39,7 @@ class About(NamedTuple):
             return cls(
                 name,
                 file,
-                quantities.memory(memory) if memory else None,
+                parse.memory(memory) if memory else None,
                 tested_on and display.printable(tested_on),
                 year,
             )
@@ -48,7 +50,7 @@ class About(NamedTuple):
 def _number(value: float, rounding: str = ROUND_HALF_EVEN) -> str:
     """Five digits, and never three decimals after a short whole part, which could be taken for thousands."""
     text = f"{Context(5, rounding).create_decimal(repr(float(value))).normalize():f}"
-    return f"{text}0" if quantities.MAYBE_THOUSANDS.fullmatch(text) else text
+    return f"{text}0" if parse.MAYBE_THOUSANDS.fullmatch(text) else text
 
 
 def _amount(value: float, demand: Demand, rounding: str = ROUND_HALF_EVEN) -> str:

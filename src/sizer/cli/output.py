@@ -39,8 +39,8 @@ def look(path: str | None) -> "Look":
 
 
 def say(*lines: str) -> None:
-    from sizer.display import printable
     from sizer.formats.page import to_ascii
+    from sizer.quantity.display import printable
 
     text = "".join(f"{printable(line)}\n" for line in lines)
     with suppress(OSError, AttributeError):
@@ -51,7 +51,7 @@ def say(*lines: str) -> None:
 def write(text: str, path: str | None) -> None:
     """Files and pipes get UTF-8 whatever the locale, so that the same input gives the same bytes."""
     if path not in (None, "-"):
-        from sizer.files import write_atomically
+        from sizer.reading.files import write_atomically
 
         write_atomically(str(path), text.encode())
         return

@@ -171,7 +171,7 @@ def external(folders: Names) -> None:
     """
     import json
 
-    from sizer.files import read_text
+    from sizer.reading.files import read_text
 
     expected = 'the query must be one JSON object of strings, such as {"workload": "workload.yaml"}'
     try:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sizer import limits
 from sizer.errors import bad_input
-from sizer.units import Number, exact
+from sizer.quantity.units import Number, exact
 from sizer.workload.model import Policy, Scenario, Service
 
 _DIGITS = 10**12

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from sizer import display
 from sizer.engine.cases import View, cases_of
 from sizer.engine.mending import least_disk, smallest_change
 from sizer.engine.reasons import describe, first_true, in_units
@@ -14,12 +13,13 @@ from sizer.engine.search import search
 from sizer.engine.usage import fleet_size
 from sizer.engine.verdict import Shortfall, shortfalls
 from sizer.errors import Place
+from sizer.limits import FORMAT_VERSION
 from sizer.profile.model import Role
 from sizer.progress import tracked
+from sizer.quantity import display
+from sizer.quantity.units import GB, Number, divide
 from sizer.results.check import Check, Failure, JudgedFleet, Location, ServiceCheck, Verdict, WorkloadCheck
 from sizer.results.plan import Remark
-from sizer.units import GB, Number, divide
-from sizer.validation import FORMAT_VERSION
 from sizer.workload.model import Fleet, Pin, Proposal, Service, Workload
 
 MISSING = Failure("missing", "the load needs this role, and the proposal doesn't have it", None, None, None)

@@ -3,13 +3,13 @@
 from dataclasses import fields
 from fractions import Fraction
 
-from sizer import display
 from sizer.engine.cases import View
 from sizer.engine.planning import plan
+from sizer.limits import FORMAT_VERSION
+from sizer.quantity import display
+from sizer.quantity.units import Number
 from sizer.results.diff import Changed, Diff, RoleDiff, ServiceDiff
 from sizer.results.plan import FleetSize, RolePlan
-from sizer.units import Number
-from sizer.validation import FORMAT_VERSION
 from sizer.workload.model import Pin, Scenario, Service, Workload
 
 

@@ -11,11 +11,11 @@ from sizer.engine.requirements import RoleDemand, demand_on, role_demands
 from sizer.engine.search import Search, Shape, require_prices, search, solve
 from sizer.engine.usage import fleet_size
 from sizer.engine.verdict import shortfalls
+from sizer.limits import FORMAT_VERSION
 from sizer.profile.model import Role
 from sizer.progress import tracked
 from sizer.results.check import Failure
 from sizer.results.forecast import Event, FleetStep, Forecast, MonthTotals, RoleForecast, ServiceForecast
-from sizer.validation import FORMAT_VERSION
 from sizer.workload.model import Fleet, Proposal, Service, Workload
 
 NO_FIT = "no-fit"

@@ -6,7 +6,7 @@ from fractions import Fraction
 from sizer.engine.requirements import RoleDemand
 from sizer.engine.search import Shape, candidates, least_memory, least_nodes, most_memory, profile_shapes
 from sizer.engine.verdict import shortfalls
-from sizer.units import Number
+from sizer.quantity.units import Number
 from sizer.workload.model import Fleet, Pin, Service
 
 

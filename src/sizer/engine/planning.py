@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sizer import display
 from sizer.engine import usage
 from sizer.engine.cases import View, growth_factor
 from sizer.engine.reasons import describe_no_fit
@@ -11,12 +10,13 @@ from sizer.engine.remarks import Remarks
 from sizer.engine.requirements import RoleDemand, holds, role_demands
 from sizer.engine.search import Search, require_prices, search
 from sizer.errors import NoFitError, ProblemList
+from sizer.formula.scope import Scope
+from sizer.limits import FORMAT_VERSION
 from sizer.profile.model import Output
-from sizer.profile.scope import Scope
 from sizer.progress import tracked
+from sizer.quantity import display
+from sizer.quantity.units import GB, divide
 from sizer.results.plan import Estimate, FleetSize, Plan, PolicyUsed, RolePlan, ServicePlan, Totals
-from sizer.units import GB, divide
-from sizer.validation import FORMAT_VERSION
 from sizer.workload.model import Service, Workload
 
 MACHINE_ALTERNATIVES = 5

@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-from sizer import display
 from sizer.engine.cases import View, cases_of
 from sizer.engine.requirements import NEVER, Load, RoleDemand, TierRow, demand_on
 from sizer.engine.search import Search, search
 from sizer.engine.verdict import Shortfall
-from sizer.units import GB, MIB, SIZE, Number, divide, divide_up
+from sizer.quantity import display
+from sizer.quantity.units import GB, MIB, SIZE, Number, divide, divide_up
 from sizer.workload.model import Fleet, Pin, Service
 
 _SHAPES_EXPLAINED = 8

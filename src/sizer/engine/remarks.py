@@ -2,13 +2,13 @@
 
 from functools import lru_cache
 
-from sizer import display
 from sizer.engine.reasons import describe_tier
 from sizer.engine.requirements import Requirements, RoleDemand, holds
 from sizer.engine.search import is_measured, wants_link
+from sizer.formula.scope import Caveat, Level, Scope
 from sizer.profile.figures import Figure
 from sizer.profile.inputs import Input
-from sizer.profile.scope import Caveat, Level, Scope
+from sizer.quantity import display
 from sizer.results.plan import Remark
 from sizer.workload.model import BASE, Fleet, Service
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 from sizer.engine.cases import Case, View, cases_of
 from sizer.engine.survivors import across_zones, nodes_leaving, survivors
 from sizer.errors import bad_input
-from sizer.profile.expressions import NODES_FOR
+from sizer.formula.parser import Formula
+from sizer.formula.scope import Scope
+from sizer.formula.tree import NODES_FOR
 from sizer.profile.figures import Tier, Tiers
-from sizer.profile.formulas import Formula
 from sizer.profile.model import Limit, Mode, Profile, Role, Rule
-from sizer.profile.scope import Scope
-from sizer.units import GB, Number, divide, divide_up
+from sizer.quantity.units import GB, Number, divide, divide_up
 from sizer.workload.model import Fleet, Service
 
 NEVER = 10**60  # survivors that no fleet has

@@ -7,7 +7,7 @@ from sizer.engine.survivors import across_zones, nodes_leaving
 from sizer.engine.verdict import Shortfall, shortfalls
 from sizer.errors import bad_input
 from sizer.profile.model import Role
-from sizer.units import Number, divide_up
+from sizer.quantity.units import Number, divide_up
 from sizer.workload.model import Fleet, Machine, Pin, Service
 
 BALANCED_PERCENT = 115

@@ -1,12 +1,12 @@
 """How a fleet meets its requirements: what is busiest, and what set its size."""
 
-from sizer import display
 from sizer.engine.reasons import describe_tier
 from sizer.engine.requirements import NEVER, DiskNeed, Load, Requirements, RoleDemand, TierRow
 from sizer.engine.search import most_memory
 from sizer.engine.survivors import nodes_leaving
+from sizer.quantity import display
+from sizer.quantity.units import GB, MIB, SIZE, Number, divide, divide_up
 from sizer.results.plan import Constraint, FleetSize, Required
-from sizer.units import GB, MIB, SIZE, Number, divide, divide_up
 from sizer.workload.model import Fleet, Pin
 
 CPU_RULE = "cpu"

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sizer.engine.requirements import Bound, MemoryNeed, Requirements, RoleDemand
-from sizer.units import Number
+from sizer.quantity.units import Number
 from sizer.workload.model import Fleet
 
 

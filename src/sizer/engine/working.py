@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from sizer import display
 from sizer.engine.cases import Case, growth_factor
 from sizer.engine.reasons import describe_fleet, describe_rejection, describe_tier, in_words
 from sizer.engine.requirements import Bound, Load, Requirements, RoleDemand, TierRow, holds
 from sizer.engine.search import BALANCED_PERCENT, Search, least_nodes
+from sizer.formula.parser import Formula, Let
+from sizer.formula.scope import Scope
 from sizer.profile.figures import Evidence, Figure
-from sizer.profile.formulas import Formula, Let
 from sizer.profile.inputs import Input
 from sizer.profile.model import Rule
-from sizer.profile.scope import Scope
+from sizer.quantity import display
+from sizer.quantity.units import GB, SIZE, Number
 from sizer.results.plan import Step
-from sizer.units import GB, SIZE, Number
 from sizer.workload.model import Fleet, Pin
 
 _SHAPES_LISTED = 8

@@ -4,8 +4,8 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from sizer.display import printable
 from sizer.formats import phrases
+from sizer.quantity.display import printable
 from sizer.results.forecast import Forecast
 from sizer.results.plan import Plan
 

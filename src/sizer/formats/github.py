@@ -1,7 +1,7 @@
 """A check as GitHub Actions annotations, each on the proposal's own line."""
 
-from sizer.display import printable
 from sizer.formats import phrases
+from sizer.quantity.display import printable
 from sizer.results.check import Check, Location
 
 

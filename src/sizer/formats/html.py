@@ -4,8 +4,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from sizer.display import printable
 from sizer.formats import chart, phrases
+from sizer.quantity.display import printable
 from sizer.results.forecast import Forecast
 
 

@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from sizer.display import printable
 from sizer.formats import phrases
+from sizer.quantity.display import printable
 from sizer.results.check import Check, Location
 
 

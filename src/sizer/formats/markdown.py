@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from sizer import display
 from sizer.formats import phrases
+from sizer.quantity import display
 from sizer.results.check import Check
 from sizer.results.diff import Diff
 from sizer.results.forecast import Forecast

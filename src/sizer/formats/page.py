@@ -4,7 +4,7 @@ import re
 import textwrap
 from typing import NamedTuple
 
-from sizer.display import printable
+from sizer.quantity.display import printable
 
 WIDTH = 80
 # The spaces inside an amount, such as `4 × 8 vCPU` or `month 24`.

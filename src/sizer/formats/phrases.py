@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sizer import display
+from sizer.quantity import display
+from sizer.quantity.units import GIB, MIB
 from sizer.results.check import Check, Failure, JudgedFleet, ServiceCheck, Verdict, WorkloadCheck
 from sizer.results.diff import Diff, RoleDiff
 from sizer.results.forecast import RoleForecast
 from sizer.results.plan import Constraint, Estimate, FleetSize, Plan, Remark, RolePlan, ServicePlan, Step, Totals
-from sizer.units import GIB, MIB
 
 LOST = {"none": "nothing lost", "node": "one node lost", "zone": "one zone lost", "zone+node": "a zone and a node lost"}
 _SURVIVES = {

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from sizer import display
 from sizer.examples import Outcome
 from sizer.formats.page import Look, Page
 from sizer.profile.figures import Evidence, Figure, Row, Tiers
 from sizer.profile.inputs import Input
 from sizer.profile.model import Profile, Role
+from sizer.quantity import display
 
 
 def listing(profiles: dict[str, Profile], look: Look) -> str:

@@ -6,9 +6,9 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from sizer.display import printable
 from sizer.profile.inputs import Input
 from sizer.profile.model import Profile
+from sizer.quantity.display import printable
 
 _HEAD = """\
 # The amounts are examples: put in your own peak load, then run `sizer plan` on this file.

@@ -4,18 +4,18 @@ import hashlib
 from contextlib import suppress
 from functools import partial
 
-from sizer.documents import Node
 from sizer.errors import unknown
+from sizer.formula.namespace import Namespace, Reported
+from sizer.formula.parser import Let
+from sizer.formula.scope import Level
+from sizer.profile.figure_builder import FigureBuilder, Layer
 from sizer.profile.figures import Figure, Tiers
-from sizer.profile.formulas import Let
 from sizer.profile.inputs import Input
-from sizer.profile.layers import FigureBuilder, Layer
 from sizer.profile.model import Profile
-from sizer.profile.namespace import Namespace, Reported
-from sizer.profile.roles import RoleBuilder
-from sizer.profile.scope import Level
+from sizer.profile.role_builder import RoleBuilder
 from sizer.profile.spec import InputSpec
-from sizer.validation import Problems, text_of
+from sizer.reading.nodes import Node
+from sizer.reading.validation import Problems, text_of
 
 
 def build_profile(layers: list[Layer], origin: str) -> Profile:

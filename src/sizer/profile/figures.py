@@ -3,14 +3,14 @@
 from bisect import bisect_left
 from typing import Any, NamedTuple
 
-from sizer import display
 from sizer.errors import Place, bad_input
-from sizer.profile.expressions import between
-from sizer.profile.formulas import Formula
+from sizer.formula.parser import Formula
+from sizer.formula.scope import Caveat, Definition, Level, Scope
+from sizer.formula.tree import between
 from sizer.profile.inputs import Input
-from sizer.profile.scope import Caveat, Definition, Level, Scope
 from sizer.profile.spec import SourceSpec
-from sizer.units import Dimension, Number, divide, exact
+from sizer.quantity import display
+from sizer.quantity.units import Dimension, Number, divide, exact
 
 
 class Evidence(NamedTuple):

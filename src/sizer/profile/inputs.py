@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sizer import display, quantities
-from sizer.documents import Node
 from sizer.errors import Place, bad_input, unknown
-from sizer.profile.expressions import show_value
-from sizer.profile.scope import CONDITION, Definition, Level, Scope, Type, Words
+from sizer.formula.scope import CONDITION, Definition, Level, Scope, Type, Words
+from sizer.formula.tree import show_value
 from sizer.profile.spec import InputSpec
-from sizer.units import PLAIN, Number
-from sizer.validation import Problems
+from sizer.quantity import display, parse
+from sizer.quantity.units import PLAIN, Number
+from sizer.reading.nodes import Node
+from sizer.reading.validation import Problems
 
 
 class Input(Definition):
@@ -20,7 +20,7 @@ class Input(Definition):
         self.nature, self.kind = spec.nature_and_kind
         self.choices = tuple(dict.fromkeys(names.values()))
         types: dict[str, Type] = {"flag": CONDITION, "choice": Words(self.choices), "mix": PLAIN}
-        super().__init__(name, types.get(self.kind) or quantities.KINDS[self.kind].dimension)
+        super().__init__(name, types.get(self.kind) or parse.KINDS[self.kind].dimension)
         self.spec = spec
         self.place = place
         self.names = tuple(names)
@@ -73,16 +73,16 @@ class Input(Definition):
 
     def read_one(self, text: str) -> Any:
         if self.kind == "flag":
-            return quantities.flag(text)
+            return parse.flag(text)
         if self.kind == "choice":
             return self._own_name(text)
-        value = quantities.KINDS["share" if self.kind == "mix" else self.kind].read(text)
+        value = parse.KINDS["share" if self.kind == "mix" else self.kind].read(text)
         if self.range and not self.range[0] <= value <= self.range[1]:
             low, high = map(self.show, self.range)
             raise ValueError(f"{self.show(value)} is out of range; write {low} to {high}")
         if self.kind == "share" and not self.range and value > 1:
             raise ValueError(f"{self.show(value)} is over 100%; write 0% to 100%")
-        return quantities.positive(value) if self.spec.positive else value
+        return parse.positive(value) if self.spec.positive else value
 
     def _own_name(self, text: str) -> str:
         if own := self.spellings.get(text.strip().lower()):
@@ -94,7 +94,7 @@ class Input(Definition):
         before = len(problems)
         values: dict[str, Number] = {}
         for spelling, entry in node.entries():
-            name = problems.read(self._own_name, Node(spelling, (*entry.spot[:2], entry.spot[1])), self.name)
+            name = problems.read(self._own_name, entry.key_as_value(spelling), self.name)
             value = problems.read(self.read_one, entry, spelling)
             if name in values:
                 problems.add(entry.key_place, f"{self.name}: {name} is given twice; keep one")

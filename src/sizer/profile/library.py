@@ -6,14 +6,16 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from sizer import files, limits
-from sizer.documents import Node, read_document
+from sizer import limits
 from sizer.errors import InputError, Place, bad_input, quoted, unknown
 from sizer.profile.building import build_profile
-from sizer.profile.layers import Layer
+from sizer.profile.figure_builder import Layer
 from sizer.profile.model import Profile
 from sizer.profile.spec import ProfileSpec
-from sizer.validation import Problems
+from sizer.reading import files
+from sizer.reading.nodes import Node
+from sizer.reading.validation import Problems
+from sizer.reading.yaml_text import read_document
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the profiles inside the package; a checkout keeps them at its top.

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from sizer.documents import Node
-from sizer.profile.expressions import show_value
+from sizer.formula.parser import Formula
+from sizer.formula.scope import Scope
+from sizer.formula.tree import show_value
 from sizer.profile.figures import Figure, Tiers
-from sizer.profile.formulas import Formula
 from sizer.profile.inputs import Input
-from sizer.profile.scope import Scope
 from sizer.profile.spec import AccuracySpec, MachineSpec, ShapesSpec, SourceSpec
-from sizer.units import Number
+from sizer.quantity.units import Number
+from sizer.reading.nodes import Node
 
 
 class Rule(NamedTuple):

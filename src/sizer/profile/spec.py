@@ -6,22 +6,23 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from sizer import limits, quantities
+from sizer import limits
 from sizer.errors import quoted
-from sizer.units import Number
-from sizer.validation import (
+from sizer.quantity import parse
+from sizer.quantity.units import Number
+from sizer.reading.validation import (
     MEMORY,
     TEXT,
     Flag,
     FormatVersion,
     Listed,
-    Maybe,
     Memory,
-    Raw,
+    OptionalText,
     Scalar,
     Shorthand,
     Spec,
     Text,
+    Unread,
     choose,
     one_of,
     whole,
@@ -64,25 +65,25 @@ Name = Annotated[str, Scalar(_name, {"type": "string"})]
 Label = Annotated[str, Scalar(read_label, {"type": "string"})]
 Texts = Annotated[list[Text], Listed]
 Vcpu = Annotated[int, whole(1, 4096)]
-Share = Annotated[Number, Scalar(quantities.share)]
+Share = Annotated[Number, Scalar(parse.share)]
 Basis = Annotated[
     str | int | None,
     Scalar(
-        lambda text: text if text in BASES else quantities.positive(quantities.count(text)),
+        lambda text: text if text in BASES else parse.positive(parse.count(text)),
         {"anyOf": [{"enum": list(BASES)}, {"type": "object", "required": ["cluster"]}]},
     ),
     BeforeValidator(_basis),
 ]
 _FEW = Field(max_length=limits.PROFILE_PARTS)
-_KIND = one_of(*quantities.KINDS, "mix", "choice", "flag")
+_KIND = one_of(*parse.KINDS, "mix", "choice", "flag")
 
 
 class SourceSpec(Spec):
     title: Text
-    publisher: Maybe = None
+    publisher: OptionalText = None
     year: Annotated[int | None, whole(1950, 9999)] = None
-    tested_on: Maybe = None
-    reference: Maybe = None
+    tested_on: OptionalText = None
+    reference: OptionalText = None
 
 
 class InputSpec(Spec):
@@ -90,15 +91,15 @@ class InputSpec(Spec):
     traffic: Annotated[str | None, _KIND] = None
     deployment: Annotated[str | None, _KIND] = None
     doc: Text = ""
-    of: Raw = None
-    default: Raw = None
+    of: Unread = None
+    default: Unread = None
     assumed: Flag = False
-    example: Raw = None
-    required_with: Maybe = None
+    example: Unread = None
+    required_with: OptionalText = None
     range: Texts = []
     positive: Flag = False
     link_speed: Flag = False
-    hint: Maybe = None
+    hint: OptionalText = None
 
     @property
     def nature_and_kind(self) -> tuple[str, str]:
@@ -115,7 +116,7 @@ class InputSpec(Spec):
             raise ValueError("demand is zero unless the workload gives it; delete the default")
         if self.link_speed and kind != "bandwidth":
             raise ValueError("only a bandwidth can be the link_speed")
-        if (kind == "flag" and self.of) or (self.range and kind not in quantities.KINDS):
+        if (kind == "flag" and self.of) or (self.range and kind not in parse.KINDS):
             raise ValueError(f"a {kind} takes no {'range' if self.range else 'of'}")
         if len(self.range) not in (0, 2):
             raise ValueError("write the range as [least, most]")
@@ -123,16 +124,16 @@ class InputSpec(Spec):
 
 
 class RowSpec(Spec):
-    value: Maybe = None
-    values: Raw = None
-    formula: Maybe = None
-    same_as: Maybe = None
+    value: OptionalText = None
+    values: Unread = None
+    formula: OptionalText = None
+    same_as: OptionalText = None
     aliases: Texts = []
     per: Basis = None
-    source: Maybe = None
+    source: OptionalText = None
     section: Texts = []
     grade: Annotated[str | None, one_of(*GRADES)] = None
-    note: Maybe = None
+    note: OptionalText = None
 
 
 class ColumnsSpec(Spec):
@@ -156,19 +157,19 @@ class TierSpec(Spec):
 
 class FigureSpec(Spec):
     doc: Text = ""
-    value: Maybe = None
-    values: Raw = None
-    formula: Maybe = None
+    value: OptionalText = None
+    values: Unread = None
+    formula: OptionalText = None
     tiers: Annotated[list[TierSpec], _FEW] = []
     spare_nodes: Annotated[int | None, whole(0)] = None
-    by: Maybe = None
+    by: OptionalText = None
     columns: ColumnsSpec | None = None
-    unit: Maybe = None
+    unit: OptionalText = None
     per: Basis = None
-    source: Maybe = None
+    source: OptionalText = None
     section: Texts = []
     grade: Annotated[str | None, one_of(*GRADES)] = None
-    note: Maybe = None
+    note: OptionalText = None
 
 
 class ShapesSpec(Spec):
@@ -186,18 +187,18 @@ class ShapesSpec(Spec):
 
 
 class LimitsSpec(Spec):
-    min_nodes: Maybe = None
-    max_nodes: Maybe = None
-    min_vcpu: Maybe = None
-    max_vcpu: Maybe = None
-    min_memory: Maybe = None
-    max_memory: Maybe = None
+    min_nodes: OptionalText = None
+    max_nodes: OptionalText = None
+    min_vcpu: OptionalText = None
+    max_vcpu: OptionalText = None
+    min_memory: OptionalText = None
+    max_memory: OptionalText = None
 
 
 class ModeSpec(Spec):
     up_to: Text
-    label: Maybe = None
-    when: Maybe = None
+    label: OptionalText = None
+    when: OptionalText = None
     avoid: Flag = False
 
 
@@ -210,17 +211,17 @@ RULE_KINDS = {
 
 
 class RuleSpec(Spec):
-    when: Maybe = None
+    when: OptionalText = None
     measured_on: MachineSpec | None = None
-    load: Maybe = None
-    idle: Maybe = None
-    each_node: Maybe = None
-    shared: Maybe = None
-    usable: Maybe = None
-    tier: Maybe = None
-    demand: Maybe = None
-    disk: Maybe = None
-    min_disk: Maybe = None
+    load: OptionalText = None
+    idle: OptionalText = None
+    each_node: OptionalText = None
+    shared: OptionalText = None
+    usable: OptionalText = None
+    tier: OptionalText = None
+    demand: OptionalText = None
+    disk: OptionalText = None
+    min_disk: OptionalText = None
 
     @property
     def kinds(self) -> list[str]:
@@ -239,14 +240,14 @@ class RuleSpec(Spec):
 class RemarkSpec(Spec):
     code: Label
     message: Text
-    when: Maybe = None
+    when: OptionalText = None
 
 
 class OutputSpec(Spec):
-    value: Maybe = None
-    input: Maybe = None
+    value: OptionalText = None
+    input: OptionalText = None
     unit: Text = ""
-    when: Maybe = None
+    when: OptionalText = None
 
 
 Output = Annotated[OutputSpec, _short_for("value", TEXT.schema)]
@@ -254,7 +255,7 @@ Output = Annotated[OutputSpec, _short_for("value", TEXT.schema)]
 
 class RoleSpec(Spec):
     doc: Text = ""
-    when: Maybe = None
+    when: OptionalText = None
     singleton: Flag = False
     shapes: Annotated[ShapesSpec, _short_for("fixed", {"type": "array"})]
     limits: LimitsSpec | None = None
@@ -275,9 +276,9 @@ class AccuracySpec(Spec):
 class ProfileSpec(Spec):
     format_version: FormatVersion = 1
     name: Label
-    title: Maybe = None
+    title: OptionalText = None
     doc: Text = ""
-    extends: Maybe = None
+    extends: OptionalText = None
     architectures: Texts = []
     accuracy: AccuracySpec | None = None
     sources: dict[Label, SourceSpec] = {}
@@ -285,4 +286,4 @@ class ProfileSpec(Spec):
     figures: dict[Name, FigureSpec] = {}
     let: dict[Name, Text] = {}
     roles: Annotated[dict[Label, RoleSpec], _FEW] = {}
-    examples: Raw = None
+    examples: Unread = None

@@ -5,11 +5,14 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from sizer import files, limits
-from sizer.documents import Map, Node, read_document
+from sizer import limits
 from sizer.errors import Place, bad_input
+from sizer.limits import FORMAT_VERSION
 from sizer.proposals.terraform_plan import TerraformPlan
-from sizer.validation import FORMAT_VERSION, Problems
+from sizer.reading import files
+from sizer.reading.nodes import Map, Node, Spot
+from sizer.reading.validation import Problems
+from sizer.reading.yaml_text import read_document
 
 _SHOW = "pass the output of `terraform show -json PLANFILE`"
 _SIZE_FIELDS = ("nodes", "vcpu", "memory_mib", "disk_gb", "machine", "settings")
@@ -44,7 +47,7 @@ def read_against(path: str, services: Collection[str]) -> TerraformPlan | Node:
         node = read_document(text, name, problems)
         problems.raise_any()
     elif isinstance(data, dict):
-        node = Node(data, (name, None, None))
+        node = Node(data, Spot(name))
     else:
         raise bad_input(name, f"the file is over the limit of {limits.YAML_BYTES // limits.MIB} MiB for YAML")
     return _sizes(node, services)

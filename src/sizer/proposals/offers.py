@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sizer.documents import Node
 from sizer.engine.checking import Offered
 from sizer.errors import Place, unknown
+from sizer.reading.nodes import Node
+from sizer.reading.validation import Problems
 from sizer.results.plan import Remark
-from sizer.validation import Problems
 from sizer.workload.fleets import read_size, role_entries
 from sizer.workload.machines import MachineReader
 from sizer.workload.model import Proposal, Resource, Service, Workload

@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-from sizer import files, limits
-from sizer.documents import read_document
+from sizer import limits
 from sizer.profile.library import Library
 from sizer.proposals.addresses import read_attribute_path
-from sizer.validation import FormatVersion, Listed, Problems, Scalar, Spec, Text
+from sizer.reading import files
+from sizer.reading.validation import FormatVersion, Listed, Problems, Scalar, Spec, Text
+from sizer.reading.yaml_text import read_document
 
 
 def _path(text: str) -> str:

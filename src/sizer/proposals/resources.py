@@ -6,14 +6,14 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
-from sizer import quantities
 from sizer.catalogues import HOW_TO_SUPPLY
 from sizer.errors import unknown
 from sizer.profile.model import Role
 from sizer.proposals.addresses import read_address, read_attribute_path
 from sizer.proposals.resource_types import Link, ResourceType
 from sizer.proposals.terraform_plan import Instance, TerraformPlan
-from sizer.units import GB, Number, exact
+from sizer.quantity import parse
+from sizer.quantity.units import GB, Number, exact
 from sizer.workload.fleets import read_setting
 from sizer.workload.model import Fleet, Machine, Proposal, Resource
 
@@ -114,23 +114,21 @@ class _InstanceReader:
                 raise self.fault(f"{path} is set, so the plan doesn't tell how many nodes of what size will run")
         ceiling = self.kind.ceiling
         if at_ceiling and ceiling:
-            return min(self.needed(self.first([path], quantities.count), [path])[0] for path in ceiling)
+            return min(self.needed(self.first([path], parse.count), [path])[0] for path in ceiling)
         if not self.kind.nodes:
             return 1
-        running = sum(self.needed(self.first(self.kind.nodes, quantities.count), self.kind.nodes))
+        running = sum(self.needed(self.first(self.kind.nodes, parse.count), self.kind.nodes))
         known = [path for path in ceiling if not self.plan.find(self.instance, read_attribute_path(path)).unknown]
-        return min(
-            [running, *(most for path in known for most in self.first([path], quantities.count, defaults=False))]
-        )
+        return min([running, *(most for path in known for most in self.first([path], parse.count, defaults=False))])
 
     def sizes(self) -> list[Fleet]:
         kind = self.kind
-        disk = min((each * GB for each in self.first(kind.disk_gb, quantities.number)), default=None)
+        disk = min((each * GB for each in self.first(kind.disk_gb, parse.number)), default=None)
         if not kind.vcpu:
             return [Fleet(1, each.vcpu, each.memory, each, disk) for each in self.machines()]
-        vcpu = self.total(kind.vcpu, quantities.vcpu)
+        vcpu = self.total(kind.vcpu, parse.vcpu)
         memory = self.total(
-            kind.memory_mib or kind.memory_bytes, quantities.mebibytes if kind.memory_mib else quantities.kubernetes
+            kind.memory_mib or kind.memory_bytes, parse.mebibytes if kind.memory_mib else parse.kubernetes
         )
         return [Fleet(1, vcpu, memory, None, disk)]
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from sizer import display
-from sizer.documents import Node
 from sizer.errors import unknown
 from sizer.profile.model import Output, Profile, Role
-from sizer.units import GB, Number
-from sizer.validation import Problems
+from sizer.quantity import display
+from sizer.quantity.units import GB, Number
+from sizer.reading.nodes import Node
+from sizer.reading.validation import Problems
 from sizer.workload.machines import MachineReader
 from sizer.workload.model import Fleet, Machine, Machines, Pin, Policy, Proposal, Resource
 from sizer.workload.spec import PinSpec, ResourceSpec, SizeSpec

@@ -4,13 +4,15 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from sizer import files, limits
-from sizer.documents import Node, read_document
-from sizer.errors import InputError, bad_input, unknown
+from sizer import limits
+from sizer.errors import bad_input, unknown
 from sizer.profile.library import Library
 from sizer.profile.model import Profile
 from sizer.progress import tracked
-from sizer.validation import Problems
+from sizer.reading import files
+from sizer.reading.nodes import Node
+from sizer.reading.validation import Problems, read_format_version
+from sizer.reading.yaml_text import read_document
 from sizer.workload.fleets import read_pin, read_proposed, role_entries
 from sizer.workload.loads import Setting, read_scenarios
 from sizer.workload.machines import MachineReader
@@ -49,9 +51,8 @@ def read_workload(
     root: Node, path: str, library: Library, problems: Problems, profile: Profile | None = None
 ) -> Workload:
     """With `profile`, every service has that one, whatever it names."""
+    _require_known_format(root)
     spec = problems.validate(WorkloadSpec, root)
-    if newer := [each for each in problems if each.message.startswith("format_version")]:
-        raise InputError(newer)  # the rest may be right in a format that this version doesn't know
     reader = _ServiceReader(root, library, Path(path).parent, problems, profile)
     entries = problems.mapping(root.at("services"), "services")
     if "services" in root.value and not root.value["services"]:
@@ -61,6 +62,14 @@ def read_workload(
     shown = files.display_name(path)
     name = spec.name if spec and spec.name else "stdin" if path == files.STDIN else Path(shown).stem
     return Workload(name, shown, {name: each for name, each in services.items() if each}, library)
+
+
+def _require_known_format(root: Node) -> None:
+    """This fault is reported alone, since the rest may be right in a format that this version doesn't know."""
+    if root.has("format_version"):
+        problems = Problems()
+        problems.read(read_format_version, root.at("format_version"), "format_version")
+        problems.raise_any()
 
 
 class _ServiceReader:

@@ -3,11 +3,11 @@
 from typing import Any, NamedTuple
 
 from sizer import limits
-from sizer.documents import Node
 from sizer.errors import unknown
 from sizer.profile.model import Profile
-from sizer.units import Number
-from sizer.validation import Problems
+from sizer.quantity.units import Number
+from sizer.reading.nodes import Node
+from sizer.reading.validation import Problems
 from sizer.workload.model import BASE, Growth, Policy, Scenario
 from sizer.workload.overrides import read_path, with_value
 from sizer.workload.spec import GrowthSpec, PolicySpec, ScenarioSpec

@@ -5,11 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sizer.documents import Map, Node
 from sizer.errors import unknown
 from sizer.profile.library import Library
 from sizer.profile.model import Profile
-from sizer.validation import Problems
+from sizer.reading.nodes import Map, Node
+from sizer.reading.validation import Problems
 from sizer.workload.model import Catalogue, Machine, Machines
 from sizer.workload.spec import MachinesSpec
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sizer.errors import Place
 from sizer.profile.model import Profile
-from sizer.units import Number
+from sizer.quantity.units import Number
 
 if TYPE_CHECKING:
     from sizer.profile.library import Library

@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 
 from sizer import limits
-from sizer.documents import Map, Node, read_document
 from sizer.errors import InputError, Place, quoted, unknown
-from sizer.validation import Problems
+from sizer.reading.nodes import Map, Node, Spot
+from sizer.reading.validation import Problems
+from sizer.reading.yaml_text import read_document
 
 _STEP = re.compile(r'"([^"]+)"|([^.]+)')
 
@@ -55,7 +56,7 @@ def apply_overrides(root: Node, overrides: Mapping[str, str], problems: Problems
             value = text.strip() or None
             if text.lstrip().startswith(("{", "[", "'", '"')):
                 value = read_document(text, where, problems, lines=False).value
-            root = with_value(root, read_path(path), Node(value, (where, None, None)))
+            root = with_value(root, read_path(path), Node(value, Spot(where)))
         except ValueError as error:
             problems.add(Place(where), str(error))
         except InputError as error:

@@ -7,13 +7,26 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from sizer import limits, quantities
-from sizer.units import PLAIN, Number
-from sizer.validation import MEMORY, TEXT, FormatVersion, Listed, Maybe, Raw, Scalar, Spec, Text, one_of, whole
+from sizer import limits
+from sizer.quantity import parse
+from sizer.quantity.units import PLAIN, Number
+from sizer.reading.validation import (
+    MEMORY,
+    TEXT,
+    FormatVersion,
+    Listed,
+    OptionalText,
+    Scalar,
+    Spec,
+    Text,
+    Unread,
+    one_of,
+    whole,
+)
 
 
 def _utilization(text: str) -> Number:
-    value = quantities.share(text)
+    value = parse.share(text)
     if not 0 < value <= 1:
         raise ValueError(f"{text} is out of range; write a share above 0% and up to 100%, such as 70%")
     return value
@@ -21,36 +34,36 @@ def _utilization(text: str) -> Number:
 
 def _scale(text: str) -> Number:
     text = text.strip().rstrip("x×")
-    value, dimension = quantities.quantity(text, dot_is_decimal=True)  # `max_scale` has three decimals
+    value, dimension = parse.quantity(text, dot_is_decimal=True)  # `max_scale` has three decimals
     if dimension != PLAIN:
         raise ValueError(f"{text} is {dimension}; write a multiple, such as 3 or 150%")
-    return quantities.positive(value)
+    return parse.positive(value)
 
 
 def _whole_vcpu(text: str) -> int:
-    if not isinstance(value := quantities.vcpu(text), int):
+    if not isinstance(value := parse.vcpu(text), int):
         raise ValueError(f"{text} is fractional; pin a whole number of vCPU")
     return value
 
 
 class WorkloadSpec(Spec):
     format_version: FormatVersion = 1
-    name: Maybe = None
-    policy: Raw = None
-    growth: Raw = None
-    machines: Raw = None
-    scenarios: Raw = None
-    services: Raw
+    name: OptionalText = None
+    policy: Unread = None
+    growth: Unread = None
+    machines: Unread = None
+    scenarios: Unread = None
+    services: Unread
 
 
 class ServiceSpec(Spec):
     profile: Text
-    inputs: Raw = None
-    policy: Raw = None
-    growth: Raw = None
-    machines: Raw = None
-    pin: Raw = None
-    proposed: Raw = None
+    inputs: Unread = None
+    policy: Unread = None
+    growth: Unread = None
+    machines: Unread = None
+    pin: Unread = None
+    proposed: Unread = None
     accept: Annotated[list[Text], Listed] = []
 
 
@@ -63,7 +76,7 @@ class PolicySpec(Spec):
 
 
 class GrowthSpec(Spec):
-    rate: Annotated[Number, Scalar(quantities.increase)]
+    rate: Annotated[Number, Scalar(parse.increase)]
     years: Annotated[int, whole(0, limits.YEARS)]
 
 
@@ -71,31 +84,31 @@ class PinSpec(Spec):
     nodes: Annotated[int | None, whole(1)] = None
     vcpu: Annotated[int | None, Scalar(_whole_vcpu)] = None
     memory: Annotated[Number | None, MEMORY] = None
-    machine: Maybe = None
+    machine: OptionalText = None
 
 
 class MachinesSpec(Spec):
     source: Annotated[str | None, TEXT, Field(alias="from")] = None
     allow: Annotated[list[Text], Listed] = []
-    prices: dict[Text, Annotated[Number, Scalar(quantities.number)]] = {}
+    prices: dict[Text, Annotated[Number, Scalar(parse.number)]] = {}
 
 
 class ScenarioSpec(Spec):
     scale: Annotated[Number, Scalar(_scale)] = 1
-    set: Raw = None
-    policy: Raw = None
+    set: Unread = None
+    policy: Unread = None
 
 
 class SizeSpec(Spec):
     """A proposed fleet. The forms in MiB and GB are those of sizer's own output."""
 
     nodes: Annotated[int, whole(0)]
-    vcpu: Annotated[Number | None, Scalar(quantities.vcpu)] = None
+    vcpu: Annotated[Number | None, Scalar(parse.vcpu)] = None
     memory: Annotated[Number | None, MEMORY] = None
-    memory_mib: Annotated[Number | None, Scalar(quantities.mebibytes)] = None
-    disk: Annotated[Number | None, Scalar(quantities.size, {"type": "string"})] = None
-    disk_gb: Annotated[Number | None, Scalar(quantities.number)] = None
-    machine: Maybe = None
+    memory_mib: Annotated[Number | None, Scalar(parse.mebibytes)] = None
+    disk: Annotated[Number | None, Scalar(parse.size, {"type": "string"})] = None
+    disk_gb: Annotated[Number | None, Scalar(parse.number)] = None
+    machine: OptionalText = None
     settings: dict[Text, Text] = {}
 
     @model_validator(mode="after")
@@ -110,11 +123,11 @@ class SizeSpec(Spec):
 
 
 class AttributesSpec(Spec):
-    nodes: Maybe = None
-    vcpu: Maybe = None
-    memory_mib: Maybe = None
-    disk_gb: Maybe = None
-    machine: Maybe = None
+    nodes: OptionalText = None
+    vcpu: OptionalText = None
+    memory_mib: OptionalText = None
+    disk_gb: OptionalText = None
+    machine: OptionalText = None
     settings: dict[Text, Text] = {}
 
 

@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from sizer import quantities
-from sizer.documents import Node
 from sizer.errors import unknown
+from sizer.formula.namespace import Namespace, Reported
+from sizer.formula.parser import Formula
+from sizer.formula.scope import CONDITION, Level, Type
 from sizer.profile.figures import Tiers
-from sizer.profile.formulas import Formula
 from sizer.profile.inputs import Input
 from sizer.profile.model import Limit, Mode, Output, RemarkRule, Role, Rule
-from sizer.profile.namespace import Namespace, Reported
-from sizer.profile.scope import CONDITION, Level, Type
 from sizer.profile.spec import RULE_KINDS, ModeSpec, OutputSpec, RemarkSpec, RoleSpec, RuleSpec
-from sizer.units import PLAIN, SIZE, Dimension, read_unit
+from sizer.quantity import parse
+from sizer.quantity.units import PLAIN, SIZE, Dimension, read_unit
+from sizer.reading.nodes import Node
 
 T = TypeVar("T")
 
@@ -72,7 +72,7 @@ class RoleBuilder:
     def limit(self, name: str, text: str, node: Node) -> Limit:
         end, field = name.split("_")
         if field == "memory" and re.fullmatch(r"[0-9][0-9,. ]*[A-Za-z]+", text):
-            text = f"{int(quantities.memory(text))} B"
+            text = f"{int(parse.memory(text))} B"
         formula = self.names.formula(text, node, name, SIZE if field == "memory" else PLAIN, Level.CASE)
         return Limit(f"limits.{name}", field, end == "max", formula)
 

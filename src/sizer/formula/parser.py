@@ -6,13 +6,14 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from sizer import limits, quantities
+from sizer import limits
 from sizer.errors import Place, bad_input, quoted, unknown
-from sizer.profile import expressions as tree
-from sizer.profile.expressions import Expression
+from sizer.formula import tree
+from sizer.formula.scope import CONDITION, Definition, Level, Scope, Type, Words
+from sizer.formula.tree import Expression
 from sizer.profile.inputs import Input
-from sizer.profile.scope import CONDITION, Definition, Level, Scope, Type, Words
-from sizer.units import PLAIN, Dimension
+from sizer.quantity import parse
+from sizer.quantity.units import PLAIN, Dimension
 
 TOO_DEEP = f"with what it names, it is deeper than the limit of {limits.FORMULA_DEPTH} steps"
 _LITERAL = re.compile(
@@ -108,7 +109,7 @@ class _Reader:
         if not found[1]:
             return found[0]
         name = f"_literal{len(self.literals)}"
-        self.literals[name] = tree.Constant(*quantities.quantity(found[1], dot_is_decimal=True))
+        self.literals[name] = tree.Constant(*parse.quantity(found[1], dot_is_decimal=True))
         return f" {name} " if found.start() else f"{name} "
 
     def reach(self, depth: int) -> None:

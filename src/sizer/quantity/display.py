@@ -2,7 +2,7 @@
 
 import math
 
-from sizer.units import BANDWIDTH, DURATION, GIB, MIB, PLAIN, RATE, SIZE, Dimension, Number
+from sizer.quantity.units import BANDWIDTH, DURATION, GIB, MIB, PLAIN, RATE, SIZE, Dimension, Number
 
 _STEPS: dict[Dimension, list[tuple[float, str]]] = {
     SIZE: [(1e12, " TB"), (1e9, " GB"), (1e6, " MB"), (1e3, " kB"), (1, " B")],
@@ -27,7 +27,7 @@ def amount(value: Number, dimension: Dimension = PLAIN, significant: int = 6) ->
     if dimension == SIZE and value and value % MIB == 0 and value % 10**6:
         return memory(value)
     steps = _STEPS.get(dimension) or [(1, f" B^{dimension.size} s^{dimension.time}")]
-    step, unit = next((each for each in steps if abs(float(value)) >= each[0]), steps[-1])
+    step, unit = next(((step, unit) for step, unit in steps if abs(float(value)) >= step), steps[-1])
     text = digits(value if step == 1 else value / step, significant) + unit
     return "1 day" if text == "1 days" else text
 
@@ -52,4 +52,4 @@ def printable(text: str) -> str:
     """Control characters spelt out, so that a name can't move the cursor or start a line."""
     if text.isprintable():
         return text
-    return "".join(each if each.isprintable() or each in _JOINERS else ascii(each)[1:-1] for each in text)
+    return "".join(char if char.isprintable() or char in _JOINERS else ascii(char)[1:-1] for char in text)

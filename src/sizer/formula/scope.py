@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from sizer.units import Dimension, Number
+from sizer.quantity.units import Dimension, Number
 
 
 class Level(IntEnum):

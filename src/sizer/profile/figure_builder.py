@@ -3,16 +3,16 @@
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from sizer import quantities
-from sizer.documents import Node
 from sizer.errors import unknown
+from sizer.formula.namespace import Namespace, Reported
+from sizer.formula.scope import Level, Words
 from sizer.profile.figures import Columns, Evidence, Figure, Row, Tier, Tiers
 from sizer.profile.inputs import Input
-from sizer.profile.namespace import Namespace, Reported
-from sizer.profile.scope import Level, Words
 from sizer.profile.spec import ColumnsSpec, FigureSpec, ProfileSpec, RowSpec
-from sizer.units import PLAIN, Dimension, Number, exact, read_unit
-from sizer.validation import choose, text_of
+from sizer.quantity import parse
+from sizer.quantity.units import PLAIN, Dimension, Number, exact, read_unit
+from sizer.reading.nodes import Node
+from sizer.reading.validation import choose, text_of
 
 
 class Layer(NamedTuple):
@@ -99,7 +99,7 @@ class FigureBuilder:
         spec, node = layer.spec.figures[self.name], layer.node.at("figures", self.name)
         if spec.unit:
             with self.names.blaming(node.at("unit"), "unit"):
-                self.require(read_unit(spec.unit)[1])
+                self.require(read_unit(spec.unit).dimension)
             self.unit = spec.unit
         if spec.columns:
             with self.names.blaming(node.at("columns"), "columns"):
@@ -110,7 +110,7 @@ class FigureBuilder:
         by = self.names.formula(spec.by, node.at("by"), "by", None, Level.FLEET)
         if isinstance(by.type, Words):
             return Columns(by, tuple(choose(name, by.type.choices) for name in spec.at), spec.between, None)
-        headings = [quantities.quantity(text) for text in spec.at]
+        headings = [parse.quantity(text) for text in spec.at]
         if any(dimension != by.type for value, dimension in headings if value):
             raise ValueError(f"`by` gives {by.type}, so each heading under `at` must be that too, with its unit")
         at = tuple(value for value, _ in headings)
@@ -170,7 +170,7 @@ class FigureBuilder:
 
     def cell(self, node: Node) -> Number:
         try:
-            value, dimension = quantities.quantity(text := text_of(node.value))
+            value, dimension = parse.quantity(text := text_of(node.value))
             if self.unit and dimension == PLAIN and "%" not in text:
                 factor, dimension = read_unit(self.unit)
                 value = exact(value * factor)

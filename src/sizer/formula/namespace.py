@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from sizer import limits
-from sizer.documents import Node
 from sizer.errors import unknown
-from sizer.profile.formulas import TOO_DEEP, Formula, is_zero
-from sizer.profile.scope import Definition, Fact, Level, Type
-from sizer.units import PLAIN, SIZE, Dimension
-from sizer.validation import Problems
+from sizer.formula.parser import TOO_DEEP, Formula, is_zero
+from sizer.formula.scope import Definition, Fact, Level, Type
+from sizer.quantity.units import PLAIN, SIZE, Dimension
+from sizer.reading.nodes import Node
+from sizer.reading.validation import Problems
 
 _FACTS = (
     Fact("node.vcpu", PLAIN, Level.NODE),

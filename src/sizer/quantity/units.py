@@ -2,7 +2,6 @@
 
 import re
 from fractions import Fraction
-from functools import lru_cache
 from typing import NamedTuple
 
 from sizer.errors import quoted
@@ -13,6 +12,10 @@ MIB = 2**20
 GIB = 2**30
 GB = 10**9
 MBPS = 125_000
+
+
+class NoAmount(ValueError):
+    """Text that is no amount at all. The message has no advice, since only the caller knows what was wanted."""
 
 
 class Dimension(NamedTuple):
@@ -26,6 +29,13 @@ class Dimension(NamedTuple):
 
     def __str__(self) -> str:
         return _NAMES.get(self, f"bytes^{self.size} × seconds^{self.time}")
+
+
+class Quantity(NamedTuple):
+    """An amount, in bytes and seconds."""
+
+    value: Number
+    dimension: Dimension
 
 
 PLAIN = Dimension(0, 0)
@@ -63,53 +73,52 @@ _COUNTED = re.compile(r"([kKMGm]?)\s*(?i:([rtqc]ps)|req|reqs|requests?|ops|conns
 
 
 def exact(value: Number) -> Number:
-    """Whole values as `int`, which is much quicker than `Fraction`."""
+    """A whole value as an `int`."""
     return value.numerator if value.denominator == 1 else value
 
 
 def divide(dividend: Number, divisor: Number) -> Number:
-    if divisor == 1:
-        return dividend
-    return Fraction(dividend.numerator * divisor.denominator, dividend.denominator * divisor.numerator)
+    """Exactly: `/` on two ints would give a float."""
+    return Fraction(dividend, divisor)
 
 
 def divide_up(dividend: Number, divisor: Number) -> int:
-    return -(-dividend.numerator * divisor.denominator // (dividend.denominator * divisor.numerator))
+    return -(-dividend // divisor)
 
 
-@lru_cache(maxsize=512)
-def read_unit(text: str) -> tuple[Number, Dimension]:
+def read_unit(text: str) -> Quantity:
     """What one of this unit is worth, and its dimension."""
-    amount, *period = _PERIOD.split(" ".join(text.split()), maxsplit=1)
-    if not period:
+    amount, *per = _PERIOD.split(" ".join(text.split()), maxsplit=1)
+    if not per:
         return _read_amount(amount, per_time=False)
-    if amount.endswith("B") and period[1].isupper():
+    periods, period = per
+    if amount.endswith("B") and period.isupper():
         raise ValueError(f"in capitals, {quoted(text)} could be bits or bytes; write b/s for bits or B/s for bytes")
     factor, dimension = _read_amount(amount, per_time=True)
-    seconds = _SECONDS.get(period[1].lower(), 0) * int(period[0] or 1)
+    seconds = _SECONDS.get(period.lower(), 0) * int(periods or 1)
     if not seconds:
         raise ValueError(f"{quoted(text)} has no known period; write /s, /min, /hour or /day")
-    return exact(divide(factor, seconds)), dimension.times(RATE)
+    return Quantity(exact(divide(factor, seconds)), dimension.times(RATE))
 
 
-def _read_amount(text: str, *, per_time: bool) -> tuple[Number, Dimension]:
+def _read_amount(text: str, *, per_time: bool) -> Quantity:
     if text == "%":
-        return Fraction(1, 100), PLAIN
+        return Quantity(Fraction(1, 100), PLAIN)
     if text.lower() in _SECONDS and text not in ("Ms", "MS"):
-        return _SECONDS[text.lower()], DURATION
+        return Quantity(_SECONDS[text.lower()], DURATION)
     if data := _DATA.fullmatch(text):
         return _read_data(data, per_time=per_time)
     if counted := _COUNTED.fullmatch(text):
         if counted[1] == "m":
             raise ValueError("'m' is ambiguous; write M for million, or min for minutes")
-        return _MULTIPLIERS[counted[1]], RATE if counted[2] else PLAIN
-    raise ValueError(f"{quoted(text)} is no known unit")
+        return Quantity(_MULTIPLIERS[counted[1]], RATE if counted[2] else PLAIN)
+    raise NoAmount(f"{quoted(text)} is no known unit")
 
 
-def _read_data(unit: re.Match[str], *, per_time: bool) -> tuple[Number, Dimension]:
+def _read_data(unit: re.Match[str], *, per_time: bool) -> Quantity:
     prefix, binary, word, per_second = unit.groups("")
     if (word == "B" and per_second == "PS") or (word == "b" and not per_second and not per_time):
         raise ValueError(f"{unit[0]!r} could be bits or bytes; write bit for bits or B for bytes")
     factor: int = (1024 if binary else 1000) ** (" kmgt".index(prefix.lower() or " "))
     in_bytes = word == "B" or word.lower().startswith("byte")
-    return factor if in_bytes else exact(Fraction(factor, 8)), BANDWIDTH if per_second else SIZE
+    return Quantity(factor if in_bytes else exact(Fraction(factor, 8)), BANDWIDTH if per_second else SIZE)

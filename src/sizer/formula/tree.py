@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from sizer import display, limits
-from sizer.profile.scope import Definition, Scope, Type
-from sizer.units import Dimension, Number, divide
+from sizer import limits
+from sizer.formula.scope import Definition, Scope, Type
+from sizer.quantity import display
+from sizer.quantity.units import Dimension, Number, divide
 
 LOGIC, COMPARISON, SUM, PRODUCT, ATOM = range(5)
 

@@ -6,12 +6,12 @@ from typing import Annotated, Any, TypeAlias, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails, core_schema
 
-from sizer import limits, quantities
-from sizer.documents import Node
+from sizer import limits
 from sizer.errors import Problem, ProblemList, unknown
-from sizer.units import Number
-
-FORMAT_VERSION = 1
+from sizer.limits import FORMAT_VERSION
+from sizer.quantity import parse
+from sizer.quantity.units import Number
+from sizer.reading.nodes import Node
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
@@ -73,7 +73,7 @@ def one_of(*choices: str) -> Scalar:
 
 def whole(least: int, most: int | None = None) -> Scalar:
     def read(text: str) -> int:
-        value = quantities.count(text)
+        value = parse.count(text)
         if value < least:
             raise ValueError(f"{value} is too few; write {least} or more")
         if most is not None and value > most:
@@ -83,28 +83,37 @@ def whole(least: int, most: int | None = None) -> Scalar:
     return Scalar(read, {"type": ["integer", "string"], "minimum": least})
 
 
-def _format_version(text: str) -> int:
-    version = quantities.count(text)
+def read_format_version(text: str) -> int:
+    version = parse.count(text)
     if version != FORMAT_VERSION:
         advice = "upgrade sizer" if version > FORMAT_VERSION else f"write {FORMAT_VERSION}"
         raise ValueError(f"this sizer reads format {FORMAT_VERSION}, not {version}; {advice}")
     return version
 
 
+def _as_list(value: object) -> object:
+    if value is None:
+        return []
+    return [value] if isinstance(value, str) else value
+
+
 TEXT = Scalar(str.strip, {"type": ["string", "number", "boolean"]})
-FLAG = Scalar(quantities.flag, {"type": "boolean"})
-MEMORY = Scalar(quantities.memory, {"type": "string"})
+FLAG = Scalar(parse.flag, {"type": "boolean"})
+MEMORY = Scalar(parse.memory, {"type": "string"})
 Text = Annotated[str, TEXT]
-Maybe = Annotated[str | None, TEXT]
+OptionalText = Annotated[str | None, TEXT]
 Flag = Annotated[bool, FLAG]
 Memory = Annotated[Number, MEMORY]
-FormatVersion = Annotated[int, Scalar(_format_version, {"const": FORMAT_VERSION})]
-Listed = Shorthand(lambda value: [] if value is None else [value] if isinstance(value, str) else value, TEXT.schema)
-# Read later, with its lines, by code that knows the profile.
-Raw: TypeAlias = Any
+FormatVersion = Annotated[int, Scalar(read_format_version, {"const": FORMAT_VERSION})]
+Listed = Shorthand(_as_list, TEXT.schema)
+Texts = Annotated[list[Text], Listed]
+# A value whose form depends on the profile. It is read later, from its node.
+Unread: TypeAlias = Any
 
 
 class Problems(ProblemList):
+    """Reads parts of a document. A faulty part gives None, and its faults are gathered here."""
+
     def read(self, read: Callable[[str], T], node: Node, label: str) -> T | None:
         try:
             return read(text_of(node.value))
@@ -116,8 +125,8 @@ class Problems(ProblemList):
         try:
             return model.model_validate({} if node.value is None else node.value)
         except ValidationError as error:
-            for each in error.errors(include_url=False):
-                self.add(*_problem(model, node, label, each))
+            for details in error.errors(include_url=False):
+                self.add(*_problem(model, node, label, details))
             return None
 
     def mapping(self, node: Node, label: str) -> list[tuple[str, Node]]:
@@ -143,7 +152,7 @@ def _problem(model: type[BaseModel], node: Node, label: str, error: ErrorDetails
         return Problem(found.key_place, unknown("key", label, _keys(model, path[:-1])))
     if error["type"] == "missing":
         return Problem(found.key_place, f"{label!r} is missing; add it")
-    message = _SHAPES.get(error["type"], error["msg"].removeprefix("Value error, "))
+    message = str(error["ctx"]["error"]) if error["type"] == "value_error" else _SHAPES.get(error["type"], error["msg"])
     place = found.key_place if "[key]" in error["loc"] else found.place
     return Problem(place, f"{label}: {message}" if label else message)
 

@@ -3,12 +3,24 @@
 import re
 from collections.abc import Callable
 from fractions import Fraction
-from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sizer import limits
 from sizer.errors import quoted
-from sizer.units import BANDWIDTH, DURATION, MIB, PLAIN, RATE, SIZE, Dimension, Number, exact, read_unit
+from sizer.quantity.units import (
+    BANDWIDTH,
+    DURATION,
+    MIB,
+    PLAIN,
+    RATE,
+    SIZE,
+    Dimension,
+    NoAmount,
+    Number,
+    Quantity,
+    exact,
+    read_unit,
+)
 
 # What East Asian keyboards type. Unicode's own folding would also turn 10² into 102.
 FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
@@ -28,52 +40,53 @@ _KUBERNETES_UNITS: dict[str, Number] = {
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
-def split_number(text: str, *, dot_is_decimal: bool = False) -> tuple[Number, str]:
-    """The number that `text` starts with, and the rest."""
+def split_number(text: str, *, dot_is_decimal: bool = False, as_typed: str | None = None) -> tuple[Number, str]:
+    """The number that `text` starts with, and the rest. Messages quote `as_typed`, where `text` was tidied."""
+    shown = quoted(as_typed or text)
     if len(text) > limits.QUANTITY_LENGTH:
-        raise ValueError(f"{quoted(text)} is over the limit of {limits.QUANTITY_LENGTH} characters")
+        raise NoAmount(f"{shown} is over the limit of {limits.QUANTITY_LENGTH} characters")
     parts = _PARTS.fullmatch(" ".join(text.translate(FULL_WIDTH).split()))
     if not parts:
-        raise ValueError(f"{quoted(text)} is not a number")
+        raise NoAmount(f"{shown} is not a number")
     sign, digits, exponent, unit = parts.groups("")
     if not (_UNGROUPED.fullmatch(digits) or _GROUPED.fullmatch(digits)):
-        raise ValueError(f"{quoted(text)} is ambiguous; write decimals as 1.5 and thousands as 1500 or 1,500")
+        raise ValueError(f"{shown} is ambiguous; write decimals as 1.5 and thousands as 1500 or 1,500")
     if MAYBE_THOUSANDS.fullmatch(digits) and not (dot_is_decimal or exponent or _CLEARLY_DECIMAL.match(unit)):
+        whole = digits.replace(".", "")
+        decimal = digits.rstrip("0").rstrip(".") if digits.endswith("0") else f"{digits}0"
         raise ValueError(
-            f"{quoted(text)} is ambiguous; write {digits.replace('.', '')} if the dot marks thousands, "
-            f"or {digits.rstrip('0').rstrip('.') if digits.endswith('0') else digits + '0'} if it is decimal"
+            f"{shown} is ambiguous; write {whole} if the dot marks thousands, or {decimal} if it is decimal"
         )
-    whole, _, decimals = re.sub(r"[^0-9.]", "", digits).partition(".")
-    if len(whole + decimals) > limits.NUMBER_DIGITS or abs(int(exponent or 0)) > limits.NUMBER_DIGITS:
-        raise ValueError(f"{quoted(text)} is over the limit of {limits.NUMBER_DIGITS} digits")
-    shift, mantissa = int(exponent or 0) - len(decimals), int(whole + decimals)
-    if mantissa and sign not in ("", "+"):
-        raise ValueError(f"{quoted(text)} is negative; write zero or more")
-    value = mantissa * 10**shift if shift >= 0 else exact(Fraction(mantissa, 10**-shift))
-    return _within_limit(value, text), unit
+    plain = re.sub(r"[^0-9.]", "", digits)
+    if max(len(plain.replace(".", "")), abs(int(exponent or 0))) > limits.NUMBER_DIGITS:
+        raise NoAmount(f"{shown} is over the limit of {limits.NUMBER_DIGITS} digits")
+    value = Fraction(f"{plain}e{exponent or 0}")
+    if value and sign not in ("", "+"):
+        raise ValueError(f"{shown} is negative; write zero or more")
+    return _within_limit(value, as_typed or text), unit
 
 
 def _within_limit(value: Number, text: str) -> Number:
     if value > limits.NUMBER_SIZE:
-        raise ValueError(f"{quoted(text)} is over the limit of {limits.NUMBER_SIZE:.0e}")
+        raise NoAmount(f"{quoted(text)} is over the limit of {limits.NUMBER_SIZE:.0e}")
     return exact(value)
 
 
-@lru_cache(maxsize=4096)
-def quantity(text: str, *, dot_is_decimal: bool = False) -> tuple[Number, Dimension]:
-    number, unit = split_number(text, dot_is_decimal=dot_is_decimal)
-    factor, dimension = read_unit(unit)
-    return _within_limit(number * factor, text), dimension
+def quantity(text: str, *, dot_is_decimal: bool = False) -> Quantity:
+    """An amount of any dimension."""
+    number, unit_text = split_number(text, dot_is_decimal=dot_is_decimal)
+    unit = read_unit(unit_text)
+    return Quantity(_within_limit(number * unit.value, text), unit.dimension)
 
 
-def _measure(text: str, wanted: Dimension, example: str, *, bare: bool = False) -> Number:
+def _measure(text: str, wanted: Dimension, example: str, *, unit_is_optional: bool = False) -> Number:
     try:
         value, dimension = quantity(text)
-    except ValueError as error:
-        raise ValueError(f"{error}" if "write" in str(error) else f"{error}; write {example}") from None
+    except NoAmount as error:
+        raise ValueError(f"{error}; write {example}") from None
     if "%" in text:
         raise ValueError(f"{quoted(text)} is a share; write {example}")
-    if dimension == wanted or (dimension == PLAIN and (bare or not value)):
+    if dimension == wanted or (dimension == PLAIN and (unit_is_optional or not value)):
         return value
     found = "has no unit" if dimension == PLAIN else f"is {dimension}"
     raise ValueError(f"{quoted(text)} {found}; write {example}")
@@ -91,7 +104,7 @@ def count(text: str) -> int:
 
 
 def rate(text: str) -> Number:
-    return _measure(text, RATE, "a rate, such as 500/s or 42k/min", bare=True)
+    return _measure(text, RATE, "a rate, such as 500/s or 42k/min", unit_is_optional=True)
 
 
 def bandwidth(text: str) -> Number:
@@ -131,7 +144,8 @@ def memory(text: str) -> Number:
     if not (found := _MEMORY_UNIT.fullmatch(unit)):
         cause = "is no amount of memory" if unit else "has no unit"
         raise ValueError(f"{quoted(text)} {cause}; write it as 16 GiB or 16384 MiB")
-    return positive(_within_limit(value * 1024 ** " kmgt".index((found[1] or " ").lower()), text))
+    power = " kmgt".index((found[1] or " ").lower())
+    return positive(_within_limit(value * 1024**power, text))
 
 
 def mebibytes(text: str) -> Number:
@@ -169,11 +183,14 @@ def positive(value: Number) -> Number:
 
 
 class Kind(NamedTuple):
+    """How one kind of amount is read."""
+
     read: Callable[[str], Number]
     dimension: Dimension
 
 
-KINDS = {
+AmountKind = Literal["count", "number", "share", "rate", "bandwidth", "size", "duration"]
+KINDS: dict[str, Kind] = {
     "count": Kind(count, PLAIN),
     "number": Kind(number, PLAIN),
     "share": Kind(share, PLAIN),

@@ -1,0 +1,1 @@
+"""Amounts: their units, reading them from text, and showing them."""

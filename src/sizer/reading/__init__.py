@@ -1,0 +1,1 @@
+"""Files to data that remembers its lines: YAML, CSV and their validation."""

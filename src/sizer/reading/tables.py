@@ -1,0 +1,151 @@
+"""CSV as spreadsheets and dashboards export it: any delimiter, a title above the header, decimal commas."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import NamedTuple
+
+from sizer import limits
+from sizer.errors import Place, bad_input, quoted
+from sizer.quantity import parse
+from sizer.quantity.units import Number
+from sizer.reading import files
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 50  # lines
+_HEADER_LENGTH = 10_000
+_TOTALS = frozenset(("total", "totals", "grand_total", "sum"))
+# Numbers that can only be read one way. 1,234 and 1.234 prove nothing.
+_DECIMAL = r"""(?<![0-9.,]) (?:
+    [0-9]* MARK (?:[0-9]{1,2} | [0-9]{4,})      # not three decimals
+  | (?:0 | [0-9]{4,}) MARK [0-9]+               # no leading group
+  | (?:[0-9]{1,3} OTHER)+ [0-9]{3} MARK [0-9]+  # both marks
+  | [0-9]{1,3} (?:OTHER [0-9]{3}){2,}           # the other mark twice
+) (?![0-9.,])"""
+_COMMA_IS_DECIMAL = re.compile(_DECIMAL.replace("MARK", ",").replace("OTHER", r"\."), re.VERBOSE)
+_DOT_IS_DECIMAL = re.compile(_DECIMAL.replace("MARK", r"\.").replace("OTHER", ","), re.VERBOSE)
+_SWAP_MARKS = str.maketrans(",.", ".,")
+
+
+def column_key(heading: str) -> str:
+    """`Busy vCPU` and `busy-vcpu` are both `busy_vcpu`."""
+    return re.sub(r"[\W_]+", "_", heading.lower()).strip("_")
+
+
+class Table(NamedTuple):
+    """A CSV's cells, by column. `lines` has each row's line in the file."""
+
+    file: str
+    delimiter: str
+    header_line: int
+    headings: list[str]
+    lines: list[int]
+    columns: list[tuple[str, ...]]
+
+    def place(self, row: int | None, column: int) -> Place:
+        return Place(self.file, self.header_line if row is None else self.lines[row], column + 1)
+
+    def decimal_mark(self, columns: Iterable[int]) -> str | None:
+        """The file's decimal mark, or None where its numbers don't tell."""
+        text = "\n".join("\n".join(self.columns[index]) for index in columns)
+        comma = "," in text and _COMMA_IS_DECIMAL.search(text)
+        dot = "." in text and _DOT_IS_DECIMAL.search(text)
+        if comma and dot:
+            odd = comma if self.delimiter == "," else dot
+            row = text.count("\n", 0, odd.start()) % len(self.lines)
+            message = f"the file has both decimal commas ({comma[0]}) and points ({dot[0]}); use one kind"
+            raise bad_input(Place(self.file, self.lines[row]), message)
+        if comma:
+            return ","
+        return "." if dot or self.delimiter == "," else None
+
+
+def with_decimal_point(text: str, mark: str | None) -> str:
+    return text.translate(_SWAP_MARKS) if mark == "," else text
+
+
+def cell_number(text: str, mark: str | None) -> tuple[Number, str]:
+    """A cell's number, and the unit that follows it."""
+    if not text.strip():
+        raise ValueError("the cell is empty; fill it in or delete the row")
+    if mark is None and re.search(r"[0-9][.,][0-9]", text):
+        raise ValueError(f"{quoted(text)} could hold a decimal or a thousands mark; save the file without grouping")
+    return parse.split_number(with_decimal_point(text, mark), dot_is_decimal=True, as_typed=text)
+
+
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    headings: list[str]
+
+
+def read_table(path: str, is_header: Callable[[list[str]], bool], expected: str) -> Table:
+    """The header is the first row that `is_header` knows, by its column keys, under any delimiter."""
+    name = files.display_name(path)
+    data = files.read_bytes(path, limits.CSV_BYTES)
+    if data.startswith(b"PK\x03\x04"):
+        raise bad_input(name, "this is a workbook; save it as CSV")
+    data = files.decode(data, name).translate(parse.FULL_WIDTH).encode()
+    lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")
+    header = _find_header(lines, is_header)
+    if header is None:
+        raise bad_input(Place(name, 1), f"no header row was found; {expected}")
+    most_rows = max(data.count(b"\n"), data.count(b"\r"))
+    if most_rows * len(header.headings) > limits.CSV_CELLS:
+        raise bad_input(name, f"the file has more than the limit of {limits.CSV_CELLS:,} cells; export fewer rows")
+    return _read_rows(lines, header, name)
+
+
+def _find_header(lines: Iterable[str], is_header: Callable[[list[str]], bool]) -> _Header | None:
+    for number, line in enumerate(islice(lines, _HEADER_WITHIN), 1):
+        known = []
+        for delimiter in _DELIMITERS:
+            cells = next(csv.reader([line[:_HEADER_LENGTH]], delimiter=delimiter, skipinitialspace=True))
+            if len(cells) > 1 and is_header([column_key(cell) for cell in cells]):
+                known.append(_Header(number, delimiter, [cell.strip() for cell in cells]))
+        if known:
+            return max(known, key=lambda header: len(header.headings))
+    return None
+
+
+def _read_rows(lines: Iterable[str], header: _Header, file: str) -> Table:
+    rows, numbers = [], []
+    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
+    try:
+        for row in reader:
+            if not _is_filler(row, header.headings):
+                rows.append(_as_wide_as(row, len(header.headings)))
+                numbers.append(header.line + reader.line_num)
+    except csv.Error as error:
+        raise bad_input(Place(file, header.line + reader.line_num), str(error)) from None
+    while rows and _TOTALS.intersection(map(column_key, rows[-1])):
+        del rows[-1], numbers[-1]
+    if not rows:
+        raise bad_input(Place(file, header.line), "there are no rows under the header")
+    if not any(map(str.isdigit, "".join(rows[0]))):
+        message = "this row has no numbers; the header is one row, with any units in its headings"
+        raise bad_input(Place(file, numbers[0]), message)
+    return Table(
+        file=file,
+        delimiter=header.delimiter,
+        header_line=header.line,
+        headings=header.headings,
+        lines=numbers,
+        columns=list(zip(*rows, strict=True)),
+    )
+
+
+def _is_filler(row: list[str], headings: list[str]) -> bool:
+    """Whether the row is blank, a comment, a code fence or the header again."""
+    first = row[0].strip() if row else ""
+    if (not first or first.startswith(("#", "```"))) and not "".join(row[1:]).strip():
+        return True
+    return first == headings[0] and [cell.strip() for cell in row] == headings
+
+
+def _as_wide_as(row: list[str], width: int) -> tuple[str, ...]:
+    if "".join(row[width:]).strip():
+        raise csv.Error(f"this row has {len(row)} cells, and the header {width}; quote a number with a comma")
+    return tuple((row + [""] * width)[:width])
