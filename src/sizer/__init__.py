@@ -8,11 +8,11 @@ __version__ = "1.0.0"
 if TYPE_CHECKING:
     from sizer.api import check, diff, forecast, load_workload, plan
     from sizer.errors import InputError, NoFitError, SizerError
+    from sizer.model.workload import Workload
     from sizer.results.check import Check
     from sizer.results.diff import Diff
     from sizer.results.forecast import Forecast
     from sizer.results.plan import Plan
-    from sizer.workload.model import Workload
 
 __all__ = [
     "Check", "Diff", "Forecast", "InputError", "NoFitError", "Plan", "SizerError", "Workload",
@@ -24,7 +24,7 @@ _HOMES = {
     "Diff": "results.diff",
     "Forecast": "results.forecast",
     "Plan": "results.plan",
-    "Workload": "workload.model",
+    "Workload": "model.workload",
     "InputError": "errors",
     "NoFitError": "errors",
     "SizerError": "errors",

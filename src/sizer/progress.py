@@ -1,16 +1,16 @@
-"""How far long work has got. It only counts: whoever wants to show it reads `current`."""
+"""How long work tells of its progress. Whoever wants to show it passes a `Track` of their own."""
 
-from collections.abc import Collection, Iterator
-from typing import TypeVar
+from collections.abc import Collection, Iterable
+from typing import Protocol, TypeVar
 
-T = TypeVar("T")
-
-current = ("reading", 0, 0)
+Item = TypeVar("Item")
 
 
-def tracked(items: Collection[T], doing: str) -> Iterator[T]:
-    global current
-    for done, item in enumerate(items):
-        current = (doing, done, len(items))
-        yield item
-    current = ("finishing", 0, 0)
+class Track(Protocol):
+    """Gives the items back, and so sees how many are done."""
+
+    def __call__(self, items: Collection[Item], doing: str) -> Iterable[Item]: ...
+
+
+def untracked(items: Collection[Item], doing: str) -> Iterable[Item]:
+    return items

@@ -5,7 +5,6 @@ import pty
 import resource
 import signal
 import subprocess
-import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -99,7 +98,7 @@ def test_a_file_without_permission(monkeypatch):
 
 
 def test_a_fault_in_sizer_has_its_own_code_and_no_traceback(monkeypatch):
-    monkeypatch.setattr("sizer.engine.planning.plan", lambda *_: {}["SECRET"])
+    monkeypatch.setattr("sizer.operations.plan.plan", lambda *_, **__: {}["SECRET"])
     said = run("plan", workload("nginx", "tps: 1"), exits=70).stderr
     assert ("KeyError" in said, "SECRET" in said, "Traceback" in said) == (True, False, False)
 
@@ -114,15 +113,6 @@ def test_an_ascii_only_terminal(environment):
 def test_colour_only_on_a_terminal_that_wants_it():
     outputs = on_a_terminal(PLAN), on_a_terminal(PLAN, NO_COLOR="1"), subprocess.run(PLAN, capture_output=True).stdout
     assert [b"\x1b[" in each for each in outputs] == [True, False, False]
-
-
-def test_long_work_shows_its_progress_on_a_terminal():
-    code = (
-        "import time; from sizer import progress; from sizer.cli import output; output._QUIET_SECONDS = 0\n"
-        "work = progress.tracked('ab', 'planning'); next(work); next(work)\n"
-        "with output.showing_progress(): time.sleep(0.5)"
-    )
-    assert b"\rsizer: planning 1 of 2" in on_a_terminal([sys.executable, "-c", code])
 
 
 def test_the_same_input_gives_the_same_bytes():

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from sizer import limits
 from sizer.errors import Place, quoted, unknown
-from sizer.profile.spec import RESERVED
 from sizer.quantity import parse
 from sizer.quantity.units import BANDWIDTH, PLAIN, RATE, SIZE, Dimension, read_unit
+from sizer.reading.names import RESERVED
 from sizer.reading.tables import Table, cell_number, column_key, read_table, with_decimal_point
 from sizer.reading.validation import Problems
 

@@ -12,10 +12,10 @@ from sizer import limits
 from sizer.calibration.fitting import Fit
 from sizer.calibration.measurements import FULL_NODE, KINDS, Demand
 from sizer.errors import bad_input
-from sizer.profile.spec import read_label
 from sizer.quantity import display, parse
 from sizer.quantity.units import GIB, MIB, PLAIN, Number
 from sizer.reading import files
+from sizer.reading.names import read_label
 
 Data = dict[str, Any]
 

@@ -95,8 +95,8 @@ def test(names: Names, folders: Names) -> None:
     Example:
       sizer profiles test my-api.yaml
     """
-    from sizer.examples import run_examples
     from sizer.formats.profiles import outcomes
+    from sizer.operations.examples import run_examples
 
     library = _library(folders)
     results = {name: run_examples(library.load(name), library) for name in names or library.names}
@@ -105,7 +105,7 @@ def test(names: Names, folders: Names) -> None:
 
 
 @click.command()
-@click.argument("kind", type=click.Choice(["workload", "profile", "plan"]))
+@click.argument("kind", type=click.Choice(["workload", "profile", "plan", "check", "diff", "forecast"]))
 @options.output
 @options.profiles
 def schema(kind: str, output: str | None, folders: Names) -> None:
@@ -115,11 +115,10 @@ def schema(kind: str, output: str | None, folders: Names) -> None:
     Example:
       sizer schema workload -o workload.schema.json
     """
-    from sizer import schemas
     from sizer.formats.json import dumps
+    from sizer.operations.schemas import schema_of
 
-    makers = {"profile": schemas.profile_schema, "plan": schemas.plan_schema}
-    write(dumps(makers[kind]() if kind in makers else schemas.workload_schema(_library(folders))), output)
+    write(dumps(schema_of(kind, _library(folders))), output)
 
 
 @click.command()

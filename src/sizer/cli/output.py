@@ -100,28 +100,4 @@ def repeat_warnings(services: Iterable[tuple[str, "Remarked"]], format: str, pat
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    if not (sys.stderr and sys.stderr.isatty()):
-        yield
-        return
-    import threading
-
-    from sizer import progress
-
-    finished = threading.Event()
-
-    def show() -> None:
-        line = ""
-        while not finished.wait(0.2 if line else _QUIET_SECONDS):
-            doing, done, total = progress.current
-            line = f"sizer: {doing}{f' {done:,} of {total:,}' if total else '...'}".ljust(len(line))
-            print(f"\r{line}", end="", file=sys.stderr, flush=True)
-        if line:
-            print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
-
-    thread = threading.Thread(target=show, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        thread.join()
+    yield

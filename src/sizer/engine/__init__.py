@@ -1,1 +1,1 @@
-"""The calculation: models in, results out. It does no I/O and knows no format."""
+"""The calculation. It does no I/O, and knows neither the files' formats nor the output's."""

@@ -1,39 +1,78 @@
-"""A case: inputs and a policy, at a month, in a scenario."""
+"""A workload's cases: each is one service's inputs and policy, at a month, in a scenario."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from sizer import limits
-from sizer.errors import bad_input
-from sizer.quantity.units import Number, exact
-from sizer.workload.model import Policy, Scenario, Service
+from sizer.errors import bad_input, unknown
+from sizer.formula.scope import Value
+from sizer.model.policy import Policy
+from sizer.model.workload import Conditions, Scenario, Service, Workload
+from sizer.quantity.units import Number, divide_up, exact
 
-_DIGITS = 10**12
+_TWELVE_DECIMALS = 10**12
 
 
-class View(NamedTuple):
-    """Which month and scenario to look at. By default, the end of the growth period, in all scenarios."""
+class Case(NamedTuple):
+    """`name` is the scenario's, or None in a workload that has none. `inputs` are today's, grown and scaled."""
 
-    month: int | None = None
-    scenario: str | None = None
+    name: str | None
+    inputs: Mapping[str, Value]
+    policy: Policy
+    today: Conditions
+    scale: Number
+    month: int
+
+
+class Cases:
+    """Makes the cases of a whole workload, in all its scenarios or in the one named.
+
+    `month` is the month to look at: by default, the end of each service's growth period.
+    """
+
+    def __init__(self, workload: Workload, month: int | None = None, scenario: str | None = None) -> None:
+        if month is not None and not 0 <= month <= 12 * limits.YEARS:
+            message = f"the month must be from 0 to the limit of {12 * limits.YEARS} ({limits.YEARS} years)"
+            raise bad_input("--at", message)
+        self.workload = workload
+        self.month = month
+        self.scenario = scenario
+        self.scenarios = [one for one in workload.scenarios if scenario in (None, one.name)]
+        if scenario is not None and not self.scenarios:
+            raise bad_input(workload.path, unknown("scenario", scenario, [one.name for one in workload.scenarios]))
 
     def month_of(self, service: Service) -> int:
         return 12 * service.base.growth.years if self.month is None else self.month
 
-    def shown(self, service: Service) -> Scenario:
-        """The scenario whose policy and growth head the result."""
-        return next((each for each in service.scenarios if each.name == self.scenario), service.base)
+    def leading(self, service: Service) -> Conditions:
+        """The conditions whose policy and growth head the result."""
+        return self.scenarios[0].conditions[service.name]
+
+    def of(self, service: Service, month: int, times: Number = 1) -> list[Case]:
+        """The service's case in each scenario, with its demand multiplied by `times`."""
+        return [self._case(service, scenario, month, times) for scenario in self.scenarios]
+
+    def _case(self, service: Service, scenario: Scenario, month: int, times: Number) -> Case:
+        today = scenario.conditions[service.name]
+        growth = growth_factor(today.growth.rate, month)
+        if growth > limits.GROWTH_FACTOR:
+            message = f"growth multiplies the load by more than the limit of {limits.GROWTH_FACTOR:,}"
+            raise bad_input(service.place, message)
+        factor = growth * (scenario.scale * times)
+        inputs = {
+            name: _multiplied(value, factor) if service.profile.inputs[name].is_demand else value
+            for name, value in today.inputs.items()
+        }
+        name = scenario.name if len(self.workload.scenarios) > 1 else None
+        return Case(name=name, inputs=inputs, policy=today.policy, today=today, scale=scenario.scale, month=month)
 
 
-class Case(NamedTuple):
-    """`name` is the scenario's, or None in a workload that has none."""
-
-    name: str | None
-    inputs: dict[str, Any]
-    policy: Policy
-    scenario: Scenario
-    month: int
+def _multiplied(demand: Value, factor: Number) -> Value:
+    if isinstance(demand, dict):
+        return {key: amount * factor for key, amount in demand.items()}
+    return cast(Number, demand) * factor
 
 
 @lru_cache(maxsize=2048)
@@ -42,34 +81,13 @@ def growth_factor(rate: Number, month: int) -> Number:
     yearly = Fraction(1 + rate)
     if month % 12 == 0:
         return exact(yearly ** (month // 12))
-    target = yearly**month * _DIGITS**12
-    power = -(-target.numerator // target.denominator)
-    root = 1 << -(-power.bit_length() // 12)
+    twelfth_power = divide_up(yearly**month * _TWELVE_DECIMALS**12, 1)
+    return exact(Fraction(_twelfth_root_up(twelfth_power), _TWELVE_DECIMALS))
+
+
+def _twelfth_root_up(power: int) -> int:
+    """Newton's method in whole numbers, from a start that is too high."""
+    root: int = 2 ** divide_up(power.bit_length(), 12)
     while (lower := (11 * root + power // root**11) // 12) < root:
         root = lower
-    return exact(Fraction(root if root**12 == power else root + 1, _DIGITS))
-
-
-def cases_of(service: Service, view: View, scale: Number = 1, deployed: dict[str, Any] | None = None) -> list[Case]:
-    month = view.month_of(service)
-    cases = []
-    for scenario in service.scenarios:
-        if view.scenario in (None, scenario.name):
-            growth = growth_factor(scenario.growth.rate, month)
-            if growth > limits.GROWTH_FACTOR:
-                message = f"growth multiplies the load by more than the limit of {limits.GROWTH_FACTOR:,}"
-                raise bad_input(service.place, message)
-            factor = growth if scenario.scale == scale == 1 else growth * scenario.scale * scale
-            inputs = {
-                name: _times(value, factor) if service.profile.inputs[name].is_demand else value
-                for name, value in scenario.inputs.items()
-            }
-            name = scenario.name if service.scenarios[1:] else None
-            cases.append(Case(name, inputs | (deployed or {}), scenario.policy, scenario, month))
-    return cases
-
-
-def _times(value: Any, factor: Number) -> Any:
-    if isinstance(value, dict):
-        return {key: exact(each * factor) for key, each in value.items()}
-    return exact(value * factor)
+    return root if root**12 == power else root + 1

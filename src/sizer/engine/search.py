@@ -1,170 +1,115 @@
-"""The least fleet of each shape, and the choice among them."""
+"""The shapes that a plan tries, and the choice among the fleets that hold."""
 
 from typing import NamedTuple
 
-from sizer.engine.requirements import NEVER, Requirements, RoleDemand
-from sizer.engine.survivors import across_zones, nodes_leaving
+from sizer.engine.duty import Duty
+from sizer.engine.solving import solve
 from sizer.engine.verdict import Shortfall, shortfalls
 from sizer.errors import bad_input
-from sizer.profile.model import Role
-from sizer.quantity.units import Number, divide_up
-from sizer.workload.model import Fleet, Machine, Pin, Service
+from sizer.model.fleet import Fleet, Pin, Shape
+from sizer.model.machine import Machines
+from sizer.model.role import Role
+from sizer.quantity.units import Number
 
 BALANCED_PERCENT = 115
 
 
-class Shape(NamedTuple):
-    """With no `memory`, a node gets what its share of the load needs."""
+class Rejection(NamedTuple):
+    """The least fleet of a shape, which doesn't hold."""
 
-    vcpu: Number
-    memory: Number | None = None
-    machine: Machine | None = None
-
-    @property
-    def link(self) -> Number | None:
-        return self.machine.link if self.machine else None
+    fleet: Fleet
+    missed: list[Shortfall]
 
 
 class Search(NamedTuple):
+    """`others` hold too, the next best first. `unpriced` hold, but a choice by cost can't weigh them."""
+
     best: Fleet | None
     others: list[Fleet]
-    rejected: list[tuple[Fleet, list[Shortfall]]]
+    rejected: list[Rejection]
     unpriced: list[Fleet]
 
 
-def least_nodes(cases: list[Requirements], memory: Number | None) -> int:
-    nodes = 1
-    for needs in cases:
-        left = 1
-        for _, field, limit, is_most, _ in needs.bounds:
-            if field == "survivors" and left < limit < NEVER:
-                left = int(limit)
-            elif field == "nodes" and not is_most and nodes < limit:
-                nodes = int(limit)
-        if memory is not None:
-            for each in needs.memories:
-                if left < (least := each.least_survivors(memory)) < NEVER:
-                    left = least
-        nodes = max(nodes, nodes_leaving(left, needs.demand.policy))
-    return 1 if cases[0].demand.role.singleton else nodes
-
-
-def least_memory(cases: list[Requirements], nodes: int) -> Number:
-    step = cases[0].demand.role.shapes.memory_step
-    steps = 1
-    for needs in cases:
-        left = max(1, needs.demand.survivors(nodes))
-        for _, field, limit, is_most, _ in needs.bounds:
-            if field == "memory" and not is_most:
-                steps = max(steps, divide_up(limit, step))
-        for each in needs.memories:
-            steps = max(steps, divide_up(each.on_each(left), step))
-    return steps * step
-
-
-def most_memory(demand: RoleDemand) -> Number | None:
-    """Past this, a plan adds nodes instead of memory."""
-    shapes = demand.role.shapes
-    caps = [b.limit for case in demand.cases for b in case.common.bounds if b.is_most and b.field == "memory"]
-    caps += [shapes.memory_up_to] if shapes.memory_up_to else []
-    return min(caps) // shapes.memory_step * shapes.memory_step if caps else None
-
-
-def solve(demand: RoleDemand, shape: Shape, nodes: int | None = None) -> Fleet:
-    """The only fleet of this shape worth judging: the least that could hold."""
-    cases = demand.on(shape.vcpu, shape.link)
-    nodes = nodes or across_zones(least_nodes(cases, shape.memory or most_memory(demand)), demand.policy)
-    return Fleet(nodes, shape.vcpu, shape.memory or least_memory(cases, nodes), shape.machine)
-
-
-def is_measured(demand: RoleDemand, vcpu: Number) -> bool:
-    """Whether the figures cover a node of this size. They cover any size where capacity doesn't depend on it."""
-    measured = demand.role.measured_vcpus
-    if min(measured) <= vcpu <= max(measured):
-        return True
-    return not any(rule.sees_node and rule.kind == "load" for case in demand.cases for rule in case.rules)
-
-
-def profile_shapes(role: Role, pin: Pin) -> list[list[Shape]]:
-    fixed = role.shapes.fixed
-    if pin.vcpu:
-        fixed = [shape for shape in fixed if shape.vcpu == pin.vcpu]
-    if fixed:
-        return [list(dict.fromkeys(Shape(shape.vcpu, pin.memory or shape.memory) for shape in fixed))]
-    if pin.vcpu:
-        return [[Shape(pin.vcpu, pin.memory)]]
-    return [[Shape(vcpu, pin.memory) for vcpu in each] for each in (role.shapes.vcpu, role.shapes.fallback_vcpu)]
-
-
-def candidates(service: Service, demand: RoleDemand, pin: Pin) -> list[list[Shape]]:
-    """Shapes in order of trust: a later group is tried only when none of an earlier one fits."""
-    if pin.machine:
-        return [[Shape(pin.machine.vcpu, pin.machine.memory, pin.machine)]]
-    if not (machines := service.machines.get(demand.role.name)):
-        return profile_shapes(demand.role, pin)
-    # A machine of unknown bandwidth would get the profile's default, and beat honest ones with it.
-    links_matter = any(machine.link for machine in machines.allowed) and wants_link(demand)
-    groups: list[list[Shape]] = [[], [], [], []]
-    for machine in machines.allowed:
-        if machine.runs(demand.profile) and pin.vcpu in (None, machine.vcpu) and pin.memory in (None, machine.memory):
-            doubt = (not is_measured(demand, machine.vcpu)) + 2 * (links_matter and not machine.link)
-            groups[doubt].append(Shape(machine.vcpu, machine.memory, machine))
-    return groups
-
-
-def wants_link(demand: RoleDemand) -> bool:
-    """Whether some rule takes a link speed that the workload leaves to the machine."""
-    links = [each for each in demand.profile.inputs.values() if each.spec.link_speed]
-    return any(
-        (link, None) in needs.scope.known[link.level] and link.name not in needs.scope.inputs
-        for link in links
-        for needs in demand.on(min(demand.role.measured_vcpus), None)
-    )
-
-
-def search(service: Service, demand: RoleDemand, pin: Pin) -> Search:
-    groups = candidates(service, demand, pin)
-    by_cost = demand.policy.optimize == "cost" and not pin.machine
+def search(duty: Duty, pin: Pin) -> Search:
+    by_cost = duty.optimize == "cost" and not pin.machine
     rejected, unpriced = [], []
-    for group in groups:
-        fits = []
-        for shape in group:
-            fleet = solve(demand, shape, pin.nodes)
-            if missed := shortfalls(demand, fleet):
-                rejected.append((fleet, missed))
+    for shapes in candidates(duty, pin):
+        holding = []
+        for shape in shapes:
+            fleet = solve(duty, shape, pin.nodes)
+            if missed := shortfalls(duty, fleet):
+                rejected.append(Rejection(fleet, missed))
             elif by_cost and fleet.cost is None:
                 unpriced.append(fleet)
             else:
-                fits.append(fleet)
-        if fits:
-            best, *others = _ranked(demand, fits) if fits[1:] else fits
-            return Search(best, others, rejected, unpriced)
-    return Search(None, [], rejected, unpriced)
+                holding.append(fleet)
+        if holding:
+            best, *others = _ranked(duty, holding)
+            return Search(best=best, others=others, rejected=rejected, unpriced=unpriced)
+    return Search(best=None, others=[], rejected=rejected, unpriced=unpriced)
 
 
-def require_prices(service: Service, role: Role) -> None:
+def candidates(duty: Duty, pin: Pin) -> list[list[Shape]]:
+    """Groups of shapes in order of trust: a later one is tried only when none of an earlier one fits."""
+    if pin.machine:
+        return [[Shape(pin.machine.vcpu, pin.machine.memory, pin.machine)]]
+    if machines := duty.service.machines.get(duty.role.name):
+        return _machine_shapes(duty, machines, pin)
+    return profile_shapes(duty.role, pin)
+
+
+def profile_shapes(role: Role, pin: Pin) -> list[list[Shape]]:
+    if fixed := [shape for shape in role.shapes.fixed if pin.vcpu in (None, shape.vcpu)]:
+        return [list(dict.fromkeys(Shape(shape.vcpu, pin.memory or shape.memory) for shape in fixed))]
+    if pin.vcpu:
+        return [[Shape(pin.vcpu, pin.memory)]]
+    return [[Shape(vcpu, pin.memory) for vcpu in sizes] for sizes in (role.shapes.vcpu, role.shapes.fallback_vcpu)]
+
+
+def _machine_shapes(duty: Duty, machines: Machines, pin: Pin) -> list[list[Shape]]:
+    # A machine of unknown bandwidth would get the profile's default, and beat honest ones with it.
+    links_matter = any(machine.link for machine in machines.allowed) and duty.wants_link()
+    by_doubt: dict[tuple[bool, ...], list[Shape]] = {}
+    for machine in machines.allowed:
+        meets_pin = pin.vcpu in (None, machine.vcpu) and pin.memory in (None, machine.memory)
+        if meets_pin and machine.runs(duty.service.profile.architectures):
+            doubts = (links_matter and not machine.link, not duty.is_measured(machine.vcpu))
+            by_doubt.setdefault(doubts, []).append(Shape(machine.vcpu, machine.memory, machine))
+    return [by_doubt[doubts] for doubts in sorted(by_doubt)]
+
+
+def require_prices(duty: Duty) -> None:
     """A choice by cost needs something to choose by. `check` chooses nothing, so it doesn't ask."""
-    machines = service.machines.get(role.name)
-    priced = machines and any(machine.price is not None for machine in machines.allowed)
-    if service.base.policy.optimize == "cost" and not priced and not service.pin(role.name).machine:
-        message = f"optimize: cost needs priced machines for {service.name}.{role.name}"
+    service, role = duty.service, duty.role.name
+    machines = service.machines.get(role)
+    if duty.optimize == "cost" and not (machines and machines.has_prices) and not service.pin(role).machine:
+        message = f"optimize: cost needs priced machines for {service.name}.{role}"
         raise bad_input(service.place, f"{message}; add `machines` with `prices`, or optimize for something else")
 
 
-def _ranked(demand: RoleDemand, fits: list[Fleet]) -> list[Fleet]:
-    optimize = demand.policy.optimize
-    avoided = {fleet.nodes: bool((mode := demand.mode(fleet.nodes)) and mode.avoid) for fleet in fits}
-    preferred = [fleet for fleet in fits if not avoided[fleet.nodes]] or fits
-    allowance = BALANCED_PERCENT * min(fleet.nodes * fleet.vcpu for fleet in preferred)
+def is_avoided(duty: Duty, fleet: Fleet) -> bool:
+    """Whether the fleet scales out in a way that the profile would rather not."""
+    mode = duty.mode(fleet.nodes)
+    return mode is not None and mode.avoid
 
-    def order(fleet: Fleet) -> tuple[tuple[Number, ...], str]:
-        total = fleet.nodes * fleet.vcpu
-        over = 100 * total > allowance
-        first: tuple[Number, ...]
-        if optimize == "balanced":
-            first = (avoided[fleet.nodes], total if over else 0)
-        else:
-            first = (total if optimize == "vcpu" else (fleet.cost or 0) if optimize == "cost" else 0,)
-        return (*first, fleet.nodes, total, fleet.memory), fleet.machine.name if fleet.machine else ""
 
-    return sorted(fits, key=order)
+def _ranked(duty: Duty, fleets: list[Fleet]) -> list[Fleet]:
+    preferred = [fleet for fleet in fleets if not is_avoided(duty, fleet)] or fleets
+    least_vcpu = min(fleet.total_vcpu for fleet in preferred)
+
+    def merit(fleet: Fleet) -> tuple[Number, ...]:
+        match duty.optimize:
+            case "balanced":
+                is_wasteful = 100 * fleet.total_vcpu > BALANCED_PERCENT * least_vcpu
+                return is_avoided(duty, fleet), fleet.total_vcpu if is_wasteful else 0
+            case "vcpu":
+                return (fleet.total_vcpu,)
+            case "cost":
+                return (fleet.cost or 0,)
+            case "nodes":
+                return (fleet.nodes,)
+
+    def order(fleet: Fleet) -> tuple[tuple[Number, ...], int, Number, Number, str]:
+        return merit(fleet), fleet.nodes, fleet.total_vcpu, fleet.memory, fleet.machine.name if fleet.machine else ""
+
+    return sorted(fleets, key=order)

@@ -1,93 +1,61 @@
-"""How a fleet meets its requirements: what is busiest, and what set its size."""
+"""How a fleet meets its requirements: how busy it is, and what set its size."""
 
-from sizer.engine.reasons import describe_tier
-from sizer.engine.requirements import NEVER, DiskNeed, Load, Requirements, RoleDemand, TierRow
-from sizer.engine.search import most_memory
-from sizer.engine.survivors import nodes_leaving
-from sizer.quantity import display
-from sizer.quantity.units import GB, MIB, SIZE, Number, divide, divide_up
-from sizer.results.plan import Constraint, FleetSize, Required
-from sizer.workload.model import Fleet, Pin
+from typing import NamedTuple
 
-CPU_RULE = "cpu"
-# What settles a tie between rules: the survivors asked for before rounding, then the size of node. A floor has none.
-Pressure = tuple[Number, ...]
+from sizer.engine.duty import Duty
+from sizer.engine.requirements import Requirements
+from sizer.engine.rules import KINDS
+from sizer.engine.rules.need import Pressure
+from sizer.engine.solving import most_memory
+from sizer.model.fleet import Fleet, Pin
+from sizer.model.role import Role
+from sizer.results.plan import Constraint, Required
 
 
-def fleet_size(demand: RoleDemand | None, fleet: Fleet) -> FleetSize:
-    mode = demand.mode(fleet.nodes) if demand else None
-    cost = fleet.cost
-    return FleetSize(
-        fleet.nodes,
-        display.json_number(fleet.vcpu),
-        display.json_number(divide(fleet.memory, MIB)),
-        fleet.machine.name if fleet.machine else None,
-        mode.name if mode else None,
-        mode.label if mode else None,
-        None if cost is None else round(float(cost), 2),
+class Binding(NamedTuple):
+    """The rule or the floor that asks for the most nodes, and the case in which it does."""
+
+    rule: str
+    requirements: Requirements
+    nodes: int
+    pressure: Pressure
+
+
+def constraints(role: Role, requirements: Requirements, fleet: Fleet) -> dict[str, Constraint]:
+    """Each rule's utilization, in the profile's order. Shares are floats from here on: they decide nothing."""
+    found = {need.name: need.utilization(fleet) for need in requirements.needs}
+    return {rule.name: constraint for rule in role.rules if (constraint := found.get(rule.name))}
+
+
+def required(role: Role, requirements: Requirements, fleet: Fleet) -> Required:
+    """Of each amount, the most that any rule reports."""
+    parts = [KINDS[rule.kind].required_without_demand(rule) for rule in role.rules]
+    parts += [need.required(fleet) for need in requirements.needs]
+    return Required(
+        vcpu=max((part.vcpu for part in parts if part.vcpu is not None), default=None),
+        memory_mib=max((part.memory_mib for part in parts if part.memory_mib is not None), default=None),
+        disk_gb=max((part.disk_gb for part in parts if part.disk_gb is not None), default=None),
     )
 
 
-def constraints(needs: Requirements, fleet: Fleet, disks: list[DiskNeed]) -> dict[str, Constraint]:
-    """Shares are floats from here on: they are shown, and decide nothing."""
-    counts = (fleet.nodes, needs.demand.survivors(fleet.nodes))
-    found = {}
-    for load in needs.loads:
-        busy, idle = float(load.busy), float(load.idle)
-        normal, after = (round(idle + busy / nodes, 3) for nodes in counts)
-        found[load.rule.name] = Constraint(round(busy, 3), normal, after, None)
-    for memory in needs.memories:
-        if memory.shared:
-            busy = float(memory.shared) / float(memory.usable) / float(fleet.memory - memory.each_node)
-            normal, after = (round(busy / nodes, 3) for nodes in counts)
-            found[memory.rule.name] = Constraint(round(busy, 3), normal, after, None)
-    for tier in needs.tiers:
-        detail = f"{describe_tier(tier)}: {tier.row._replace(nodes=tier.nodes)}"
-        found[tier.rule.name] = Constraint(None, None, None, detail)
-    for disk in disks:
-        if disk.stored and fleet.disk:
-            used = round(float(divide(disk.stored, fleet.disk)), 3)
-            found[disk.rule.name] = Constraint(None, used, used, f"{display.amount(disk.stored, SIZE)} stored")
-    return {rule.name: found[rule.name] for rule in needs.demand.rules if rule.name in found}
-
-
-def required(needs: Requirements, fleet: Fleet, disks: list[DiskNeed]) -> Required:
-    rules = needs.demand.role.rules
-    vcpu = 0.0 if any(rule.name == CPU_RULE and rule.kind == "load" for rule in rules) else None
-    for rule, busy, _ in needs.loads:
-        if rule.name == CPU_RULE:
-            vcpu = round(float(busy * (rule.measured_on.vcpu if rule.measured_on else fleet.vcpu)), 2)
-    shared = [divide_up(each.shared, MIB) for each in needs.memories if "shared" in each.rule.formulas]
-    stored = [round(float(divide(each.stored, GB)), 3) for each in disks if "disk" in each.rule.formulas]
-    return Required(vcpu, max(shared, default=None), max(stored, default=None))
-
-
-def binding(demand: RoleDemand, fleet: Fleet, pin: Pin, memory_is_free: bool) -> tuple[str, Requirements]:
-    """What asks for the most nodes, and in which case."""
-    cases = demand.on(fleet.vcpu, fleet.link)
-    memory = most_memory(demand) if memory_is_free else fleet.memory
-    asks: list[tuple[int, Pressure, str, Requirements]] = []
-    for needs in cases:
-        policy = needs.demand.policy
-        for rule, field, limit, is_most, reason in needs.bounds:
-            if field in ("nodes", "survivors") and not is_most:
-                nodes = int(limit) if field == "nodes" else nodes_leaving(int(limit), policy)
-                asks.append((nodes, _pressure(reason, policy.max_utilization), rule, needs))
-        for each in needs.memories:
-            if each.spread and (left := each.least_survivors(memory) if memory else 1) < NEVER:
-                pressure = (divide(each.spread, memory - each.each_node) if memory else 0,)
-                asks.append((nodes_leaving(left, policy), pressure, each.rule.name, needs))
-        if demand.role.singleton:
-            asks += [(1, (0, d.stored), d.rule.name, needs) for d in needs.disks(fleet.memory) if d.stored]
-    nodes, _, rule, needs = max(asks, key=lambda ask: ask[:2])
-    if pin.nodes and pin.nodes - demand.policy.zones >= nodes:
-        return "pin", needs
-    return "zones" if demand.policy.zones > nodes else rule, needs
-
-
-def _pressure(reason: Load | TierRow | str, most_busy: Number) -> Pressure:
-    if isinstance(reason, Load):
-        return (divide(reason.busy, reason.room(most_busy)),)
-    if isinstance(reason, TierRow):
-        return (reason.nodes - reason.tiers.spare_nodes, reason.row.vcpu, reason.row.memory)
-    return ()
+def binding(duty: Duty, fleet: Fleet, pin: Pin) -> Binding:
+    memory_is_fixed = pin.memory or fleet.machine or duty.role.shapes.fixed
+    memory = fleet.memory if memory_is_fixed else most_memory(duty)
+    claims = []
+    for requirements in duty.on(fleet):
+        failure = requirements.failure
+        for bound in requirements.bounds:
+            if bound.resource in ("nodes", "survivors") and not bound.is_most:
+                limit = int(bound.limit)
+                nodes = limit if bound.resource == "nodes" else failure.nodes_leaving(limit)
+                pressure = () if isinstance(bound.asked_by, str) else bound.asked_by.pressure()
+                claims.append(Binding(bound.rule, requirements, nodes=nodes, pressure=pressure))
+        for need in requirements.needs:
+            if ask := need.ask(fleet, memory):
+                nodes = failure.nodes_leaving(ask.survivors)
+                claims.append(Binding(need.name, requirements, nodes=nodes, pressure=ask.pressure))
+    largest = max(claims, key=lambda claim: (claim.nodes, claim.pressure))
+    least_plan = duty.layout.across_zones(1)
+    if pin.nodes and pin.nodes - least_plan >= largest.nodes:
+        return largest._replace(rule="pin")
+    return largest._replace(rule="zones") if least_plan > largest.nodes else largest

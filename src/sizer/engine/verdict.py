@@ -2,43 +2,47 @@
 
 from typing import NamedTuple
 
-from sizer.engine.requirements import Bound, MemoryNeed, Requirements, RoleDemand
+from sizer.engine.duty import Duty
+from sizer.engine.rules.need import Bound, Resource
+from sizer.model.fleet import Fleet
 from sizer.quantity.units import Number
-from sizer.workload.model import Fleet
 
 
 class Shortfall(NamedTuple):
-    needs: Requirements
+    """A bound that a fleet misses, and what the fleet has of that resource."""
+
+    scenario: str | None
     bound: Bound
     has: Number
-    memory: MemoryNeed | None = None
 
     @property
     def gap(self) -> Number:
         return self.has - self.bound.limit if self.bound.is_most else self.bound.limit - self.has
 
 
-def shortfalls(demand: RoleDemand, fleet: Fleet) -> list[Shortfall]:
+def shortfalls(duty: Duty, fleet: Fleet) -> list[Shortfall]:
     """Every requirement that the fleet misses, in any case. It holds when there are none."""
-    found = []
-    for needs in demand.on(fleet.vcpu, fleet.link):
-        left = needs.demand.survivors(fleet.nodes)
-        has = {"nodes": fleet.nodes, "survivors": left, "vcpu": fleet.vcpu, "memory": fleet.memory}
-        for bound in needs.bounds:
-            value = has[bound.field]
+    missed = []
+    for requirements in duty.on(fleet):
+        survivors = requirements.failure.survivors(fleet.nodes)
+        has: dict[Resource, Number] = {
+            "nodes": fleet.nodes,
+            "survivors": survivors,
+            "vcpu": fleet.vcpu,
+            "memory": fleet.memory,
+            "disk": fleet.disk or 0,
+        }
+        bounds = requirements.bounds.copy()
+        for need in requirements.needs:
+            bounds += need.bounds_on(fleet, survivors)
+        for bound in bounds:
+            value = has[bound.resource]
             if value > bound.limit if bound.is_most else value < bound.limit:
-                found.append(Shortfall(needs, bound, value))
-        for memory in needs.memories:
-            if left and left < memory.least_survivors(fleet.memory):
-                bound = Bound(memory.rule.name, "memory", memory.on_each(left), False, "each survivor needs")
-                found.append(Shortfall(needs, bound, fleet.memory, memory))
-        if fleet.disk is not None:
-            for disk in needs.disks(fleet.memory):
-                if fleet.disk < disk.least:
-                    bound = Bound(disk.rule.name, "disk", disk.least, False, "it needs")
-                    found.append(Shortfall(needs, bound, fleet.disk))
-    if fleet.machine and not fleet.machine.runs(demand.profile):
-        runs_on = " or ".join(demand.profile.architectures)
-        reason = f"{fleet.machine.name} is {fleet.machine.architecture}, and the product runs on {runs_on}"
-        found.append(Shortfall(needs, Bound("architecture", "architecture", 1, False, reason), 0))
-    return found
+                missed.append(Shortfall(requirements.case.name, bound, value))
+    supported = duty.service.profile.architectures
+    if (machine := fleet.machine) and not machine.runs(supported):
+        why = (
+            f"{machine.name} is {' and '.join(machine.architectures)}, and the product runs on {' or '.join(supported)}"
+        )
+        missed.append(Shortfall(requirements.case.name, Bound("architecture", "architecture", 1, why), has=0))
+    return missed

@@ -1,184 +1,151 @@
 """`--explain`: the steps that led to a fleet, read back from the scopes that worked them out."""
 
-from collections.abc import Iterator
-
 from sizer.engine.cases import Case, growth_factor
-from sizer.engine.reasons import describe_fleet, describe_rejection, describe_tier, in_words
-from sizer.engine.requirements import Bound, Load, Requirements, RoleDemand, TierRow, holds
-from sizer.engine.search import BALANCED_PERCENT, Search, least_nodes
-from sizer.formula.parser import Formula, Let
-from sizer.formula.scope import Scope
-from sizer.profile.figures import Evidence, Figure
-from sizer.profile.inputs import Input
-from sizer.profile.model import Rule
+from sizer.engine.duty import Duty
+from sizer.engine.requirements import Requirements
+from sizer.engine.rules.need import equations
+from sizer.engine.search import BALANCED_PERCENT, Search, is_avoided
+from sizer.engine.solving import nodes_in_case
+from sizer.engine.wording import describe_fleet, describe_limit, describe_rejection
+from sizer.formula.parser import Let, applies
+from sizer.formula.scope import Scope, Value
+from sizer.model.figures import Evidence, Figure
+from sizer.model.fleet import Fleet, Pin
+from sizer.model.inputs import Input
+from sizer.model.policy import Optimize
 from sizer.quantity import display
-from sizer.quantity.units import GB, SIZE, Number
-from sizer.results.plan import Step
-from sizer.workload.model import Fleet, Pin
+from sizer.quantity.units import Number
+from sizer.results.plan import Step, StepKind
 
 _SHAPES_LISTED = 8
-_CHOICES = {
+_CHOICES: dict[Optimize, str] = {
     "balanced": f"the fewest nodes within {BALANCED_PERCENT - 100}% of the least total vCPU",
     "vcpu": "the least total vCPU",
     "nodes": "the fewest nodes",
     "cost": "the least monthly cost",
 }
-_LOSSES = {
-    "none": "{nodes:,}, with no failure to survive",
-    "node": "{nodes:,} − 1 = {left:,}",
-    "zone": "{nodes:,} − ceil({nodes:,} ÷ {zones}) = {left:,}",
-    "zone+node": "{nodes:,} − ceil({nodes:,} ÷ {zones}) − 1 = {left:,}",
-}
 
 
-def working_of(
-    demand: RoleDemand, fleet: Fleet, scopes: dict[Requirements, Scope], found: Search, pin: Pin
-) -> list[Step]:
+def working_of(duty: Duty, fleet: Fleet, scopes: list[Scope], found: Search) -> list[Step]:
+    """`scopes` has each case's scope on this fleet."""
+    pin = duty.service.pin(duty.role.name)
     steps = []
-    for needs, scope in scopes.items():
-        case = needs.demand.case
-        # Rules first: showing them reads the last few figures into the scope.
-        rules = [Step(case.name, "rule", name, lines) for name, lines in _rules(needs, fleet, scope).items()]
-        limits = [_limit(bound) for bound in needs.bounds if isinstance(bound.reason, str)]
-        rules.append(Step(case.name, "fleet", "limits", limits))
+    for requirements, scope in zip(duty.on(fleet), scopes, strict=True):
+        steps += _CaseWorking(requirements, scope).steps(duty, fleet, pin)
+    return [*steps, Step(scenario=None, kind="fleet", name="shape", lines=_choice(duty, fleet, found, pin))]
+
+
+class _CaseWorking:
+    """The steps of one case."""
+
+    def __init__(self, requirements: Requirements, scope: Scope) -> None:
+        self.requirements = requirements
+        self.scope = scope
+        self.case: Case = requirements.case
+
+    def step(self, kind: StepKind, name: str, lines: list[str], grade: str | None = None) -> Step:
+        return Step(scenario=self.case.name, kind=kind, name=name, lines=lines, grade=grade)
+
+    def steps(self, duty: Duty, fleet: Fleet, pin: Pin) -> list[Step]:
+        # Rules and outputs come first: showing them reads the last few figures into the scope.
+        needs = self.requirements.needs
+        lines = {need.name: need.working(fleet, self.scope) for need in needs}
+        rules = [self.step("rule", rule.name, lines[rule.name]) for rule in duty.role.rules if lines.get(rule.name)]
         outputs = [
-            Step(case.name, "output", each.name, _equations(each.formula, scope))
-            for each in (*demand.role.settings, *demand.role.estimates)
-            if holds(each.when, scope)
+            self.step("output", output.name, equations(output.formula, self.scope))
+            for output in (*duty.role.settings, *duty.role.estimates)
+            if applies(output.when, self.scope)
         ]
-        named = sorted(_named(scope, case), key=lambda step: ("input", "figure", "formula").index(step.kind))
-        tiers = [_cited(case, each.tiers.name, each.tiers.lines, each.tiers.evidence) for each in needs.tiers]
-        steps += [*named, *tiers, *rules, Step(case.name, "fleet", "nodes", _nodes(needs, fleet, pin)), *outputs]
-    return [*steps, Step(None, "fleet", "shape", _choice(demand, fleet, found, pin))]
+        tables = [self.cited(table.name, table.lines, table.evidence) for need in needs for table in need.tables()]
+        plain_bounds = (bound for bound in self.requirements.bounds if isinstance(bound.asked_by, str))
+        limits = self.step("fleet", "limits", [f"{bound.rule}: {describe_limit(bound)}" for bound in plain_bounds])
+        return [*self.named_values(), *tables, *rules, limits, self.nodes(fleet, pin), *outputs]
 
-
-def _equations(formula: Formula, scope: Scope, after: str = "") -> list[str]:
-    first, *rest = formula.working(scope)
-    lines = [first, *(f"= {line}" for line in rest)]
-    return [*lines[:-1], lines[-1] + after]
-
-
-def _cited(case: Case, name: str, lines: list[str], evidence: Evidence) -> Step:
-    lines = [*lines, evidence.note] if evidence.note else lines
-    return Step(case.name, "figure", name, lines, evidence.grade, evidence.citation or None, evidence.profile)
-
-
-def _named(scope: Scope, case: Case) -> Iterator[Step]:
-    for known in scope.known:
-        for (definition, key), value in list(known.items()):
+    def named_values(self) -> list[Step]:
+        inputs, figures, formulas = [], [], []
+        for definition, key, value in self.scope.worked_out():
             if isinstance(definition, Input) and key is None and (value or not definition.is_demand):
-                yield _input(definition, value, scope, case)
+                inputs.append(self.input(definition, value))
             elif isinstance(definition, Figure):
-                yield _figure(definition, key, value, scope, case)
+                figures.append(self.figure(definition, key, value))
             elif isinstance(definition, Let):
-                yield Step(case.name, "formula", definition.name, _equations(definition.formula, scope))
+                formulas.append(self.step("formula", definition.name, equations(definition.formula, self.scope)))
+        return [*inputs, *figures, *formulas]
 
+    def input(self, input: Input, value: Value) -> Step:
+        text, grade = input.show(value), None
+        if input.comes_from_machine(self.scope):
+            text += ", the machine's baseline"
+        elif input.name not in self.case.inputs:
+            text += ", by default"
+            grade = "assumed" if input.default_is_assumed else None
+        elif input.is_demand and value != (today := self.case.today.inputs[input.name]):
+            text = f"{' × '.join([input.show(today), *self.multipliers()])} = {text}"
+        return self.step("input", input.name, [text], grade)
 
-def _input(each: Input, value: object, scope: Scope, case: Case) -> Step:
-    text = each.show(value)
-    if each.name not in case.inputs:
-        if each.link(scope):
-            return Step(case.name, "input", each.name, [f"{text}, the machine's baseline"])
-        grade = "assumed" if each.spec.assumed else None
-        return Step(case.name, "input", each.name, [f"{text}, by default"], grade)
-    scenario = case.scenario
-    if each.is_demand and value != (today := scenario.inputs[each.name]):
-        parts = [each.show(today)]
-        if (growth := growth_factor(scenario.growth.rate, case.month)) != 1:
+    def multipliers(self) -> list[str]:
+        case, rate = self.case, self.case.today.growth.rate
+        found = []
+        if (growth := growth_factor(rate, case.month)) != 1:
             period = display.counted(case.month, "month")
-            parts.append(f"{display.digits(growth, 13)} ({display.percent(scenario.growth.rate)} a year, {period})")
-        if scenario.scale != 1:
-            parts.append(f"{display.digits(scenario.scale)} (scale)")
-        text = f"{' × '.join(parts)} = {text}"
-    return Step(case.name, "input", each.name, [text])
+            found.append(f"{display.digits(growth, 13)} ({display.percent(rate)} a year, {period})")
+        if case.scale != 1:
+            found.append(f"{display.digits(case.scale)} (scale)")
+        return found
+
+    def figure(self, figure: Figure, key: str | None, per_node: Number) -> Step:
+        name = figure.row_name(self.scope, key)
+        row = figure.rows[name]
+        reading = figure.read(row, self.scope)
+        lines = [f"the row of {row.same_as}"] if row.same_as else []
+        text = f"{figure.show(reading.value)} {row.basis}".strip()
+        if row.formula:
+            lines += equations(row.formula, self.scope)[:-1]
+            text = f"= {text}"
+        if columns := row.columns:
+            if reading.how:
+                cells = (f"{figure.show(row.cells[i])} at {columns.heading(columns.at[i])}" for i in reading.columns)
+                lines.append(f"{' and '.join(cells)}; {reading.how}:")
+            text += f", where {columns.by.text} is {columns.heading(columns.by.value(self.scope))}"
+        if per_node != reading.value:
+            text += f", so {figure.show(per_node)} per node"
+        return self.cited(figure.label(name), [*lines, text], row.evidence)
+
+    def cited(self, name: str, lines: list[str], evidence: Evidence) -> Step:
+        return Step(
+            scenario=self.case.name,
+            kind="figure",
+            name=name,
+            lines=[*lines, evidence.note] if evidence.note else lines,
+            grade=evidence.grade,
+            source=evidence.citation or None,
+            profile=evidence.profile,
+        )
+
+    def nodes(self, fleet: Fleet, pin: Pin) -> Step:
+        failure = self.requirements.failure
+        least = nodes_in_case(self.requirements, fleet.memory)
+        line = f"the rules and the failure to survive take {display.counted(least, 'node')}"
+        if pin.nodes:
+            line += f"; {pin.nodes:,} are pinned"
+        elif (multiple := failure.across_zones(1)) > 1:
+            line += f"; the fleet is a multiple of {multiple} zones"
+        return self.step("fleet", "nodes", [line, f"survivors: {failure.arithmetic(fleet.nodes)}"])
 
 
-def _figure(figure: Figure, key: str | None, value: Number, scope: Scope, case: Case) -> Step:
-    name = figure.row_name(scope, key)
-    row = figure.rows[name]
-    reading = figure.read(row, scope)
-    lines = [f"the row of {row.same_as}"] if row.same_as else []
-    text = f"{figure.show(reading.value)} {row.basis}".strip()
-    if row.formula:
-        lines += _equations(row.formula, scope)[:-1]
-        text = f"= {text}"
-    if columns := row.columns:
-        if reading.how:
-            cells = (f"{figure.show(row.cells[i])} at {columns.heading(columns.at[i])}" for i in reading.columns)
-            lines.append(f"{' and '.join(cells)}; {reading.how}:")
-        text += f", where {columns.by.text} is {columns.heading(columns.by.value(scope))}"
-    if value != reading.value:
-        text += f", so {figure.show(value)} per node"
-    return _cited(case, f"{figure.name}[{name}]" if name else figure.name, [*lines, text], row.evidence)
+def _choice(duty: Duty, fleet: Fleet, found: Search, pin: Pin) -> list[str]:
+    def with_total(option: Fleet) -> str:
+        text = f"{describe_fleet(option)}: {display.digits(option.total_vcpu)} vCPU"
+        if duty.optimize == "balanced" and is_avoided(duty, option) and (mode := duty.mode(option.nodes)):
+            text += f", {mode.label} (avoided)"
+        if option.machine and option.machine.price is not None:
+            text += f", {option.nodes:,} × {float(option.machine.price):,.2f} a month"
+        return text
 
-
-def _rules(needs: Requirements, fleet: Fleet, scope: Scope) -> dict[str, list[str]]:
-    most_busy = display.percent(needs.demand.policy.max_utilization)
-    loads = ((bound.reason, bound.limit) for bound in needs.bounds if isinstance(bound.reason, Load))
-    found = {load.rule.name: _load(load, least, most_busy, scope) for load, least in loads}
-    found |= {tier.rule.name: _tier(tier, most_busy, scope) for tier in needs.tiers}
-    for memory in needs.memories:
-        left = needs.demand.survivors(fleet.nodes)
-        line = f"{display.amount(memory.on_each(left), SIZE)} on each survivor, of {display.memory(fleet.memory)}"
-        if memory.shared:
-            own, shared = display.amount(memory.each_node, SIZE), display.amount(memory.shared, SIZE)
-            line = f"{own} + {shared} ÷ ({left:,} × {most_busy} × {display.percent(memory.usable)}) = {line}"
-        found[memory.rule.name] = [*_parts(memory.rule, scope), line]
-    for disk in needs.disks(fleet.memory):
-        stored = f"disk ÷ {most_busy}, " if disk.stored else ""
-        line = f"{stored}no less than min_disk, in whole GB: {disk.least // GB:,} GB"
-        found[disk.rule.name] = [*_parts(disk.rule, scope), line]
-    return {rule.name: found[rule.name] for rule in needs.demand.rules if rule.name in found}
-
-
-def _parts(rule: Rule, scope: Scope) -> list[str]:
-    return [f"{key}: {' = '.join(each.working(scope))}" for key, each in rule.formulas.items()]
-
-
-def _load(load: Load, least: Number, most_busy: str, scope: Scope) -> list[str]:
-    lines = _equations(load.rule.formulas["load"], scope, " busy nodes")
-    room = most_busy
-    if load.idle:
-        lines.append(f"idle: {' = '.join(load.rule.formulas['idle'].working(scope))} of each node")
-        room = f"({most_busy} − {display.percent(load.idle)})"
-    return [*lines, f"{display.digits(load.busy)} ÷ {room}, rounded up, is {display.counted(least, 'survivor')}"]
-
-
-def _tier(tier: TierRow, most_busy: str, scope: Scope) -> list[str]:
-    lines = [*_equations(tier.rule.formulas["demand"], scope), f"÷ {most_busy} = {describe_tier(tier)}: {tier.row}"]
-    if tier.beyond:
-        ratio = " ÷ ".join(display.amount(each, tier.tiers.dimension) for each in (tier.with_headroom, tier.row.up_to))
-        lines.append(f"ceil({tier.row.nodes} × {ratio}) = {tier.nodes:,} nodes")
-    return [*lines, f"of which {tier.tiers.spare_nodes} may be lost"]
-
-
-def _limit(bound: Bound) -> str:
-    return (
-        f"{bound.rule}: {bound.reason} at {'most' if bound.is_most else 'least'} {in_words(bound.field, bound.limit)}"
-    )
-
-
-def _nodes(needs: Requirements, fleet: Fleet, pin: Pin) -> list[str]:
-    policy = needs.demand.policy
-    line = f"the rules and the failure to survive take {display.counted(least_nodes([needs], fleet.memory), 'node')}"
-    if pin.nodes:
-        line += f"; {pin.nodes:,} are pinned"
-    elif policy.zones > 1:
-        line += f"; the fleet is a multiple of {policy.zones} zones"
-    left = needs.demand.survivors(fleet.nodes)
-    return [line, "survivors: " + _LOSSES[policy.survive].format(nodes=fleet.nodes, zones=policy.zones, left=left)]
-
-
-def _choice(demand: RoleDemand, fleet: Fleet, found: Search, pin: Pin) -> list[str]:
-    def with_total(each: Fleet) -> str:
-        mode = demand.mode(each.nodes)
-        avoided = f", {mode.label} (avoided)" if mode and mode.avoid and optimize == "balanced" else ""
-        price = each.machine.price if each.machine else None
-        cost = "" if price is None else f", {each.nodes:,} × {float(price):,.2f} a month"
-        return f"{describe_fleet(each)}: {display.digits(each.nodes * each.vcpu)} vCPU{avoided}{cost}"
-
-    optimize = demand.policy.optimize
     pinned = [field for field, value in pin._asdict().items() if value]
-    lines = [f"{optimize} takes {_CHOICES[optimize]}" + (f", with {', '.join(pinned)} pinned" if pinned else "")]
-    lines += [f"chosen: {with_total(fleet)}", *(f"also: {with_total(each)}" for each in found.others[:_SHAPES_LISTED])]
-    return lines + [describe_rejection(*each) for each in found.rejected[:_SHAPES_LISTED]]
+    return [
+        f"{duty.optimize} takes {_CHOICES[duty.optimize]}" + (f", with {', '.join(pinned)} pinned" if pinned else ""),
+        f"chosen: {with_total(fleet)}",
+        *(f"also: {with_total(other)}" for other in found.others[:_SHAPES_LISTED]),
+        *(describe_rejection(rejection) for rejection in found.rejected[:_SHAPES_LISTED]),
+    ]

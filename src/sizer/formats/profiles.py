@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 
-from sizer.examples import Outcome
 from sizer.formats.page import Look, Page
-from sizer.profile.figures import Evidence, Figure, Row, Tiers
-from sizer.profile.inputs import Input
-from sizer.profile.model import Profile, Role
+from sizer.model.figures import Evidence, Figure, Row, Tiers
+from sizer.model.inputs import Input
+from sizer.model.profile import Profile
+from sizer.model.role import Role
 from sizer.quantity import display
+from sizer.results.examples import Outcome
 
 
 def listing(profiles: dict[str, Profile], look: Look) -> str:
@@ -80,13 +81,13 @@ def _pairs(page: Page, pairs: Iterable[tuple[str, str]], indent: int) -> None:
 def _input(page: Page, each: Input) -> None:
     facts = [each.nature, f"a {each.kind} for each name" if each.keys and each.kind != "mix" else each.kind]
     if each.default is not None:
-        facts.append(f"default {each.show(each.default)}{' (assumed)' if each.spec.assumed else ''}")
+        facts.append(f"default {each.show(each.default)}{' (assumed)' if each.default_is_assumed else ''}")
     elif not each.is_demand:
-        facts.append(f"required with {each.spec.required_with}" if each.spec.required_with else "required")
+        facts.append(f"required with {each.required_with}" if each.required_with else "required")
     if each.range:
         facts.append(" to ".join(map(each.show, each.range)))
     page.text(", ".join(facts), indent=2, lead=f"{each.name}  ", lead_style="cyan")
-    for text in filter(None, (each.spec.doc, each.choices and f"names: {', '.join(each.choices)}")):
+    for text in filter(None, (each.doc, each.choices and f"names: {', '.join(each.choices)}")):
         page.text(str(text), indent=6)
 
 

@@ -6,8 +6,8 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from sizer.profile.inputs import Input
-from sizer.profile.model import Profile
+from sizer.model.inputs import Input
+from sizer.model.profile import Profile
 from sizer.quantity.display import printable
 
 _HEAD = """\
@@ -44,7 +44,7 @@ def starter(profiles: dict[str, Profile]) -> str:
 
 def _examples(profile: Profile) -> dict[str, Any]:
     inputs = profile.inputs.values()
-    given = {each.name: each.spec.example for each in inputs if each.spec.example is not None}
+    given = {each.name: each.typed_example for each in inputs if each.typed_example is not None}
     if not any(each.is_demand and each.name in given for each in inputs):
         first = next(each for each in inputs if each.is_demand)
         example = profile.examples.at(0, "inputs").value
@@ -54,15 +54,17 @@ def _examples(profile: Profile) -> dict[str, Any]:
 
 
 def _sample(each: Input) -> Any:
+    if each.typed_fallback is not None:
+        return each.typed_fallback
     if each.kind in ("mix", "choice"):
         return each.choices[0]
-    sample = each.spec.range[0] if each.range else _SAMPLES.get(each.kind, "100")
+    sample = _SAMPLES.get(each.kind, "100")
     return {each.keys[0]: sample} if each.keys else sample
 
 
 def _input(each: Input, given: Any) -> Iterator[str]:
-    about = ". ".join(filter(None, (each.spec.doc, f"Names: {', '.join(each.choices)}" if each.choices else "")))
-    shown = given if given is not None else each.spec.default if each.default is not None else _sample(each)
+    about = ". ".join(filter(None, (each.doc, f"Names: {', '.join(each.choices)}" if each.choices else "")))
+    shown = _sample(each) if given is None else given
     entry = f"      {'' if given is not None else '# '}{each.name}: {_yaml(shown)}"
     if len(entry) + len(about) < 95:
         yield f"{entry}   # {printable(about)}" if about else entry

@@ -1,23 +1,15 @@
-"""The names of one profile. Each is built when a formula first asks for it, so their order is free."""
+"""The names that one file's formulas share. Each is built when a formula first asks for it, so their order is free."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from sizer import limits
-from sizer.errors import unknown
+from sizer.errors import ProblemList, unknown
 from sizer.formula.parser import TOO_DEEP, Formula, is_zero
 from sizer.formula.scope import Definition, Fact, Level, Type
-from sizer.quantity.units import PLAIN, SIZE, Dimension
+from sizer.quantity.units import Dimension
 from sizer.reading.nodes import Node
-from sizer.reading.validation import Problems
 
-_FACTS = (
-    Fact("node.vcpu", PLAIN, Level.NODE),
-    Fact("node.memory", SIZE, Level.MEMORY),
-    Fact("node.disk", SIZE, Level.FLEET),
-    Fact("fleet.nodes", PLAIN, Level.FLEET),
-    Fact("fleet.survivors", PLAIN, Level.FLEET),
-)
 _TOO_LATE = {
     Level.NODE: "the node (node.vcpu, a figure per vCPU or the link speed), which isn't known here",
     Level.MEMORY: "node.memory, which only disk rules, warnings, notes, settings and estimates see",
@@ -30,15 +22,18 @@ class Reported(Exception):
 
 
 class Namespace:
-    def __init__(self, problems: Problems) -> None:
+    """`built` holds None for a name that is faulty; `building` is the chain of names that is being built."""
+
+    def __init__(self, facts: Iterable[Fact], problems: ProblemList) -> None:
         self.problems = problems
-        self.built: dict[str, Definition | None] = {fact.name: fact for fact in _FACTS}
-        self.builders: dict[str, tuple[Node, Callable[[], Definition]]] = {}
+        self.built: dict[str, Definition | None] = {fact.name: fact for fact in facts}
+        self.declared: dict[str, tuple[Node, Callable[[], Definition]]] = {}
         self.building: list[str] = []
         self.terms = 0
 
     @contextmanager
     def blaming(self, node: Node, label: str) -> Iterator[None]:
+        """Report a ValueError at `node`."""
         try:
             yield
         except ValueError as error:
@@ -46,9 +41,9 @@ class Namespace:
             raise Reported from None
 
     def declare(self, name: str, node: Node, build: Callable[[], Definition]) -> None:
-        if name in self.builders:
+        if name in self.declared:
             self.problems.add(node.key_place, f"{name} is defined twice; inputs, figures and lets share their names")
-        self.builders.setdefault(name, (node, build))
+        self.declared.setdefault(name, (node, build))
 
     def resolve(self, name: str) -> Definition:
         if name in self.building:
@@ -56,9 +51,9 @@ class Namespace:
         if len(self.building) * 2 > limits.FORMULA_DEPTH:
             raise ValueError(TOO_DEEP)
         if name not in self.built:
-            if name not in self.builders:
-                raise ValueError(unknown("name", name, [*self.builders, *self.built], listed=0))
-            node, build = self.builders[name]
+            if name not in self.declared:
+                raise ValueError(unknown("name", name, [*self.declared, *self.built], listed=0))
+            node, build = self.declared[name]
             self.built[name] = None
             self.building.append(name)
             try:
@@ -70,7 +65,9 @@ class Namespace:
             raise Reported
         return definition
 
-    def formula(self, text: str, node: Node, label: str, wanted: Type | None, sees: Level) -> Formula:
+    def formula(
+        self, text: str, node: Node, label: str, *, wanted: Type | None = None, sees: Level = Level.CASE
+    ) -> Formula:
         with self.blaming(node, label):
             if self.terms > limits.PROFILE_TERMS:
                 raise Reported

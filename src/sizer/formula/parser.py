@@ -4,18 +4,18 @@ import ast
 import re
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import cast
 
 from sizer import limits
-from sizer.errors import Place, bad_input, quoted, unknown
+from sizer.errors import InputError, Place, bad_input, quoted, unknown
 from sizer.formula import tree
-from sizer.formula.scope import CONDITION, Definition, Level, Scope, Type, Words
+from sizer.formula.scope import CONDITION, Definition, Level, Scope, Type, Value, Words
 from sizer.formula.tree import Expression
-from sizer.profile.inputs import Input
 from sizer.quantity import parse
-from sizer.quantity.units import PLAIN, Dimension
+from sizer.quantity.units import PLAIN, Dimension, Number
 
 TOO_DEEP = f"with what it names, it is deeper than the limit of {limits.FORMULA_DEPTH} steps"
+_PAST_LIMIT = "gives a number past the limit"
 _LITERAL = re.compile(
     r"""'[^']*'|"[^"]*"|(?<![\w.])(\.?[0-9][0-9_.]*(?:[eE][-+]?[0-9]+)?"""
     r"(?: ?%| ?(?!(?:if|else|and|or|not|in|is|for)\b)[A-Za-z]+\b)?(?:/(?:s|min|hour|day)\b)?)"
@@ -43,18 +43,30 @@ class Formula:
         self.depth = reader.depth
         self.terms = reader.terms
 
-    def value(self, scope: Scope) -> Any:
-        try:
-            value = self.expression.value(scope, None)
-            if type(value) is not str and abs(value.numerator) > limits.RESULT_SIZE * value.denominator:
-                raise OverflowError
-        except ZeroDivisionError:
-            raise bad_input(self.place, f"{quoted(self.text)} divides by zero with these inputs") from None
-        except OverflowError:
-            raise bad_input(self.place, f"{quoted(self.text)} gives a number past the limit") from None
-        except ArithmeticError as error:
-            raise bad_input(self.place, f"{quoted(self.text)} {error}") from None
+    def value(self, scope: Scope) -> Value:
+        if isinstance(self.type, Dimension):
+            return self.number(scope)
+        return cast(Value, self._evaluate(scope))
+
+    def number(self, scope: Scope) -> Number:
+        """The value of a formula that gives an amount."""
+        value = cast(Number, self._evaluate(scope))
+        if not -limits.RESULT_SIZE <= value <= limits.RESULT_SIZE:
+            raise self._fault(_PAST_LIMIT)
         return value
+
+    def _evaluate(self, scope: Scope) -> object:
+        try:
+            return self.expression.value(scope, None)
+        except ZeroDivisionError:
+            raise self._fault("divides by zero with these inputs") from None
+        except OverflowError:
+            raise self._fault(_PAST_LIMIT) from None
+        except ArithmeticError as error:
+            raise self._fault(str(error)) from None
+
+    def _fault(self, cause: str) -> InputError:
+        return bad_input(self.place, f"{quoted(self.text)} {cause}")
 
     def working(self, scope: Scope) -> list[str]:
         """The formula, the same with its numbers put in, and its value."""
@@ -62,7 +74,14 @@ class Formula:
         return list(dict.fromkeys([self.text, self.expression.shown(scope, None).text, value]))
 
 
+def applies(when: Formula | None, scope: Scope) -> bool:
+    """Whether a condition holds. One that isn't given always does."""
+    return when is None or bool(when.value(scope))
+
+
 class Let(Definition):
+    """A formula with a name."""
+
     def __init__(self, name: str, formula: Formula) -> None:
         super().__init__(name, formula.type)
         self.formula = formula
@@ -70,7 +89,7 @@ class Let(Definition):
         self.demands = formula.demands
         self.depth = formula.depth
 
-    def compute(self, scope: Scope, key: str | None) -> Any:
+    def compute(self, scope: Scope, key: str | None) -> object:
         return self.formula.value(scope)
 
 
@@ -80,6 +99,8 @@ def is_zero(expression: Expression) -> bool:
 
 
 class _Reader:
+    """Builds the tree, and notes what it depends on. Inside a sum(), `summed` has the keyed names met so far."""
+
     def __init__(self, resolve: Callable[[str], Definition]) -> None:
         self.resolve = resolve
         self.literals: dict[str, Expression] = {}
@@ -155,7 +176,7 @@ class _Reader:
             case ast.Call(func=ast.Name(id=name), keywords=[]):
                 if name == tree.NODES_FOR:
                     self.level = Level.FLEET
-                return _call(name, [part(each) for each in node.args])
+                return _call(name, [part(argument) for argument in node.args])
         raise ValueError(f"it has something that formulas don't; {_ALLOWED}")
 
     def name(self, name: str, key: str | None, depth: int) -> Expression:
@@ -180,13 +201,13 @@ class _Reader:
         term = self.build(node, depth + 1)
         self.summed = None
         _dimension(term)
-        inputs = [each for each in summed if isinstance(each, Input)]
+        inputs = [definition for definition in summed if definition.drives_sum]
         if not inputs:
             raise ValueError("sum() needs a mix or a keyed input to add over")
-        keys = {key for each in inputs for key in each.keys}
-        for each in summed:
-            if lacking := keys.difference(each.keys):
-                raise ValueError(f"{each.name} has no row for {', '.join(sorted(lacking))}")
+        keys = {key for input in inputs for key in input.keys}
+        for definition in summed:
+            if lacking := keys.difference(definition.keys):
+                raise ValueError(f"{definition.name} has no row for {', '.join(sorted(lacking))}")
         self.terms += (self.terms - before) * (len(keys) - 1)
         return tree.Total(term, inputs)
 
@@ -204,11 +225,13 @@ def _condition(expression: Expression) -> Expression:
 
 
 def _alike(parts: Sequence[Expression], verb: str) -> Type:
-    types = [each.type for each in parts]
-    if all(isinstance(each, Words) for each in types):
-        return Words(tuple(word for each in types if isinstance(each, Words) for word in each.choices))
-    if all(isinstance(each, Dimension) for each in types):
-        types = [each.type for each in parts if not is_zero(each)] or [PLAIN]
+    """The one type that all `parts` have."""
+    types = [part.type for part in parts]
+    words = [type for type in types if isinstance(type, Words)]
+    if len(words) == len(types):
+        return Words(tuple(choice for type in words for choice in type.choices))
+    if all(isinstance(type, Dimension) for type in types):
+        types = [part.type for part in parts if not is_zero(part)] or [PLAIN]
     for other in types:
         if other != types[0]:
             raise ValueError(f"the dimensions don't match: can't {verb} {types[0]} and {other}")
@@ -236,7 +259,7 @@ def _comparison(sign: str, left: Expression, right: Expression) -> Expression:
 def _call(name: str, arguments: list[Expression]) -> Expression:
     if name not in _FUNCTION_NAMES:
         raise ValueError(unknown("function", name, _FUNCTION_NAMES))
-    dimensions = [_dimension(each) for each in arguments]
+    dimensions = [_dimension(argument) for argument in arguments]
     if name in ("min", "max"):
         if len(arguments) < 2:
             raise ValueError(f"{name}() takes two values or more")

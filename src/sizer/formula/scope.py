@@ -1,10 +1,15 @@
 """Named values, and the scope that works each one out once and so remembers the working."""
 
-from collections.abc import Mapping
-from enum import IntEnum
+from collections.abc import Callable, Iterator, Mapping
+from enum import Enum, IntEnum
 from typing import Any, NamedTuple
 
 from sizer.quantity.units import Dimension, Number
+
+# An amount, a flag or a choice's name; a keyed input has an amount for each name.
+Value = Number | bool | str | Mapping[str, Number]
+# What the engine tells formulas: amounts, and functions that depend on the policy.
+Facts = Mapping[str, Number | Callable[[Number], Number] | None]
 
 
 class Level(IntEnum):
@@ -25,12 +30,21 @@ class Words(NamedTuple):
         return "text"
 
 
-CONDITION = "a condition"
-Type = Dimension | Words | str
+class Truth(Enum):
+    """The type of a value that is true or false."""
+
+    CONDITION = "a condition"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+CONDITION = Truth.CONDITION
+Type = Dimension | Words | Truth
 
 
 class Caveat(NamedTuple):
-    """`about` tells one cause from another, while the numbers in the message change."""
+    """A doubt about a value. `about` tells one cause from another, while the numbers in the message change."""
 
     code: str
     message: str
@@ -38,18 +52,22 @@ class Caveat(NamedTuple):
 
 
 class Definition:
-    """Something that a formula can name. A keyed one has a value for each of its `keys`."""
+    """Something that a formula can name. A keyed one has a value for each of its `keys`.
+
+    `demands` are the demand inputs that it depends on, and `depth` is how many steps lie under it.
+    """
 
     level = Level.CASE
     demands: frozenset[str] = frozenset()
     keys: tuple[str, ...] = ()
+    drives_sum = False  # whether sum() adds over the names that its value has
     depth = 1
 
     def __init__(self, name: str, type: Type) -> None:
         self.name = name
         self.type = type
 
-    def compute(self, scope: "Scope", key: str | None) -> Any:
+    def compute(self, scope: "Scope", key: str | None) -> object:
         raise NotImplementedError
 
 
@@ -60,37 +78,39 @@ class Fact(Definition):
         super().__init__(name, type)
         self.level = level
 
-    def compute(self, scope: "Scope", key: str | None) -> Any:
+    def compute(self, scope: "Scope", key: str | None) -> object:
         return scope.facts[self.name]
 
 
 class Scope:
-    __slots__ = ("caveats", "facts", "inputs", "known")
+    """The inputs and facts that formulas see, and at each level what has been worked out from them."""
 
-    def __init__(self, inputs: Mapping[str, Any]) -> None:
+    def __init__(
+        self, inputs: Mapping[str, Value], facts: Facts | None = None, level: Level = Level.CASE,
+        outer: "Scope | None" = None,
+    ) -> None:  # fmt: skip
         self.inputs = inputs
-        self.facts: dict[str, Any] = {}
-        self.known: tuple[dict[tuple[Definition, str | None], Any], ...] = ({},)
-        self.caveats: tuple[list[Caveat], ...] = ([],)
+        self.facts = facts or {}
+        self.known: list[dict[tuple[Definition, str | None], Any]] = outer.known.copy() if outer else []
+        self.caveats: list[list[Caveat]] = outer.caveats.copy() if outer else []
+        while len(self.known) <= level:
+            self.known.append({})
+            self.caveats.append([])
 
-    def on_node(self, vcpu: Number, link: Number | None) -> "Scope":
-        return self._narrowed({"node.vcpu": vcpu, "link": link}, 1)
-
-    def in_fleet(self, facts: dict[str, Any]) -> "Scope":
-        return self._narrowed(self.facts | facts, 2)
-
-    def _narrowed(self, facts: dict[str, Any], levels: int) -> "Scope":
-        """A scope that knows more, and shares what this one has worked out."""
-        scope = Scope.__new__(Scope)
-        scope.inputs = self.inputs
-        scope.facts = facts
-        scope.known = self.known + tuple([{} for _ in range(levels)])
-        scope.caveats = self.caveats + tuple([[] for _ in range(levels)])
-        return scope
+    def knowing(self, facts: Facts, level: Level) -> "Scope":
+        """A scope that reaches `level`, and shares what this one has worked out."""
+        return Scope(self.inputs, {**self.facts, **facts}, level, outer=self)
 
     def get(self, definition: Definition, key: str | None = None) -> Any:
+        """The value has the definition's type, which the parser has checked."""
         known = self.known[definition.level]
         value = known.get((definition, key))
         if value is None:
             value = known[definition, key] = definition.compute(self, key)
         return value
+
+    def worked_out(self) -> Iterator[tuple[Definition, str | None, Any]]:
+        """Each definition that a formula has used, with its key and its value."""
+        for known in self.known:
+            for (definition, key), value in list(known.items()):
+                yield definition, key, value

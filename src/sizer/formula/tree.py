@@ -1,7 +1,11 @@
-"""A formula's tree. Each kind of node works out its value, and shows itself with the numbers put in."""
+"""A formula's tree. Each kind of node works out its value, and shows itself with the numbers put in.
+
+Values are `Any` here: the parser has checked their types, and builds only nodes that agree.
+"""
 
 import math
 import operator
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -11,10 +15,13 @@ from sizer.formula.scope import Definition, Scope, Type
 from sizer.quantity import display
 from sizer.quantity.units import Dimension, Number, divide
 
+# How tightly each kind of node binds, for putting brackets around it.
 LOGIC, COMPARISON, SUM, PRODUCT, ATOM = range(5)
 
 
 class Shown(NamedTuple):
+    """A node as text."""
+
     text: str
     binding: int = ATOM
 
@@ -41,6 +48,8 @@ class Expression:
 
 
 class Constant(Expression):
+    """A value written in the formula."""
+
     def __init__(self, constant: Any, type: Type) -> None:
         self.constant = constant
         self.type = type
@@ -50,6 +59,8 @@ class Constant(Expression):
 
 
 class Name(Expression):
+    """A named value, or one row of it."""
+
     def __init__(self, definition: Definition, key: str | None = None) -> None:
         self.definition = definition
         self.key = key
@@ -67,6 +78,8 @@ def _bounded(value: Number) -> Number:
 
 
 class Binary(Expression):
+    """Two sides and a sign."""
+
     def __init__(self, sign: str, left: Expression, right: Expression, type: Type) -> None:
         self.sign = sign
         self.left = left
@@ -75,13 +88,11 @@ class Binary(Expression):
 
 
 class Addition(Binary):
+    """`+` or `-`."""
+
     def value(self, scope: Scope, key: str | None) -> Any:
         left, right = self.left.value(scope, key), self.right.value(scope, key)
-        if not right:
-            return left
-        if self.sign == "-":
-            return _bounded(left - right)
-        return _bounded(left + right) if left else right
+        return _bounded(left + right if self.sign == "+" else left - right)
 
     def shown(self, scope: Scope, key: str | None) -> Shown:
         right = self.right.shown(scope, key).within(SUM if self.sign == "+" else PRODUCT)
@@ -95,8 +106,6 @@ class Product(Binary):
         if not (left := self.left.value(scope, key)):
             return 0
         right = self.right.value(scope, key)
-        if right == 1:
-            return left
         return _bounded(left * right if self.sign == "×" else divide(left, right))
 
     def shown(self, scope: Scope, key: str | None) -> Shown:
@@ -117,6 +126,8 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 
 
 class Comparison(Binary):
+    """`<`, `==` and the like."""
+
     def value(self, scope: Scope, key: str | None) -> Any:
         return _COMPARISONS[self.sign](self.left.value(scope, key), self.right.value(scope, key))
 
@@ -126,6 +137,8 @@ class Comparison(Binary):
 
 
 class Logic(Binary):
+    """`and` or `or`. The right side is skipped where the left settles it."""
+
     def _settled(self, scope: Scope, key: str | None) -> bool:
         return bool(self.left.value(scope, key) == (self.sign == "or"))
 
@@ -138,6 +151,8 @@ class Logic(Binary):
 
 
 class Conditional(Expression):
+    """`a if test else b`. Only the branch that is taken is shown."""
+
     def __init__(self, test: Expression, then: Expression, otherwise: Expression, type: Type) -> None:
         self.test = test
         self.then = then
@@ -160,30 +175,31 @@ class Total(Expression):
         self.type = term.type
 
     def _keys(self, scope: Scope) -> dict[str, None]:
-        return {key: None for each in self.inputs for key in scope.get(each)}
+        return {key: None for input in self.inputs for key in scope.get(input)}
 
     def value(self, scope: Scope, key: str | None) -> Any:
         total: Number = 0
-        for each in self._keys(scope):
-            term = self.term.value(scope, each)
-            total = _bounded(total + term) if total else term
+        for name in self._keys(scope):
+            total = _bounded(total + self.term.value(scope, name))
         return total
 
     def shown(self, scope: Scope, key: str | None) -> Shown:
-        terms = [self.term.shown(scope, each) for each in self._keys(scope)] or [Shown("0")]
-        return Shown(f"({' + '.join(term.text for term in terms)})") if terms[1:] else terms[0]
+        terms = [self.term.shown(scope, name) for name in self._keys(scope)] or [Shown("0")]
+        return Shown(f"({' + '.join(term.text for term in terms)})") if len(terms) > 1 else terms[0]
 
 
-def between(x: Number, x0: Number, y0: Number, x1: Number, y1: Number) -> Number:
+def on_line(x: Number, low: tuple[Number, Number], high: tuple[Number, Number]) -> Number:
+    """The height at `x` of the straight line through two points."""
+    (x0, y0), (x1, y1) = low, high
     return y0 + divide((y1 - y0) * (x - x0), x1 - x0)
 
 
-def _interpolate(x: Number, *flat: Number) -> Number:
-    segments = list(pairwise(zip(flat[::2], flat[1::2], strict=True)))
-    if any(low[0] >= high[0] for low, high in segments):
+def _interpolate(x: Number, *coordinates: Number) -> Number:
+    xs, ys = coordinates[::2], coordinates[1::2]
+    if any(low >= high for low, high in pairwise(xs)):
         raise ArithmeticError("has points that don't rise")
-    low, high = next((each for each in segments if x <= each[1][0]), segments[-1])
-    return _bounded(between(x, *low, *high))
+    above = bisect_left(xs, x, lo=1, hi=len(xs) - 1)
+    return _bounded(on_line(x, (xs[above - 1], ys[above - 1]), (xs[above], ys[above])))
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -198,14 +214,16 @@ NODES_FOR = "nodes_for"  # it depends on the policy, so the engine supplies it
 
 
 class Call(Expression):
+    """A function of the table above, or one that the engine supplies."""
+
     def __init__(self, name: str, arguments: Sequence[Expression], type: Type) -> None:
         self.name = name
         self.arguments = arguments
         self.type = type
 
     def value(self, scope: Scope, key: str | None) -> Any:
-        function = FUNCTIONS.get(self.name) or scope.facts[NODES_FOR]
-        return function(*[each.value(scope, key) for each in self.arguments])
+        function: Any = FUNCTIONS.get(self.name) or scope.facts[self.name]
+        return function(*[argument.value(scope, key) for argument in self.arguments])
 
     def shown(self, scope: Scope, key: str | None) -> Shown:
-        return Shown(f"{self.name}({', '.join(each.shown(scope, key).text for each in self.arguments)})")
+        return Shown(f"{self.name}({', '.join(argument.shown(scope, key).text for argument in self.arguments)})")

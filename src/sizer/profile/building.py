@@ -7,38 +7,50 @@ from functools import partial
 from sizer.errors import unknown
 from sizer.formula.namespace import Namespace, Reported
 from sizer.formula.parser import Let
-from sizer.formula.scope import Level
-from sizer.profile.figure_builder import FigureBuilder, Layer
-from sizer.profile.figures import Figure, Tiers
-from sizer.profile.inputs import Input
-from sizer.profile.model import Profile
+from sizer.formula.scope import Fact, Level
+from sizer.model.figures import Figure, Tiers
+from sizer.model.inputs import Input
+from sizer.model.profile import Accuracy, Profile
+from sizer.profile.figure_builder import FigureBuilder
+from sizer.profile.files import ProfileFile
 from sizer.profile.role_builder import RoleBuilder
 from sizer.profile.spec import InputSpec
+from sizer.profile.values import read_value
+from sizer.quantity.units import PLAIN, SIZE
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems, text_of
 
+_FACTS = (
+    Fact("node.vcpu", PLAIN, Level.NODE),
+    Fact("node.memory", SIZE, Level.MEMORY),
+    Fact("node.disk", SIZE, Level.FLEET),
+    Fact("fleet.nodes", PLAIN, Level.FLEET),
+    Fact("fleet.survivors", PLAIN, Level.FLEET),
+)
 
-def build_profile(layers: list[Layer], origin: str) -> Profile:
-    """`layers` starts with the profile that extends no other."""
+
+def build_profile(chain: list[ProfileFile], origin: str) -> Profile:
+    """`chain` starts with the profile that extends no other, and ends with the one that was asked for."""
     problems = Problems()
-    _check_layers(layers, problems)
-    base, top = layers[0], layers[-1]
-    names = Namespace(problems)
-    builders = {name: FigureBuilder(name, layers, names) for name in base.spec.figures}
+    _check_chain(chain, problems)
+    base, top = chain[0], chain[-1]
+    names = Namespace(_FACTS, problems)
+    figures = {name: FigureBuilder(name, chain, names, problems) for name in base.spec.figures}
     for name, spec in base.spec.inputs.items():
         node = base.node.at("inputs", name)
-        names.declare(name, node, partial(_input, name, spec, node, builders, names))
-    for name, builder in builders.items():
+        names.declare(name, node, partial(_input, name, spec, node, figures=figures, problems=problems))
+    for name, builder in figures.items():
         names.declare(name, builder.node, builder.figure)
     for name, text in base.spec.let.items():
         node = base.node.at("let", name)
         names.declare(name, node, partial(_let, name, text, node, names))
 
-    tiers: dict[str, Tiers | None] = {name: None for name in builders if builders[name].base.tiers}
-    for name in names.builders:
+    # Tiers share the names, but no formula can use them. A faulty table stays None.
+    tiers: dict[str, Tiers | None] = {name: None for name, builder in figures.items() if builder.base.tiers}
+    for name in names.declared:
         with suppress(Reported):
             if name in tiers:
-                tiers[name] = builders[name].tiers()
+                tiers[name] = figures[name].tiers()
             else:
                 names.resolve(name)
     roles = {}
@@ -47,27 +59,28 @@ def build_profile(layers: list[Layer], origin: str) -> Profile:
             roles[name] = RoleBuilder(names, tiers).role(name, role, base.node.at("roles", name))
     problems.raise_any()
 
-    built = [(name, tiers.get(name) or names.built[name]) for name in names.builders]
+    built = {name: tiers.get(name) or names.resolve(name) for name in names.declared}
+    newest_first = [file.spec for file in reversed(chain)]
     return Profile(
         name=top.spec.name,
-        title=next((layer.spec.title for layer in reversed(layers) if layer.spec.title), top.spec.name),
+        title=next((spec.title for spec in newest_first if spec.title), top.spec.name),
         doc=top.spec.doc or base.spec.doc,
         origin=origin,
-        sha256=hashlib.sha256(b"".join(layer.data for layer in layers)).hexdigest(),
-        extends=tuple(layer.spec.name for layer in reversed(layers[:-1])),
-        architectures=tuple(next((a for layer in reversed(layers) if (a := layer.spec.architectures)), ())),
-        accuracy=top.spec.accuracy,
-        sources=tuple(source for layer in layers for source in layer.spec.sources.values()),
-        inputs={name: each for name, each in built if isinstance(each, Input)},
-        figures={name: each for name, each in built if isinstance(each, Figure | Tiers)},
-        lets={name: each.formula for name, each in built if isinstance(each, Let)},
+        sha256=hashlib.sha256(b"".join(file.data for file in chain)).hexdigest(),
+        extends=tuple(spec.name for spec in newest_first[1:]),
+        architectures=tuple(next((spec.architectures for spec in newest_first if spec.architectures), ())),
+        accuracy=Accuracy(**dict(top.spec.accuracy)) if top.spec.accuracy else None,
+        sources=tuple(source.built() for file in chain for source in file.spec.sources.values()),
+        inputs={name: input for name, input in built.items() if isinstance(input, Input)},
+        figures={name: figure for name, figure in built.items() if isinstance(figure, Figure | Tiers)},
+        lets={name: let.formula for name, let in built.items() if isinstance(let, Let)},
         roles=roles,
         examples=top.node.at("examples"),
     )
 
 
-def _check_layers(layers: list[Layer], problems: Problems) -> None:
-    base = layers[0]
+def _check_chain(chain: list[ProfileFile], problems: Problems) -> None:
+    base, *extensions = chain
     if not base.spec.roles:
         problems.add(base.node.at("roles").place, "a profile needs `roles`, or `extends` to inherit them")
     demands = [name for name, spec in base.spec.inputs.items() if spec.demand]
@@ -77,32 +90,54 @@ def _check_layers(layers: list[Layer], problems: Problems) -> None:
         if spec.required_with and spec.required_with not in demands:
             place = base.node.at("inputs", name, "required_with").place
             problems.add(place, unknown("demand", spec.required_with, demands))
-    for layer in layers[1:]:
+    for file in extensions:
         for key in ("inputs", "let", "roles"):
-            if getattr(layer.spec, key):
+            if getattr(file.spec, key):
                 message = f"`extends` replaces figures only; to change {key}, copy the profile"
-                problems.add(layer.node.at(key).key_place, message)
-        for name in layer.spec.figures:
+                problems.add(file.node.at(key).key_place, message)
+        for name in file.spec.figures:
             if name not in base.spec.figures:
-                problems.add(layer.node.at("figures", name).key_place, unknown("figure", name, base.spec.figures))
+                problems.add(file.node.at("figures", name).key_place, unknown("figure", name, base.spec.figures))
 
 
 def _let(name: str, text: str, node: Node, names: Namespace) -> Let:
-    return Let(name, names.formula(text, node, name, None, Level.FLEET))
+    return Let(name, names.formula(text, node, name, sees=Level.FLEET))
 
 
-def _input(name: str, spec: InputSpec, node: Node, figures: dict[str, FigureBuilder], names: Namespace) -> Input:
-    spellings: dict[str, str] = {}
-    if isinstance(spec.of, list):
-        spellings = {text_of(each): each for each in spec.of}
-    elif spec.of is not None:
-        if text_of(spec.of) not in figures:
-            raise ValueError(unknown("figure", spec.of, figures))
-        spellings = figures[spec.of].spellings()
-    built = Input(name, spec, spellings, node.place)
-    built.range = [built.read_one(text) for text in spec.range]
+def _input(name: str, spec: InputSpec, node: Node, *, figures: dict[str, FigureBuilder], problems: Problems) -> Input:
+    nature, kind = spec.nature_and_kind
+    input = Input(
+        name=name,
+        nature=nature,
+        kind=kind,
+        spellings=_spellings(spec, figures),
+        doc=spec.doc,
+        hint=spec.hint,
+        required_with=spec.required_with,
+        is_positive=spec.positive,
+        is_link_speed=spec.link_speed,
+        default_is_assumed=spec.assumed,
+        place=node.place,
+        typed_example=spec.example,
+        typed_fallback=spec.default,
+    )
+    if spec.range:
+        least, most = spec.range
+        input.range = (input.read_amount(least), input.read_amount(most))
+        if spec.default is None:
+            input.typed_fallback = dict.fromkeys(input.keys[:1], least) or least
     if spec.default is not None:
-        built.default = built.read(node.at("default"), names.problems)
+        input.default = read_value(input, node.at("default"), problems)
     if spec.example is not None:
-        built.read(node.at("example"), names.problems)
-    return built
+        read_value(input, node.at("example"), problems)
+    return input
+
+
+def _spellings(spec: InputSpec, figures: dict[str, FigureBuilder]) -> dict[str, str]:
+    if spec.of is None:
+        return {}
+    if isinstance(spec.of, list):
+        return {text_of(name): name for name in spec.of}
+    if text_of(spec.of) not in figures:
+        raise ValueError(unknown("figure", spec.of, figures))
+    return figures[spec.of].spellings()

@@ -1,35 +1,30 @@
 """Figures from a profile's text, with those of each profile that extends it laid on top."""
 
 from itertools import pairwise
-from typing import Any, NamedTuple
 
 from sizer.errors import unknown
 from sizer.formula.namespace import Namespace, Reported
 from sizer.formula.scope import Level, Words
-from sizer.profile.figures import Columns, Evidence, Figure, Row, Tier, Tiers
-from sizer.profile.inputs import Input
-from sizer.profile.spec import ColumnsSpec, FigureSpec, ProfileSpec, RowSpec
+from sizer.model.figures import Columns, Evidence, Figure, Grade, Row, Tier, Tiers
+from sizer.model.inputs import Input
+from sizer.profile.files import ProfileFile
+from sizer.profile.spec import ColumnsSpec, FigureSpec, RowSpec
 from sizer.quantity import parse
 from sizer.quantity.units import PLAIN, Dimension, Number, exact, read_unit
 from sizer.reading.nodes import Node
-from sizer.reading.validation import choose, text_of
-
-
-class Layer(NamedTuple):
-    """One file of a chain of `extends`."""
-
-    spec: ProfileSpec
-    node: Node
-    data: bytes
+from sizer.reading.validation import Problems, choose, text_of
 
 
 class FigureBuilder:
-    def __init__(self, name: str, layers: list[Layer], names: Namespace) -> None:
+    """Builds one figure from each file of the chain that gives it. Later rows replace earlier ones."""
+
+    def __init__(self, name: str, chain: list[ProfileFile], names: Namespace, problems: Problems) -> None:
         self.name = name
-        self.layers = [layer for layer in layers if name in layer.spec.figures]
-        self.base = self.layers[0].spec.figures[name]
-        self.node = self.layers[0].node.at("figures", name)
+        self.chain = [file for file in chain if name in file.spec.figures]
+        self.base = self.chain[0].spec.figures[name]
+        self.node = self.chain[0].node.at("figures", name)
         self.names = names
+        self.problems = problems
         self.dimension: Dimension | None = None
         self.unit: str | None = None
         self.columns: Columns | None = None
@@ -47,41 +42,60 @@ class FigureBuilder:
     def row_spec(self, node: Node) -> RowSpec:
         if not isinstance(node.value, dict):
             return _SHORT_ROW
-        if (spec := self.names.problems.validate(RowSpec, node)) is None:
+        if (spec := self.problems.validate(RowSpec, node)) is None:
             raise Reported
         return spec
 
     def tiers(self) -> Tiers:
-        for layer in self.layers:
-            spec, node = self.enter(layer)
+        for file in self.chain:
+            spec, node = self.enter(file)
             with self.names.blaming(node, self.name):
                 if not spec.tiers:
                     raise ValueError("this figure is a table of tiers; give `tiers`")
                 rows = tuple(
-                    Tier(self.cell(node.at("tiers", index, "up_to")), tier.nodes, tier.vcpu, tier.memory)
+                    Tier(
+                        up_to=self.cell(node.at("tiers", index, "up_to")),
+                        nodes=tier.nodes,
+                        vcpu=tier.vcpu,
+                        memory=tier.memory,
+                    )
                     for index, tier in enumerate(spec.tiers)
                 )
                 _must_rise([0, *(row.up_to for row in rows)], "up_to")
-                evidence = self.evidence(layer, spec, spec)
+                evidence = self.evidence(file, spec, spec)
         spare = self.base.spare_nodes if spec.spare_nodes is None else spec.spare_nodes
-        return Tiers(self.name, self.dimension or PLAIN, rows, 1 if spare is None else spare, evidence, self.base.doc)
+        return Tiers(
+            name=self.name,
+            dimension=self.dimension or PLAIN,
+            rows=rows,
+            spare_nodes=1 if spare is None else spare,
+            evidence=evidence,
+            doc=self.base.doc,
+        )
 
     def figure(self) -> Figure:
         if self.base.tiers:
             raise ValueError("a table of tiers can't stand in a formula; name it in a rule's `tier`")
         rows: dict[str, Row] = {}
-        for layer in self.layers:
-            spec, node = self.enter(layer)
+        for file in self.chain:
+            spec, node = self.enter(file)
             with self.names.blaming(node, self.name):
-                rows |= self.rows(layer, spec, node, inherited=rows)
+                rows |= self.rows(file, spec, node, inherited=rows)
         for name, row in rows.items():
             if row.same_as:
                 if row.same_as not in rows or rows[row.same_as].same_as:
-                    raise ValueError(unknown("row", row.same_as, [n for n in rows if not rows[n].same_as]))
+                    raise ValueError(unknown("row", row.same_as, [key for key in rows if not rows[key].same_as]))
                 rows[name] = rows[row.same_as]._replace(same_as=row.same_as)
-        figure = Figure(self.name, self.dimension or PLAIN, rows, self.by(rows), self.base.doc, self.node.place)
-        figure.is_share = self.unit == "%" or "%" in (self.base.value or "")
-        return figure
+        is_share = self.unit == "%" or "%" in (self.base.value or "")
+        return Figure(
+            self.name,
+            self.dimension or PLAIN,
+            rows,
+            by=self.by(rows),
+            is_share=is_share,
+            doc=self.base.doc,
+            place=self.node.place,
+        )
 
     def by(self, rows: dict[str, Row]) -> Input | None:
         if self.base.by is None:
@@ -94,9 +108,9 @@ class FigureBuilder:
                 raise ValueError(unknown(f"choice of {by.name}", name, by.choices))
         return by
 
-    def enter(self, layer: Layer) -> tuple[FigureSpec, Node]:
-        """Take up a layer's unit and columns. It inherits those that it doesn't give."""
-        spec, node = layer.spec.figures[self.name], layer.node.at("figures", self.name)
+    def enter(self, file: ProfileFile) -> tuple[FigureSpec, Node]:
+        """Take up a file's unit and columns. It inherits those that it doesn't give."""
+        spec, node = file.spec.figures[self.name], file.node.at("figures", self.name)
         if spec.unit:
             with self.names.blaming(node.at("unit"), "unit"):
                 self.require(read_unit(spec.unit).dimension)
@@ -107,9 +121,10 @@ class FigureBuilder:
         return spec, node
 
     def read_columns(self, spec: ColumnsSpec, node: Node) -> Columns:
-        by = self.names.formula(spec.by, node.at("by"), "by", None, Level.FLEET)
+        by = self.names.formula(spec.by, node.at("by"), "by", sees=Level.FLEET)
         if isinstance(by.type, Words):
-            return Columns(by, tuple(choose(name, by.type.choices) for name in spec.at), spec.between, None)
+            names = tuple(choose(name, by.type.choices) for name in spec.at)
+            return Columns(by=by, at=names, between=spec.between, outside=None)
         headings = [parse.quantity(text) for text in spec.at]
         if any(dimension != by.type for value, dimension in headings if value):
             raise ValueError(f"`by` gives {by.type}, so each heading under `at` must be that too, with its unit")
@@ -117,15 +132,15 @@ class FigureBuilder:
         _must_rise([0, *at] if spec.outside == "proportional" else list(at), "at")
         if spec.outside is None:
             raise ValueError("say what holds past the last column: `outside: proportional` or `outside: nearest`")
-        return Columns(by, at, spec.between, spec.outside)
+        return Columns(by=by, at=at, between=spec.between, outside=spec.outside)
 
-    def rows(self, layer: Layer, spec: FigureSpec, node: Node, inherited: dict[str, Row]) -> dict[str, Row]:
+    def rows(self, file: ProfileFile, spec: FigureSpec, node: Node, inherited: dict[str, Row]) -> dict[str, Row]:
         if spec.tiers or (inherited and spec.by not in (None, self.base.by)):
             raise ValueError("keep the form of the figure that it replaces")
         if not isinstance(spec.values, dict):
             if inherited and "" not in inherited:
                 raise ValueError(f"write `values: {{ROW: ...}}`, with rows from: {', '.join(inherited)}")
-            return {"": self.row(layer, spec, spec, node)}
+            return {"": self.row(file, spec, spec, node)}
         if spec.value or spec.formula or not spec.values:
             raise ValueError(_ONE_FORM)
         rows = {}
@@ -133,29 +148,30 @@ class FigureBuilder:
             with self.names.blaming(row_node, self.name):
                 if not name or (inherited and name not in inherited):
                     raise ValueError(unknown("row", name, filter(None, inherited)))
-                rows[name] = self.row(layer, spec, self.row_spec(row_node), row_node)
+                rows[name] = self.row(file, spec, self.row_spec(row_node), row_node)
         return rows
 
-    def row(self, layer: Layer, figure: FigureSpec, spec: FigureSpec | RowSpec, node: Node) -> Row:
+    def row(self, file: ProfileFile, figure: FigureSpec, spec: FigureSpec | RowSpec, node: Node) -> Row:
         per = spec.per or figure.per
         if per is None:
             raise ValueError("say what it is for: `per: node`, `vcpu`, `{cluster: N}`, `fleet` or `item`")
-        evidence = self.evidence(layer, figure, spec)
+        evidence = self.evidence(file, figure, spec)
         same_as = spec.same_as if isinstance(spec, RowSpec) else None
         if spec is not _SHORT_ROW:
-            if sum(each is not None for each in (spec.value, spec.values, spec.formula, same_as)) != 1:
+            forms = [key for key in ("value", "values", "formula", "same_as") if getattr(spec, key, None) is not None]
+            if len(forms) != 1:
                 raise ValueError(_ONE_FORM)
-            node = node.at("formula" if spec.formula else "value" if spec.values is None else "values")
+            node = node.at(*forms)
         if same_as:
-            return Row((), None, None, per, evidence, same_as)
+            return Row(per, evidence, same_as=same_as)
         if spec.formula:
-            formula = self.names.formula(spec.formula, node, self.name, self.dimension, Level.CASE)
+            formula = self.names.formula(spec.formula, node, self.name, wanted=self.dimension)
             if not isinstance(formula.type, Dimension):
                 raise ValueError("a figure's formula must give a number")
             self.require(self.dimension or formula.type)
-            return Row((), None, formula, per, evidence)
+            return Row(per, evidence, formula=formula)
         if not isinstance(node.value, list):
-            return Row((self.cell(node),), None, None, per, evidence)
+            return Row(per, evidence, cells=(self.cell(node),))
         if self.columns is None or len(node.value) != len(self.columns.at):
             wanted = len(self.columns.at) if self.columns else "no"
             raise ValueError(
@@ -166,18 +182,15 @@ class FigureBuilder:
         if not given:
             raise ValueError("the row has no figure at all")
         columns = self.columns._replace(at=tuple(self.columns.at[index] for index in given))
-        return Row(tuple(self.cell(node.at(index)) for index in given), columns, None, per, evidence)
+        return Row(per, evidence, cells=tuple(self.cell(node.at(index)) for index in given), columns=columns)
 
     def cell(self, node: Node) -> Number:
-        try:
+        with self.names.blaming(node, self.name):
             value, dimension = parse.quantity(text := text_of(node.value))
             if self.unit and dimension == PLAIN and "%" not in text:
                 factor, dimension = read_unit(self.unit)
                 value = exact(value * factor)
             self.require(dimension)
-        except ValueError:
-            with self.names.blaming(node, self.name):
-                raise
         return value
 
     def require(self, dimension: Dimension) -> None:
@@ -185,10 +198,10 @@ class FigureBuilder:
             raise ValueError(f"this is {dimension}, and the figure is {self.dimension}; check its unit")
         self.dimension = dimension
 
-    def evidence(self, layer: Layer, figure: FigureSpec, row: FigureSpec | RowSpec) -> Evidence:
-        usual = "derived" if row.formula else "measured" if layer.spec.extends else "published"
-        grade = row.grade or figure.grade or usual
-        sources = layer.spec.sources
+    def evidence(self, file: ProfileFile, figure: FigureSpec, row: FigureSpec | RowSpec) -> Evidence:
+        usual: Grade = "measured" if file.spec.extends else "published"
+        grade: Grade = row.grade or figure.grade or ("derived" if row.formula else usual)
+        sources = file.spec.sources
         name = row.source or figure.source
         if name is None and grade != "assumed":
             if len(sources) != 1:
@@ -199,14 +212,16 @@ class FigureBuilder:
         note = row.note or figure.note
         if grade == "corrected" and not note:
             raise ValueError("a corrected figure needs a `note` that says what the slip was")
+        source = sources[name].built() if name else None
         section = "; ".join(row.section or figure.section)
-        return Evidence(layer.spec.name, grade, sources[name] if name else None, section, note)
+        return Evidence(profile=file.spec.name, grade=grade, source=source, section=section, note=note)
 
 
+# A row written as its bare value, with no keys of its own.
 _SHORT_ROW = RowSpec.model_construct()
 _ONE_FORM = "give exactly one of value, values and formula"
 
 
-def _must_rise(values: list[Any], key: str) -> None:
+def _must_rise(values: list[Number], key: str) -> None:
     if any(low >= high for low, high in pairwise(values)):
         raise ValueError(f"the values of `{key}` must rise")

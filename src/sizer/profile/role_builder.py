@@ -3,122 +3,147 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Literal, TypeVar
 
+from sizer.engine.rules import KINDS
 from sizer.errors import unknown
 from sizer.formula.namespace import Namespace, Reported
 from sizer.formula.parser import Formula
-from sizer.formula.scope import CONDITION, Level, Type
-from sizer.profile.figures import Tiers
-from sizer.profile.inputs import Input
-from sizer.profile.model import Limit, Mode, Output, RemarkRule, Role, Rule
-from sizer.profile.spec import RULE_KINDS, ModeSpec, OutputSpec, RemarkSpec, RoleSpec, RuleSpec
+from sizer.formula.scope import CONDITION, Level
+from sizer.model.figures import Tiers
+from sizer.model.inputs import Input
+from sizer.model.role import Limit, Mode, Output, RemarkRule, Role, Rule
+from sizer.profile.role_spec import ModeSpec, OutputSpec, RemarkSpec, RoleSpec, RuleSpec
 from sizer.quantity import parse
 from sizer.quantity.units import PLAIN, SIZE, Dimension, read_unit
 from sizer.reading.nodes import Node
 
-T = TypeVar("T")
+Part = TypeVar("Part")
+PartSpec = TypeVar("PartSpec")
 
-_RULE_FORMULAS = {
-    "load": (PLAIN, Level.NODE),
-    "idle": (PLAIN, Level.NODE),
-    "each_node": (SIZE, Level.NODE),
-    "shared": (SIZE, Level.NODE),
-    "usable": (PLAIN, Level.NODE),
-    "demand": (PLAIN, Level.CASE),
-    "disk": (SIZE, Level.MEMORY),
-    "min_disk": (SIZE, Level.MEMORY),
-}
+_RESOURCES: dict[str, Literal["nodes", "vcpu", "memory"]] = {"nodes": "nodes", "vcpu": "vcpu", "memory": "memory"}
+_PLAIN_MEMORY = re.compile(r"[0-9][0-9,. ]*[A-Za-z]+")
 
 
 class RoleBuilder:
+    """Checks a role's formulas against the profile's names. A faulty part is reported, and left out."""
+
     def __init__(self, names: Namespace, tiers: dict[str, Tiers | None]) -> None:
         self.names = names
         self.tiers = tiers
 
     def role(self, name: str, spec: RoleSpec, node: Node) -> Role:
-        limits = [(key, text) for key, text in spec.limits or () if text]
-        role = Role(
-            name,
-            spec.doc,
-            None,
-            spec.singleton,
-            spec.shapes,
-            self.each(self.limit, limits, node.at("limits")),
-            self.each(self.mode, spec.scale_out.items(), node.at("scale_out")),
-            self.each(self.rule, spec.rules.items(), node.at("rules")),
-            self.each(self.remark, enumerate(spec.warnings), node.at("warnings")),
-            self.each(self.remark, enumerate(spec.notes), node.at("notes")),
-            self.each(self.setting, spec.settings.items(), node.at("settings")),
-            self.each(self.estimate, spec.estimates.items(), node.at("estimates")),
-        )
-        sized = any(rule.each_node or rule.tier or rule.measured_on for rule in spec.rules.values())
-        if not (sized or spec.shapes.fixed or "min_memory" in dict(limits)):
+        limits = {key: text for key, text in spec.limits or () if text}
+        rules_set_memory = any(rule.sets_memory for rule in spec.rules.values())
+        if not (rules_set_memory or spec.shapes.fixed or "min_memory" in limits):
             message = "nothing sets its memory; add `limits: {min_memory: ...}` or a rule with `each_node`"
             self.names.problems.add(node.place, f"{name}: {message}")
-        return role._replace(when=self.when(spec.when, node, Level.CASE))
+        return Role(
+            name=name,
+            doc=spec.doc,
+            singleton=spec.singleton,
+            shapes=spec.shapes.built(),
+            limits=self.named(self.limit, limits, node.at("limits")),
+            modes=self.named(self.mode, spec.scale_out, node.at("scale_out")),
+            rules=self.named(self.rule, spec.rules, node.at("rules")),
+            warnings=self.remarks(spec.warnings, node.at("warnings")),
+            notes=self.remarks(spec.notes, node.at("notes")),
+            settings=self.named(self.setting, spec.settings, node.at("settings")),
+            estimates=self.named(self.estimate, spec.estimates, node.at("estimates")),
+            when=self.when(spec.when, node, Level.CASE),
+        )
 
-    def each(self, build: Callable[..., T], specs: Iterable[tuple[Any, Any]], node: Node) -> tuple[T, ...]:
+    def named(
+        self, build: Callable[[str, PartSpec, Node], Part], specs: dict[str, PartSpec], node: Node
+    ) -> tuple[Part, ...]:
+        """Build each entry of a mapping."""
         built = []
-        for key, spec in specs:
-            label = key if isinstance(key, str) else spec.code
-            with suppress(Reported), self.names.blaming(node.at(key), label):
-                built.append(build(label, spec, node.at(key)))
+        for name, spec in specs.items():
+            with suppress(Reported), self.names.blaming(node.at(name), name):
+                built.append(build(name, spec, node.at(name)))
+        return tuple(built)
+
+    def remarks(self, specs: Iterable[RemarkSpec], node: Node) -> tuple[RemarkRule, ...]:
+        built = []
+        for index, spec in enumerate(specs):
+            with suppress(Reported):
+                built.append(self.remark(spec, node.at(index)))
         return tuple(built)
 
     def when(self, text: str | None, node: Node, sees: Level) -> Formula | None:
-        return None if text is None else self.names.formula(text, node.at("when"), "when", CONDITION, sees)
+        return None if text is None else self.names.formula(text, node.at("when"), "when", wanted=CONDITION, sees=sees)
 
     def limit(self, name: str, text: str, node: Node) -> Limit:
-        end, field = name.split("_")
-        if field == "memory" and re.fullmatch(r"[0-9][0-9,. ]*[A-Za-z]+", text):
-            text = f"{int(parse.memory(text))} B"
-        formula = self.names.formula(text, node, name, SIZE if field == "memory" else PLAIN, Level.CASE)
-        return Limit(f"limits.{name}", field, end == "max", formula)
+        end, resource = name.split("_")
+        if resource == "memory" and _PLAIN_MEMORY.fullmatch(text):
+            text = f"{int(parse.memory(text))} B"  # a machine's GB is binary, and a formula's is decimal
+        formula = self.names.formula(text, node, name, wanted=SIZE if resource == "memory" else PLAIN)
+        return Limit(name=f"limits.{name}", resource=_RESOURCES[resource], is_most=end == "max", formula=formula)
 
     def mode(self, name: str, spec: ModeSpec, node: Node) -> Mode:
-        up_to = self.names.formula(spec.up_to, node.at("up_to"), "up_to", PLAIN, Level.CASE)
-        return Mode(name, spec.label or name, up_to, self.when(spec.when, node, Level.CASE), spec.avoid)
+        return Mode(
+            name=name,
+            label=spec.label or name,
+            up_to=self.names.formula(spec.up_to, node.at("up_to"), "up_to", wanted=PLAIN),
+            when=self.when(spec.when, node, Level.CASE),
+            avoid=spec.avoid,
+        )
 
     def rule(self, name: str, spec: RuleSpec, node: Node) -> Rule:
-        if spec.tier and spec.tier not in self.tiers:
-            raise ValueError(unknown("table of tiers", spec.tier, self.tiers))
-        tiers = self.tiers[spec.tier] if spec.tier else None
-        if spec.tier and not tiers:
-            raise Reported
-        formulas = {}
-        for key in RULE_KINDS[kind := spec.kinds[0]]:
-            if key in _RULE_FORMULAS and (text := getattr(spec, key)):
-                wanted, sees = _RULE_FORMULAS[key]
-                formulas[key] = self.names.formula(text, node.at(key), key, tiers.dimension if tiers else wanted, sees)
-        sees_node = kind != "disk" and any(each.level > Level.CASE for each in formulas.values())
-        if sees_node and spec.measured_on:
+        [kind] = spec.kinds
+        tiers, formulas = None, {}
+        for key in KINDS[kind].KEYS:
+            if not (text := getattr(spec, key.name)):
+                continue
+            if key.names_tiers:
+                tiers = self.table_of_tiers(text)
+            else:
+                wanted = tiers.dimension if tiers else key.dimension
+                formulas[key.name] = self.names.formula(text, node.at(key.name), key.name, wanted=wanted, sees=key.sees)
+        level = max(KINDS[kind].LEAST_LEVEL, *(formula.level for formula in formulas.values()))
+        if level == Level.NODE and spec.measured_on:
             raise ValueError("a rule measured on one machine can't depend on the node; delete one or the other")
-        demands = frozenset(demand for each in formulas.values() for demand in each.demands)
-        when = self.when(spec.when, node, Level.CASE)
-        return Rule(name, kind, when, formulas, tiers, spec.measured_on, demands, sees_node)
+        return Rule(
+            name=name,
+            kind=kind,
+            when=self.when(spec.when, node, Level.CASE),
+            formulas=formulas,
+            tiers=tiers,
+            measured_on=spec.measured_on.built() if spec.measured_on else None,
+            demands=frozenset(demand for formula in formulas.values() for demand in formula.demands),
+            level=level,
+        )
 
-    def remark(self, code: str, spec: RemarkSpec, node: Node) -> RemarkRule:
+    def table_of_tiers(self, name: str) -> Tiers:
+        if name not in self.tiers:
+            raise ValueError(unknown("table of tiers", name, self.tiers))
+        if (tiers := self.tiers[name]) is None:
+            raise Reported
+        return tiers
+
+    def remark(self, spec: RemarkSpec, node: Node) -> RemarkRule:
+        # Splitting leaves the text at even places, and what stood in braces at odd ones.
         pieces = re.split(r"\{([^{}]*)\}", " ".join(spec.message.split()))
         parts = tuple(
-            self.names.formula(piece, node.at("message"), "message", None, Level.FLEET) if index % 2 else piece
+            self.names.formula(piece, node.at("message"), "message", sees=Level.FLEET) if index % 2 else piece
             for index, piece in enumerate(pieces)
         )
-        return RemarkRule(code, self.when(spec.when, node, Level.FLEET), parts)
+        return RemarkRule(spec.code, self.when(spec.when, node, Level.FLEET), parts)
 
     def setting(self, name: str, spec: OutputSpec, node: Node) -> Output:
         if (spec.value is None) == (spec.input is None):
             raise ValueError("give a formula as `value`, or an `input`")
-        bound = self.names.resolve(spec.input) if spec.input else None
-        if bound is not None and not (isinstance(bound, Input) and bound.nature == "deployment" and not bound.keys):
+        input = self.names.resolve(spec.input) if spec.input else None
+        if input is not None and not (isinstance(input, Input) and input.nature == "deployment" and not input.keys):
             raise ValueError("`input` names a deployment input that has one value")
-        size, dimension = read_unit(spec.unit)
-        wanted: Type | None = dimension if spec.unit else None
+        unit = read_unit(spec.unit)
         text = spec.value or spec.input or ""
-        formula = self.names.formula(text, node.at("value"), name, wanted, Level.FLEET)
+        wanted = unit.dimension if spec.unit else None
+        formula = self.names.formula(text, node.at("value"), name, wanted=wanted, sees=Level.FLEET)
         if isinstance(formula.type, Dimension) and formula.type != PLAIN and not spec.unit:
             raise ValueError(f"this gives {formula.type}; write {{value: FORMULA, unit: UNIT}}")
-        return Output(name, formula, spec.unit, size, self.when(spec.when, node, Level.FLEET), bound)
+        when = self.when(spec.when, node, Level.FLEET)
+        return Output(name=name, formula=formula, unit=spec.unit, unit_size=unit.value, when=when, input=input)
 
     def estimate(self, name: str, spec: OutputSpec, node: Node) -> Output:
         output = self.setting(name, spec, node)

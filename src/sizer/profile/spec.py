@@ -1,54 +1,35 @@
 """The profile format, as its author writes it. docs/profiles.md is its manual."""
 
-import keyword
-import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Self, get_args
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, model_validator
 
-from sizer import limits
-from sizer.errors import quoted
+from sizer.model.figures import Basis, Between, Grade, Outside, Source
+from sizer.model.inputs import InputKind, Nature
+from sizer.profile.role_spec import FEW, RoleSpec, Vcpu
 from sizer.quantity import parse
 from sizer.quantity.units import Number
+from sizer.reading.names import Label, Name
 from sizer.reading.validation import (
-    MEMORY,
-    TEXT,
     Flag,
     FormatVersion,
-    Listed,
     Memory,
     OptionalText,
     Scalar,
-    Shorthand,
     Spec,
     Text,
+    Texts,
     Unread,
     choose,
     one_of,
     whole,
 )
 
-NATURES = ("demand", "traffic", "deployment")
-GRADES = ("published", "corrected", "derived", "assumed", "measured")
-BASES = ("node", "vcpu", "fleet", "item")
-RESERVED = frozenset(("node", "fleet", "true", "false", *keyword.kwlist))
+NATURES: tuple[Nature, ...] = get_args(Nature)
+BASES = get_args(Basis)
 
 
-def _name(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", text):
-        raise ValueError(f"{quoted(text)} can't be a name; use letters, digits and _, a letter first")
-    if text in RESERVED:
-        raise ValueError(f"{quoted(text)} is a reserved word; choose another name")
-    return text
-
-
-def read_label(text: str) -> str:
-    if not re.fullmatch(r"[^\W_][\w-]*", text):
-        raise ValueError(f"{quoted(text)} can't be a name; use letters, digits, - and _")
-    return text
-
-
-def _basis(value: Any) -> Any:
+def _basis(value: object) -> object:
     """`node`, `vcpu`, `fleet`, `item`, or `{cluster: 4}`, which becomes the text `4`."""
     if isinstance(value, dict) and list(value) == ["cluster"]:
         return value["cluster"]
@@ -57,24 +38,15 @@ def _basis(value: Any) -> Any:
     raise ValueError("write node, vcpu, {cluster: N}, fleet or item")
 
 
-def _short_for(key: str, schema: dict[str, Any]) -> Shorthand:
-    return Shorthand(lambda value: value if isinstance(value, dict) else {key: value}, schema)
-
-
-Name = Annotated[str, Scalar(_name, {"type": "string"})]
-Label = Annotated[str, Scalar(read_label, {"type": "string"})]
-Texts = Annotated[list[Text], Listed]
-Vcpu = Annotated[int, whole(1, 4096)]
 Share = Annotated[Number, Scalar(parse.share)]
-Basis = Annotated[
-    str | int | None,
+Per = Annotated[
+    Basis | int | None,
     Scalar(
         lambda text: text if text in BASES else parse.positive(parse.count(text)),
         {"anyOf": [{"enum": list(BASES)}, {"type": "object", "required": ["cluster"]}]},
     ),
     BeforeValidator(_basis),
 ]
-_FEW = Field(max_length=limits.PROFILE_PARTS)
 _KIND = one_of(*parse.KINDS, "mix", "choice", "flag")
 
 
@@ -85,11 +57,14 @@ class SourceSpec(Spec):
     tested_on: OptionalText = None
     reference: OptionalText = None
 
+    def built(self) -> Source:
+        return Source(**dict(self))
+
 
 class InputSpec(Spec):
-    demand: Annotated[str | None, one_of("count", "number", "rate", "bandwidth", "size")] = None
-    traffic: Annotated[str | None, _KIND] = None
-    deployment: Annotated[str | None, _KIND] = None
+    demand: Annotated[InputKind | None, one_of("count", "number", "rate", "bandwidth", "size")] = None
+    traffic: Annotated[InputKind | None, _KIND] = None
+    deployment: Annotated[InputKind | None, _KIND] = None
     doc: Text = ""
     of: Unread = None
     default: Unread = None
@@ -102,7 +77,7 @@ class InputSpec(Spec):
     hint: OptionalText = None
 
     @property
-    def nature_and_kind(self) -> tuple[str, str]:
+    def nature_and_kind(self) -> tuple[Nature, InputKind]:
         return next((nature, kind) for nature in NATURES if (kind := getattr(self, nature)))
 
     @model_validator(mode="after")
@@ -129,23 +104,18 @@ class RowSpec(Spec):
     formula: OptionalText = None
     same_as: OptionalText = None
     aliases: Texts = []
-    per: Basis = None
+    per: Per = None
     source: OptionalText = None
     section: Texts = []
-    grade: Annotated[str | None, one_of(*GRADES)] = None
+    grade: Annotated[Grade | None, one_of(*get_args(Grade))] = None
     note: OptionalText = None
 
 
 class ColumnsSpec(Spec):
     by: Text
     at: Texts
-    between: Annotated[str, one_of("linear", "next", "previous")] = "linear"
-    outside: Annotated[str | None, one_of("proportional", "nearest")] = None
-
-
-class MachineSpec(Spec):
-    vcpu: Vcpu
-    memory: Memory
+    between: Annotated[Between, one_of(*get_args(Between))] = "linear"
+    outside: Annotated[Outside | None, one_of(*get_args(Outside))] = None
 
 
 class TierSpec(Spec):
@@ -160,111 +130,16 @@ class FigureSpec(Spec):
     value: OptionalText = None
     values: Unread = None
     formula: OptionalText = None
-    tiers: Annotated[list[TierSpec], _FEW] = []
+    tiers: Annotated[list[TierSpec], FEW] = []
     spare_nodes: Annotated[int | None, whole(0)] = None
     by: OptionalText = None
     columns: ColumnsSpec | None = None
     unit: OptionalText = None
-    per: Basis = None
+    per: Per = None
     source: OptionalText = None
     section: Texts = []
-    grade: Annotated[str | None, one_of(*GRADES)] = None
+    grade: Annotated[Grade | None, one_of(*get_args(Grade))] = None
     note: OptionalText = None
-
-
-class ShapesSpec(Spec):
-    fixed: Annotated[list[MachineSpec], _FEW] = []
-    vcpu: Annotated[list[Vcpu], _FEW, Listed] = []
-    fallback_vcpu: Annotated[list[Vcpu], _FEW, Listed] = []
-    memory_step: Memory = 2**20
-    memory_up_to: Annotated[Number | None, MEMORY] = None
-
-    @model_validator(mode="after")
-    def _has_one_form(self) -> Self:
-        if bool(self.fixed) == bool(self.vcpu) or (self.fixed and self.fallback_vcpu):
-            raise ValueError("write a list of {vcpu, memory}, or {vcpu: [2, 4, 8]} to have memory worked out")
-        return self
-
-
-class LimitsSpec(Spec):
-    min_nodes: OptionalText = None
-    max_nodes: OptionalText = None
-    min_vcpu: OptionalText = None
-    max_vcpu: OptionalText = None
-    min_memory: OptionalText = None
-    max_memory: OptionalText = None
-
-
-class ModeSpec(Spec):
-    up_to: Text
-    label: OptionalText = None
-    when: OptionalText = None
-    avoid: Flag = False
-
-
-RULE_KINDS = {
-    "load": ("load", "idle"),
-    "memory": ("each_node", "shared", "usable"),
-    "tier": ("tier", "demand"),
-    "disk": ("disk", "min_disk"),
-}
-
-
-class RuleSpec(Spec):
-    when: OptionalText = None
-    measured_on: MachineSpec | None = None
-    load: OptionalText = None
-    idle: OptionalText = None
-    each_node: OptionalText = None
-    shared: OptionalText = None
-    usable: OptionalText = None
-    tier: OptionalText = None
-    demand: OptionalText = None
-    disk: OptionalText = None
-    min_disk: OptionalText = None
-
-    @property
-    def kinds(self) -> list[str]:
-        return [kind for kind, keys in RULE_KINDS.items() if any(getattr(self, key) for key in keys)]
-
-    @model_validator(mode="after")
-    def _has_one_kind(self) -> Self:
-        if len(self.kinds) != 1:
-            raise ValueError("a rule has one of: load; each_node and shared; tier and demand; disk and min_disk")
-        for key, needs in (("idle", "load"), ("usable", "shared"), ("tier", "demand"), ("demand", "tier")):
-            if getattr(self, key) and not getattr(self, needs):
-                raise ValueError(f"{key} goes with {needs}; add it")
-        return self
-
-
-class RemarkSpec(Spec):
-    code: Label
-    message: Text
-    when: OptionalText = None
-
-
-class OutputSpec(Spec):
-    value: OptionalText = None
-    input: OptionalText = None
-    unit: Text = ""
-    when: OptionalText = None
-
-
-Output = Annotated[OutputSpec, _short_for("value", TEXT.schema)]
-
-
-class RoleSpec(Spec):
-    doc: Text = ""
-    when: OptionalText = None
-    singleton: Flag = False
-    shapes: Annotated[ShapesSpec, _short_for("fixed", {"type": "array"})]
-    limits: LimitsSpec | None = None
-    scale_out: Annotated[dict[Label, ModeSpec], _FEW] = {}
-    rules: Annotated[dict[Label, RuleSpec], Field(min_length=1), _FEW]
-    warnings: list[RemarkSpec] = []
-    notes: list[RemarkSpec] = []
-    settings: dict[Text, Output] = {}
-    estimates: dict[Text, Output] = {}
 
 
 class AccuracySpec(Spec):
@@ -285,5 +160,5 @@ class ProfileSpec(Spec):
     inputs: dict[Name, InputSpec] = {}
     figures: dict[Name, FigureSpec] = {}
     let: dict[Name, Text] = {}
-    roles: Annotated[dict[Label, RoleSpec], _FEW] = {}
+    roles: Annotated[dict[Label, RoleSpec], FEW] = {}
     examples: Unread = None

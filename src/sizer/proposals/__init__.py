@@ -1,1 +1,1 @@
-"""Proposed fleets, read from YAML, from sizer's own output and from Terraform plans."""
+"""Proposed fleets: one reader for each kind of source, and the pairing of what they read with services."""

@@ -15,6 +15,16 @@ def display_name(path: str) -> str:
     return "<stdin>" if path == STDIN else os.fsencode(path).decode(errors="replace")
 
 
+def is_path(reference: str, suffixes: tuple[str, ...]) -> bool:
+    """Whether a reference is a file's path, and not a bare name."""
+    return reference.lower().endswith(suffixes) or "/" in reference or "\\" in reference
+
+
+def beside(folder: Path, reference: str) -> Path:
+    """A path written in a file, on whichever system, relative to that file."""
+    return folder / reference.replace("\\", "/")
+
+
 def read_bytes(path: str, limit: int) -> bytes:
     name = display_name(path)
     too_big = bad_input(name, f"the file is over the limit of {limit / 2**20:g} MiB")

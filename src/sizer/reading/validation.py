@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeAlias, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails, core_schema
 
 from sizer import limits
@@ -14,6 +14,7 @@ from sizer.quantity.units import Number
 from sizer.reading.nodes import Node
 
 T = TypeVar("T")
+Choice = TypeVar("Choice", bound=str)
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -51,6 +52,16 @@ class Shorthand:
         return {"anyOf": [handler(core), self.schema]}
 
 
+class _Later:
+    """Marks a field that is validated by itself, from its own node. Here its type only gives the JSON Schema."""
+
+    def __get_pydantic_core_schema__(self, source: object, handler: object) -> Any:
+        return core_schema.any_schema(metadata={"sizer_type": source})
+
+    def __get_pydantic_json_schema__(self, core: Any, handler: Callable[[object], Any]) -> Any:
+        return handler(TypeAdapter(core["metadata"]["sizer_type"]).core_schema)
+
+
 def text_of(value: object) -> str:
     if value is None:
         raise ValueError("it has no value; write one or delete the key")
@@ -59,16 +70,16 @@ def text_of(value: object) -> str:
     return value
 
 
-def choose(text: str, choices: Sequence[str]) -> str:
+def choose(text: str, choices: Sequence[Choice]) -> Choice:
     wanted = text.strip().lower()
     for choice in choices:
         if choice.lower() == wanted:
             return choice
-    raise ValueError(unknown("value", text, choices))
+    raise ValueError(unknown("value", text, map(str, choices)))
 
 
 def one_of(*choices: str) -> Scalar:
-    return Scalar(lambda text: choose(text, choices), {"enum": list(choices)})
+    return Scalar(lambda text: choose(text, choices), {"enum": [str(choice) for choice in choices]})
 
 
 def whole(least: int, most: int | None = None) -> Scalar:
@@ -97,6 +108,7 @@ def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+LATER = _Later()
 TEXT = Scalar(str.strip, {"type": ["string", "number", "boolean"]})
 FLAG = Scalar(parse.flag, {"type": "boolean"})
 MEMORY = Scalar(parse.memory, {"type": "string"})

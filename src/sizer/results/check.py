@@ -18,11 +18,15 @@ class Failure:
 
 @dataclass(frozen=True)
 class JudgedFleet(FleetSize):
+    """`disk_gb` is null where the proposal gives no disk."""
+
     disk_gb: float | None
 
 
 @dataclass(frozen=True)
 class Location:
+    """Where something is written, and the resource that it names, if it names one."""
+
     file: str
     line: int | None
     column: int | None
@@ -44,6 +48,8 @@ class Verdict:
 
 @dataclass(frozen=True)
 class ServiceCheck(Remarked):
+    """One service's verdicts, for the load of `month`."""
+
     ok: bool
     profile: str
     month: int
@@ -53,6 +59,8 @@ class ServiceCheck(Remarked):
 
 @dataclass(frozen=True)
 class WorkloadCheck:
+    """One workload's services."""
+
     path: str
     name: str
     ok: bool
@@ -61,6 +69,8 @@ class WorkloadCheck:
 
 @dataclass(frozen=True)
 class Check:
+    """What `check` gives. It is `ok` when every role holds and, if `strict`, no warning is left unaccepted."""
+
     format_version: int
     ok: bool
     strict: bool

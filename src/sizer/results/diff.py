@@ -7,12 +7,16 @@ from sizer.results.plan import FleetSize, Remarked, Totals
 
 @dataclass(frozen=True)
 class Changed:
+    """A value of the workload, as text. It is null where it isn't set."""
+
     before: str | None
     after: str | None
 
 
 @dataclass(frozen=True)
 class RoleDiff:
+    """One role's fleet in both plans. It is null in a plan that lacks the role."""
+
     before: FleetSize | None
     after: FleetSize | None
     changed: bool

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from sizer.results.plan import FleetSize, Plan, Totals
 
+NO_FIT = "no-fit"  # the code of the event after which a role has no fleet
+
 
 @dataclass(frozen=True)
 class FleetStep(FleetSize):
@@ -15,6 +17,8 @@ class FleetStep(FleetSize):
 
 @dataclass(frozen=True)
 class Event:
+    """A limit that is reached, or a warning that first applies, in that month."""
+
     month: int
     code: str
     message: str
@@ -22,6 +26,8 @@ class Event:
 
 @dataclass(frozen=True)
 class RoleForecast:
+    """A role's planned fleets, and the month in which the proposed one first fails."""
+
     steps: list[FleetStep]
     limits: list[Event]
     proposed: FleetSize | None
@@ -42,6 +48,8 @@ class ServiceForecast:
 
 @dataclass(frozen=True)
 class MonthTotals(Totals):
+    """All the fleets together, from `month` on."""
+
     month: int
 
 

@@ -1,6 +1,20 @@
 """The result of `plan`."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+StepKind = Literal["input", "figure", "formula", "rule", "fleet", "output"]
+# sizer's own; a profile may add more.
+WARNING_CODES = (
+    "extrapolated",
+    "substituted-figure",
+    "benchmark-exceeded",
+    "untested-size",
+    "unpriced-machines",
+    "unknown-bandwidth",
+    "shared-resource",
+    "partial-plan",
+)
 
 
 @dataclass(frozen=True)
@@ -13,6 +27,8 @@ class Remark:
 
 @dataclass(frozen=True)
 class PolicyUsed:
+    """The policy that a service was planned under, with its defaults filled in."""
+
     max_utilization: float
     zones: int
     survive: str
@@ -31,6 +47,8 @@ class Required:
 
 @dataclass(frozen=True)
 class Constraint:
+    """How one rule stands. `busy_nodes` is the load in whole nodes; a rule with no such figure has a `detail`."""
+
     busy_nodes: float | None
     utilization: float | None
     utilization_after_failure: float | None
@@ -39,6 +57,8 @@ class Constraint:
 
 @dataclass(frozen=True)
 class Estimate:
+    """Something that the profile expects of the fleet, and doesn't size on."""
+
     value: float
     unit: str
 
@@ -61,7 +81,7 @@ class Step:
     """A line of working. A figure has its grade, its source and the profile that gave it."""
 
     scenario: str | None
-    kind: str
+    kind: StepKind
     name: str
     lines: list[str]
     grade: str | None = None
@@ -103,6 +123,8 @@ class Remarked:
 
 @dataclass(frozen=True)
 class ServicePlan(Remarked):
+    """One service's fleets, for the load of `month`: today's times `growth_factor`."""
+
     profile: str
     profile_title: str
     profile_years: str
@@ -126,6 +148,8 @@ class Totals:
 
 @dataclass(frozen=True)
 class Plan:
+    """What `plan` gives. `scenario` is set where one was looked at alone."""
+
     format_version: int
     name: str
     scenario: str | None

@@ -5,35 +5,34 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from sizer import limits
+from sizer.catalogues.finder import Catalogues
 from sizer.errors import bad_input, unknown
+from sizer.model.machine import Machines
+from sizer.model.policy import Policy
+from sizer.model.profile import Profile
+from sizer.model.proposal import Proposal, Reference
+from sizer.model.workload import BASE, Scenario, Service, Workload
 from sizer.profile.library import Library
-from sizer.profile.model import Profile
-from sizer.progress import tracked
+from sizer.profile.values import role_entries
+from sizer.progress import Track, untracked
+from sizer.proposals.reader import Context
+from sizer.proposals.readers import reader_of_entry
 from sizer.reading import files
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems, read_format_version
 from sizer.reading.yaml_text import read_document
-from sizer.workload.fleets import read_pin, read_proposed, role_entries
-from sizer.workload.loads import Setting, read_scenarios
-from sizer.workload.machines import MachineReader
-from sizer.workload.model import Service, Workload
+from sizer.results.plan import WARNING_CODES
+from sizer.workload.conditions import ConditionsReader
+from sizer.workload.machines import MachinesReader
 from sizer.workload.overrides import apply_overrides
+from sizer.workload.pins import read_pin
+from sizer.workload.scenarios import read_scenarios
 from sizer.workload.spec import ServiceSpec, WorkloadSpec
 
 _NAMES_A_PROFILE = re.compile(r'^[^#\n]*?\bprofile"?:', re.MULTILINE)
-WARNING_CODES = (
-    "extrapolated",
-    "substituted-figure",
-    "benchmark-exceeded",
-    "untested-size",
-    "unpriced-machines",
-    "unknown-bandwidth",
-    "shared-resource",
-    "partial-plan",
-)
 
 
-def load_workload(path: str, overrides: Mapping[str, str], library: Library) -> Workload:
+def load_workload(path: str, overrides: Mapping[str, str], library: Library, track: Track = untracked) -> Workload:
     name = files.display_name(path)
     problems = Problems()
     text = files.read_text(path, limits.YAML_BYTES)
@@ -44,24 +43,9 @@ def load_workload(path: str, overrides: Mapping[str, str], library: Library) -> 
     if not isinstance(root.value, dict):
         found = "the file is empty" if root.value is None else "this is no workload"
         raise bad_input(root.place, f"{found}; it needs `services:`, and `sizer init PROFILE` prints one to start from")
-    return read_workload(apply_overrides(root, overrides, problems), path, library, problems)
-
-
-def read_workload(
-    root: Node, path: str, library: Library, problems: Problems, profile: Profile | None = None
-) -> Workload:
-    """With `profile`, every service has that one, whatever it names."""
+    root = apply_overrides(root, overrides, problems)
     _require_known_format(root)
-    spec = problems.validate(WorkloadSpec, root)
-    reader = _ServiceReader(root, library, Path(path).parent, problems, profile)
-    entries = problems.mapping(root.at("services"), "services")
-    if "services" in root.value and not root.value["services"]:
-        problems.add(root.at("services").place, "services: there are none; add one")
-    services = {name: reader.service(name, node) for name, node in tracked(entries, "reading")}
-    problems.raise_any()
-    shown = files.display_name(path)
-    name = spec.name if spec and spec.name else "stdin" if path == files.STDIN else Path(shown).stem
-    return Workload(name, shown, {name: each for name, each in services.items() if each}, library)
+    return WorkloadReader(root, path, library=library, problems=problems).read(track)
 
 
 def _require_known_format(root: Node) -> None:
@@ -72,57 +56,95 @@ def _require_known_format(root: Node) -> None:
         problems.raise_any()
 
 
-class _ServiceReader:
-    def __init__(self, root: Node, library: Library, folder: Path, problems: Problems, profile: Profile | None) -> None:
+class WorkloadReader:
+    """Reads a workload's document. With `profile`, every service has that one, whatever it names."""
+
+    def __init__(
+        self, root: Node, path: str, *, library: Library, problems: Problems, profile: Profile | None = None
+    ) -> None:
+        self.root = root
+        self.path = path
+        self.folder = Path(path).parent
         self.library = library
-        self.folder = folder
         self.problems = problems
         self.fixed_profile = profile
-        self.setting = Setting.read(root, problems)
-        self.what_ifs = read_scenarios(root, problems)
-        self.machines = MachineReader(library, folder, problems)
-        self.blocks = self.machines.inherit([], root.at("machines"))
-        self.machines.offer(self.blocks)
+        self.context = Context(Catalogues(library), problems)
+        self.spec = problems.validate(WorkloadSpec, root)
+        self.conditions = ConditionsReader(root, problems)
+        self.scenarios = read_scenarios(root, problems)
+        self.machines = MachinesReader(root.at("machines"), self.folder, self.context)
 
-    def profile(self, node: Node) -> Profile | None:
+    def read(self, track: Track = untracked) -> Workload:
+        listed = self.root.at("services")
+        entries = self.problems.mapping(listed, "services")
+        if self.root.has("services") and not listed.value:
+            self.problems.add(listed.place, "services: there are none; add one")
+        services = {name: service for name, node in track(entries, "reading") if (service := self._service(name, node))}
+        self.problems.raise_any()
+        base = Scenario(BASE, 1, {name: service.base for name, service in services.items()})
+        shown_path = files.display_name(self.path)
+        default_name = "stdin" if self.path == files.STDIN else Path(shown_path).stem
+        return Workload(
+            name=self.spec.name if self.spec and self.spec.name else default_name,
+            path=shown_path,
+            services=services,
+            library=self.library,
+            scenarios=(base, *(reader.scenario for reader in self.scenarios)),
+        )
+
+    def _service(self, name: str, node: Node) -> Service | None:
+        problems = self.problems
+        if "." in name or not name.strip():
+            message = f"a service's name can't be empty or hold a dot; write {name.replace('.', '-')!r}"
+            problems.add(node.key_place, message)
+        spec = problems.validate(ServiceSpec, node, name)
+        profile = self._profile(node.at("profile"))
+        base = self.conditions.of(name, profile)
+        if profile is None:
+            return None
+        demands = [key for key, input in profile.inputs.items() if input.is_demand]
+        if base and not any(map(base.inputs.get, demands)):
+            message = f"{name} has no demand above zero; give one of: {', '.join(demands)}"
+            problems.add(node.at("inputs").key_place, message)
+        machines = self.machines.by_role(node.at("machines"), profile)
+        policy = base.policy if base else Policy()
+        pins = {
+            role.name: read_pin(entry, role, policy=policy, machines=machines.get(role.name), context=self.context)
+            for role, entry in role_entries(node.at("pin"), "pin", profile, problems)
+        }
+        proposed = self._proposed(node.at("proposed"), profile, machines)
+        self._check_codes(spec.accept if spec else [], node.at("accept"), profile)
+        if spec is None or base is None:
+            return None
+        for scenario in self.scenarios:
+            scenario.add(name, profile, base)
+        return Service(
+            name=name,
+            profile=profile,
+            base=base,
+            pins=pins,
+            proposed=proposed,
+            machines=machines,
+            accept=tuple(spec.accept),
+            place=node.key_place,
+        )
+
+    def _profile(self, node: Node) -> Profile | None:
         if self.fixed_profile or not isinstance(node.value, str):
             return self.fixed_profile
         with self.problems.gathering():
             return self.library.load(node.value.strip(), self.folder, node.place)
         return None
 
-    def service(self, name: str, node: Node) -> Service | None:
-        problems = self.problems
-        if "." in name or not name.strip():
-            problems.add(
-                node.key_place, f"a service's name can't be empty or hold a dot; write {name.replace('.', '-')!r}"
-            )
-        spec = problems.validate(ServiceSpec, node, name)
-        profile = self.profile(node.at("profile"))
-        base = self.setting.load(name, profile, problems)
-        if profile is None:
-            return None
-        if base and not any(value and profile.inputs[key].is_demand for key, value in base.inputs.items()):
-            demands = ", ".join(key for key, each in profile.inputs.items() if each.is_demand)
-            problems.add(node.at("inputs").key_place, f"{name} has no demand above zero; give one of: {demands}")
-        machines = self.machines.by_role(self.blocks, node.at("machines"), profile)
-        pins = {
-            role.name: read_pin(entry, role, base.policy if base else None, machines.get(role.name), self.machines)
-            for role, entry in role_entries(node.at("pin"), "pin", profile, problems)
-        }
-        proposed = {
-            role.name: proposal
-            for role, entry in role_entries(node.at("proposed"), "proposed", profile, problems)
-            if (proposal := read_proposed(entry, role, machines.get(role.name), self.machines))
-        }
-        self.check_codes(spec.accept if spec else [], node, profile)
-        if spec is None or base is None:
-            return None
-        scenarios = (base, *filter(None, (each.apply(name, profile, base, problems) for each in self.what_ifs)))
-        return Service(name, profile, scenarios, pins, proposed, machines, tuple(spec.accept), node.key_place)
+    def _proposed(self, node: Node, profile: Profile, machines: dict[str, Machines]) -> dict[str, Proposal | Reference]:
+        proposed = {}
+        for role, entry in role_entries(node, "proposed", profile, self.problems):
+            if proposal := reader_of_entry(entry).read_entry(entry, role, machines.get(role.name), self.context):
+                proposed[role.name] = proposal
+        return proposed
 
-    def check_codes(self, accepted: list[str], node: Node, profile: Profile) -> None:
+    def _check_codes(self, accepted: list[str], node: Node, profile: Profile) -> None:
+        codes = [*WARNING_CODES, *(warning.code for role in profile.roles.values() for warning in role.warnings)]
         for index, code in enumerate(accepted):
-            codes = [*WARNING_CODES, *(each.code for role in profile.roles.values() for each in role.warnings)]
             if code not in codes:
-                self.problems.add(node.at("accept", index).place, unknown("warning code", code, codes))
+                self.problems.add(node.at(index).place, unknown("warning code", code, codes))

@@ -1,86 +1,76 @@
 """A workload's `machines` blocks: which machines each role may use, at what price."""
 
 from fnmatch import fnmatchcase
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from sizer.errors import unknown
-from sizer.profile.library import Library
-from sizer.profile.model import Profile
-from sizer.reading.nodes import Map, Node
-from sizer.reading.validation import Problems
-from sizer.workload.model import Catalogue, Machine, Machines
+from sizer.model.machine import Catalogue, Machines
+from sizer.model.profile import Profile
+from sizer.proposals.reader import Context
+from sizer.reading.nodes import Node
 from sizer.workload.spec import MachinesSpec
 
-if TYPE_CHECKING:
-    from sizer.catalogues import Catalogues
-
 _OWN_KEYS = ("from", "allow", "prices")
-Block = tuple[MachinesSpec, Node]
 
 
-class MachineReader:
-    def __init__(self, library: Library, folder: Path, problems: Problems) -> None:
-        self.library = library
+class _Block(NamedTuple):
+    spec: MachinesSpec
+    node: Node
+
+
+class MachinesReader:
+    """A role's machines come from a chain of blocks: the workload's, its service's and its own."""
+
+    def __init__(self, top: Node, folder: Path, context: Context) -> None:
         self.folder = folder
-        self.problems = problems
-        self._offers: dict[str, Machines | None] = {}
+        self.catalogues, self.problems = context
+        self._by_text: dict[str, Machines | None] = {}
+        self.top = self._extended([], top)
+        self._machines(self.top)  # its faults are reported even if no role uses it
 
-    @cached_property
-    def catalogues(self) -> "Catalogues":
-        from sizer.catalogues import Catalogues
+    def by_role(self, node: Node, profile: Profile) -> dict[str, Machines]:
+        """`node` is a service's block, which may hold a block for each role."""
+        entries = node.entries()
+        for key, entry in entries:
+            if key not in _OWN_KEYS and key not in profile.roles:
+                self.problems.add(entry.key_place, unknown("key or role", key, [*_OWN_KEYS, *profile.roles]))
+        chain = self.top
+        if shared := [(key, entry) for key, entry in entries if key in _OWN_KEYS]:
+            chain = self._extended(chain, node.holding(shared))
+        elif not isinstance(node.value, dict):
+            chain = self._extended(chain, node)
+        found = {role: self._machines(self._extended(chain, node.at(role))) for role in profile.roles}
+        return {role: machines for role, machines in found.items() if machines}
 
-        return Catalogues(self.library)
-
-    def named(self, node: Node, machines: Machines | None) -> Machine | None:
-        own = machines.catalogue if machines else None
-        with self.problems.gathering():
-            return self.problems.read(lambda name: self.catalogues.find(name, own), node, "machine")
-        return None
-
-    def inherit(self, above: list[Block], node: Node) -> list[Block]:
+    def _extended(self, chain: list[_Block], node: Node) -> list[_Block]:
         """A block adds to those above it, unless it names another catalogue or is `none`."""
         if node.value is None:
-            return above
+            return chain
         if node.value == "none" or not (spec := self.problems.validate(MachinesSpec, node, "machines")):
             return []
-        source = above[0][0].source if above else None
-        if spec.source is None and source is None:
+        inherited = chain[0].spec.source if chain else None
+        if spec.source is None and inherited is None:
             self.problems.add(node.place, "machines: 'from' is missing; name a catalogue or a .csv file")
             return []
-        return [*above, (spec, node)] if spec.source in (None, source) else [(spec, node)]
+        return [*chain, _Block(spec, node)] if spec.source in (None, inherited) else [_Block(spec, node)]
 
-    def by_role(self, above: list[Block], node: Node, profile: Profile) -> dict[str, Machines]:
-        if not above and node.value is None:
-            return {}
-        shared = node
-        if isinstance(node.value, Map):
-            own = Map(node.value)
-            for key, entry in node.entries():
-                if key not in _OWN_KEYS:
-                    del own[key]
-                    if key not in profile.roles:
-                        self.problems.add(entry.key_place, unknown("key or role", key, [*_OWN_KEYS, *profile.roles]))
-            shared = Node(own or None, node.spot)
-        blocks = self.inherit(above, shared)
-        offers = {role: self.offer(self.inherit(blocks, node.at(role))) for role in profile.roles}
-        return {role: offer for role, offer in offers.items() if offer}
-
-    def offer(self, blocks: list[Block]) -> Machines | None:
-        if not blocks:
+    def _machines(self, chain: list[_Block]) -> Machines | None:
+        """Chains that say the same share one result, since a catalogue is large."""
+        if not chain:
             return None
-        if (key := repr([spec for spec, _ in blocks])) not in self._offers:
-            self._offers[key] = None
+        text = repr([block.spec for block in chain])
+        if text not in self._by_text:
+            self._by_text[text] = None
             with self.problems.gathering():
-                self._offers[key] = self._offer(blocks)
-        return self._offers[key]
+                self._by_text[text] = self._read(chain)
+        return self._by_text[text]
 
-    def _offer(self, blocks: list[Block]) -> Machines:
-        source = blocks[0][0].source or ""
-        catalogue = dict(self.catalogues.open(source, self.folder, blocks[0][1].at("from").place))
+    def _read(self, chain: list[_Block]) -> Machines:
+        source = chain[0].spec.source or ""
+        catalogue = dict(self.catalogues.open(source, self.folder, chain[0].node.at("from").place))
         allowed, patterns = set(catalogue), ["*"]
-        for spec, node in blocks:
+        for spec, node in chain:
             for name, price in spec.prices.items():
                 if machine := catalogue.get(name.lower()):
                     catalogue[name.lower()] = machine._replace(price=price)

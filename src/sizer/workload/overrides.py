@@ -9,10 +9,13 @@ from sizer.reading.nodes import Map, Node, Spot
 from sizer.reading.validation import Problems
 from sizer.reading.yaml_text import read_document
 
+KeyPath = tuple[str, ...]
+
 _STEP = re.compile(r'"([^"]+)"|([^.]+)')
 
 
-def read_path(text: str) -> tuple[str, ...]:
+def read_path(text: str) -> KeyPath:
+    """The keys of a dotted path. One that holds a dot is written in quotes."""
     steps: list[str] = []
     rest = text.strip()
     while found := _STEP.match(rest):
@@ -30,7 +33,7 @@ def read_path(text: str) -> tuple[str, ...]:
     raise ValueError(f"{quoted(text)} is no path; write it as services.edge.inputs.tps")
 
 
-def with_value(root: Node, path: tuple[str, ...], new: Node) -> Node:
+def with_value(root: Node, path: KeyPath, new: Node) -> Node:
     """A copy of the document. The original is untouched, since an alias may share any part of it."""
     services = root.at("services").value
     if path[0] == "services" and path[2:] and isinstance(services, dict) and path[1] not in services:

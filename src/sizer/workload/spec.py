@@ -1,24 +1,27 @@
 """The workload format, as its author writes it. docs/workloads.md is its manual.
 
-Each part is validated by itself, so that one fault doesn't hide the others.
+A part marked `LATER` is validated by itself, so that one fault doesn't hide the others.
 """
 
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Union, get_args
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field
 
 from sizer import limits
+from sizer.model.policy import Optimize, Survive
+from sizer.proposals.readers import READERS
 from sizer.quantity import parse
 from sizer.quantity.units import PLAIN, Number
 from sizer.reading.validation import (
+    LATER,
     MEMORY,
     TEXT,
     FormatVersion,
-    Listed,
     OptionalText,
     Scalar,
     Spec,
     Text,
+    Texts,
     Unread,
     one_of,
     whole,
@@ -46,33 +49,12 @@ def _whole_vcpu(text: str) -> int:
     return value
 
 
-class WorkloadSpec(Spec):
-    format_version: FormatVersion = 1
-    name: OptionalText = None
-    policy: Unread = None
-    growth: Unread = None
-    machines: Unread = None
-    scenarios: Unread = None
-    services: Unread
-
-
-class ServiceSpec(Spec):
-    profile: Text
-    inputs: Unread = None
-    policy: Unread = None
-    growth: Unread = None
-    machines: Unread = None
-    pin: Unread = None
-    proposed: Unread = None
-    accept: Annotated[list[Text], Listed] = []
-
-
 class PolicySpec(Spec):
     max_utilization: Annotated[Number | None, Scalar(_utilization)] = None
     zones: Annotated[int | None, whole(1, 1000)] = None
-    survive: Annotated[str | None, one_of("none", "node", "zone", "zone+node")] = None
+    survive: Annotated[Survive | None, one_of(*Survive)] = None
     min_nodes: Annotated[int | None, whole(1)] = None
-    optimize: Annotated[str | None, one_of("balanced", "vcpu", "nodes", "cost")] = None
+    optimize: Annotated[Optimize | None, one_of(*get_args(Optimize))] = None
 
 
 class GrowthSpec(Spec):
@@ -89,49 +71,52 @@ class PinSpec(Spec):
 
 class MachinesSpec(Spec):
     source: Annotated[str | None, TEXT, Field(alias="from")] = None
-    allow: Annotated[list[Text], Listed] = []
+    allow: Texts = []
     prices: dict[Text, Annotated[Number, Scalar(parse.number)]] = {}
+
+
+MachinesBlock = MachinesSpec | Literal["none"]
+
+
+class ServiceMachinesSpec(MachinesSpec):
+    """A service's block, whose further keys are roles."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, MachinesBlock] = Field(init=False)
 
 
 class ScenarioSpec(Spec):
     scale: Annotated[Number, Scalar(_scale)] = 1
-    set: Unread = None
-    policy: Unread = None
+    set: Annotated[dict[str, object] | None, LATER] = None
+    policy: Annotated[PolicySpec | None, LATER] = None
 
 
-class SizeSpec(Spec):
-    """A proposed fleet. The forms in MiB and GB are those of sizer's own output."""
-
-    nodes: Annotated[int, whole(0)]
-    vcpu: Annotated[Number | None, Scalar(parse.vcpu)] = None
-    memory: Annotated[Number | None, MEMORY] = None
-    memory_mib: Annotated[Number | None, Scalar(parse.mebibytes)] = None
-    disk: Annotated[Number | None, Scalar(parse.size, {"type": "string"})] = None
-    disk_gb: Annotated[Number | None, Scalar(parse.number)] = None
-    machine: OptionalText = None
-    settings: dict[Text, Text] = {}
-
-    @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        for first, second in (("memory", "memory_mib"), ("disk", "disk_gb")):
-            if getattr(self, first) is not None and getattr(self, second) is not None:
-                raise ValueError(f"give {first} or {second}, not both")
-        lacking = [key for key, value in (("vcpu", self.vcpu), ("memory", self.memory or self.memory_mib)) if not value]
-        if lacking and not self.machine:
-            raise ValueError(f"the proposal lacks {' and '.join(lacking)}; give nodes, vcpu and memory, or a machine")
-        return self
+if TYPE_CHECKING:
+    ProposedSpec = Spec
+else:
+    ProposedSpec = Union[*(reader.SPEC for reader in READERS)]
 
 
-class AttributesSpec(Spec):
-    nodes: OptionalText = None
-    vcpu: OptionalText = None
-    memory_mib: OptionalText = None
-    disk_gb: OptionalText = None
-    machine: OptionalText = None
-    settings: dict[Text, Text] = {}
+class ServiceSpec(Spec):
+    profile: Text
+    inputs: Unread = None
+    policy: Annotated[PolicySpec | None, LATER] = None
+    growth: Annotated[GrowthSpec | None, LATER] = None
+    machines: Annotated[ServiceMachinesSpec | Literal["none"] | None, LATER] = None
+    pin: Annotated[dict[str, PinSpec] | None, LATER] = None
+    proposed: Annotated[dict[str, ProposedSpec] | None, LATER] = None
+    accept: Texts = []
 
 
-class ResourceSpec(Spec):
-    terraform: Text
-    count: Annotated[str, one_of("running", "ceiling")] = "running"
-    attributes: AttributesSpec | None = None
+class WorkloadSpec(Spec):
+    model_config = ConfigDict(title="sizer workload")
+
+    format_version: FormatVersion = 1
+    name: OptionalText = None
+    policy: Annotated[PolicySpec | None, LATER] = None
+    growth: Annotated[GrowthSpec | None, LATER] = None
+    machines: Annotated[MachinesBlock | None, LATER] = None
+    scenarios: Annotated[dict[str, ScenarioSpec] | None, LATER] = None
+    services: Annotated[
+        dict[str, ServiceSpec], LATER, Field(json_schema_extra={"propertyNames": {"pattern": "^[^.]+$"}})
+    ]

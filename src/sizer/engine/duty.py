@@ -1,0 +1,93 @@
+"""A role's duty: every case that its one fleet must hold."""
+
+from typing import NamedTuple
+
+from sizer.engine.cases import Cases
+from sizer.engine.requirements import Requirements, RoleCase
+from sizer.engine.rules import KINDS
+from sizer.errors import bad_input
+from sizer.formula.scope import Level
+from sizer.model.fleet import Fleet, Shape
+from sizer.model.proposal import Proposal
+from sizer.model.role import Mode, Role
+from sizer.model.workload import Service
+from sizer.quantity.units import Number
+
+
+class Outlook(NamedTuple):
+    """One role of one service in one month. With a `proposal`, its inputs are as that deploys them."""
+
+    cases: Cases
+    service: Service
+    role: Role
+    month: int
+    proposal: Proposal | None = None
+
+    def at(self, month: int) -> "Outlook":
+        return self._replace(month=month)
+
+    def as_deployed(self, proposal: Proposal) -> "Outlook":
+        return self._replace(proposal=proposal)
+
+    def duty(self, times: Number = 1) -> "Duty | None":
+        """With demand multiplied by `times`. None when no case has demand for the role."""
+        role_cases = []
+        for case in self.cases.of(self.service, self.month, times):
+            if self.proposal and self.proposal.deployed:
+                case = case._replace(inputs={**case.inputs, **self.proposal.deployed})
+            if role_case := RoleCase.if_needed(self.role, case):
+                role_cases.append(role_case)
+        return Duty(self, role_cases) if role_cases else None
+
+
+class Duty:
+    """What each case asks of the role's fleet, for any kind of node."""
+
+    def __init__(self, outlook: Outlook, role_cases: list[RoleCase]) -> None:
+        self.outlook = outlook
+        self.service = outlook.service
+        self.role = outlook.role
+        self.role_cases = role_cases
+        # No scenario changes the zones, the modes of scale-out or what is optimized, so the first speaks for all.
+        self.first = role_cases[0]
+        self.layout = self.first.on_any_node.failure
+        self.optimize = self.first.case.policy.optimize
+        self._requirements: dict[tuple[Number, Number | None], list[Requirements]] = {}
+
+    def on(self, node: Shape | Fleet) -> list[Requirements]:
+        """The requirements of each case, on nodes of this vCPU and link speed."""
+        key = (node.vcpu, node.link)
+        if key not in self._requirements:
+            self._requirements[key] = [role_case.on(*key) for role_case in self.role_cases]
+        return self._requirements[key]
+
+    def mode(self, nodes: int) -> Mode | None:
+        """How a fleet of this many nodes scales out."""
+        return next((mode for mode, most_nodes in self.first.modes if nodes <= most_nodes), None)
+
+    def is_measured(self, vcpu: Number) -> bool:
+        """Whether the figures cover a node of this size. They cover any size where capacity doesn't depend on it."""
+        measured = self.role.measured_vcpus
+        if min(measured) <= vcpu <= max(measured):
+            return True
+        rules = (rule for role_case in self.role_cases for rule in role_case.rules)
+        return not any(rule.level == Level.NODE and KINDS[rule.kind].RATES_THE_NODE for rule in rules)
+
+    def wants_link(self) -> bool:
+        """Whether some rule takes a link speed that the workload leaves to the machine."""
+        links = [input for input in self.service.profile.inputs.values() if input.is_link_speed]
+        return any(
+            (link, None) in requirements.scope.known[link.level] and link.name not in requirements.scope.inputs
+            for link in links
+            for requirements in self.on(Shape(min(self.role.measured_vcpus)))
+        )
+
+
+def duties(cases: Cases, service: Service) -> list[Duty]:
+    """The duty of each role that the service's demand reaches."""
+    month = cases.month_of(service)
+    outlooks = (Outlook(cases, service, role, month) for role in service.profile.roles.values())
+    found = [duty for outlook in outlooks if (duty := outlook.duty())]
+    if not found and cases.scenario is None:
+        raise bad_input(service.place, f"no demand of {service.name} sizes any node; give another of its inputs")
+    return found

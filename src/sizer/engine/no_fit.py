@@ -1,0 +1,51 @@
+"""Why no fleet fits, and what would."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+
+from sizer.engine.bisection import first_true
+from sizer.engine.duty import Duty
+from sizer.engine.search import Search, search
+from sizer.engine.wording import describe_fleet, describe_rejection
+from sizer.model.fleet import Fleet, Pin
+from sizer.quantity import display
+
+_SHAPES_EXPLAINED = 8
+_MOST_PARTS = 2**20
+
+
+def describe_no_fit(duty: Duty, found: Search) -> list[str]:
+    service = duty.service
+    by_nearness = sorted(found.rejected, key=lambda rejection: (len(rejection.missed), rejection.fleet.nodes))
+    nearest = sorted(by_nearness[:_SHAPES_EXPLAINED], key=lambda rejection: rejection.fleet.vcpu)
+    reasons = [describe_rejection(rejection) for rejection in nearest]
+    if more := len(found.rejected) - len(nearest):
+        reasons.append(f"and {display.counted(more, 'other shape')}")
+    if found.unpriced:
+        reasons.append(f"{describe_fleet(found.unpriced[0])} would fit, but has no price; add it to `prices`")
+    elif not found.rejected:
+        runs_on = " or ".join(service.profile.architectures) or "any architecture"
+        reasons.append(f"no allowed machine matches the pins and runs this product ({runs_on}); allow others")
+    reasons += [f"{remedy}." for remedy in remedies(duty)]
+    return [f"{service.place}: no fleet fits {service.name}.{duty.role.name}", *(f"  {line}" for line in reasons)]
+
+
+def remedies(duty: Duty) -> Iterator[str]:
+    pin = duty.service.pin(duty.role.name)
+    if pin != Pin() and (unpinned := search(duty, Pin()).best):
+        yield f"Without the pin, {describe_fleet(unpinned)} would fit"
+
+    def fleet_for_one_of(parts: int) -> Fleet | None:
+        part = duty.outlook.duty(Fraction(1, parts))
+        return search(part, pin).best if part else None
+
+    if fleet_for_one_of(_MOST_PARTS):
+        parts = first_true(lambda parts: bool(fleet_for_one_of(parts)), 1, _MOST_PARTS)
+        if fleet := fleet_for_one_of(parts):
+            yield f"Split into {parts:,} equal services, each would fit on {describe_fleet(fleet)}"
+    open_modes = [open_mode.mode for open_mode in duty.first.modes]
+    for mode in duty.role.modes:
+        if mode.when and mode not in open_modes:
+            most = math.floor(mode.up_to.number(duty.first.on_any_node.scope))
+            yield f"{mode.label} scale-out allows {most} nodes, but needs `{mode.when.text}` to be true"

@@ -1,0 +1,46 @@
+"""Fleets and their shortfalls, in words."""
+
+from sizer.engine.rules.need import Bound, Resource
+from sizer.engine.search import Rejection
+from sizer.engine.verdict import Shortfall
+from sizer.model.fleet import Fleet
+from sizer.quantity import display
+from sizer.quantity.units import MIB, SIZE, Number, divide_up
+
+_COUNTED: dict[Resource, str] = {"nodes": "node", "survivors": "survivor"}
+
+
+def in_words(resource: Resource, value: Number) -> str:
+    """An amount that is asked for. Memory is rounded up to whole MiB."""
+    if resource in _COUNTED:
+        return display.counted(value, _COUNTED[resource])
+    if resource == "memory":
+        return display.memory(divide_up(value, MIB) * MIB)
+    return f"{display.amount(value, SIZE)} of disk" if resource == "disk" else f"{display.digits(value)} vCPU"
+
+
+def describe_limit(bound: Bound) -> str:
+    return f"{bound.asked_by} at {'most' if bound.is_most else 'least'} {in_words(bound.resource, bound.limit)}"
+
+
+def describe_shortfall(shortfall: Shortfall) -> str:
+    bound, resource = shortfall.bound, shortfall.bound.resource
+    if resource == "architecture":
+        return str(bound.asked_by)
+    has = display.memory(shortfall.has) if resource == "memory" else in_words(resource, shortfall.has)
+    gap = display.digits(shortfall.gap) if resource in _COUNTED else in_words(resource, shortfall.gap)
+    actual = f"this has {has}: {gap} {'over' if bound.is_most else 'short'}"
+    if isinstance(bound.asked_by, str):
+        return f"{describe_limit(bound)}; {actual}"
+    return bound.asked_by.shortfall(bound, f"{in_words(resource, bound.limit)}; {actual}")
+
+
+def describe_fleet(fleet: Fleet) -> str:
+    size = f"{display.digits(fleet.vcpu)} vCPU, {display.memory(fleet.memory)}"
+    return f"{fleet.nodes:,} × {f'{fleet.machine.name} ({size})' if fleet.machine else size}"
+
+
+def describe_rejection(rejection: Rejection) -> str:
+    first = rejection.missed[0]
+    where = f" in {first.scenario}" if first.scenario else ""
+    return f"{describe_fleet(rejection.fleet)} fails {first.bound.rule}{where}: {describe_shortfall(first)}"

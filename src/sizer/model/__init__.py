@@ -1,0 +1,1 @@
+"""What sizer reasons about, as plain types. Nothing here reads a file."""

@@ -1,0 +1,101 @@
+"""A profile's inputs: what each one takes, and what stands in when a workload doesn't give it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from sizer.errors import Place, bad_input, unknown
+from sizer.formula.scope import CONDITION, Definition, Level, Scope, Type, Value, Words
+from sizer.formula.tree import show_value
+from sizer.quantity import display, parse
+from sizer.quantity.units import PLAIN, Number
+
+Nature = Literal["demand", "traffic", "deployment"]
+InputKind = parse.AmountKind | Literal["mix", "choice", "flag"]
+LINK = "link"  # the fact that holds a machine's bandwidth
+
+
+@dataclass(eq=False, kw_only=True)
+class Input(Definition):
+    """`spellings` maps every accepted spelling of a choice or key to the profile's own name for it."""
+
+    name: str
+    nature: Nature
+    kind: InputKind
+    spellings: Mapping[str, str]
+    doc: str
+    hint: str | None
+    required_with: str | None
+    is_positive: bool
+    is_link_speed: bool
+    default_is_assumed: bool
+    place: Place
+    default: Value | None = None
+    range: tuple[Number, Number] | None = None
+    # As the profile's author typed them, for `sizer init`.
+    typed_example: object = None
+    typed_fallback: object = None
+
+    def __post_init__(self) -> None:
+        self.choices = tuple(dict.fromkeys(self.spellings.values()))
+        types: dict[str, Type] = {"flag": CONDITION, "choice": Words(self.choices), "mix": PLAIN}
+        self.type = types.get(self.kind) or parse.KINDS[self.kind].dimension
+        self.is_demand = self.nature == "demand"
+        self.keys = () if self.kind == "choice" else self.choices
+        self.drives_sum = bool(self.keys)
+        self.demands = frozenset([self.name] if self.is_demand else [])
+        self.level = Level.NODE if self.is_link_speed else Level.CASE
+
+    @property
+    def is_required(self) -> bool:
+        """Whether a workload must give it: always, or with the demand `required_with`."""
+        return not self.is_demand and self.default is None
+
+    def compute(self, scope: Scope, key: str | None) -> object:
+        if key is not None:
+            return scope.get(self).get(key, 0)
+        if (value := scope.inputs.get(self.name)) is not None:
+            return value
+        if self.comes_from_machine(scope):
+            return scope.facts[LINK]
+        if self.default is not None:
+            return self.default
+        if self.keys or self.is_demand:
+            return {} if self.keys else 0
+        raise bad_input(self.place, f"the input {self.name} is needed here; give it in the workload")
+
+    def comes_from_machine(self, scope: Scope) -> bool:
+        """Whether the machine's bandwidth stands in for this input."""
+        return self.is_link_speed and self.name not in scope.inputs and bool(scope.facts[LINK])
+
+    def show(self, value: Value | None, significant: int = 6) -> str:
+        if isinstance(value, Mapping):
+            if self.kind == "mix" and len(value) == 1:
+                return next(iter(value))
+            return "{" + ", ".join(f"{key}: {self.show(part, significant)}" for key, part in value.items()) + "}"
+        if self.kind in ("share", "mix") and isinstance(value, Number):
+            return display.percent(value, significant)
+        return show_value(value, self.type, significant)
+
+    def read(self, text: str) -> Number | bool | str:
+        """One value from its text; of a keyed input, one name's. A fault is a ValueError."""
+        if self.kind == "flag":
+            return parse.flag(text)
+        return self.read_name(text) if self.kind == "choice" else self.read_amount(text)
+
+    def read_amount(self, text: str) -> Number:
+        value = parse.KINDS["share" if self.kind == "mix" else self.kind].read(text)
+        if self.range:
+            least, most = self.range
+            if not least <= value <= most:
+                raise ValueError(f"{self.show(value)} is out of range; write {self.show(least)} to {self.show(most)}")
+        elif self.kind == "share" and value > 1:
+            raise ValueError(f"{self.show(value)} is over 100%; write 0% to 100%")
+        return parse.positive(value) if self.is_positive else value
+
+    def read_name(self, text: str) -> str:
+        for spelling, name in self.spellings.items():
+            if spelling.lower() == text.strip().lower():
+                return name
+        hint = f". {self.hint}" if self.hint else ""
+        raise ValueError(unknown("name", text, self.choices, listed=40) + hint)

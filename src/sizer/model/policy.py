@@ -1,0 +1,44 @@
+"""How carefully a service is sized, and how its load grows."""
+
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from sizer.quantity.units import Number
+
+Optimize = Literal["balanced", "vcpu", "nodes", "cost"]
+
+
+class Survive(StrEnum):
+    """The failure that a fleet must survive."""
+
+    NONE = "none"
+    NODE = "node"
+    ZONE = "zone"
+    ZONE_AND_NODE = "zone+node"
+
+    @property
+    def loses_zone(self) -> bool:
+        return self in (Survive.ZONE, Survive.ZONE_AND_NODE)
+
+    @property
+    def loses_node(self) -> bool:
+        """Whether one node is lost, on top of any zone."""
+        return self in (Survive.NODE, Survive.ZONE_AND_NODE)
+
+
+class Policy(NamedTuple):
+    """`sets_headroom` tells a `max_utilization` that was given from the default."""
+
+    max_utilization: Number = 1
+    zones: int = 1
+    survive: Survive = Survive.NODE
+    min_nodes: int = 1
+    optimize: Optimize = "balanced"
+    sets_headroom: bool = False
+
+
+class Growth(NamedTuple):
+    """`rate` is the share that demand gains each year."""
+
+    rate: Number = 0
+    years: int = 0

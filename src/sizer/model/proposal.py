@@ -1,0 +1,37 @@
+"""Fleets that someone means to run, for `check` and `forecast` to judge."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from sizer.errors import Place
+from sizer.formula.scope import Value
+from sizer.model.fleet import Fleet
+from sizer.results.plan import Remark
+
+
+class Proposal(NamedTuple):
+    """One role's fleet. `deployed` has the inputs that its own settings fix, and `address` is its resource."""
+
+    fleet: Fleet
+    deployed: Mapping[str, Value]
+    place: Place
+    address: str | None = None
+
+
+class Reference(Protocol):
+    """Stands in a workload for a proposal that another file holds."""
+
+    @property
+    def place(self) -> Place: ...
+
+    @property
+    def how_to_supply(self) -> str:
+        """What to say of its role when that file isn't given."""
+
+
+class ServiceProposal(NamedTuple):
+    """What is proposed for one service, by role, and what its reader has to say about it."""
+
+    roles: Mapping[str, Proposal]
+    warnings: Sequence[Remark] = ()
+    notes: Sequence[Remark] = ()

@@ -1,0 +1,117 @@
+"""A role: one kind of node of a product, with the rules that size it."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from sizer.formula.parser import Formula
+from sizer.formula.scope import Level, Scope, Value
+from sizer.formula.tree import show_value
+from sizer.model.figures import Tiers
+from sizer.model.inputs import Input
+from sizer.quantity.units import Number, divide
+
+
+class NodeSize(NamedTuple):
+    """A node that a profile names."""
+
+    vcpu: int
+    memory: Number
+
+
+class Shapes(NamedTuple):
+    """The nodes that a plan chooses from: `fixed` ones, or sizes in vCPU whose memory is worked out."""
+
+    fixed: tuple[NodeSize, ...]
+    vcpu: tuple[int, ...]
+    fallback_vcpu: tuple[int, ...]
+    memory_step: Number
+    memory_up_to: Number | None
+
+
+class Rule(NamedTuple):
+    """`kind` names a row of the table in `engine/rules`, and `formulas` has those of its keys that are given.
+
+    `demands` are the demand inputs that the formulas depend on, and `level` is how much of the node they see.
+    """
+
+    name: str
+    kind: str
+    when: Formula | None
+    formulas: Mapping[str, Formula]
+    tiers: Tiers | None
+    measured_on: NodeSize | None
+    demands: frozenset[str]
+    level: Level
+
+
+class Limit(NamedTuple):
+    """The least or the most that the product takes of something."""
+
+    name: str
+    resource: Literal["nodes", "vcpu", "memory"]
+    is_most: bool
+    formula: Formula
+
+
+class Mode(NamedTuple):
+    """A way to scale out, good for `up_to` nodes."""
+
+    name: str
+    label: str
+    up_to: Formula
+    when: Formula | None
+    avoid: bool
+
+
+class RemarkRule(NamedTuple):
+    """A warning or a note of the profile's own. Its message is text with formulas in between."""
+
+    code: str
+    when: Formula | None
+    parts: tuple[str | Formula, ...]
+
+    def message(self, scope: Scope) -> str:
+        return "".join(
+            part if isinstance(part, str) else show_value(part.value(scope), part.type, 3) for part in self.parts
+        )
+
+
+class Output(NamedTuple):
+    """A setting or an estimate. One bound to an `input` is read back from a proposal."""
+
+    name: str
+    formula: Formula
+    unit: str
+    unit_size: Number
+    when: Formula | None
+    input: Input | None
+
+    def amount(self, scope: Scope) -> Number:
+        """In its own unit."""
+        return divide(self.formula.number(scope), self.unit_size)
+
+    def read_back(self, text: str) -> Value:
+        """The input's value that a deployed setting stands for."""
+        assert self.input is not None
+        return self.input.read(text if text.endswith(self.unit) else f"{text} {self.unit}")
+
+
+class Role(NamedTuple):
+    """One kind of node. It is part of a plan when `when` holds and some demand reaches its rules."""
+
+    name: str
+    doc: str
+    when: Formula | None
+    singleton: bool
+    shapes: Shapes
+    limits: tuple[Limit, ...]
+    modes: tuple[Mode, ...]
+    rules: tuple[Rule, ...]
+    warnings: tuple[RemarkRule, ...]
+    notes: tuple[RemarkRule, ...]
+    settings: tuple[Output, ...]
+    estimates: tuple[Output, ...]
+
+    @property
+    def measured_vcpus(self) -> tuple[int, ...]:
+        return self.shapes.vcpu or tuple(shape.vcpu for shape in self.shapes.fixed)

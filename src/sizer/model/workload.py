@@ -1,0 +1,69 @@
+"""A workload, checked and ready for the engine."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from sizer.errors import Place
+from sizer.formula.scope import Value
+from sizer.model.fleet import Pin
+from sizer.model.machine import Machines
+from sizer.model.policy import Growth, Policy
+from sizer.model.profile import Profile
+from sizer.model.proposal import Proposal, Reference
+from sizer.quantity.units import Number
+
+BASE = "base"
+
+
+class Conditions(NamedTuple):
+    """What one service is sized under, in one scenario. `inputs` has today's values of those that were given."""
+
+    inputs: Mapping[str, Value]
+    policy: Policy
+    growth: Growth
+
+
+class Scenario(NamedTuple):
+    """The conditions of every service, by its name. `scale` multiplies all their demand."""
+
+    name: str
+    scale: Number
+    conditions: Mapping[str, Conditions]
+
+
+class Service(NamedTuple):
+    """One deployment of a product. `base` is its conditions with no scenario; pins and the rest are by role."""
+
+    name: str
+    profile: Profile
+    base: Conditions
+    pins: Mapping[str, Pin]
+    proposed: Mapping[str, Proposal | Reference]
+    machines: Mapping[str, Machines]
+    accept: tuple[str, ...]
+    place: Place
+
+    def pin(self, role: str) -> Pin:
+        return self.pins.get(role, Pin())
+
+
+class DataFolders(Protocol):
+    """The folders of profiles, which also hold machine lists and resource types."""
+
+    def data_files(self, pattern: str) -> list[Path]: ...
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Workload:
+    """What `load_workload` gives. `name` and `path` are public; the rest is sizer's own."""
+
+    name: str
+    path: str
+    services: dict[str, Service]
+    library: DataFolders
+    scenarios: tuple[Scenario, ...] = ()  # the base comes first
+
+    def __repr__(self) -> str:
+        return f"Workload(name={self.name!r}, path={self.path!r})"

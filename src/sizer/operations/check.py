@@ -1,0 +1,179 @@
+"""`check`: whether each proposed fleet holds, by how much, and what would."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from sizer.engine.cases import Cases
+from sizer.engine.duty import Duty, Outlook, duties
+from sizer.engine.margin import margin
+from sizer.engine.remarks import Remarks
+from sizer.engine.rules.need import NEVER
+from sizer.engine.search import search
+from sizer.engine.smallest_change import smallest_change
+from sizer.engine.solving import least_disk
+from sizer.engine.verdict import Shortfall, shortfalls
+from sizer.engine.wording import describe_shortfall
+from sizer.errors import Place, bad_input
+from sizer.limits import FORMAT_VERSION
+from sizer.model.fleet import Fleet, Pin
+from sizer.model.proposal import Proposal, ServiceProposal
+from sizer.model.workload import Service, Workload
+from sizer.operations.sizes import fleet_size
+from sizer.progress import Track, untracked
+from sizer.proposals.pairing import pair
+from sizer.quantity import display
+from sizer.quantity.units import GB, MIB, divide, divide_up
+from sizer.results.check import Check, Failure, JudgedFleet, Location, ServiceCheck, Verdict, WorkloadCheck
+
+MISSING = Failure(
+    constraint="missing",
+    message="the load needs this role, and the proposal doesn't have it",
+    scenario=None,
+    shortfall=None,
+    unit=None,
+)
+
+
+def check(
+    workloads: Sequence[Workload],
+    *,
+    against: str | None = None,
+    only: Collection[str] = (),
+    at: int | None = None,
+    scenario: str | None = None,
+    strict: bool = False,
+    track: Track = untracked,
+) -> Check:
+    if not workloads:
+        raise bad_input("check", "there is no workload to check")
+    cases = {workload: Cases(workload, at, scenario) for workload in workloads}
+    checked = []
+    for workload, proposals in pair(workloads, against, only):
+        services = {
+            name: _service_check(cases[workload], workload.services[name], proposals[name], strict=strict)
+            for name in track(proposals, "checking")
+        }
+        holds = all(service.ok for service in services.values())
+        checked.append(WorkloadCheck(path=workload.path, name=workload.name, ok=holds, services=services))
+    return Check(
+        format_version=FORMAT_VERSION,
+        ok=all(workload.ok for workload in checked),
+        strict=strict,
+        scenario=scenario,
+        workloads=checked,
+    )
+
+
+def _service_check(cases: Cases, service: Service, proposed: ServiceProposal, *, strict: bool) -> ServiceCheck:
+    remarks = Remarks(service)
+    month = cases.month_of(service)
+    needed = {duty.role.name: duty for duty in duties(cases, service)}
+    verdicts = {}
+    for name, role in service.profile.roles.items():
+        if proposal := proposed.roles.get(name):
+            verdicts[name] = _verdict(Outlook(cases, service, role, month), proposal, remarks)
+        elif duty := needed.get(name):
+            verdicts[name] = _missing(duty)
+    warnings = [*proposed.warnings, *remarks.warnings]
+    is_refused = strict and any(warning.code not in service.accept for warning in warnings)
+    return ServiceCheck(
+        warnings=warnings,
+        notes=[*proposed.notes, *remarks.notes],
+        accept=list(service.accept),
+        ok=all(verdict.ok for verdict in verdicts.values()) and not is_refused,
+        profile=service.profile.name,
+        month=month,
+        roles=verdicts,
+        location=_location(service.place),
+    )
+
+
+def _missing(duty: Duty) -> Verdict:
+    found = search(duty, Pin())
+    planned = found.best or next(iter(found.unpriced), None)
+    return Verdict(
+        ok=False,
+        proposed=None,
+        failures=[MISSING],
+        max_scale=0,
+        bound_by_scenario=None,
+        smallest_change=_judged(duty, planned) if planned else None,
+        location=_location(duty.service.place),
+    )
+
+
+def _verdict(outlook: Outlook, proposal: Proposal, remarks: Remarks) -> Verdict:
+    fleet, location = proposal.fleet, _location(proposal.place, proposal.address)
+    duty = outlook.as_deployed(proposal).duty()
+    if duty is None:
+        remarks.note(outlook.role.name, "unneeded-role", "it is proposed, but no demand needs it")
+        return Verdict(
+            ok=True,
+            proposed=_judged(None, fleet),
+            failures=[],
+            max_scale=None,
+            bound_by_scenario=None,
+            smallest_change=None,
+            location=location,
+        )
+    _remark_on_proposal(duty, proposal, remarks)
+    missed = shortfalls(duty, fleet)
+    max_scale, scenario = margin(duty.outlook, fleet, duty)
+    change = smallest_change(duty, fleet) if missed else None
+    return Verdict(
+        ok=not missed,
+        proposed=_judged(duty, fleet),
+        failures=_without_repeats(map(failure, missed)),
+        max_scale=None if max_scale is None else float(max_scale),
+        bound_by_scenario=scenario,
+        smallest_change=_judged(duty, change) if change else None,
+        location=location,
+    )
+
+
+def _remark_on_proposal(duty: Duty, proposal: Proposal, remarks: Remarks) -> None:
+    service, role, fleet = duty.service, duty.role.name, proposal.fleet
+    for name, deployed in proposal.deployed.items():
+        input = service.profile.inputs[name]
+        if deployed != (planned := service.base.inputs.get(name, input.default)):
+            message = f"{name} is judged as deployed, at {input.show(deployed)}, not {input.show(planned)}"
+            remarks.note(role, "as-deployed", message)
+    for requirements in duty.on(fleet):
+        if requirements.failure.survivors(fleet.nodes):
+            remarks.on_fleet(duty, requirements, fleet, requirements.fleet_scope(fleet))
+    if fleet.disk is None and (disk := least_disk(duty, fleet)):
+        message = f"the proposal gives no disk, so it isn't judged; each node needs {disk // GB:,} GB"
+        remarks.note(role, "disk-unchecked", message)
+
+
+def failure(shortfall: Shortfall) -> Failure:
+    """A shortfall as a result, in the unit that results use for its resource."""
+    bound = shortfall.bound
+    gap: float | None
+    if bound.resource == "architecture" or bound.limit >= NEVER:
+        gap, unit = None, None
+    elif bound.resource == "memory":
+        gap, unit = divide_up(shortfall.gap, MIB), "memory_mib"
+    elif bound.resource == "disk":
+        gap, unit = display.json_number(divide(shortfall.gap, GB)), "disk_gb"
+    else:
+        gap, unit = display.json_number(shortfall.gap), bound.resource
+    message = describe_shortfall(shortfall)
+    return Failure(constraint=bound.rule, message=message, scenario=shortfall.scenario, shortfall=gap, unit=unit)
+
+
+def _without_repeats(failures: Iterable[Failure]) -> list[Failure]:
+    """A limit that no scenario changes is reported once, with the first scenario, at the place of the last."""
+    kept: dict[tuple[str, str], Failure] = {}
+    for found in failures:
+        key = (found.constraint, found.message)
+        kept[key] = kept.pop(key, found)
+    return list(kept.values())
+
+
+def _judged(duty: Duty | None, fleet: Fleet) -> JudgedFleet:
+    disk = None if fleet.disk is None else display.json_number(divide(fleet.disk, GB))
+    return JudgedFleet(**vars(fleet_size(duty, fleet)), disk_gb=disk)
+
+
+def _location(place: Place, address: str | None = None) -> Location:
+    return Location(file=place.file, line=place.line, column=place.column, address=address)

@@ -1,0 +1,85 @@
+"""`diff`: what a change of workload does to the fleet."""
+
+from dataclasses import fields
+from fractions import Fraction
+
+from sizer.errors import bad_input
+from sizer.limits import FORMAT_VERSION
+from sizer.model.workload import Workload
+from sizer.operations.plan import plan
+from sizer.operations.statements import statements
+from sizer.progress import Track, untracked
+from sizer.quantity import parse
+from sizer.results.diff import Changed, Diff, RoleDiff, ServiceDiff
+from sizer.results.plan import FleetSize, RolePlan, ServicePlan
+
+
+def diff(old: Workload, new: Workload, *, max_increase: str | None = None, track: Track = untracked) -> Diff:
+    try:
+        limit = None if max_increase is None else parse.increase(max_increase)
+    except ValueError as error:
+        raise bad_input("--max-increase", str(error)) from None
+    before, after = plan(old, track=track), plan(new, track=track)
+    services = {
+        name: _service_diff(before.services.get(name), after.services.get(name), _changes(old, new, name))
+        for name in new.services | old.services
+    }
+    increase = {
+        "vcpu": _increase(before.totals.vcpu, after.totals.vcpu),
+        "memory_mib": _increase(before.totals.memory_mib, after.totals.memory_mib),
+    }
+    exceeded = [key for key, share in increase.items() if limit is not None and share > limit]
+    return Diff(
+        format_version=FORMAT_VERSION,
+        ok=not exceeded,
+        old=old.path,
+        new=new.path,
+        services=services,
+        before=before.totals,
+        after=after.totals,
+        increase={key: round(float(share), 4) for key, share in increase.items()},
+        max_increase=None if limit is None else float(limit),
+        exceeded=exceeded,
+    )
+
+
+def _increase(before: float, after: float) -> Fraction:
+    """From the totals as they are printed, so that exactly 25% is within 25%."""
+    return Fraction(str(after)) / Fraction(str(before)) - 1
+
+
+def _changes(old: Workload, new: Workload, service: str) -> dict[str, Changed]:
+    if service not in old.services or service not in new.services:
+        return {}
+    before, after = statements(old, service), statements(new, service)
+    return {
+        key: Changed(before.get(key), after.get(key)) for key in after | before if before.get(key) != after.get(key)
+    }
+
+
+def _service_diff(before: ServicePlan | None, after: ServicePlan | None, changes: dict[str, Changed]) -> ServiceDiff:
+    old_roles, new_roles = before.roles if before else {}, after.roles if after else {}
+    return ServiceDiff(
+        warnings=after.warnings if after else [],
+        notes=after.notes if after else [],
+        accept=after.accept if after else [],
+        inputs=changes,
+        roles={name: _role_diff(old_roles.get(name), new_roles.get(name)) for name in new_roles | old_roles},
+    )
+
+
+def _role_diff(old: RolePlan | None, new: RolePlan | None) -> RoleDiff:
+    before, after = _size(old), _size(new)
+    if not before or not after:
+        return RoleDiff(before=before, after=after, changed=True, shape_changed=False, scale_out_changed=False)
+    return RoleDiff(
+        before=before,
+        after=after,
+        changed=before != after,
+        shape_changed=(before.vcpu, before.memory_mib, before.machine) != (after.vcpu, after.memory_mib, after.machine),
+        scale_out_changed=before.scale_out != after.scale_out,
+    )
+
+
+def _size(role: RolePlan | None) -> FleetSize | None:
+    return FleetSize(**{field.name: getattr(role, field.name) for field in fields(FleetSize)}) if role else None

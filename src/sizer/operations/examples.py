@@ -1,0 +1,92 @@
+"""Running the examples that a profile carries."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Annotated
+
+from pydantic import Field
+
+from sizer.errors import NoFitError
+from sizer.model.profile import Profile
+from sizer.operations.plan import plan
+from sizer.profile.library import Library
+from sizer.quantity import parse
+from sizer.reading.nodes import Map, Node
+from sizer.reading.validation import Listed, OptionalText, Problems, Spec, Text, Unread
+from sizer.results.examples import Outcome
+from sizer.results.plan import ServicePlan
+from sizer.workload.loading import WorkloadReader
+from sizer.workload.overrides import with_value
+
+_SERVICE = "example"
+_ROUNDING = 0.005
+
+
+class ExampleSpec(Spec):
+    name: OptionalText = None
+    inputs: Unread
+    policy: Unread = None
+    growth: Unread = None
+    pin: Unread = None
+    expect: Annotated[dict[Text, Annotated[dict[Text, Text], Field(min_length=1)]], Field(min_length=1)]
+    warns: Annotated[list[Text], Listed] = []
+
+
+def run_examples(profile: Profile, library: Library) -> list[Outcome]:
+    problems = Problems()
+    if not isinstance(profile.examples.value or [], list):
+        problems.add(profile.examples.place, "examples: write a list, each entry with `inputs` and `expect`")
+    outcomes = []
+    for number, node in enumerate(profile.examples.items(), 1):
+        if spec := problems.validate(ExampleSpec, node, "examples"):
+            with problems.gathering():
+                faults = _faults(spec, node, profile, library)
+                outcomes.append(Outcome(spec.name or f"example {number}", node.place, faults))
+    problems.raise_any()
+    return outcomes
+
+
+def _faults(spec: ExampleSpec, node: Node, profile: Profile, library: Library) -> list[str]:
+    root = with_value(Node(Map(), node.spot), ("services", _SERVICE, "profile"), Node(profile.name, node.spot))
+    for key in ("inputs", "policy", "growth", "pin"):
+        root = with_value(root, ("services", _SERVICE, key), node.at(key))
+    workload = WorkloadReader(root, node.place.file, library=library, problems=Problems(), profile=profile).read()
+    try:
+        service = plan(workload).services[_SERVICE]
+    except NoFitError as error:
+        return list(error.lines)
+    return list(_differences(spec, service))
+
+
+def _differences(spec: ExampleSpec, service: ServicePlan) -> Iterator[str]:
+    for role, expected in spec.expect.items():
+        if role not in service.roles:
+            yield f"the plan has no role {role}"
+            continue
+        fields = dict(_flattened(asdict(service.roles[role])))
+        for path, wanted in expected.items():
+            if path not in fields:
+                yield f"{role} has no field {path}"
+            elif not _agrees(fields[path], wanted):
+                yield f"{role}.{path} is {fields[path]}, not {wanted}"
+    codes = {warning.code for warning in service.warnings}
+    yield from (f"there is no warning {code}" for code in spec.warns if code not in codes)
+    if codes and not spec.warns and "warns" in spec.model_fields_set:
+        yield f"it warns {', '.join(sorted(codes))}"
+
+
+def _flattened(fields: dict[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, value in fields.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _agrees(value: object, wanted: str) -> bool:
+    if isinstance(value, int | float):
+        try:
+            return abs(value - float(parse.quantity(wanted, dot_is_decimal=True).value)) <= _ROUNDING
+        except ValueError:
+            return False
+    return bool(value == wanted)

@@ -1,0 +1,96 @@
+"""All that a plan says of one role, once its fleet is chosen."""
+
+from collections.abc import Iterable
+
+from sizer.engine import usage
+from sizer.engine.duty import Duty
+from sizer.engine.remarks import Remarks
+from sizer.engine.search import Search
+from sizer.engine.solving import least_disk
+from sizer.engine.working import working_of
+from sizer.formula.parser import applies
+from sizer.formula.scope import CONDITION, Scope, Words
+from sizer.model.fleet import Fleet
+from sizer.model.role import Output
+from sizer.operations.sizes import fleet_size
+from sizer.quantity import display
+from sizer.quantity.units import GB
+from sizer.results.plan import Estimate, RolePlan
+
+_MACHINE_ALTERNATIVES = 5
+_MACHINES_NAMED = 3
+
+
+def role_plan(duty: Duty, found: Search, remarks: Remarks, *, explain: bool) -> RolePlan:
+    assert found.best is not None
+    role = duty.role
+    fleet = found.best._replace(disk=least_disk(duty, found.best))
+    binding = usage.binding(duty, fleet, duty.service.pin(role.name))
+    binds = binding.requirements
+
+    cases = duty.on(fleet)
+    scopes = {requirements.case.name: requirements.fleet_scope(fleet) for requirements in cases}
+    constraints = {requirements.case.name: usage.constraints(role, requirements, fleet) for requirements in cases}
+    settings = {
+        output.name: text for output in role.settings if (text := _setting(output, scopes.values())) is not None
+    }
+    estimates = _estimates(role.estimates, scopes[binds.case.name])
+    # After the outputs, so that the notes name what those assumed too.
+    for requirements in cases:
+        remarks.on_fleet(duty, requirements, fleet, scopes[requirements.case.name])
+    _remark_on_prices(duty, found, remarks)
+
+    return RolePlan(
+        **vars(fleet_size(duty, fleet)),
+        nodes_per_zone=duty.layout.per_zone(fleet.nodes),
+        disk_gb=None if fleet.disk is None else int(fleet.disk // GB),
+        survivors=binds.failure.survivors(fleet.nodes),
+        survive=binds.failure.survive.value,
+        bound_by=binding.rule,
+        bound_by_scenario=binds.case.name,
+        required=usage.required(role, binds, fleet),
+        constraints=constraints[binds.case.name],
+        scenarios={name: in_scenario for name, in_scenario in constraints.items() if name} or None,
+        settings=settings,
+        estimates=estimates,
+        alternatives=[fleet_size(duty, other) for other in _alternatives(fleet, found.others)],
+        working=working_of(duty, fleet, list(scopes.values()), found) if explain else None,
+    )
+
+
+def _alternatives(fleet: Fleet, others: list[Fleet]) -> list[Fleet]:
+    if fleet.machine:
+        return others[:_MACHINE_ALTERNATIVES]
+    return sorted(others, key=lambda other: (other.nodes, other.vcpu, other.memory))
+
+
+def _setting(output: Output, scopes: Iterable[Scope]) -> str | None:
+    """One fleet serves every scenario, so a setting takes the largest value that any asks for."""
+    asking = [scope for scope in scopes if applies(output.when, scope)]
+    if not asking:
+        return None
+    if output.formula.type == CONDITION:
+        return "true" if any(output.formula.value(scope) for scope in asking) else "false"
+    if isinstance(output.formula.type, Words):
+        return max(str(output.formula.value(scope)) for scope in asking)
+    return display.digits(max(map(output.amount, asking)), 12).replace(",", "")
+
+
+def _estimates(outputs: Iterable[Output], scope: Scope) -> dict[str, Estimate]:
+    return {
+        output.name: Estimate(display.json_number(output.amount(scope)), output.unit)
+        for output in outputs
+        if applies(output.when, scope)
+    }
+
+
+def _remark_on_prices(duty: Duty, found: Search, remarks: Remarks) -> None:
+    role = duty.role.name
+    if names := [fleet.machine.name for fleet in found.unpriced if fleet.machine]:
+        listed = ", ".join(names[:_MACHINES_NAMED]) + (", ..." if len(names) > _MACHINES_NAMED else "")
+        message = f"the choice by cost leaves out {display.counted(len(names), 'machine')} with no price ({listed})"
+        remarks.warn(role, "unpriced-machines", message)
+    chosen = found.best.machine if found.best else None
+    machines = duty.service.machines.get(role)
+    if chosen and chosen.price is None and machines and machines.has_prices:
+        remarks.note(role, "unpriced", f"{chosen.name} has no price, so there is no total cost")

@@ -1,0 +1,49 @@
+"""All that a service's plan depends on, as text, for `diff` to compare. Respelling a unit changes none of it."""
+
+from sizer.model.fleet import Pin
+from sizer.model.profile import Profile
+from sizer.model.workload import Conditions, Workload
+from sizer.quantity import display
+
+_EVERY_DIGIT = 15
+
+
+def statements(workload: Workload, name: str) -> dict[str, str]:
+    service = workload.services[name]
+    profile = service.profile
+    base = _conditions(profile, service.base)
+    stated = {"profile": f"{profile.name} ({profile.sha256[:8]})", **base}
+    for scenario in workload.scenarios[1:]:
+        own = _conditions(profile, scenario.conditions[name]) | {"scale": display.digits(scenario.scale, _EVERY_DIGIT)}
+        stated |= {f"scenarios.{scenario.name}.{key}": text for key, text in own.items() if text != base.get(key)}
+    for role, pin in service.pins.items():
+        stated |= {f"pin.{role}.{key}": text for key, text in _pin(pin).items() if text}
+    for role, machines in service.machines.items():
+        stated[f"machines.{role}"] = machines.written
+        for machine in machines.catalogue.values():
+            if machine.price is not None:
+                stated[f"prices.{machine.name}"] = display.digits(machine.price, _EVERY_DIGIT)
+    return stated
+
+
+def _conditions(profile: Profile, conditions: Conditions) -> dict[str, str]:
+    stated = {}
+    for name, input in profile.inputs.items():
+        value = conditions.inputs.get(name, input.default)
+        if value or (value is not None and not input.is_demand):
+            stated[name] = input.show(value, _EVERY_DIGIT)
+    policy, growth = conditions.policy, conditions.growth
+    stated["policy.max_utilization"] = display.percent(policy.max_utilization, 12)
+    stated |= {f"policy.{key}": str(getattr(policy, key)) for key in ("zones", "survive", "min_nodes", "optimize")}
+    if growth.rate:
+        stated["growth"] = f"{display.percent(growth.rate, 12)} for {display.counted(growth.years, 'year')}"
+    return stated
+
+
+def _pin(pin: Pin) -> dict[str, str | None]:
+    return {
+        "nodes": str(pin.nodes) if pin.nodes else None,
+        "vcpu": str(pin.vcpu) if pin.vcpu else None,
+        "memory": display.memory(pin.memory) if pin.memory else None,
+        "machine": pin.machine.name if pin.machine else None,
+    }

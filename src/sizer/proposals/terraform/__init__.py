@@ -1,0 +1,1 @@
+"""Proposals from the output of `terraform show -json`."""

@@ -1,0 +1,80 @@
+"""A workload's scenarios: what each one changes, and the conditions that this gives each service."""
+
+from sizer import limits
+from sizer.model.profile import Profile
+from sizer.model.workload import BASE, Conditions, Scenario
+from sizer.reading.nodes import Node
+from sizer.reading.validation import Problems
+from sizer.workload.conditions import ConditionsReader, check_zones, read_policy
+from sizer.workload.overrides import KeyPath, read_path, with_value
+from sizer.workload.spec import PolicySpec, ScenarioSpec
+
+_POLICY_KEYS = ("max_utilization", "survive", "min_nodes")
+_ONE_FLEET = (
+    "one fleet must hold every scenario, so a scenario can't change {}; it may set "
+    "services.NAME.inputs.INPUT, growth.rate, and the policy's " + ", ".join(_POLICY_KEYS)
+)
+
+
+class ScenarioReader:
+    """Reads one scenario, and then takes in the services one by one."""
+
+    def __init__(self, name: str, node: Node, root: Node, problems: Problems) -> None:
+        self.node = node
+        self.problems = problems
+        spec = problems.validate(ScenarioSpec, node, name)
+        self._check_name_and_policy(name)
+        self.changes: dict[KeyPath, Node] = {}
+        for text, entry in problems.mapping(node.at("set"), "set"):
+            try:
+                path = _read_settable_path(text)
+                root = with_value(root, path, entry)
+                self.changes[path] = entry
+            except ValueError as error:
+                problems.add(entry.key_place, str(error))
+        self.reader = ConditionsReader(root, problems)
+        self.conditions: dict[str, Conditions] = {}
+        self.scenario = Scenario(name, spec.scale if spec else 1, self.conditions)
+
+    def _check_name_and_policy(self, name: str) -> None:
+        node, problems = self.node, self.problems
+        if name == BASE:
+            problems.add(node.key_place, f"{BASE!r} names the load with no scenario; choose another name")
+        if not node.value:
+            problems.add(node.key_place, f"the scenario {name} changes nothing; give it scale, set or policy")
+        for key, entry in problems.mapping(node.at("policy"), "policy"):
+            if key in PolicySpec.model_fields and key not in _POLICY_KEYS:
+                problems.add(entry.key_place, _ONE_FLEET.format(key))
+        read_policy(node.at("policy"), None, problems)
+
+    def add(self, service: str, profile: Profile, base: Conditions) -> None:
+        is_changed = False
+        for path, entry in self.changes.items():
+            is_changed |= path[0] != "services" or path[1] == service
+            if path[:3] == ("services", service, "inputs"):
+                input = profile.inputs.get(path[3])
+                if input and input.nature == "deployment":
+                    self.problems.add(entry.key_place, _ONE_FLEET.format(f"the deployment input {input.name}"))
+        conditions = self.reader.of(service, profile) if is_changed else base
+        if not conditions or not (policy := read_policy(self.node.at("policy"), conditions.policy, self.problems)):
+            return
+        if (survive := self.node.at("policy", "survive")).value:
+            check_zones(policy, survive, self.problems)
+        self.conditions[service] = conditions._replace(policy=policy)
+
+
+def read_scenarios(root: Node, problems: Problems) -> list[ScenarioReader]:
+    entries = problems.mapping(root.at("scenarios"), "scenarios")
+    if len(entries) > limits.SCENARIOS:
+        problems.add(root.at("scenarios").place, f"there are more than the limit of {limits.SCENARIOS} scenarios")
+        return []
+    return [ScenarioReader(name, node, root, problems) for name, node in entries]
+
+
+def _read_settable_path(text: str) -> KeyPath:
+    match path := read_path(text):
+        case ("services", _, "inputs", _, *_) | ("growth", "rate") | ("services", _, "growth", "rate"):
+            return path
+        case ("policy", key) | ("services", _, "policy", key) if key in _POLICY_KEYS:
+            return path
+    raise ValueError(_ONE_FLEET.format(text))
