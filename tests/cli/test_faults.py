@@ -5,6 +5,8 @@ import pty
 import resource
 import signal
 import subprocess
+import sys
+import termios
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,10 +17,11 @@ from tests.helpers import ROOT, SIZER, run, workload, write
 PLAN = [SIZER, "plan", str(ROOT / "examples/storefront.yaml")]
 
 
-def on_a_terminal(command, **environment):
+def on_a_terminal(command, columns=80, **environment):
     ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, columns))
     with subprocess.Popen(
-        command, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"} | environment
+        command, stdin=theirs, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"} | environment
     ) as process:
         os.close(theirs)
         shown = b""
@@ -113,6 +116,20 @@ def test_an_ascii_only_terminal(environment):
 def test_colour_only_on_a_terminal_that_wants_it():
     outputs = on_a_terminal(PLAN), on_a_terminal(PLAN, NO_COLOR="1"), subprocess.run(PLAN, capture_output=True).stdout
     assert [b"\x1b[" in each for each in outputs] == [True, False, False]
+
+
+def test_long_work_shows_its_progress_on_a_terminal():
+    code = (
+        "import time; from sizer.cli import progress; progress.QUIET_SECONDS = 0\n"
+        "with progress.showing_progress() as track:\n"
+        "    for _ in track('ab', 'planning'): time.sleep(0.3)"
+    )
+    assert b"planning 1 of 2" in on_a_terminal([sys.executable, "-c", code])
+
+
+def test_the_table_is_as_wide_as_the_terminal():
+    lines = on_a_terminal(PLAN, columns=110, NO_COLOR="1").decode().splitlines()
+    assert 100 < max(map(len, lines)) <= 110
 
 
 def test_the_same_input_gives_the_same_bytes():

@@ -1,4 +1,5 @@
 import pytest
+from rich.cells import cell_len
 
 import sizer
 from sizer.formats.chart import BOTTOM, LEFT, RIGHT, chart
@@ -11,27 +12,40 @@ def test_the_table_leads_with_the_answer():
         "w up to 100% busy, survives losing a node",
         "",
         "app Avi Service Engines, figures from 2016",
-        "3 × 8 vCPU, 2 GiB, native scale-out the load needs 15.0 vCPU",
-        "15 GB of disk each",
+        "3 × 8 vCPU, 2 GiB, native scale-out",
+        "the load needs 15.0 vCPU; 15 GB of disk each",
         "normal one node lost",
-        "cpu ◀ 63% ██████████████░ 94%",
-        "packets 28% ██████░░░░░░░░░ 42%",
+        "cpu ◀ 63% ██████████████████▊ 94%",  # 94% of 20 cells is 18.8
+        "packets 28% ████████▎ 42%",
     ]
     assert "  also fits: 2 × 16 vCPU (native), 5 × 4 vCPU (ECMP), 8 × 2 vCPU (ECMP)" in lines
 
 
+def widest(*commands):
+    return max(cell_len(line) for command in commands for line in run(*command).stdout.splitlines())
+
+
 @pytest.mark.parametrize("name", PROFILES)
-def test_everything_fits_80_columns(name):
+def test_everything_fits_80_columns_when_piped(name):
     example = ROOT / "examples" / f"{name}.yaml"
     long = workload("nginx", "tps: 1e15", name="n" * 200, top=f"name: {'w' * 90}")
-    commands = [
-        ("plan", example, "--explain"),
-        ("forecast", example),
-        ("diff", example, long),
-        ("plan", long),
-        ("profiles", "show", name),
-    ]
-    assert max(len(line) for command in commands for line in run(*command).stdout.splitlines()) <= 80
+    commands = [("plan", example, "--explain"), ("forecast", example), ("diff", example, long), ("plan", long)]
+    assert widest(*commands, ("profiles", "show", name)) <= 80
+
+
+@pytest.mark.parametrize(("columns", "width"), [("20", 60), ("60", 60), ("100", 100), ("300", 120)])
+def test_the_table_follows_columns_and_counts_a_japanese_names_real_width(columns, width, monkeypatch):
+    monkeypatch.setenv("COLUMNS", columns)
+    name = "東京" * 40
+    proposed = "proposed: {proxy: {nodes: 2, vcpu: 1, memory: 1 GiB}}"
+    file = workload("haproxy", "tps: 100", proposed, name=name, top=f"name: {name}")
+    assert width - 10 < widest(("plan", file), ("check", file), ("forecast", file), ("diff", file, file)) <= width
+    assert run("plan", file).stdout.count("京") == 80
+
+
+def test_a_name_is_never_markup():
+    name = "[bold red]x[/] :smile:"
+    assert name in run("plan", workload("nginx", "tps: 1", name=f"'{name}'")).stdout
 
 
 def test_show_is_the_reference():

@@ -27,6 +27,26 @@ def test_plans_match_their_schema():
     assert not plans.is_valid(result | {"totals": {}})
 
 
+@pytest.mark.parametrize(("command", "files", "exits"), [("check", 1, 1), ("forecast", 1, 0), ("diff", 2, 0)])
+def test_other_results_match_their_schemas(command, files, exits):
+    result = run_json(command, *[ROOT / "examples/planning-meeting.yaml"] * files, exits=exits)
+    validator(command).validate(result)
+    assert not validator(command).is_valid(result | {"format_version": "one"})
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [{"policy": {"zone": 3}}, {"pin": {"server": {"cores": 2}}}, {"proposed": {"proxy": {"nodes": 1}}},
+     {"machines": {"server": {"allowed": []}}}, {"growth": {"rate": "5%"}}],
+)  # fmt: skip
+def test_the_workload_schema_reaches_into_a_service(wrong):
+    service = {"profile": "nginx", "machines": {"from": "aws", "server": "none"}}
+    assert [validator("workload").is_valid({"services": {"a": service | more}}) for more in ({}, wrong)] == [
+        True,
+        False,
+    ]
+
+
 def test_workloads_match_their_schema_and_it_knows_each_profiles_inputs():
     workloads = validator("workload")
     for path in [*EXAMPLES, ROOT / "examples/terraform/workload.yaml"]:

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 import click
 
 from sizer.cli import options
-from sizer.cli.output import extra, look, protect, say, showing_progress, write
+from sizer.cli.formats import needing
+from sizer.cli.output import protect, say, write
+from sizer.cli.progress import showing_status
 
 if TYPE_CHECKING:
     from sizer.profile.library import Library
@@ -67,7 +69,7 @@ def list_profiles(folders: Names) -> None:
     from sizer.formats.profiles import listing
 
     library = _library(folders)
-    write(listing({name: library.load(name) for name in library.names}, look(None)), None)
+    write(listing({name: library.load(name) for name in library.names}, sys.stdout), None)
 
 
 @profiles.command()
@@ -82,7 +84,7 @@ def show(name: str, folders: Names) -> None:
     """
     from sizer.formats.profiles import reference
 
-    write(reference(_library(folders).load(name), look(None)), None)
+    write(reference(_library(folders).load(name), sys.stdout), None)
 
 
 @profiles.command()
@@ -100,8 +102,10 @@ def test(names: Names, folders: Names) -> None:
 
     library = _library(folders)
     results = {name: run_examples(library.load(name), library) for name in names or library.names}
-    write(outcomes(results, look(None)), None)
-    sys.exit(0 if all(found and not any(each.faults for each in found) for found in results.values()) else 1)
+    write(outcomes(results, sys.stdout), None)
+    is_tested = all(results.values())
+    has_faults = any(outcome.faults for examples in results.values() for outcome in examples)
+    sys.exit(0 if is_tested and not has_faults else 1)
 
 
 @click.command()
@@ -144,11 +148,11 @@ def calibrate(
       sizer calibrate load-test.csv --name my-api -o my-api.yaml
     """
     protect([csv], output)
-    with showing_progress():
-        fitting = extra("sizer.calibration.fitting", "calibrate")
-        from sizer.calibration import measurements, writing
+    with showing_status("fitting"):
+        with needing("calibrate"):
+            from sizer.calibration import fitting, measurements, writing
 
-        about = writing.About.given(csv, name, memory, tested_on, year)
+        about = writing.About.given(csv, name=name, memory=memory, tested_on=tested_on, year=year)
         fit = fitting.fit(measurements.read_measurements(csv, ignore, vcpu))
         text = writing.profile_text(fit, about)
     write(text, output)

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from sizer import limits
+from sizer.cli.formats import FORMATS
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FILE = click.Path(readable=False, allow_dash=True)
@@ -17,19 +18,21 @@ def _folders(context: click.Context, parameter: click.Parameter, own: tuple[str,
 
 def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     pairs: dict[str, str] = {}
-    for each in given:
-        path, equals, value = each.rpartition("=")
+    for text in given:
+        path, equals, value = text.rpartition("=")
         if not equals:
-            raise click.BadParameter(f"{each!a} has no value; write services.edge.inputs.tps=30k")
+            raise click.BadParameter(f"{text!a} has no value; write services.edge.inputs.tps=30k")
         pairs.pop(path, None)  # the last of a path wins, in its own turn
         pairs[path] = value
     return pairs
 
 
-def formats(*names: str) -> Decorator:
-    choice = click.Choice(["table", *names], case_sensitive=False)
+def formats(command: str) -> Decorator:
+    """`--format`, with the formats that write this command's result."""
+    names = [name for name, row in FORMATS.items() if command in row.commands]
+    choice = click.Choice(names, case_sensitive=False)
     return click.option(
-        "--format", "-f", type=choice, default="table", metavar="FORMAT", help=f"table (default), {', '.join(names)}."
+        "--format", "-f", type=choice, default="table", metavar="FORMAT", help=f"{', '.join(names)}; table by default."
     )
 
 

@@ -1,24 +1,35 @@
 """The commands that size things."""
 
 import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import click
 
-import sizer
 from sizer import limits
 from sizer.cli import options
-from sizer.cli.output import protect, rendered, repeat_warnings, say, showing_progress, write
+from sizer.cli.formats import FORMATS, load_format
+from sizer.cli.output import protect, repeat_warnings, say, write
+from sizer.cli.progress import showing_progress
 from sizer.errors import ProblemList, bad_input
+from sizer.progress import Track, untracked
+
+if TYPE_CHECKING:
+    from sizer.model.workload import Workload
 
 NO = 1
 Names = tuple[str, ...]
 
 
-def _load_all(paths: Names, overrides: dict[str, str], folders: Names) -> list["sizer.Workload"]:
-    workloads, problems = [], ProblemList()
+def _load(paths: Iterable[str], overrides: dict[str, str], folders: Names, *, track: Track) -> list["Workload"]:
+    """The faults of all the files are reported together."""
+    from sizer.profile.library import Library
+    from sizer.workload.loading import load_workload
+
+    workloads, problems, library = [], ProblemList(), Library(folders)
     for path in paths:
         with problems.gathering():
-            workloads.append(sizer.load_workload(path, overrides=overrides, profile_dirs=folders))
+            workloads.append(load_workload(path, overrides, library, track=track))
     problems.raise_any()
     return workloads
 
@@ -31,7 +42,7 @@ def _check_paths(inputs: tuple[str | None, ...], output: str | None) -> None:
 
 @click.command()
 @click.argument("workload", type=options.FILE)
-@options.formats("json", "tfvars", "hcl", "markdown", "csv", "html")
+@options.formats("plan")
 @options.output
 @click.option("--explain", is_flag=True, help="Show each formula with its numbers, and each figure's source.")
 @options.strict
@@ -50,15 +61,23 @@ def plan(
       sizer plan workload.yaml --set services.edge.inputs.tps=30k
       sizer plan workload.yaml --format tfvars -o sizing.auto.tfvars.json
     """
-    if explain and format in ("tfvars", "hcl", "csv"):
-        raise click.UsageError(f"{format} has no place for --explain; use table, json, markdown or html")
+    from sizer.operations.plan import plan
+
+    if explain and not FORMATS[format].explains:
+        explaining = ", ".join(name for name, row in FORMATS.items() if row.explains)
+        raise click.UsageError(f"{format} has no place for --explain; use one of: {explaining}")
     _check_paths((workload,), output)
-    with showing_progress():
-        loaded = sizer.load_workload(workload, overrides=overrides, profile_dirs=folders)
-        result = sizer.plan(loaded, at=at, scenario=scenario, explain=explain)
-        shown = sizer.forecast(loaded, months=at, scenario=scenario, explain=True) if format == "html" else result
-        text = rendered(shown, "plan", format, output)
-    refused = [each.code for service in result.services.values() for each in service.unaccepted] if strict else []
+    with showing_progress() as track:
+        [loaded] = _load([workload], overrides, folders, track=track)
+        writer = load_format(format, output, track)
+        result = plan(loaded, at=at, scenario=scenario, explain=explain, track=track)
+        if writer.charts_plans:
+            from sizer.operations.forecast import forecast
+
+            text = writer.charted_plan(forecast(loaded, months=at, scenario=scenario, explain=True, track=track))
+        else:
+            text = writer.plan(result)
+    refused = [warning.code for service in result.services.values() for warning in service.unaccepted if strict]
     # Terraform would pick up a refused plan from its file, whatever the exit code.
     withheld = bool(refused) and output not in (None, "-")
     if not withheld:
@@ -74,7 +93,7 @@ def plan(
 @click.argument("workloads", nargs=-1, required=True, type=options.FILE)
 @options.against
 @click.option("--only", multiple=True, metavar="SERVICE", help="Judge only this service; may be repeated.")
-@options.formats("json", "markdown", "github", "junit")
+@options.formats("check")
 @options.output
 @options.strict
 @options.overrides
@@ -92,13 +111,16 @@ def check(
       sizer check workload.yaml
       terraform show -json tfplan | sizer check workload.yaml --against -
     """
+    from sizer.operations.check import check
+
     _check_paths((*workloads, against), output)
-    with showing_progress():
-        loaded = _load_all(tuple(dict.fromkeys(workloads)), overrides, folders)
-        result = sizer.check(loaded, against=against, only=only, at=at, scenario=scenario, strict=strict)
-        text = rendered(result, "check", format, output)
+    with showing_progress() as track:
+        loaded = _load(dict.fromkeys(workloads), overrides, folders, track=track)
+        result = check(loaded, against=against, only=only, at=at, scenario=scenario, strict=strict, track=track)
+        text = load_format(format, output, track).check(result)
     write(text, output)
-    repeat_warnings((pair for each in result.workloads for pair in each.services.items()), format, output)
+    for checked in result.workloads:
+        repeat_warnings(checked.services.items(), format, output)
     sys.exit(0 if result.ok else NO)
 
 
@@ -106,7 +128,7 @@ def check(
 @click.argument("old", type=options.FILE)
 @click.argument("new", type=options.FILE)
 @click.option("--max-increase", metavar="SHARE", help="Exit 1 if total vCPU or memory grows by more, such as 25%.")
-@options.formats("json", "markdown")
+@options.formats("diff")
 @options.output
 @options.profiles
 def diff(old: str, new: str, max_increase: str | None, format: str, output: str | None, folders: Names) -> None:
@@ -116,11 +138,13 @@ def diff(old: str, new: str, max_increase: str | None, format: str, output: str 
     Example:
       git show main:workload.yaml | sizer diff - workload.yaml --max-increase 25%
     """
+    from sizer.operations.diff import diff
+
     _check_paths((old, new), output)
-    with showing_progress():
-        before, after = _load_all((old, new), {}, folders)
-        result = sizer.diff(before, after, max_increase=max_increase)
-        text = rendered(result, "diff", format, output)
+    with showing_progress() as track:
+        before, after = _load([old, new], {}, folders, track=track)
+        result = diff(before, after, max_increase=max_increase, track=track)
+        text = load_format(format, output, track).diff(result)
     write(text, output)
     repeat_warnings(result.services.items(), format, output)
     sys.exit(0 if result.ok else NO)
@@ -132,7 +156,7 @@ def diff(old: str, new: str, max_increase: str | None, format: str, output: str 
     "--years", type=click.IntRange(0, limits.YEARS), metavar="N", help="How far; by default the growth period."
 )
 @options.against
-@options.formats("json", "csv", "markdown", "html")
+@options.formats("forecast")
 @options.output
 @options.overrides
 @options.scenario
@@ -148,12 +172,16 @@ def forecast(
       sizer forecast workload.yaml --years 3
       sizer forecast workload.yaml --format html -o forecast.html
     """
+    from sizer.operations.forecast import forecast
+
     _check_paths((workload, against), output)
-    with showing_progress():
-        loaded = sizer.load_workload(workload, overrides=overrides, profile_dirs=folders)
+    with showing_progress() as track:
+        [loaded] = _load([workload], overrides, folders, track=track)
+        writer = load_format(format, output, track)
         months = None if years is None else 12 * years
-        result = sizer.forecast(loaded, months=months, scenario=scenario, against=against, explain=format == "html")
-        text = rendered(result, "forecast", format, output)
+        explain = writer.charts_plans
+        result = forecast(loaded, months=months, scenario=scenario, against=against, explain=explain, track=track)
+        text = writer.forecast(result)
     write(text, output)
     repeat_warnings(result.final.services.items(), format, output)
 
@@ -171,6 +199,8 @@ def external(folders: Names) -> None:
     """
     import json
 
+    from sizer.formats.external import ExternalFormat
+    from sizer.operations.plan import plan
     from sizer.reading.files import read_text
 
     expected = 'the query must be one JSON object of strings, such as {"workload": "workload.yaml"}'
@@ -180,8 +210,8 @@ def external(folders: Names) -> None:
         raise bad_input("<stdin>", expected) from None
     if not isinstance(query, dict) or query.get("workload", "-") == "-" or {*map(type, query.values())} != {str}:
         raise bad_input("<stdin>", expected)
-    loaded = sizer.load_workload(query.pop("workload"), overrides=query, profile_dirs=folders)
-    write(rendered(sizer.plan(loaded), "plan", "external", None), None)
+    [loaded] = _load([query.pop("workload")], query, folders, track=untracked)
+    write(ExternalFormat().plan(plan(loaded)), None)
 
 
 COMMANDS = (plan, check, diff, forecast, external)

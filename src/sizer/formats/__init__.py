@@ -1,1 +1,1 @@
-"""Results to text: one module for each format, with a function for each result that it writes."""
+"""Results to text. Each output format is one module, and one row of the table in `cli/formats.py`."""

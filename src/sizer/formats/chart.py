@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from sizer.results.forecast import RoleForecast, ServiceForecast
+from sizer.results.forecast import NO_FIT, RoleForecast, ServiceForecast
 
 WIDTH, HEIGHT = 480, 200
 LEFT, RIGHT, TOP, BOTTOM = 44, 466, 12, 172
@@ -11,6 +11,8 @@ _ROOM_SHOWN = 2.5  # capacity far above demand is cut off, or it would flatten t
 
 
 class Chart(NamedTuple):
+    """In SVG's coordinates. `months` and `loads` are the axes' marks; `cut_off`, whether a line leaves the top."""
+
     demand: str
     capacity: str
     proposed: float | None
@@ -24,10 +26,12 @@ def chart(service: ServiceForecast, role: RoleForecast) -> Chart:
     """Both lines are in multiples of today's load, so that any kind of rule can be drawn."""
     months = max(1, service.months)
     demand = service.demand if service.months else service.demand * 2
-    capacities = [each.capacity for each in role.steps if each.capacity is not None]
+    capacities = [step.capacity for step in role.steps if step.capacity is not None]
     highest = max([*demand, *capacities, role.proposed_capacity or 0])
-    step = _round_step(min(highest, _ROOM_SHOWN * max(demand)) / 4)
-    top = step * (math.floor(min(highest, _ROOM_SHOWN * max(demand)) / step) + 1)
+    highest_shown = min(highest, _ROOM_SHOWN * max(demand))
+    between_marks = _round_up(highest_shown / 4)
+    marks = math.floor(highest_shown / between_marks) + 1
+    top = between_marks * marks
 
     def x(month: float) -> float:
         return round(LEFT + (RIGHT - LEFT) * month / months, 1)
@@ -35,26 +39,27 @@ def chart(service: ServiceForecast, role: RoleForecast) -> Chart:
     def y(load: float | None) -> float:
         return round(BOTTOM - (BOTTOM - TOP) * min(top if load is None else load, top) / top, 1)
 
-    end = next((each.month for each in role.limits if each.code == "no-fit"), months)
-    ends = [*(each.month for each in role.steps[1:]), end]
+    end = next((event.month for event in role.limits if event.code == NO_FIT), months)
+    step_ends = [*(step.month for step in role.steps[1:]), end]
     stairs = [
-        f"{x(at)},{y(each.capacity)}"
-        for each, until in zip(role.steps, ends, strict=False)
-        for at in (each.month, until)
+        f"{x(month)},{y(step.capacity)}"
+        for step, until in zip(role.steps, step_ends, strict=False)
+        for month in (step.month, until)
     ]
-    every = next(each for each in (1, 3, 6, 12, 24, 60, 120) if months / each <= 8)
-    out = role.runs_out_month
+    months_apart = next(apart for apart in (1, 3, 6, 12, 24, 60, 120) if months / apart <= 8)
+    runs_out = role.runs_out_month
     return Chart(
-        " ".join(f"{x(month)},{y(load)}" for month, load in enumerate(demand)),
-        " ".join(stairs),
-        y(role.proposed_capacity) if role.proposed else None,
-        None if out is None else (x(out), y(demand[out])),
-        [(x(month), month) for month in range(0, service.months + 1, every)],
-        [(y(step * index), f"{step * index:g}×") for index in range(round(top / step) + 1)],
-        highest > top or len(capacities) < len(role.steps),
+        demand=" ".join(f"{x(month)},{y(load)}" for month, load in enumerate(demand)),
+        capacity=" ".join(stairs),
+        proposed=y(role.proposed_capacity) if role.proposed else None,
+        runs_out=None if runs_out is None else (x(runs_out), y(demand[runs_out])),
+        months=[(x(month), month) for month in range(0, service.months + 1, months_apart)],
+        loads=[(y(between_marks * mark), f"{between_marks * mark:g}×") for mark in range(marks + 1)],
+        cut_off=highest > top or len(capacities) < len(role.steps),
     )
 
 
-def _round_step(least: float) -> float:
+def _round_up(least: float) -> float:
+    """To 1, 2 or 5 times a power of ten."""
     power = 10.0 ** math.floor(math.log10(least))
-    return next(each * power for each in (1, 2, 5, 10) if each * power >= least)
+    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= least)

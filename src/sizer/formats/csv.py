@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 
 from sizer.formats import phrases
+from sizer.formats.format import Format
 from sizer.quantity.display import printable
 from sizer.results.forecast import Forecast
 from sizer.results.plan import Plan
@@ -13,24 +14,24 @@ _SIZE = ("nodes", "vcpu", "memory_mib", "machine", "scale_out", "monthly_cost")
 _PLAN = (*_SIZE, "nodes_per_zone", "disk_gb", "bound_by", "bound_by_scenario")
 
 
-def plan(result: Plan) -> str:
-    rows = (
-        [name, role_name, service.profile, *(getattr(role, field) for field in _PLAN),
-         " ".join(dict.fromkeys(each.code for each in service.warnings))]
-        for name, service in result.services.items()
-        for role_name, role in service.roles.items()
-    )  # fmt: skip
-    return _written(["service", "role", "profile", *_PLAN, "warnings"], rows)
+class CsvFormat(Format):
+    def plan(self, result: Plan) -> str:
+        rows = []
+        for name, role_name, role in phrases.planned_roles(result):
+            service = result.services[name]
+            codes = " ".join(dict.fromkeys(warning.code for warning in service.warnings))
+            rows.append([name, role_name, service.profile, *(getattr(role, field) for field in _PLAN), codes])
+        return _written(["service", "role", "profile", *_PLAN, "warnings"], rows)
 
-
-def forecast(result: Forecast) -> str:
-    rows = (
-        [name, role_name, month, event, *(getattr(step, field, None) for field in _SIZE), None if step else text]
-        for name, service in result.services.items()
-        for role_name, role in service.roles.items()
-        for month, event, step, text in phrases.timeline(role)
-    )
-    return _written(["service", "role", "month", "event", *_SIZE, "message"], rows)
+    def forecast(self, result: Forecast) -> str:
+        rows = []
+        for name, service in result.services.items():
+            for role_name, role in service.roles.items():
+                for moment in phrases.timeline(role):
+                    size = [getattr(moment.step, field, None) for field in _SIZE]
+                    message = None if moment.step else moment.text
+                    rows.append([name, role_name, moment.month, moment.event, *size, message])
+        return _written(["service", "role", "month", "event", *_SIZE, "message"], rows)
 
 
 def _written(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -5,17 +5,19 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from sizer.formats import chart, phrases
+from sizer.formats.format import Format
 from sizer.quantity.display import printable
 from sizer.results.forecast import Forecast
 
 
-def plan(result: Forecast) -> str:
-    """A plan's page charts the months before it, so it is made from the forecast that ends in that plan."""
-    return _page(result, "plan")
+class HtmlFormat(Format):
+    charts_plans = True
 
+    def charted_plan(self, result: Forecast) -> str:
+        return _page(result, "plan")
 
-def forecast(result: Forecast) -> str:
-    return _page(result, "forecast")
+    def forecast(self, result: Forecast) -> str:
+        return _page(result, "forecast")
 
 
 def _page(result: Forecast, kind: str) -> str:

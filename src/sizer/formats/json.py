@@ -4,6 +4,8 @@ import re
 
 from pydantic_core import to_json
 
+from sizer.formats.format import Format
+
 # Escaped, so that no terminal or code page can misread them. Emoji stay, since YAML readers refuse surrogates.
 _ESCAPED = re.compile("[\x7f-\uffff]")
 
@@ -13,4 +15,8 @@ def dumps(value: object) -> str:
     return _ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
 
 
-plan = check = diff = forecast = dumps
+class JsonFormat(Format):
+    def plan(self, result: object) -> str:
+        return dumps(result)
+
+    check = diff = forecast = plan

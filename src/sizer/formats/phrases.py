@@ -7,10 +7,11 @@ from sizer.quantity import display
 from sizer.quantity.units import GIB, MIB
 from sizer.results.check import Check, Failure, JudgedFleet, ServiceCheck, Verdict, WorkloadCheck
 from sizer.results.diff import Diff, RoleDiff
-from sizer.results.forecast import RoleForecast
-from sizer.results.plan import Constraint, Estimate, FleetSize, Plan, Remark, RolePlan, ServicePlan, Step, Totals
+from sizer.results.forecast import NO_FIT, RoleForecast
+from sizer.results.plan import Constraint, FleetSize, Plan, Remark, RolePlan, ServicePlan, Step, Totals
 
 LOST = {"none": "nothing lost", "node": "one node lost", "zone": "one zone lost", "zone+node": "a zone and a node lost"}
+_RUNS_OUT = "runs-out"
 _SURVIVES = {
     "none": "survives no failure",
     "node": "survives losing a node",
@@ -58,15 +59,30 @@ def alternatives(role: RolePlan) -> list[str]:
     def brief(size: FleetSize) -> str:
         cost = None if size.monthly_cost is None else money(size.monthly_cost)
         aside = ", ".join(filter(None, (size.scale_out_label if size.nodes > 1 else None, cost)))
-        return f"{size.nodes:,} × {size.machine or f'{display.digits(size.vcpu)} vCPU'}" + (
-            f" ({aside})" if aside else ""
-        )
+        text = f"{size.nodes:,} × {size.machine or f'{display.digits(size.vcpu)} vCPU'}"
+        return f"{text} ({aside})" if aside else text
 
-    return [
-        brief(each)
-        for each in role.alternatives
-        if each.machine or each.nodes < role.nodes or each.vcpu < role.vcpu or each.memory_mib < role.memory_mib
+    def is_smaller_somehow(size: FleetSize) -> bool:
+        return size.nodes < role.nodes or size.vcpu < role.vcpu or size.memory_mib < role.memory_mib
+
+    return [brief(other) for other in role.alternatives if other.machine or is_smaller_somehow(other)]
+
+
+def fleet_facts(role: RolePlan, *, is_priced: bool) -> list[str]:
+    """What goes under a planned fleet's name."""
+    facts = [
+        f"the load needs {role.required.vcpu:,.1f} vCPU" if role.required.vcpu else "",
+        f"{role.nodes_per_zone:,} in each zone" if role.nodes_per_zone not in (None, role.nodes) else "",
+        f"{role.disk_gb:,} GB of disk each" if role.disk_gb else "",
+        monthly(role.monthly_cost) if is_priced else "",
+        f"sized by {bound_by(role)}" if role.scenarios or role.bound_by not in role.constraints else "",
     ]
+    return [fact for fact in facts if fact]
+
+
+def planned_roles(plan: Plan) -> list[tuple[str, str, RolePlan]]:
+    """Each role, after its service's name and its own."""
+    return [(name, key, role) for name, service in plan.services.items() for key, role in service.roles.items()]
 
 
 def policy(service: ServicePlan) -> str:
@@ -84,7 +100,7 @@ def product(service: ServicePlan) -> str:
 
 def peak(constraints: dict[str, Constraint]) -> float | None:
     """The busiest rule's utilization after the failure."""
-    return max(filter(None, (each.utilization_after_failure for each in constraints.values())), default=None)
+    return max(filter(None, (rule.utilization_after_failure for rule in constraints.values())), default=None)
 
 
 def with_cost(text: str, size: FleetSize | None) -> str:
@@ -105,12 +121,16 @@ def is_priced(plan: Plan) -> bool:
     return any(role.monthly_cost is not None for service in plan.services.values() for role in service.roles.values())
 
 
-def estimate(name: str, value: Estimate) -> str:
-    return f"{name.replace('_', ' ')} {display.digits(value.value)}{'' if value.unit in ('', '%') else ' '}{value.unit}"
+def estimates(role: RolePlan) -> str:
+    parts = []
+    for name, estimate in role.estimates.items():
+        space = "" if estimate.unit in ("", "%") else " "
+        parts.append(f"{name.replace('_', ' ')} {display.digits(estimate.value)}{space}{estimate.unit}")
+    return ", ".join(parts)
 
 
-def remark(each: Remark) -> str:
-    return f"{each.message} [{each.code}]"
+def remark(said: Remark) -> str:
+    return f"{said.message} [{said.code}]"
 
 
 def evidence(step: Step) -> str:
@@ -127,8 +147,8 @@ def holds(verdict: Verdict) -> str:
     return f"holds {display.digits(verdict.max_scale, 15)} × this load{scenario}"
 
 
-def failure(each: Failure) -> str:
-    return f"{each.constraint}{f' in {each.scenario}' if each.scenario else ''}: {each.message}"
+def failure(found: Failure) -> str:
+    return f"{found.constraint}{f' in {found.scenario}' if found.scenario else ''}: {found.message}"
 
 
 def change(verdict: Verdict) -> str:
@@ -142,25 +162,36 @@ def why_it_fails(verdict: Verdict) -> list[str]:
 
 
 class Checked(NamedTuple):
+    """A service of a check, with its workload."""
+
     workload: WorkloadCheck
     name: str
     service: ServiceCheck
 
 
-def checked_services(result: Check) -> Iterator[Checked]:
-    return (Checked(each, name, service) for each in result.workloads for name, service in each.services.items())
+def checked_services(result: Check) -> list[Checked]:
+    return [
+        Checked(workload, name, service) for workload in result.workloads for name, service in workload.services.items()
+    ]
 
 
 def check_summary(result: Check) -> str:
-    services = [each.service for each in checked_services(result)]
+    services = [checked.service for checked in checked_services(result)]
     verdicts = [verdict.ok for service in services for verdict in service.roles.values()]
     text = f"{sum(verdicts):,} of {display.counted(len(verdicts), 'role')} passed"
-    if refused := sum(len(each.unaccepted) for each in services if result.strict):
+    if refused := sum(len(service.unaccepted) for service in services if result.strict):
         text += f", and --strict refuses {display.counted(refused, 'warning')}"
     return f"{'PASS' if result.ok else 'FAIL'}: {text}"
 
 
-def disruptions(name: str, role: RoleDiff) -> Iterator[str]:
+def disruptions(result: Diff) -> Iterator[str]:
+    """The changes that do more than add or remove nodes."""
+    for name, service in result.services.items():
+        for role_name, role in service.roles.items():
+            yield from _disruptions(f"{name}.{role_name}", role)
+
+
+def _disruptions(name: str, role: RoleDiff) -> Iterator[str]:
     if role.before and role.after and role.shape_changed:
         yield f"{name} changes shape from {shape(role.before)} to {shape(role.after)}: every node is replaced"
     if role.before and role.after and role.scale_out_changed:
@@ -177,20 +208,26 @@ def increase(result: Diff) -> str:
 
 
 class Moment(NamedTuple):
+    """A line of a role's forecast. `step` is the new fleet, where there is one."""
+
     month: int
     event: str
-    step: FleetSize | None
     text: str
+    step: FleetSize | None = None
+
+    @property
+    def is_failure(self) -> bool:
+        return self.event in (_RUNS_OUT, NO_FIT)
 
 
 def timeline(role: RoleForecast) -> list[Moment]:
-    moments = [Moment(each.month, "fleet", each, fleet(each)) for each in role.steps]
-    moments += [Moment(each.month, each.code, None, each.message) for each in role.limits]
+    moments = [Moment(step.month, "fleet", fleet(step), step=step) for step in role.steps]
+    moments += [Moment(event.month, event.code, event.message) for event in role.limits]
     if role.runs_out_month is not None:
         proposed = f"the proposed {fleet(role.proposed, with_mode=False)}" if role.proposed else "the proposal"
         text = f"{proposed} fails on {role.runs_out_on}: {role.runs_out_message}"
-        moments.append(Moment(role.runs_out_month, "runs-out", None, text))
-    return sorted(moments, key=lambda each: each.month)
+        moments.append(Moment(role.runs_out_month, _RUNS_OUT, text))
+    return sorted(moments, key=lambda moment: moment.month)
 
 
 def outlasts(role: RoleForecast, months: int) -> str | None:

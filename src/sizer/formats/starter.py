@@ -1,10 +1,10 @@
 """`sizer init`: a commented workload that plans as it stands."""
 
-import json
-import re
+import sys
 import textwrap
 from collections.abc import Iterator
-from typing import Any
+
+import yaml
 
 from sizer.model.inputs import Input
 from sizer.model.profile import Profile
@@ -27,6 +27,13 @@ _SAMPLES = {
     "share": "50%",
     "flag": "false",
 }
+_LINE = 95
+
+
+class _TextDumper(yaml.SafeDumper):
+    """sizer reads every scalar as text, so `2500` and `false` need no quotes."""
+
+    yaml_implicit_resolvers = {}
 
 
 def starter(profiles: dict[str, Profile]) -> str:
@@ -34,46 +41,51 @@ def starter(profiles: dict[str, Profile]) -> str:
     lines = [_HEAD]
     taken: set[str] = set()
     for reference, profile in profiles.items():
-        name = next(each for each in (profile.name, f"{profile.name}-{len(taken) + 1}") if each not in taken)
+        name = f"{profile.name}-{len(taken) + 1}" if profile.name in taken else profile.name
         taken.add(name)
         lines += [f"  {name}:", f"    profile: {_yaml(reference)}   # {printable(profile.title)}", "    inputs:"]
-        given = _examples(profile)
-        lines += [line for each in profile.inputs.values() for line in _input(each, given.get(each.name))]
+        examples = _examples(profile)
+        lines += [line for input in profile.inputs.values() for line in _input(input, examples.get(input.name))]
     return "\n".join(lines) + "\n"
 
 
-def _examples(profile: Profile) -> dict[str, Any]:
+def _examples(profile: Profile) -> dict[str, object]:
+    """The inputs to fill in: those that have examples, some demand, and all that are required."""
     inputs = profile.inputs.values()
-    given = {each.name: each.typed_example for each in inputs if each.typed_example is not None}
-    if not any(each.is_demand and each.name in given for each in inputs):
-        first = next(each for each in inputs if each.is_demand)
-        example = profile.examples.at(0, "inputs").value
-        given |= example if isinstance(example, dict) else {first.name: _sample(first)}
-    required = [each for each in inputs if not each.is_demand and each.default is None]
-    return {each.name: _sample(each) for each in required} | given
+    examples = {input.name: input.typed_example for input in inputs if input.typed_example is not None}
+    demands = [input for input in inputs if input.is_demand]
+    if not any(demand.name in examples for demand in demands):
+        tested = profile.examples.at(0, "inputs").value
+        examples |= tested if isinstance(tested, dict) else {demands[0].name: _sample(demands[0])}
+    return {input.name: _sample(input) for input in inputs if input.is_required} | examples
 
 
-def _sample(each: Input) -> Any:
-    if each.typed_fallback is not None:
-        return each.typed_fallback
-    if each.kind in ("mix", "choice"):
-        return each.choices[0]
-    sample = _SAMPLES.get(each.kind, "100")
-    return {each.keys[0]: sample} if each.keys else sample
+def _sample(input: Input) -> object:
+    if input.typed_fallback is not None:
+        return input.typed_fallback
+    if input.kind in ("mix", "choice"):
+        return input.choices[0]
+    sample = _SAMPLES.get(input.kind, "100")
+    return {input.keys[0]: sample} if input.keys else sample
 
 
-def _input(each: Input, given: Any) -> Iterator[str]:
-    about = ". ".join(filter(None, (each.doc, f"Names: {', '.join(each.choices)}" if each.choices else "")))
-    shown = _sample(each) if given is None else given
-    entry = f"      {'' if given is not None else '# '}{each.name}: {_yaml(shown)}"
-    if len(entry) + len(about) < 95:
-        yield f"{entry}   # {printable(about)}" if about else entry
+def _input(input: Input, example: object) -> Iterator[str]:
+    """One with no example is commented out."""
+    names = f"Names: {', '.join(input.choices)}" if input.choices else ""
+    about = printable(". ".join(filter(None, (input.doc, names))))
+    entry = f"# {input.name}: {_yaml(_sample(input))}" if example is None else f"{input.name}: {_yaml(example)}"
+    indent = " " * 6
+    if len(indent + entry + about) < _LINE:
+        yield f"{indent}{entry}   # {about}" if about else indent + entry
     else:
-        yield from (f"      # {line}" for line in textwrap.wrap(printable(about), 90, break_on_hyphens=False))
-        yield entry
+        yield from (f"{indent}# {line}" for line in textwrap.wrap(about, _LINE - 5, break_on_hyphens=False))
+        yield indent + entry
 
 
-def _yaml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_yaml(key)}: {_yaml(each)}" for key, each in value.items()) + "}"
-    return value if re.fullmatch(r"[\w./][\w ./%+-]*", str(value)) else json.dumps(value, ensure_ascii=False)
+def _yaml(value: object) -> str:
+    """On one line. It is dumped as a list's one item, since a lone scalar would be a whole document."""
+    plain = dict(value) if isinstance(value, dict) else value
+    listed = yaml.dump(
+        [plain], Dumper=_TextDumper, default_flow_style=True, sort_keys=False, allow_unicode=True, width=sys.maxsize
+    )
+    return listed.strip().removeprefix("[").removesuffix("]")

@@ -1,195 +1,217 @@
 """Results for a person at a terminal."""
 
 from collections import Counter
+from itertools import groupby
+
+from rich.bar import Bar
+from rich.table import Column, Table
 
 from sizer.formats import phrases
-from sizer.formats.page import Look, Page
-from sizer.results.check import Check
-from sizer.results.diff import Diff
-from sizer.results.forecast import Forecast
-from sizer.results.plan import Constraint, Plan, Remarked, RolePlan, ServicePlan, Step
+from sizer.formats.format import Format
+from sizer.formats.screen import Screen
+from sizer.results.check import Check, Verdict
+from sizer.results.diff import Diff, RoleDiff
+from sizer.results.forecast import Forecast, RoleForecast
+from sizer.results.plan import Plan, Remarked, RolePlan, ServicePlan, Step
 
-_BAR = 15
-
-
-def plan(result: Plan, look: Look) -> str:
-    page = Page(look)
-    usual, priced = _heading(page, result), phrases.is_priced(result)
-    for name, service in result.services.items():
-        _service_heading(page, name, service, usual)
-        for role_name, role in service.roles.items():
-            several = len(service.roles) > 1
-            if several:
-                page.text(role_name, "cyan", indent=2)
-            _role(page, role, 4 if several else 2, priced)
-        _remarks(page, service)
-    page.gap()
-    page.text(phrases.totals(result.totals), lead="total   ", lead_style="bold")
-    if result.totals.monthly_cost is None and priced:
-        page.text("there is no total cost, since some roles have no price", "dim", indent=8)
-    for name, service in result.services.items():
-        for role_name, role in service.roles.items():
-            if role.working:
-                _working(page, f"{name}.{role_name}", role.working)
-    return str(page)
+_NEARLY_FULL = 0.85
+_HEADING = ("bold", "")
 
 
-def _heading(page: Page, result: Plan) -> str:
-    [(usual, _)] = Counter(map(phrases.policy, result.services.values())).most_common(1)
+class TableFormat(Format):
+    def plan(self, result: Plan) -> str:
+        screen = Screen(self.stream)
+        usual_policy, is_priced = _heading(screen, result), phrases.is_priced(result)
+        for name, service in self.track(result.services.items(), "drawing"):
+            _service_heading(screen, name, service, usual_policy)
+            has_several = len(service.roles) > 1
+            for role_name, role in service.roles.items():
+                if has_several:
+                    screen.say(role_name, "cyan", indent=2)
+                _role(screen, role, indent=4 if has_several else 2, is_priced=is_priced)
+            _warnings(screen, service)
+            _notes(screen, service)
+        screen.gap()
+        screen.label("total", phrases.totals(result.totals), styles=_HEADING, gap=3)
+        if result.totals.monthly_cost is None and is_priced:
+            screen.say("there is no total cost, since some roles have no price", "dim", indent=8)
+        for name, role_name, role in phrases.planned_roles(result):
+            _working(screen, f"{name}.{role_name}", role.working or [])
+        return str(screen)
+
+    def check(self, result: Check) -> str:
+        screen = Screen(self.stream)
+        screen.say(phrases.check_summary(result), "bold green" if result.ok else "bold red")
+        for workload, name, service in self.track(phrases.checked_services(result), "drawing"):
+            screen.gap()
+            month = f", at month {service.month}" if service.month else ""
+            screen.label(name, workload.path + month, styles=("bold", "dim"), gap=3)
+            for role, verdict in service.roles.items():
+                _verdict(screen, role, verdict)
+            _warnings(screen, service)
+            _notes(screen, service)
+        return str(screen)
+
+    def diff(self, result: Diff) -> str:
+        screen = Screen(self.stream)
+        screen.say(f"{result.old} → {result.new}", "bold")
+        for line in phrases.disruptions(result):
+            screen.label("!!", line, styles=("bold red", "bold red"))
+        for name, service in self.track(result.services.items(), "drawing"):
+            screen.gap()
+            screen.say(name, "bold")
+            for key, change in service.inputs.items():
+                screen.label(f"{key}:", f"{change.before or 'unset'} → {change.after or 'unset'}", indent=2)
+            for role_name, role in service.roles.items():
+                screen.say(role_name, "cyan", indent=2)
+                _role_diff(screen, role)
+            _warnings(screen, service)
+        screen.gap()
+        screen.say("total", "bold")
+        _before_and_after(screen, phrases.totals(result.before), phrases.totals(result.after))
+        screen.say(phrases.increase(result), "" if result.ok else "bold red", indent=4)
+        return str(screen)
+
+    def forecast(self, result: Forecast) -> str:
+        screen = Screen(self.stream)
+        usual_policy = _heading(screen, result.final)
+        for name, service in self.track(result.services.items(), "drawing"):
+            final = result.final.services[name]
+            _service_heading(screen, name, final, usual_policy)
+            for role_name, role in service.roles.items():
+                screen.say(role_name, "cyan", indent=2)
+                _timeline(screen, role, service.months)
+            _warnings(screen, final)
+            no_growth = [] if service.months else ["there is no growth period; set `growth` in the workload"]
+            _notes(screen, final, *no_growth)
+        screen.gap()
+        screen.say("total" if result.totals else "no total, since a role has no fleet", "bold")
+        first_and_last = result.totals if len(result.totals) < 3 else [result.totals[0], result.totals[-1]]
+        rows = ((screen.text(_month(total.month)), screen.text(phrases.totals(total))) for total in first_and_last)
+        screen.columns(rows, indent=4, gap=3)
+        return str(screen)
+
+
+def _heading(screen: Screen, result: Plan) -> str:
+    """Gives the policy that most services have, which is said here and not again."""
+    [(usual_policy, _)] = Counter(map(phrases.policy, result.services.values())).most_common(1)
     scenario = f"; {result.scenario} alone" if result.scenario else ""
-    page.text(usual + scenario, lead=f"{result.name}   ", lead_style="bold")
-    return usual
+    screen.label(result.name, usual_policy + scenario, styles=_HEADING, gap=3)
+    return usual_policy
 
 
-def _service_heading(page: Page, name: str, service: ServicePlan, usual: str) -> None:
-    page.gap()
-    page.text(phrases.product(service), lead=f"{name}   ", lead_style="bold")
-    if phrases.policy(service) != usual:
-        page.text(phrases.policy(service), indent=2)
+def _service_heading(screen: Screen, name: str, service: ServicePlan, usual_policy: str) -> None:
+    screen.gap()
+    screen.label(name, phrases.product(service), styles=_HEADING, gap=3)
+    if (policy := phrases.policy(service)) != usual_policy:
+        screen.say(policy, indent=2)
 
 
-def _role(page: Page, role: RolePlan, indent: int, priced: bool) -> None:
-    answer = phrases.fleet(role)
-    needs = f"the load needs {role.required.vcpu:,.1f} vCPU" if role.required.vcpu else ""
-    beside = len(answer) + len(needs) + indent < 77
-    page.row(
-        (answer, "bold green"),
-        (needs.rjust(max(len(needs) + 3, 71 - indent - len(answer))) * beside, ""),
-        indent=indent,
-    )
-    facts = [
-        "" if beside else needs,
-        f"{role.nodes_per_zone:,} in each zone" if role.nodes_per_zone not in (None, role.nodes) else "",
-        f"{role.disk_gb:,} GB of disk each" if role.disk_gb else "",
-        phrases.monthly(role.monthly_cost) if priced else "",
-        f"sized by {phrases.bound_by(role)}" if role.scenarios or role.bound_by not in role.constraints else "",
-    ]
-    if any(facts):
-        page.text("; ".join(filter(None, facts)), indent=indent)
-    width = max([8, *map(len, role.constraints)])
-    if any(each.detail is None for each in role.constraints.values()):
-        page.text(f"{'':{width + 3}}normal   {phrases.LOST[role.survive]}", "dim", indent=indent)
-    for name, each in role.constraints.items():
-        _constraint(page, f"{name:{width}} {'◀' if name == role.bound_by else ' '} ", each, indent)
-    peaks = [f"{name} {peak:.0%}" for name, each in (role.scenarios or {}).items() if (peak := phrases.peak(each))]
-    if peaks[1:]:
-        page.text(", ".join(peaks), indent=indent, lead="at worst: ")
+def _role(screen: Screen, role: RolePlan, *, indent: int, is_priced: bool) -> None:
+    screen.say(phrases.fleet(role), "bold green", indent=indent)
+    if facts := phrases.fleet_facts(role, is_priced=is_priced):
+        screen.say("; ".join(facts), indent=indent)
+    _utilization(screen, role, indent)
+    peaks = {name: phrases.peak(constraints) for name, constraints in (role.scenarios or {}).items()}
+    if len(worst := [f"{name} {peak:.0%}" for name, peak in peaks.items() if peak]) > 1:
+        screen.label("at worst:", ", ".join(worst), indent=indent)
     if role.estimates:
-        page.text(", ".join(phrases.estimate(*each) for each in role.estimates.items()), indent=indent, lead="expect: ")
+        screen.label("expect:", phrases.estimates(role), indent=indent)
     if others := phrases.alternatives(role):
-        page.text(", ".join(others), "dim", indent=indent, lead="also fits: ", lead_style="dim")
+        screen.label("also fits:", ", ".join(others), styles=("dim", "dim"), indent=indent)
 
 
-def _constraint(page: Page, label: str, each: Constraint, indent: int) -> None:
-    if each.detail or each.utilization_after_failure is None:
-        page.text(each.detail or "", indent=indent, lead=label)
-        return
-    filled = min(_BAR, round(each.utilization_after_failure * _BAR))
-    page.row(
-        (f"{label}{phrases.share(each.utilization):>6}   ", ""),
-        ("█" * filled, "yellow" if each.utilization_after_failure > 0.85 else "green"),
-        ("░" * (_BAR - filled), "dim"),
-        (f"{phrases.share(each.utilization_after_failure):>5}", ""),
-        indent=indent,
+def _utilization(screen: Screen, role: RolePlan, indent: int) -> None:
+    """A bar for each rule that has a share, and then a line for each other rule."""
+    bars = Table(
+        Column("", overflow="fold"),
+        Column("normal", justify="right"),
+        Column(phrases.LOST[role.survive], width=screen.width // 4),
+        Column("", justify="right"),
+        box=None,
+        header_style="dim",
+        pad_edge=False,
     )
-
-
-def _remarks(page: Page, service: Remarked, *, notes: bool = True) -> None:
-    for each in service.warnings:
-        lead = "warning (accepted): " if each.code in service.accept else "warning: "
-        page.text(phrases.remark(each), indent=2, lead=lead, lead_style="bold yellow")
-    for each in service.notes if notes else ():
-        page.text(each.message, "dim", indent=2, lead="note: ", lead_style="dim")
-
-
-def _working(page: Page, title: str, steps: list[Step]) -> None:
-    heading = None
-    for step in steps:
-        if (step.scenario,) != heading:
-            heading = (step.scenario,)
-            page.gap()
-            page.text(f"Working for {title}{f', in {step.scenario}' if step.scenario else ''}", "bold")
-        label = f"{step.kind} {step.name}: "
-        if len(label) + len(step.lines[0]) < 78 and not step.lines[1:]:
-            page.row((label, "cyan"), (step.lines[0], ""), indent=2)
+    details = []
+    for name, constraint in role.constraints.items():
+        label = screen.text(f"{name} ◀" if name == role.bound_by else name)
+        after = constraint.utilization_after_failure
+        if constraint.detail or after is None:
+            details.append((label, screen.text(constraint.detail or "")))
         else:
-            page.text(label, "cyan", indent=2)
-            for line in step.lines:
-                page.text(line.removeprefix("= "), indent=4, lead="= " if line.startswith("= ") else "  ")
-        if step.grade:
-            page.text(phrases.evidence(step), "dim", indent=6)
+            bar = Bar(1, 0, after, color="yellow" if after > _NEARLY_FULL else "green")
+            bars.add_row(
+                label, screen.text(phrases.share(constraint.utilization)), bar, screen.text(phrases.share(after))
+            )
+    if bars.row_count:
+        screen.draw(bars, indent)
+    screen.columns(details, indent=indent, gap=2)
 
 
-def check(result: Check, look: Look) -> str:
-    page = Page(look)
-    page.text(phrases.check_summary(result), "bold green" if result.ok else "bold red")
-    for workload, name, service in phrases.checked_services(result):
-        page.gap()
-        page.text(
-            workload.path + (f", at month {service.month}" if service.month else ""),
-            "dim",
-            lead=f"{name}   ",
-            lead_style="bold",
+def _warnings(screen: Screen, service: Remarked) -> None:
+    for warning in service.warnings:
+        label = "warning (accepted):" if warning.code in service.accept else "warning:"
+        screen.label(label, phrases.remark(warning), styles=("bold yellow", ""), indent=2)
+
+
+def _notes(screen: Screen, service: Remarked, *further: str) -> None:
+    messages = [*further, *(note.message for note in service.notes)]
+    screen.columns(((screen.text("note:", "dim"), screen.text(message, "dim")) for message in messages), indent=2)
+
+
+def _working(screen: Screen, title: str, steps: list[Step]) -> None:
+    for scenario, in_scenario in groupby(steps, key=lambda step: step.scenario):
+        screen.gap()
+        screen.say(f"Working for {title}{f', in {scenario}' if scenario else ''}", "bold")
+        for step in in_scenario:
+            label = screen.text(f"{step.kind} {step.name}: ", "cyan")
+            one_line = label + screen.text(step.lines[0])
+            if len(step.lines) == 1 and one_line.cell_len + 2 <= screen.width:
+                screen.draw(one_line, indent=2)
+            else:
+                screen.draw(label, indent=2)
+                signs = ("=" if line.startswith("= ") else " " for line in step.lines)
+                texts = (screen.text(line.removeprefix("= ")) for line in step.lines)
+                screen.columns(zip(map(screen.text, signs), texts, strict=True), indent=4)
+            if step.grade:
+                screen.say(phrases.evidence(step), "dim", indent=6)
+
+
+def _verdict(screen: Screen, role: str, verdict: Verdict) -> None:
+    mark, style = ("ok  ", "bold green") if verdict.ok else ("FAIL", "bold red")
+    screen.label(mark, f"{role}: {phrases.judged(verdict.proposed)}", styles=(style, ""), indent=2, gap=2)
+    if verdict.location.address:
+        screen.say(f"from {verdict.location.address}", "dim", indent=8)
+    if verdict.proposed:
+        screen.say(phrases.holds(verdict), indent=8)
+    for line in phrases.why_it_fails(verdict):
+        screen.say(line, indent=8)
+
+
+def _role_diff(screen: Screen, role: RoleDiff) -> None:
+    before, after = (phrases.with_cost(phrases.fleet(size), size) for size in (role.before, role.after))
+    if role.changed:
+        _before_and_after(screen, before, after)
+    else:
+        screen.label("same", before, indent=4, gap=4)
+
+
+def _before_and_after(screen: Screen, before: str, after: str) -> None:
+    rows = [(screen.text("before"), screen.text(before)), (screen.text("after"), screen.text(after, "bold"))]
+    screen.columns(rows, indent=4, gap=2)
+
+
+def _timeline(screen: Screen, role: RoleForecast, months: int) -> None:
+    rows = []
+    for moment in phrases.timeline(role):
+        style = "bold red" if moment.is_failure else "" if moment.step else "yellow"
+        rows.append(
+            (screen.text(_month(moment.month)), screen.text(phrases.with_cost(moment.text, moment.step), style))
         )
-        for role, verdict in service.roles.items():
-            mark, style = ("ok    ", "bold green") if verdict.ok else ("FAIL  ", "bold red")
-            page.text(f"{role}: {phrases.judged(verdict.proposed)}", indent=2, lead=mark, lead_style=style)
-            if verdict.location.address:
-                page.text(f"from {verdict.location.address}", "dim", indent=8)
-            for line in [*([phrases.holds(verdict)] if verdict.proposed else []), *phrases.why_it_fails(verdict)]:
-                page.text(line, indent=8)
-        _remarks(page, service)
-    return str(page)
-
-
-def diff(result: Diff, look: Look) -> str:
-    page = Page(look)
-    page.text(f"{result.old} → {result.new}", "bold")
-    for name, service in result.services.items():
-        for role_name, role in service.roles.items():
-            for line in phrases.disruptions(f"{name}.{role_name}", role):
-                page.text(line, "bold red", lead="!! ", lead_style="bold red")
-    for name, service in result.services.items():
-        page.gap()
-        page.text(name, "bold")
-        for key, each in service.inputs.items():
-            page.text(f"{each.before or 'unset'} → {each.after or 'unset'}", indent=2, lead=f"{key}: ")
-        for role_name, role in service.roles.items():
-            page.text(role_name, "cyan", indent=2)
-            before, after = (phrases.with_cost(phrases.fleet(each), each) for each in (role.before, role.after))
-            page.text(before, indent=4, lead="before  " if role.changed else "same    ")
-            if role.changed:
-                page.text(after, "bold", indent=4, lead="after   ")
-        _remarks(page, service, notes=False)
-    page.gap()
-    page.text("total", "bold")
-    page.text(phrases.totals(result.before), indent=4, lead="before  ")
-    page.text(phrases.totals(result.after), indent=4, lead="after   ")
-    page.text(phrases.increase(result), "" if result.ok else "bold red", indent=4)
-    return str(page)
-
-
-def forecast(result: Forecast, look: Look) -> str:
-    page = Page(look)
-    usual = _heading(page, result.final)
-    for name, service in result.services.items():
-        _service_heading(page, name, result.final.services[name], usual)
-        for role_name, role in service.roles.items():
-            page.text(role_name, "cyan", indent=2)
-            for month, event, step, text in phrases.timeline(role):
-                style = "" if step else "bold red" if event in ("runs-out", "no-fit") else "yellow"
-                page.text(phrases.with_cost(text, step), style, indent=4, lead=_month(month))
-            if text_of_end := phrases.outlasts(role, service.months):
-                page.text(text_of_end, "green", indent=4)
-        if not service.months:
-            page.text("there is no growth period; set `growth` in the workload", "dim", indent=2, lead="note: ")
-        _remarks(page, result.final.services[name])
-    page.gap()
-    page.text("total" if result.totals else "no total, since a role has no fleet", "bold")
-    for total in result.totals[:1] + result.totals[1:][-1:]:
-        page.text(phrases.totals(total), indent=4, lead=_month(total.month))
-    return str(page)
+    screen.columns(rows, indent=4, gap=3)
+    if outlasts := phrases.outlasts(role, months):
+        screen.say(outlasts, "green", indent=4)
 
 
 def _month(month: int) -> str:
-    return (f"month {month}" if month else "now").ljust(11)
+    return f"month {month}" if month else "now"

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sizer.formats.format import Format
 from sizer.formats.json import dumps
 from sizer.results.plan import Plan
 
@@ -18,5 +19,6 @@ def sizing(result: Plan) -> dict[str, dict[str, dict[str, Any]]]:
     }
 
 
-def plan(result: Plan) -> str:
-    return dumps({"sizing": sizing(result)})
+class TfvarsFormat(Format):
+    def plan(self, result: Plan) -> str:
+        return dumps({"sizing": sizing(result)})
