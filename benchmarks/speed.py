@@ -35,7 +35,7 @@ class Bench:
         self.folder = folder
         self.rounds = rounds
         self.peak_mb = 0.0
-        self.exits = 0
+        self.exits = {0}
 
     def file(self, name: str, text: str) -> str:
         (self.folder / name).write_text(text)
@@ -46,7 +46,7 @@ class Bench:
         process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != self.exits:
+        if process.returncode not in self.exits:
             sys.exit(f"{command} exited {process.returncode}")
         self.peak_mb = usage.ru_maxrss * 1024 / 1e6
         return time.perf_counter() - started
@@ -71,8 +71,16 @@ def show(what: str, seconds: float, base: float, goal: float) -> None:
     print(f"{what:48} {seconds:6.3f} s / {base:6.3f} s = {seconds / base:5.2f}  goal {goal:<4} {verdict}", flush=True)
 
 
+def as_format(command: Command, format: str) -> Command:
+    return [*command[:-1], format]
+
+
 def startup(bench: Bench) -> None:
-    floor, plan, usage = bench.medians([sys.executable, "-c", FLOOR], bench.estate(1), [SIZER, "--help"])
+    one = bench.estate(1)
+    floor, plan, table, usage = bench.medians(
+        [sys.executable, "-c", FLOOR], one, as_format(one, "table"), [SIZER, "--help"]
+    )
+    show("table of one service / the floor", table, floor, 1.6)
     show("plan of one service / the floor", plan, floor, 1.4)
     show("--help / the floor", usage, floor, 0.6)
 
@@ -89,6 +97,68 @@ def scale(bench: Bench) -> None:
         bench.plan("few", gateways.format(2000)), bench.plan("many", gateways.format(999_999_000))
     )
     show("a million nodes / three (5% for noise)", million, three, 1.05)
+
+
+def formats(bench: Bench) -> None:
+    estate = bench.estate(1000)
+    as_json, table, page = bench.medians(estate, as_format(estate, "table"), as_format(estate, "html"), slow=True)
+    show("table of 1,000 services / JSON", table, as_json, 6)
+    show("page of 1,000 services / JSON", page, as_json, 6)
+
+
+def forecast(bench: Bench) -> None:
+    """Half of the scenarios scale the load, and half set an input. The load grows elevenfold."""
+    scaled = [f"  scale{i}: {{scale: {1 + i / 50:.2f}}}\n" for i in range(50)]
+    changed = [f"  set{i}: {{set: {{services.s.inputs.tps: {2000 + 50 * i}}}}}\n" for i in range(50)]
+    plan = bench.plan(
+        "decades",
+        "policy: {max_utilization: 70%, zones: 3, survive: zone}\ngrowth: {rate: 5%, years: 50}\n"
+        f"scenarios:\n{''.join(scaled + changed)}services:\n  s:\n    {ESTATE[6].format(2000)}\n",
+    )
+    planned, forecast = bench.medians(plan, [SIZER, "forecast", *plan[2:]], slow=True)
+    show("forecast of 100 scenarios, 50 years / its plan", forecast, planned, 10)
+
+
+def modules(bench: Bench) -> None:
+    def check(count: int) -> Command:
+        instance = {
+            "mode": "managed",
+            "type": "aws_instance",
+            "name": "this",
+            "values": {"instance_type": "m6i.xlarge"},
+        }
+        children = [
+            {"resources": [instance | {"address": f"module.m{i}.aws_instance.this[{n}]"} for n in range(3)]}
+            for i in range(count)
+        ]
+        plan = json.dumps({"planned_values": {"root_module": {"child_modules": children}}})
+        services = "".join(
+            f"  s{i}:\n    {ESTATE[6].format(2000 + i)}\n"
+            f"    proposed: {{proxy: {{terraform: module.m{i}.aws_instance.this}}}}\n"
+            for i in range(count)
+        )
+        workload = bench.file(f"modules{count}.yaml", f"services:\n{services}")
+        return [SIZER, "check", workload, "--against", bench.file(f"modules{count}.json", plan), "--format", "json"]
+
+    hundred, thousand = bench.medians(check(100), check(1000), slow=True)
+    show("check of 1,000 modules / 100", thousand, hundred, 6)
+
+
+def full_files(bench: Bench) -> None:
+    """Files just inside the limits of size."""
+    lists = "".join(f"k{i}: [{'[],' * 999}x]\n" for i in range(2_650))
+    words = "".join(f"k{i}: [{'x,' * 999}x]\n" for i in range(3_950))
+    rows = bench.file("rows.csv", "requests (/s),busy_vcpu\n" + "1,1\n2,2\n" * (63 * 2**17))
+    bench.exits = {0, 2}
+    commands = {
+        "8 MB of YAML, of empty lists": bench.plan("lists", lists),
+        "8 MB of YAML, of lists of words": bench.plan("words", words),
+        "63 MiB of CSV, in short rows": [SIZER, "calibrate", rows],
+    }
+    for what, command in commands.items():
+        seconds = bench.run(command)
+        verdict = "met" if seconds <= 10 and bench.peak_mb <= 500 else "MISSED"
+        print(f"{what:48} {seconds:6.3f} s, {bench.peak_mb:.0f} MB  goal 10 s, 500 MB {verdict}")
 
 
 def machines(bench: Bench) -> None:
@@ -142,13 +212,14 @@ def refusals(bench: Bench) -> None:
     [plain] = bench.medians(bench.estate(1), slow=True)
     aliases = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60))
     texts = {"size": "#" * 9_000_000, "nesting": "- " * 1_000_000, "aliases": aliases}
-    bench.exits = 2
+    bench.exits = {2}
     slowest = max(bench.medians(bench.estate(15_001), *(bench.plan(*each) for each in texts.items()), slow=True))
     show("the slowest refusal / a plain plan (goal: 1 s)", slowest, plain, round(1 / plain, 1))
 
 
 GROUPS: dict[str, Callable[[Bench], None]] = {
-    each.__name__: each for each in (startup, scale, machines, terraform, calibrate, refusals)
+    group.__name__: group
+    for group in (startup, scale, formats, forecast, machines, modules, terraform, calibrate, refusals, full_files)
 }
 
 
