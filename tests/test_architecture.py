@@ -1,4 +1,5 @@
 import ast
+import inspect
 import re
 import subprocess
 import sys
@@ -18,19 +19,13 @@ def modules_after(code):
     return set(done.stdout.splitlines()[-1].split())
 
 
-def test_the_engine_imports_neither_click_rich_nor_any_format():
-    paths = sorted((SOURCE / "engine").glob("[a-z]*.py"))
-    loaded = modules_after("\n".join(f"import sizer.engine.{path.stem}" for path in paths))
-    # Imports inside functions don't show in a process that never calls them.
-    for node in (node for path in paths for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            loaded |= {".".join(filter(None, (getattr(node, "module", ""), each.name))) for each in node.names}
-    assert "sizer.engine.verdict" in loaded
-    assert [
-        name
-        for name in loaded
-        if name.startswith(("click", "rich", "sizer.formats", "sizer.cli", "sizer.reading.files"))
-    ] == []
+def test_the_engine_loads_no_library():
+    names = [
+        ".".join(path.relative_to(SOURCE).with_suffix("").parts) for path in (SOURCE / "engine").rglob("[a-z]*.py")
+    ]
+    loaded = modules_after("\n".join(f"import sizer.{name}" for name in names))
+    assert {"sizer.engine.verdict", "sizer.engine.rules.tier"} <= loaded
+    assert loaded & {"pydantic", "pydantic_core", "yaml", "click", "rich"} == set()
 
 
 @pytest.mark.parametrize(
@@ -56,7 +51,14 @@ def test_no_product_is_named_in_the_source():
 
 
 def test_the_public_api():
-    assert {name for name in sizer.__all__ if getattr(sizer, name).__doc__} == {
+    assert set(sizer.__all__) == {
         "load_workload", "plan", "check", "forecast", "diff", "Workload", "Plan", "Check", "Forecast", "Diff",
         "SizerError", "InputError", "NoFitError",
     }  # fmt: skip
+
+
+@pytest.mark.parametrize("name", sizer.__all__)
+def test_a_public_name_has_a_docstring_of_its_own(name):
+    # From the source, since a dataclass with none is given its signature as one.
+    [definition] = ast.parse(inspect.getsource(getattr(sizer, name))).body
+    assert ast.get_docstring(definition)

@@ -78,3 +78,13 @@ def test_strict(accept, ok):
     proposed = "proposed: {service_engine: {nodes: 2, vcpu: 2, memory: 2 GiB}}"
     loaded = load("avi", "tps: 100, cipher: ECDHE-RSA-AES128-GCM-SHA256", proposed, accept)
     assert (sizer.check(loaded).ok, sizer.check(loaded, strict=True).ok) == (True, ok)
+
+
+def test_a_role_that_no_demand_needs_passes_with_a_note():
+    fleets = "gateway: {nodes: 2, vcpu: 4, memory: 1 GiB}, proxy: {nodes: 1, vcpu: 1, memory: 1 MiB}"
+    checked = sizer.check(load("secure-gateway", "sessions: 1000", f"proposed: {{{fleets}}}"), strict=True)
+    app = checked.workloads[0].services["app"]
+    assert (checked.ok, app.roles["proxy"].max_scale, app.roles["gateway"].max_scale) == (True, None, 1)
+    assert [note.message for note in app.notes if note.code == "unneeded-role"] == [
+        "proxy: it is proposed, but no demand needs it"
+    ]

@@ -43,3 +43,38 @@ def test_added_and_removed_services_and_costs():
         None,
     )
     assert (result.before.monthly_cost, result.after.monthly_cost) == (None, 120)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changes", "nodes"),
+    [
+        # 2,000 × 1.5² is 4,500 sessions.
+        ("", "growth: {rate: 50%, years: 2}", {"growth": Changed(None, "50% for 2 years")}, (3, 6)),
+        ("", "scenarios: {sale: {scale: 2}}", {"scenarios.sale.scale": Changed(None, "2")}, (3, 5)),
+        (
+            "scenarios: {sale: {set: {services.app.inputs.sessions: 3k}}}",
+            "scenarios: {sale: {set: {services.app.inputs.sessions: 5k}}}",
+            {"scenarios.sale.sessions": Changed("3,000", "5,000")},
+            (4, 6),
+        ),
+    ],
+)
+def test_changed_growth_and_scenarios(old, new, changes, nodes):
+    service = sizer.diff(*(load("secure-gateway", "sessions: 2000", top=top) for top in (old, new))).services["app"]
+    role = service.roles["gateway"]
+    assert (service.inputs, (role.before.nodes, role.after.nodes)) == (changes, nodes)
+
+
+def test_a_changed_pin():
+    old, new = (load("keycloak", "logins: 120", f"pin: {{server: {{vcpu: {vcpu}}}}}") for vcpu in (2, 4))
+    service = sizer.diff(old, new).services["app"]
+    role = service.roles["server"]
+    assert service.inputs == {"pin.server.vcpu": Changed("2", "4")}
+    assert (role.before.nodes, role.after.nodes, role.shape_changed) == (5, 3, True)  # 8 vCPU, and a spare
+
+
+def test_a_changed_price():
+    machines = "machines: {{from: aws, allow: c6i.large, prices: {{c6i.large: {}}}}}"
+    result = sizer.diff(*(load("nginx", "tps: 1", machines.format(price)) for price in (60, 75.5)))
+    assert result.services["app"].inputs == {"prices.c6i.large": Changed("60", "75.5")}
+    assert (result.before.monthly_cost, result.after.monthly_cost) == (120, 151)

@@ -72,3 +72,13 @@ def test_a_role_that_is_needed_only_later_joins_the_totals_then():
     late = "  late: {when: requests > 150/s, shapes: [{vcpu: 1, memory: 1 GiB}], rules: {cpu: {load: requests / rate}}}"
     result = sizer.forecast(load(profile(top=late), "requests: 100", top=DOUBLING), months=13)
     assert [(each.month, each.nodes) for each in result.totals] == [(0, 2), (1, 3), (8, 6), (13, 8)]
+
+
+def test_a_tier_that_asks_for_more_than_the_next_isnt_passed_over():
+    rows = ", ".join(
+        f"{{up_to: {top}/s, nodes: {n}, vcpu: 2, memory: 1 GiB}}" for top, n in ((130, 2), (140, 4), (900, 2))
+    )
+    small = profile(f"table: {{tiers: [{rows}]}}", "size: {tier: table, demand: requests}")
+    steps = sizer.forecast(load(small, "requests: 100", top="growth: {rate: 100%, years: 1}")).services["app"]
+    # 100 × 2^(5/12) is 133, and a month later 141.
+    assert [(step.month, step.nodes) for step in steps.roles["server"].steps] == [(0, 2), (5, 4), (6, 2)]

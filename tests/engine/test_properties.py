@@ -79,7 +79,8 @@ def test_a_plan_passes_its_own_check_and_fails_with_a_zones_worth_fewer(name, da
     case = data.draw(cases(name))
     roles = planned(load(case))
     assert all(
-        each.ok and (each.max_scale or 1) >= 1 for each in verdicts(load(case, proposed=proposal(roles))).values()
+        each.ok and (each.max_scale is None or each.max_scale >= 1)
+        for each in verdicts(load(case, proposed=proposal(roles))).values()
     )
     short = verdicts(load(case, proposed=proposal(roles, case["policy"]["zones"])))
     assert not any(each.ok or each.max_scale >= 1 for each in short.values())

@@ -19,10 +19,12 @@ class Costs(NamedTuple):
     """What a node uses with no load, and for one unit of each demand."""
 
     fixed: float
-    each: Floats
+    per_unit: Floats
 
 
 class Fit(NamedTuple):
+    """The costs, and their errors as shares, on rows that they weren't fitted to."""
+
     measurements: Measurements
     cpu: Costs
     has_idle_term: bool
@@ -34,28 +36,28 @@ class Fit(NamedTuple):
 
 def fit(measurements: Measurements) -> Fit:
     busy = measurements.busy
-    loads = np.column_stack([each.values for each in measurements.demands])
-    _require_evidence(measurements, loads)
-    with_idle = np.column_stack([loads, np.ones(len(busy))])
+    amounts = np.column_stack([demand.values for demand in measurements.demands])
+    _require_evidence(measurements, amounts)
+    with_idle = np.column_stack([amounts, np.ones(len(busy))])
     # Near saturation, an idle term would swallow the cost of whatever demand is steadiest.
     has_idle = (
         busy.min() <= LIGHT_LOAD * busy.max()
         and len(busy) >= _rows_needed(with_idle.shape[1])
         and not _entangled(with_idle)
     )
-    matrix = with_idle if has_idle else loads
+    matrix = with_idle if has_idle else amounts
     costs = _solve(matrix, busy)
-    if not costs[: loads.shape[1]].any():
+    if not costs[: amounts.shape[1]].any():
         raise bad_input(measurements.place, "CPU doesn't rise with any demand; test at both lighter and heavier loads")
     errors, method = _cross_validate(matrix, busy)
     return Fit(
-        measurements,
-        Costs(float(costs[-1]) if has_idle else 0.0, costs[: loads.shape[1]]),
-        bool(has_idle),
-        None if measurements.memory is None else _fit_memory(with_idle, measurements.memory),
-        float(np.median(errors)),
-        float(errors.max()),
-        method,
+        measurements=measurements,
+        cpu=Costs(fixed=float(costs[-1]) if has_idle else 0.0, per_unit=costs[: amounts.shape[1]]),
+        has_idle_term=bool(has_idle),
+        memory=None if measurements.memory is None else _fit_memory(with_idle, measurements.memory),
+        median_error=float(np.median(errors)),
+        worst_error=float(errors.max()),
+        method=method,
     )
 
 
@@ -63,7 +65,7 @@ def _rows_needed(terms: int) -> int:
     return max(terms + 2, 2 * terms)
 
 
-def _require_evidence(measurements: Measurements, loads: Floats) -> None:
+def _require_evidence(measurements: Measurements, amounts: Floats) -> None:
     place, demands = measurements.place, measurements.demands
     rows, needed = int(np.count_nonzero(measurements.busy)), _rows_needed(len(demands))
     if rows < needed:
@@ -73,15 +75,15 @@ def _require_evidence(measurements: Measurements, loads: Floats) -> None:
         if not demand.values.any():
             message = f"{demand.name} is zero in every row, so its cost can't be measured"
             raise bad_input(place, f"{message}; run a test that has some, or pass --ignore {demand.name}")
-    if group := _entangled(loads):
+    if group := _entangled(amounts):
         raise bad_input(place, _inseparable([demands[index] for index in group]))
 
 
 def _inseparable(demands: list[Demand]) -> str:
-    *others, last = (each.name for each in demands)
+    *others, last = (demand.name for demand in demands)
     return (
         f"{', '.join(others)} and {last} move together, so their costs can't be told apart; run a further test "
-        f"that raises {last} while {' and '.join(others)} {'stay' if others[1:] else 'stays'} the same, "
+        f"that raises {last} while {' and '.join(others)} {'stay' if len(others) > 1 else 'stays'} the same, "
         f"or pass --ignore {last}"
     )
 
@@ -93,7 +95,8 @@ def _entangled(matrix: Floats) -> list[int]:
         others = np.delete(np.arange(matrix.shape[1]), index)
         weights = np.linalg.lstsq(columns[:, others], columns[:, index], rcond=None)[0]
         if np.linalg.norm(columns[:, others] @ weights - columns[:, index]) < _LEAST_OWN_VARIATION:
-            return sorted([index, *(int(each) for each in others[np.abs(weights) > 0.1 * np.abs(weights).max()])])
+            weighty = others[np.abs(weights) > 0.1 * np.abs(weights).max()]
+            return sorted([index, *map(int, weighty)])
     return []
 
 

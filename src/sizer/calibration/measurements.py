@@ -31,6 +31,8 @@ _EXPECTED = "it needs `busy_vcpu`, or `cpu_percent` and `vcpu`, and a column suc
 
 
 class Column(NamedTuple):
+    """`name` is the heading as a formula can use it, without its unit."""
+
     position: int
     heading: str
     name: str
@@ -48,6 +50,8 @@ class Demand(NamedTuple):
 
 
 class Measurements(NamedTuple):
+    """A value for each row. `busy` is in vCPU, `sizes` are the nodes' vCPU, and `left_out` names columns."""
+
     place: Place
     demands: list[Demand]
     busy: Floats
@@ -61,9 +65,9 @@ def read_measurements(path: str, ignore: Collection[str], vcpu: int | None) -> M
     problems = Problems()
     columns, left_out = _sort_columns(table, ignore, problems)
     problems.raise_any()
-    reader = _CellReader(table, table.decimal_mark(each.position for each in columns.values()), problems)
+    reader = _CellReader(table, table.decimal_mark(column.position for column in columns.values()), problems)
     place = Place(table.file, table.header_line)
-    demands = [reader.demand(each) for name, each in columns.items() if name not in _OWN]
+    demands = [reader.demand(column) for name, column in columns.items() if name not in _OWN]
     if not 0 < len(demands) <= limits.DEMAND_COLUMNS:
         problems.add(place, f"there must be 1 to {limits.DEMAND_COLUMNS} columns of demand, such as `requests (/s)`")
     sizes = reader.numbers(columns["vcpu"], "") if "vcpu" in columns else np.full(len(table.lines), float(vcpu or 0))
@@ -87,15 +91,14 @@ def read_measurements(path: str, ignore: Collection[str], vcpu: int | None) -> M
         reader.refuse((sizes == 0) | (sizes > 4096), columns["vcpu"], "a node has above 0 and up to 4096 vCPU")
     memory = reader.memory(columns["memory"]) if "memory" in columns else None
     problems.raise_any()
-    return Measurements(
-        place, demands, busy, sorted({int(each) for each in np.unique(np.ceil(sizes)) if each}), memory, left_out
-    )
+    whole_sizes = [int(size) for size in np.unique(np.ceil(sizes)) if size]
+    return Measurements(place=place, demands=demands, busy=busy, sizes=whole_sizes, memory=memory, left_out=left_out)
 
 
 def _sort_columns(table: Table, ignore: Collection[str], problems: Problems) -> tuple[dict[str, Column], list[str]]:
     columns: dict[str, Column] = {}
     left_out = []
-    unmatched = {column_key(each): each for each in ignore}
+    unmatched = {column_key(name): name for name in ignore}
     ignored = set(unmatched)
     for index, heading in enumerate(table.headings):
         column = _column(index, heading)
@@ -129,7 +132,7 @@ def _column(index: int, heading: str) -> Column:
         name, unit = "memory", unit or sized[1]
     if name in RESERVED or name[:1].isdigit():
         name = f"load_{name}"
-    return Column(index, heading, name, unit)
+    return Column(position=index, heading=heading, name=name, unit=unit)
 
 
 def _is_number(cell: str) -> bool:
@@ -137,6 +140,8 @@ def _is_number(cell: str) -> bool:
 
 
 class _CellReader:
+    """Reads columns of numbers, with the file's decimal `mark`."""
+
     def __init__(self, table: Table, mark: str | None, problems: Problems) -> None:
         self.table = table
         self.mark = mark
@@ -166,8 +171,8 @@ class _CellReader:
         except ValueError as error:
             advice = f"head it as `{column.name} (/s)`, `(Gb/s)` or `(count)`, or pass --ignore {column.name}"
             self.fault(None, column, f"{error}; {advice}")
-            return Demand(column.name, column.heading, "", PLAIN, np.zeros(0))
-        return Demand(column.name, column.heading, unit, dimension, self.numbers(column, unit))
+            return Demand(column.name, column.heading, unit="", dimension=PLAIN, values=np.zeros(0))
+        return Demand(column.name, column.heading, unit=unit, dimension=dimension, values=self.numbers(column, unit))
 
     def memory(self, column: Column) -> Floats:
         """In bytes. As for any machine's memory, GB and MB are binary."""
@@ -186,7 +191,7 @@ class _CellReader:
         except ValueError as error:
             self.fault(None, column, str(error))
             return np.zeros(0)
-        return self._each(column, read)
+        return self._cell_by_cell(column, read)
 
     def numbers(self, column: Column, unit: str) -> Floats:
         """In `unit`. A cell may carry a unit of its own, as dashboards write them."""
@@ -201,7 +206,7 @@ class _CellReader:
             return float(value * factor) / (float(size) if dimension == wanted else 1)
 
         plain = self._plain(column)
-        return self._each(column, read) if plain is None else plain
+        return self._cell_by_cell(column, read) if plain is None else plain
 
     def _plain(self, column: Column) -> Floats | None:
         """A whole column of bare numbers at once; None if any cell needs a closer look."""
@@ -215,7 +220,7 @@ class _CellReader:
             return None
         return values if len(values) == len(cells) and values.max() <= limits.NUMBER_SIZE else None
 
-    def _each(self, column: Column, read: Callable[[str], float]) -> Floats:
+    def _cell_by_cell(self, column: Column, read: Callable[[str], float]) -> Floats:
         values = np.zeros(len(self.table.lines))
         for row, text in enumerate(self.table.columns[column.position]):
             try:

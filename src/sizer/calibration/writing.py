@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Context, Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +14,7 @@ from sizer import limits
 from sizer.calibration.fitting import Fit
 from sizer.calibration.measurements import FULL_NODE, KINDS, Demand
 from sizer.errors import bad_input
+from sizer.model.figures import Basis, Grade
 from sizer.quantity import display, parse
 from sizer.quantity.units import GIB, MIB, PLAIN, Number
 from sizer.reading import files
@@ -30,21 +33,23 @@ class About(NamedTuple):
     year: int | None
 
     @classmethod
-    def given(cls, path: str, name: str | None, memory: str | None, tested_on: str | None, year: int | None) -> "About":
+    def given(
+        cls, path: str, *, name: str | None, memory: str | None, tested_on: str | None, year: int | None
+    ) -> "About":
         file = Path(files.display_name(path)).name
-        option = "--name"
-        try:
-            name = read_label(name or re.sub(r"[\W_]+", "-", Path(file).stem).strip("-"))
-            option = "--memory"
-            return cls(
-                name,
-                file,
-                parse.memory(memory) if memory else None,
-                tested_on and display.printable(tested_on),
-                year,
-            )
-        except ValueError as error:
-            raise bad_input(option, str(error)) from None
+        with _blaming("--name"):
+            label = read_label(name or re.sub(r"[\W_]+", "-", Path(file).stem).strip("-"))
+        with _blaming("--memory"):
+            size = parse.memory(memory) if memory else None
+        return cls(name=label, file=file, memory=size, tested_on=tested_on and display.printable(tested_on), year=year)
+
+
+@contextmanager
+def _blaming(option: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise bad_input(option, str(error)) from None
 
 
 def _number(value: float, rounding: str = ROUND_HALF_EVEN) -> str:
@@ -58,16 +63,16 @@ def _amount(value: float, demand: Demand, rounding: str = ROUND_HALF_EVEN) -> st
 
 
 def _sizes(fit: Fit) -> list[int]:
-    return fit.measurements.sizes[-limits.PROFILE_PARTS :] or [
-        max(1, math.ceil(float(fit.measurements.busy.max()) / FULL_NODE))
-    ]
+    """The nodes that were measured; if the file doesn't say, the least that its busiest row fits."""
+    least = max(1, math.ceil(float(fit.measurements.busy.max()) / FULL_NODE))
+    return fit.measurements.sizes[-limits.PROFILE_PARTS :] or [least]
 
 
 class _Names:
     """Names for figures and formulas, none of which is a column's."""
 
     def __init__(self, demands: list[Demand]) -> None:
-        self.taken = {each.name for each in demands}
+        self.taken = {demand.name for demand in demands}
         self.figures: Data = {}
         self.lets: Data = {}
 
@@ -81,7 +86,7 @@ class _Names:
         self.lets[name := self._free(name)] = formula
         return name
 
-    def figure(self, name: str, doc: str, value: str, per: str, grade: str = "measured") -> str:
+    def figure(self, name: str, doc: str, value: str, *, per: Basis, grade: Grade = "measured") -> str:
         name = self._free(name)
         self.figures[name] = {"doc" if grade == "measured" else "note": doc, "value": value, "per": per, "grade": grade}
         return name
@@ -114,18 +119,19 @@ def profile_text(fit: Fit, about: About) -> str:
             "method": fit.method,
         },
         "inputs": {
-            each.name: {"demand": _kind(each), "doc": each.heading, "example": _amount(each.values.max(), each)}
-            for each in demands
+            demand.name: {
+                "demand": _kind(demand),
+                "doc": demand.heading,
+                "example": _amount(demand.values.max(), demand),
+            }
+            for demand in demands
         },
         "figures": names.figures,
         "let": names.lets,
         "roles": {"server": role},
         "examples": [_example(fit)],
     }
-    sections = (
-        yaml.safe_dump({key: value}, sort_keys=False, allow_unicode=True, width=100) for key, value in profile.items()
-    )
-    return re.sub(r"\n(?=(sources|accuracy|inputs|figures|let|roles|examples):)", "\n\n", "".join(sections))
+    return yaml.safe_dump(profile, sort_keys=False, allow_unicode=True, width=100)
 
 
 def _kind(demand: Demand) -> str:
@@ -135,24 +141,26 @@ def _kind(demand: Demand) -> str:
 
 def _cpu_rule(fit: Fit, names: _Names) -> tuple[Data, list[Data]]:
     terms, warnings = [], []
-    for demand, cost in zip(fit.measurements.demands, fit.cpu.each, strict=True):
+    for demand, cost in zip(fit.measurements.demands, fit.cpu.per_unit, strict=True):
         name = demand.name
         if cost:
-            capacity = names.figure(f"{name}_per_vcpu", "What keeps one vCPU busy", _amount(1 / cost, demand), "vcpu")
+            capacity = names.figure(
+                f"{name}_per_vcpu", "What keeps one vCPU busy", _amount(1 / cost, demand), per="vcpu"
+            )
             terms.append(f"{name} / {capacity}")
         else:
             message = f"the measurements showed no cost for {name}, so it is counted as free"
             warnings.append({"code": "unmeasured-cost", "when": f"{name} > 0", "message": message})
         peak = _amount(demand.values.max(), demand, ROUND_CEILING)
-        most = names.figure(f"most_{name}", "The most that was measured", peak, "node")
+        most = names.figure(f"most_{name}", "The most that was measured", peak, per="node")
         warnings.append(_extrapolated(f"{name} / fleet.survivors", most, f"of {name}"))
     rule = {"load": names.let("busy_nodes", " + ".join(terms))}
-    loads = fit.cpu.each @ [each.values for each in fit.measurements.demands]
-    peak = _number(float(loads.max()) * 1.0001, ROUND_CEILING)
-    most = names.figure("most_work", "The vCPU of work in the heaviest mix that was measured", peak, "node")
+    amounts = fit.cpu.per_unit @ [demand.values for demand in fit.measurements.demands]
+    peak = _number(float(amounts.max()) * 1.0001, ROUND_CEILING)
+    most = names.figure("most_work", "The vCPU of work in the heaviest mix that was measured", peak, per="node")
     warnings.append(_extrapolated(f"{rule['load']} * node.vcpu / fleet.survivors", most, "vCPU of work"))
     if fit.cpu.fixed:
-        idle = names.figure("idle_vcpu", "What a node uses with no load", _number(fit.cpu.fixed), "node")
+        idle = names.figure("idle_vcpu", "What a node uses with no load", _number(fit.cpu.fixed), per="node")
         rule["idle"] = f"{idle} / node.vcpu"
     return rule, warnings
 
@@ -165,23 +173,25 @@ def _extrapolated(on_each: str, most: str, what: str) -> Data:
 def _memory_rule(fit: Fit, about: About, names: _Names) -> Data:
     if fit.memory is None:
         note = "given when calibrating" if about.memory else "memory wasn't measured"
-        return {
-            "each_node": names.figure(
-                "node_memory", note, display.memory(about.memory or GIB).replace(",", ""), "node", "assumed"
-            )
-        }
+        size = display.memory(about.memory or GIB).replace(",", "")
+        return {"each_node": names.figure("node_memory", note, size, per="node", grade="assumed")}
     least = f"{math.ceil(round(max(fit.memory.fixed, float(about.memory or 0)) / MIB, 3))} MiB"
-    rule = {"each_node": names.figure("node_memory", "With no load, plus the fit's largest shortfall", least, "node")}
-    terms = [
-        f"{each.name} / {names.figure(f'{each.name}_per_gib', 'What fills 1 GiB', _amount(GIB / cost, each), 'item')}"
-        for each, cost in zip(fit.measurements.demands, fit.memory.each, strict=True)
-        if cost
-    ]
+    rule = {
+        "each_node": names.figure("node_memory", "With no load, plus the fit's largest shortfall", least, per="node")
+    }
+    terms = []
+    for demand, cost in zip(fit.measurements.demands, fit.memory.per_unit, strict=True):
+        if cost:
+            per_gib = names.figure(
+                f"{demand.name}_per_gib", "What fills 1 GiB", _amount(GIB / cost, demand), per="item"
+            )
+            terms.append(f"{demand.name} / {per_gib}")
     return rule | {"shared": f"({' + '.join(terms)}) * 1 GiB"} if terms else rule
 
 
 def _example(fit: Fit) -> Data:
-    demand, cost = next(each for each in zip(fit.measurements.demands, fit.cpu.each, strict=True) if each[1])
+    costs = zip(fit.measurements.demands, fit.cpu.per_unit, strict=True)
+    demand, cost = next((demand, cost) for demand, cost in costs if cost)
     return {
         "name": f"ten times one vCPU's capacity for {demand.name} needs 10 vCPU",
         "inputs": {demand.name: _amount(float(Decimal(_number(1 / cost)) * 10), demand)},
@@ -191,9 +201,9 @@ def _example(fit: Fit) -> Data:
 
 def report(fit: Fit, about: About) -> list[str]:
     demands = fit.measurements.demands
-    width = max(len(each.name) for each in demands)
+    width = max(len(demand.name) for demand in demands)
     lines = [f"{about.name}: capacity per vCPU"]
-    for demand, cost in zip(demands, fit.cpu.each, strict=True):
+    for demand, cost in zip(demands, fit.cpu.per_unit, strict=True):
         capacity = _amount(1 / cost, demand) if cost else "warning: no cost was found; test it by itself"
         lines.append(f"  {demand.name:{width}}  {capacity}")
     idle = (
@@ -204,4 +214,4 @@ def report(fit: Fit, about: About) -> list[str]:
         lines.append(f"assumed: nodes of {_sizes(fit)[0]} vCPU; pass --vcpu for the size that was measured")
     if fit.memory is None and not about.memory:
         lines.append("assumed: 1 GiB a node; pass --memory, or add a column `memory (MiB)`")
-    return lines + [f"left out: {each}" for each in fit.measurements.left_out]
+    return lines + [f"left out: {column}" for column in fit.measurements.left_out]

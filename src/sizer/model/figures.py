@@ -1,6 +1,7 @@
 """A profile's figures: values with their evidence, and how a table is read."""
 
 from bisect import bisect_left
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple, cast
 
 from sizer.errors import Place, bad_input
@@ -185,6 +186,14 @@ class Tiers(NamedTuple):
     spare_nodes: int
     evidence: Evidence
     doc: str
+
+    @property
+    def ever_shrink(self) -> bool:
+        """Whether some row has fewer nodes than the one before, or smaller ones."""
+        return any(
+            high.nodes < low.nodes or high.vcpu < low.vcpu or high.memory < low.memory
+            for low, high in pairwise(self.rows)
+        )
 
     @property
     def lines(self) -> list[str]:

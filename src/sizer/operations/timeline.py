@@ -17,7 +17,6 @@ from sizer.model.fleet import Fleet
 from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.operations.check import MISSING, failure
 from sizer.operations.sizes import fleet_size
-from sizer.quantity.units import Number
 from sizer.results.check import Failure
 from sizer.results.forecast import NO_FIT, Event, FleetStep, RoleForecast
 
@@ -85,8 +84,10 @@ def _steps(outlook: Outlook, final: Fleet) -> tuple[list[FleetStep], list[Event]
         return _solve_month(duty, final) if duty else None
 
     def state(month: int) -> object:
-        now = solved(month)
-        return now and (now.fleet.nodes, now.warnings.keys(), _floors(now.duty, now.fleet))
+        if not (now := solved(month)):
+            return None
+        stages = [need.stage() for requirements in now.duty.on(now.fleet) for need in requirements.needs]
+        return now.fleet.nodes, now.warnings.keys(), stages
 
     steps: list[FleetStep] = []
     limits = []
@@ -118,17 +119,6 @@ def _solve_month(duty: Duty, final: Fleet) -> _Month:
         for caveat in fleet_warnings(duty, requirements, fleet, requirements.fleet_scope(fleet)):
             warnings.setdefault((caveat.code, caveat.about), caveat)
     return _Month(duty, fleet, warnings)
-
-
-def _floors(duty: Duty, fleet: Fleet) -> dict[tuple[str, str], Number]:
-    """The most that each rule asks for outright. A table's tiers may ask for less as demand rises; this shows it."""
-    floors: dict[tuple[str, str], Number] = {}
-    for requirements in duty.on(fleet):
-        for bound in requirements.bounds:
-            if bound.resource != "survivors":
-                key = (bound.rule, bound.resource)
-                floors[key] = max(floors.get(key, 0), bound.limit)
-    return floors
 
 
 def _capacity(outlook: Outlook, fleet: Fleet, duty: Duty | None) -> float | None:

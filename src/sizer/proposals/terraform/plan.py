@@ -113,7 +113,7 @@ class TerraformPlan:
         return dig(self.data, ["configuration", "root_module", *calls]) or {}
 
     def _expressions(self, instance: Instance) -> Any:
-        own = ".".join(each.name for each in instance.segments[-2:])
+        own = ".".join(segment.name for segment in instance.segments[-2:])
         resources = self._configuration(instance.module).get("resources", ())
         return next((each.get("expressions", {}) for each in resources if each["address"] == own), None)
 
@@ -135,7 +135,7 @@ class TerraformPlan:
         followed = set()
         # Terraform lists each reference and then its parents, so the first of a name is the most exact.
         for reference in map(read_segments, references if depth else []):
-            names = tuple(each.name for each in reference[: 3 if reference[:1] == (Segment("module"),) else 2])
+            names = tuple(segment.name for segment in reference[: 3 if reference[:1] == (Segment("module"),) else 2])
             if len(names) < 2 or (reference[1].key is None and names in followed):
                 continue
             followed.add(names)

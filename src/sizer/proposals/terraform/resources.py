@@ -31,20 +31,20 @@ def read_resource(
     """The proposal, and the addresses of the instances that it counts."""
     pattern = read_address(resource.address)
     if not (instances := plan.matching(pattern)):
-        alike = [each.address for each in plan.of_type(pattern[-2].name)[:500]] or islice(plan.addresses(), 500)
+        alike = [other.address for other in plan.of_type(pattern[-2].name)[:500]] or islice(plan.addresses(), 500)
         message = unknown("address", resource.address, alike, listed=0)
         raise ValueError(f"{message} It matches nothing in {plan.file}; a deleted resource isn't in a plan")
     kind = _with_own_paths(types.get(pattern[-2].name, ResourceType()), resource)
     if not (kind.machine or kind.links or (kind.vcpu and (kind.memory_mib or kind.memory_bytes))):
         raise ValueError(f"sizer doesn't know where {pattern[-2].name} keeps its size; {_GIVE_PATHS}")
-    readers = [_InstanceReader(plan, each, kind, find) for each in instances]
+    readers = [_InstanceReader(plan, instance, kind, find) for instance in instances]
     nodes = [reader.nodes(resource.at_ceiling) for reader in readers]
     running = [reader for reader, count in zip(readers, nodes, strict=True) if count] or readers
     deployed = [reader.deployed(role, resource.settings) for reader in running]
-    if any(each != deployed[0] for each in deployed):
+    if any(settings != deployed[0] for settings in deployed):
         raise ValueError(f"the instances of {resource.address} differ in a setting that changes capacity; name one")
     fleet = _smallest([size for reader in running for size in reader.sizes()])._replace(nodes=sum(nodes))
-    return Proposal(fleet, deployed[0], resource.place, resource.address), [each.address for each in instances]
+    return Proposal(fleet, deployed[0], resource.place, resource.address), [instance.address for instance in instances]
 
 
 def _with_own_paths(kind: ResourceType, resource: Resource) -> ResourceType:
@@ -82,6 +82,8 @@ def _as_one(unlike: set[Machine]) -> Machine:
 
 
 class _InstanceReader:
+    """Reads one instance by its type's paths. `left_to_provider` says that an unset one will be computed."""
+
     def __init__(
         self, plan: TerraformPlan, instance: Instance, kind: ResourceType, find: Callable[[str], Machine]
     ) -> None:
@@ -131,14 +133,14 @@ class _InstanceReader:
 
     def sizes(self) -> list[Fleet]:
         kind = self.kind
-        disk = min((each * GB for each in self.first(kind.disk_gb, parse.number)), default=None)
+        disk = min((gigabytes * GB for gigabytes in self.first(kind.disk_gb, parse.number)), default=None)
         if not kind.vcpu:
-            return [Fleet(1, each.vcpu, each.memory, each, disk) for each in self.machines()]
+            return [Fleet(1, machine.vcpu, machine.memory, machine=machine, disk=disk) for machine in self.machines()]
         vcpu = self.total(kind.vcpu, parse.vcpu)
         memory = self.total(
             kind.memory_mib or kind.memory_bytes, parse.mebibytes if kind.memory_mib else parse.kubernetes
         )
-        return [Fleet(1, vcpu, memory, None, disk)]
+        return [Fleet(1, vcpu, memory, disk=disk)]
 
     def total(self, paths: list[str], read: Callable[[str], Number]) -> Number:
         """Summed over the containers, where there are any. One that asks for nothing is sure of nothing."""
@@ -146,7 +148,7 @@ class _InstanceReader:
         if self.kind.containers:
             parts = [f"{self.kind.containers}[{i}]." for i in range(len(self.values(f"{self.kind.containers}[*]")))]
         amounts = [min(found) for part in parts if (found := self.first(paths, read, part))]
-        return exact(sum(self.needed([each for each in amounts if each], paths)))
+        return exact(sum(self.needed([amount for amount in amounts if amount], paths)))
 
     def machines(self) -> list[Machine]:
         for path in self.kind.machine:
@@ -155,9 +157,8 @@ class _InstanceReader:
         for link in self.kind.links:
             if linked := self.linked(link):
                 kind = ResourceType.model_construct(machine=[link.machine])
-                return [
-                    m for each in linked for m in _InstanceReader(self.plan, each, kind, self.find_machine).machines()
-                ]
+                readers = (_InstanceReader(self.plan, other, kind, self.find_machine) for other in linked)
+                return [machine for reader in readers for machine in reader.machines()]
         return self.needed([], self.kind.machine[:1] if not self.kind.nodes else [])
 
     def machine(self, name: Any, path: str) -> Machine:
@@ -180,7 +181,9 @@ class _InstanceReader:
             if found.values:
                 others = self.plan.of_type(link.resource)
                 linked = linked or [
-                    e for e in others if self.plan.find(e, read_attribute_path(theirs)).values == found.values
+                    other
+                    for other in others
+                    if self.plan.find(other, read_attribute_path(theirs)).values == found.values
                 ]
             if found.values or found.unknown:
                 linked = linked or self.plan.referenced(self.instance, path, link.resource)
@@ -188,10 +191,10 @@ class _InstanceReader:
             raise self.fault(f"its {link.resource} can't be found in the plan; {_GIVE_PATHS}")
         for ours, theirs in link.versions.items():
             used = self.plan.find(self.instance, read_attribute_path(within + ours)).values
-            for each in linked if used and str(used[0]).isdigit() else ():
-                planned = self.plan.find(each, read_attribute_path(theirs))
-                if planned.values != used and (planned.values or each.entry["values"].get("id")):
-                    raise self.fault(f"it stays on an older version of {each.address}, which the plan doesn't show")
+            for other in linked if used and str(used[0]).isdigit() else ():
+                planned = self.plan.find(other, read_attribute_path(theirs))
+                if planned.values != used and (planned.values or other.entry["values"].get("id")):
+                    raise self.fault(f"it stays on an older version of {other.address}, which the plan doesn't show")
         return linked
 
     def deployed(self, role: Role, own_paths: dict[str, str]) -> dict[str, Any]:
