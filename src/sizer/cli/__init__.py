@@ -1,15 +1,12 @@
 """The `sizer` command. Commands import what they need when they run, so that each starts quickly."""
 
 import gc
-import os
 import sys
 
 
 def main() -> None:
     # A run builds many objects and frees few; looking for garbage often, or at exit, only costs time.
     gc.set_threshold(200_000, 100)
-    # Looking for plugins reads every installed package's metadata, and sizer's models want none.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     try:
         from sizer.cli.app import app
 
