@@ -178,11 +178,16 @@ roles:
       websockets: {load: websockets / websocket_limit, measured_on: {vcpu: 4, memory: 16 GB}}
     warnings:
       - code: benchmark-exceeded
-        when: benchmark_gateways > fleet.survivors
+        when: benchmark_gateways > fleet.survivors and not fleet.standby
         message: >-
           the tiers allow this fleet, but at the vendor's measured rates (§1.1, §1.2) the load fills
           {benchmark_gateways} gateways, with {fleet.survivors} surviving;
           min_nodes: {nodes_for(benchmark_gateways)} clears this
+      - code: benchmark-exceeded
+        when: benchmark_gateways > fleet.survivors and fleet.standby
+        message: >-
+          the tiers allow this fleet, but at the vendor's measured rates (§1.1, §1.2) the load fills
+          {benchmark_gateways} gateways, and under active/standby one carries it all
       - code: untested-size
         when: fleet.nodes > tested_gateways
         message: the vendor tested no more than {tested_gateways} gateways of this kind (§1.6)

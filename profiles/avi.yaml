@@ -14,6 +14,10 @@ sources:
     title: SE Memory Consumption
     publisher: Avi Networks
     reference: release 16.3, in the repository oletizi/avi-docs at b377613
+  legacy:
+    title: Legacy HA for Avi Service Engines
+    publisher: Avi Networks
+    reference: release 16.3, in the repository oletizi/avi-docs at b377613
   design:
     title: NSX Advanced Load Balancer design guide for Cloud Foundation
     publisher: VMware
@@ -105,6 +109,7 @@ figures:
   most_vcpu: {value: 36, per: node, source: ssl, section: CPU}
   native_engines: {value: 4, per: fleet, source: ssl, section: Scale Out Across Service Engines}
   ecmp_engines: {value: 32, per: fleet, source: ssl, section: Scale Out Across Service Engines}
+  legacy_engines: {doc: Engines in legacy active/standby, value: 2, per: fleet, source: legacy, section: introduction}
   least_disk: {value: 15 GB, per: node, source: design, section: disk}
   base_disk: {value: 5 GB, per: node, source: design, section: disk}
   disk_per_gib: {doc: Disk for each GiB of memory, value: 2 GB, per: item, source: design, section: disk}
@@ -129,6 +134,13 @@ roles:
         shared: connections * tls_bytes + http_connections * http_bytes + tcp_connections * tcp_bytes
         usable: connection_memory
       disk: {min_disk: "max(least_disk, disk_per_gib * node.memory / 1 GiB + base_disk)"}
+    clients:
+      connections: {returns_as: tps, without: session_reuse}   # the session was on the lost engine
+      http_connections: {returns_as: []}   # the vendor gives no cost for opening these
+      tcp_connections: {returns_as: []}
+    standby:
+      max_nodes: legacy_engines
+      settings: {ha_mode: HA_MODE_LEGACY_ACTIVE_STANDBY}
     warnings:
       - code: extrapolated
         when: tps > 0 and session_reuse > 90%

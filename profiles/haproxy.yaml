@@ -71,6 +71,9 @@ roles:
       memory:
         each_node: system_memory
         shared: (connections / (both_per_gb if reencrypt else tls_per_gb) + http_connections / clear_per_gb) * 1 GiB
+    clients:
+      connections: {returns_as: tps, without: session_reuse}   # the session was on the lost node
+      http_connections: {returns_as: http_connection_rate}
     notes:
       - code: test-conditions
         message: >-

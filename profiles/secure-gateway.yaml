@@ -64,6 +64,8 @@ roles:
     rules: &limits
       sessions: {load: sessions / max_sessions}
       logons: {load: logons / max_logons}
+    clients: &clients
+      sessions: {returns_as: logons}
     estimates:
       bandwidth: {value: sessions * session_bandwidth, unit: Mb/s, when: sessions > 0}
       mean_latency: {value: mean_latency, unit: ms, when: sessions > 0}
@@ -74,6 +76,7 @@ roles:
     when: deployment == 'most-secure'
     shapes: *tested
     rules: *limits
+    clients: *clients
     notes:
       - {code: assumed, message: "the vendor doesn't size the proxy, so it is sized as the gateway is"}
 

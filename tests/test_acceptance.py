@@ -8,17 +8,24 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.helpers import DATA, run
+from tests.helpers import DATA, run, unwrapped
 
-CASES = yaml.safe_load((DATA / "acceptance.yaml").read_bytes())
+FOLDER = DATA / "acceptance"
+CASES = [case for path in sorted(FOLDER.glob("*.yaml")) for case in yaml.safe_load(path.read_bytes())]
+
+
+def field(value, path):
+    return reduce(lambda inner, key: inner[int(key) if key.isdigit() else key], path.split("."), value)
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
 def test_case(case):
     Path("workload.yaml").write_bytes(case["workload"].encode(case.get("encoding", "utf-8")))
-    result = run(case.get("command", "plan"), "workload.yaml", "--format", "json", exits=case.get("exit", 0))
+    line = case.get("run", f"sizer {case.get('command', 'plan')} workload.yaml --format json")
+    result = run(*line.split()[1:], exits=case.get("exit", 0))
+    said = unwrapped(result.stderr + (result.stdout if "run" in case else ""))
     for pattern in case.get("says", []):
-        assert re.search(pattern, result.stderr, re.IGNORECASE)
+        assert re.search(pattern, said, re.IGNORECASE)
     if "expect" not in case:
         return
     output = json.loads(result.stdout)
@@ -26,7 +33,7 @@ def test_case(case):
     roles = {f"{name}.{key}": role for name, service in services.items() for key, role in service["roles"].items()}
     assert roles.keys() == case["expect"].keys()
     for name, fields in case["expect"].items():
-        assert {field: reduce(dict.get, field.split("."), roles[name]) for field in fields} == fields
+        assert {path: field(roles[name], path) for path in fields} == fields
     warned = {warning["code"] for service in services.values() for warning in service["warnings"]}
     if "warns" in case:
         assert warned >= set(case["warns"]) if case["warns"] else not warned

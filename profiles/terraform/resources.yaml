@@ -15,6 +15,7 @@ resources:
       vcpus_per_se: 1
       memory_per_se: 2048
       connection_memory_percentage: 50
+      ha_mode: HA_MODE_SHARED
 
   vsphere_virtual_machine:
     vcpu: num_cpus

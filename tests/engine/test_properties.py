@@ -1,6 +1,7 @@
 """The calculation's properties, over every bundled profile."""
 
 import json
+from collections import Counter
 
 import pytest
 from hypothesis import assume, given
@@ -18,7 +19,8 @@ UNITS = {
 AMOUNTS = st.integers(1, 300) | st.integers(1, 30_000)
 SETTINGS = {"size": ["500 B", "20 kB"], "share": ["20%", "80%"], "bandwidth": ["1 Gbps", "25 Gbps"],
             "duration": ["30 days"], "flag": [True, False]}  # fmt: skip
-pytestmark = pytest.mark.parametrize("name", PROFILES)
+every_profile = pytest.mark.parametrize("name", PROFILES)
+CLIENTS = {"avi": "connections", "haproxy": "connections", "secure-gateway": "sessions"}
 
 
 @st.composite
@@ -42,6 +44,8 @@ def cases(draw, name):
         "min_nodes": draw(st.integers(1, 4)),
         "optimize": draw(st.sampled_from(["balanced", "vcpu", "nodes"])),
     }
+    policy["ha"] = draw(st.sampled_from(["active-active"] * 3 + ["active-standby"]))
+    policy["reconnect_within"] = draw(st.sampled_from(["none", "none", "0.5 s", "3 s", "30 s"]))
     growth = {"rate": f"{draw(st.integers(0, 90))}%", "years": draw(st.integers(0, 2))}
     return {"profile": name, "demands": demands, "settings": settings, "policy": policy, "growth": growth}
 
@@ -74,6 +78,7 @@ def verdicts(loaded, **options):
     return sizer.check(loaded, **options).workloads[0].services["app"].roles
 
 
+@every_profile
 @given(data=st.data())
 def test_a_plan_passes_its_own_check_and_fails_with_a_zones_worth_fewer(name, data):
     case = data.draw(cases(name))
@@ -82,12 +87,14 @@ def test_a_plan_passes_its_own_check_and_fails_with_a_zones_worth_fewer(name, da
         each.ok and (each.max_scale is None or each.max_scale >= 1)
         for each in verdicts(load(case, proposed=proposal(roles))).values()
     )
-    short = verdicts(load(case, proposed=proposal(roles, case["policy"]["zones"])))
+    step = 1 if case["policy"]["ha"] == "active-standby" else case["policy"]["zones"]
+    short = verdicts(load(case, proposed=proposal(roles, step)))
     assert not any(each.ok or each.max_scale >= 1 for each in short.values())
     mended = proposal({key: each.smallest_change for key, each in short.items()})
     assert sizer.check(load(case, proposed=mended)).ok
 
 
+@every_profile
 @given(data=st.data(), times=st.integers(2, 3))
 def test_more_demand_never_needs_fewer_nodes_of_a_shape(name, data, times):
     case = data.draw(cases(name))
@@ -96,12 +103,14 @@ def test_more_demand_never_needs_fewer_nodes_of_a_shape(name, data, times):
     assert all(each.nodes <= more[key].nodes for key, each in planned(load(case, pin=pin)).items())
 
 
+@every_profile
 @given(data=st.data())
 def test_spelling_and_order_change_nothing(name, data):
     case = data.draw(cases(name))
     assert planned(load(case), explain=True) == planned(load(case, respelt=True), explain=True)
 
 
+@every_profile
 @given(data=st.data())
 def test_a_forecast_ends_in_the_plan_and_runs_out_when_check_first_fails(name, data):
     case = data.draw(cases(name))
@@ -114,3 +123,43 @@ def test_a_forecast_ends_in_the_plan_and_runs_out_when_check_first_fails(name, d
             assert verdicts(loaded)[key].ok
         else:
             assert [verdicts(loaded, at=role.runs_out_month - back)[key].ok for back in (1, 0)] == [True, False]
+
+
+@every_profile
+@given(data=st.data())
+def test_an_uneven_fleet_holds_no_more_than_an_even_one_and_what_would_pass_does(name, data):
+    case = data.draw(cases(name))
+    even = proposal(planned(load(case)))
+    uneven = {}
+    for key, fleet in even.items():
+        places = data.draw(st.lists(st.integers(0, case["policy"]["zones"] - 1), min_size=3, max_size=3))
+        counts = Counter(f"zone{places[node % 3]}" for node in range(fleet["nodes"]))
+        uneven[key] = fleet | {"zones": counts}
+    evenly, unevenly = (verdicts(load(case, proposed=fleets)) for fleets in (even, uneven))
+    for key, verdict in unevenly.items():
+        assert evenly[key].max_scale is None or verdict.max_scale <= evenly[key].max_scale
+        assert verdict.ok == (verdict.max_scale is None or verdict.max_scale >= 1)
+        if change := verdict.smallest_change:
+            uneven[key] = proposal({key: change})[key] | {"zones": change.zones}
+    assert sizer.check(load(case, proposed=uneven)).ok
+
+
+@pytest.mark.parametrize(("name", "clients"), CLIENTS.items())
+@given(data=st.data(), count=AMOUNTS)
+def test_the_time_to_reconnect_is_the_least_deadline_that_passes(name, clients, data, count):
+    case = data.draw(cases(name))
+    case["demands"][clients] = (None, "count", count * 10 if clients == "connections" else count)
+    assume(case["policy"]["survive"] != "none")
+    roles = planned(load(case))
+    [seconds] = {role.reconnect.seconds for role in roles.values()}
+
+    def passes(tenths):
+        case["policy"]["reconnect_within"] = f"{tenths}e-1 s"
+        return sizer.check(load(case, proposed=proposal(roles))).ok
+
+    if seconds is None:
+        assert not passes(10**12)
+    else:
+        tenths = round(seconds * 10)
+        assert passes(tenths)
+        assert tenths == 1 or not passes(tenths - 1)

@@ -15,4 +15,5 @@ resource "avi_serviceenginegroup" "edge" {
   min_scaleout_per_vs          = local.settings.min_scaleout_per_vs
   max_scaleout_per_vs          = local.settings.max_scaleout_per_vs
   buffer_se                    = local.settings.buffer_se
+  ha_mode                      = lookup(local.settings, "ha_mode", null) # set for `ha: active-standby`
 }

@@ -8,7 +8,9 @@ from typing import NamedTuple, cast
 from sizer import limits
 from sizer.errors import bad_input, unknown
 from sizer.formula.scope import Value
+from sizer.model.failure import Placement
 from sizer.model.policy import Policy
+from sizer.model.proposal import Proposal
 from sizer.model.workload import Conditions, Scenario, Service, Workload
 from sizer.quantity.units import Number, divide_up, exact
 
@@ -24,6 +26,15 @@ class Case(NamedTuple):
     today: Conditions
     scale: Number
     month: int
+    placement: Placement | None = None
+
+    def as_deployed(self, proposal: Proposal) -> "Case":
+        """With what the proposal says of itself in place of what the workload says."""
+        return self._replace(
+            inputs={**self.inputs, **proposal.deployed},
+            policy=self.policy._replace(ha=proposal.ha) if proposal.ha else self.policy,
+            placement=proposal.placement,
+        )
 
 
 class Cases:

@@ -15,7 +15,7 @@ from sizer.quantity.units import Number
 
 
 class Outlook(NamedTuple):
-    """One role of one service in one month. With a `proposal`, its inputs are as that deploys them."""
+    """One role of one service in one month. With a `proposal`, its cases are as that is deployed."""
 
     cases: Cases
     service: Service
@@ -33,9 +33,7 @@ class Outlook(NamedTuple):
         """With demand multiplied by `times`. None when no case has demand for the role."""
         role_cases = []
         for case in self.cases.of(self.service, self.month, times):
-            if self.proposal and self.proposal.deployed:
-                case = case._replace(inputs={**case.inputs, **self.proposal.deployed})
-            if role_case := RoleCase.if_needed(self.role, case):
+            if role_case := RoleCase.if_needed(self.role, case.as_deployed(self.proposal) if self.proposal else case):
                 role_cases.append(role_case)
         return Duty(self, role_cases) if role_cases else None
 
@@ -48,7 +46,7 @@ class Duty:
         self.service = outlook.service
         self.role = outlook.role
         self.role_cases = role_cases
-        # No scenario changes the zones, the modes of scale-out or what is optimized, so the first speaks for all.
+        # No scenario changes the zones, `ha`, the modes of scale-out or what is optimized, so the first speaks for all.
         self.first = role_cases[0]
         self.layout = self.first.on_any_node.failure
         self.optimize = self.first.case.policy.optimize
@@ -63,14 +61,18 @@ class Duty:
 
     def mode(self, nodes: int) -> Mode | None:
         """How a fleet of this many nodes scales out."""
-        return next((mode for mode, most_nodes in self.first.modes if nodes <= most_nodes), None)
+        active = self.layout.active(nodes)
+        return next((mode for mode, most_nodes in self.first.modes if active <= most_nodes), None)
 
     def is_measured(self, vcpu: Number) -> bool:
         """Whether the figures cover a node of this size. They cover any size where capacity doesn't depend on it."""
         measured = self.role.measured_vcpus
         if min(measured) <= vcpu <= max(measured):
             return True
-        rules = (rule for role_case in self.role_cases for rule in role_case.rules)
+        rules = [rule for role_case in self.role_cases for rule in role_case.rules]
+        for requirements in self.on(Shape(min(measured))):
+            if (reconnects := requirements.reconnects) and reconnects.deadline and reconnects.clients:
+                rules += reconnects.rules
         return not any(rule.level == Level.NODE and KINDS[rule.kind].RATES_THE_NODE for rule in rules)
 
     def wants_link(self) -> bool:

@@ -9,10 +9,12 @@ from sizer.engine.duty import Duty
 from sizer.engine.search import Search, search
 from sizer.engine.wording import describe_fleet, describe_rejection
 from sizer.model.fleet import Fleet, Pin
+from sizer.model.proposal import Proposal
 from sizer.quantity import display
 
 _SHAPES_EXPLAINED = 8
 _MOST_PARTS = 2**20
+_NO_FLEET = Fleet(nodes=0, vcpu=0, memory=0)
 
 
 def describe_no_fit(duty: Duty, found: Search) -> list[str]:
@@ -35,6 +37,10 @@ def remedies(duty: Duty) -> Iterator[str]:
     pin = duty.service.pin(duty.role.name)
     if pin != Pin() and (unpinned := search(duty, Pin()).best):
         yield f"Without the pin, {describe_fleet(unpinned)} would fit"
+    if duty.layout.ha == "active-standby":
+        all_active = duty.outlook.as_deployed(Proposal(_NO_FLEET, {}, duty.service.place, ha="active-active")).duty()
+        if all_active and (fleet := search(all_active, pin._replace(nodes=None)).best):
+            yield f"With `ha: active-active` in place of a standby, {describe_fleet(fleet)} would fit"
 
     def fleet_for_one_of(parts: int) -> Fleet | None:
         part = duty.outlook.duty(Fraction(1, parts))
@@ -46,6 +52,6 @@ def remedies(duty: Duty) -> Iterator[str]:
             yield f"Split into {parts:,} equal services, each would fit on {describe_fleet(fleet)}"
     open_modes = [open_mode.mode for open_mode in duty.first.modes]
     for mode in duty.role.modes:
-        if mode.when and mode not in open_modes:
+        if mode.when and mode not in open_modes and duty.layout.more_nodes_carry_more:
             most = math.floor(mode.up_to.number(duty.first.on_any_node.scope))
             yield f"{mode.label} scale-out allows {most} nodes, but needs `{mode.when.text}` to be true"

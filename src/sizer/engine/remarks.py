@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from sizer.engine.duty import Duty
+from sizer.engine.reconnects import clients_left_out
 from sizer.engine.requirements import Requirements
 from sizer.formula.parser import applies
 from sizer.formula.scope import Caveat, Level, Scope
@@ -24,6 +25,8 @@ def fleet_warnings(duty: Duty, requirements: Requirements, fleet: Fleet, scope: 
         message = f"the figures are for nodes of {sizes} vCPU, and these have {display.digits(fleet.vcpu)}"
         found.append(Caveat("extrapolated", message, about="shape"))
     found += [caveat for need in requirements.needs for caveat in need.warnings()]
+    if requirements.reconnects and requirements.reconnects.deadline:
+        found += requirements.reconnects.doubts(fleet)
     return [*found, *_that_apply(duty.role.warnings, scope)]
 
 
@@ -34,13 +37,20 @@ def _that_apply(rules: Iterable[RemarkRule], scope: Scope) -> Iterator[Caveat]:
 
 
 class Remarks:
-    """One service's warnings and notes. Those with the same role, code and `about` are said once."""
+    """One service's warnings and notes. Those with the same role, code and `about` are said once.
 
-    def __init__(self, service: Service) -> None:
+    `scenario` is the one that is looked at alone, if one is.
+    """
+
+    def __init__(self, service: Service, scenario: str | None) -> None:
         self.service = service
         self._warnings: dict[object, Remark] = {}
         self._notes: dict[object, Remark] = {}
         self._taken_on_trust: set[Input | Figure] = set()
+        for name, warnings in service.remarks.warnings.items():
+            if name is None or scenario in (None, name):
+                self.add(warnings, [])
+        self.add([], service.remarks.notes)
         if not service.base.policy.sets_headroom:
             self.note(None, "no-headroom", "max_utilization isn't set, so nodes may run at 100% of their figures")
         if accuracy := service.profile.accuracy:
@@ -53,6 +63,13 @@ class Remarks:
 
     def note(self, role: str | None, code: str, message: str, about: str | None = None) -> None:
         self._notes.setdefault((role, code, about or message), self._remark(role, code, message))
+
+    def add(self, warnings: Iterable[Remark], notes: Iterable[Remark]) -> None:
+        """Remarks on the whole service."""
+        for warning in warnings:
+            self.warn(None, warning.code, warning.message)
+        for note in notes:
+            self.note(None, note.code, note.message)
 
     def _remark(self, role: str | None, code: str, message: str) -> Remark:
         return Remark(code, f"{role}: {message}" if role and len(self.service.profile.roles) > 1 else message)
@@ -74,7 +91,21 @@ class Remarks:
         if beyond := scope.caveats[Level.FLEET]:
             message = f"the estimates are from the nearest measured load: {beyond[0].message}"
             self.note(role, "estimate-extrapolated", message, about="estimates")
-        self.on_values_used(scope)
+        self._on_values_used(scope)
+        self._on_reconnects(duty, requirements, fleet)
+
+    def _on_reconnects(self, duty: Duty, requirements: Requirements, fleet: Fleet) -> None:
+        role = duty.role.name
+        if not (reconnects := requirements.reconnects):
+            return
+        for message in clients_left_out(duty.role, requirements, fleet):
+            self.note(role, "clients-left-out", message)
+        for scope in reconnects.scopes_used(fleet):
+            self._on_values_used(scope)
+        # With no deadline the time sizes nothing, so a doubt about it is no warning.
+        for caveat in reconnects.doubts(fleet):
+            if (role, caveat.code, caveat.about) not in self._warnings:
+                self.note(role, caveat.code, f"in the time to reconnect, {caveat.message}", about=caveat.about)
 
     def _on_machine(self, duty: Duty, fleet: Fleet) -> None:
         machine, machines = fleet.machine, self.service.machines.get(duty.role.name)
@@ -84,7 +115,7 @@ class Remarks:
             message = f"{machine.name} has no baseline bandwidth, so the profile's default link speed is used"
             self.warn(duty.role.name, "unknown-bandwidth", message)
 
-    def on_values_used(self, scope: Scope) -> None:
+    def _on_values_used(self, scope: Scope) -> None:
         """Remember each default and each assumed figure that a formula has used."""
         for definition, _, _ in scope.worked_out():
             if isinstance(definition, Input):

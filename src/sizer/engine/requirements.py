@@ -4,8 +4,9 @@ import math
 from typing import NamedTuple
 
 from sizer.engine.cases import Case
-from sizer.engine.rules import KINDS
+from sizer.engine.rules import KINDS, rules_that_apply
 from sizer.engine.rules.need import Bound, Need
+from sizer.engine.rules.reconnect import ReconnectNeed
 from sizer.formula.parser import applies
 from sizer.formula.scope import Level, Scope
 from sizer.formula.tree import NODES_FOR
@@ -17,13 +18,17 @@ from sizer.quantity.units import Number
 
 
 class Requirements(NamedTuple):
-    """A case on one kind of node. `bounds` has those of the needs, and the plain limits."""
+    """A case on one kind of node. `bounds` has those of the needs, and the plain limits.
+
+    `reconnects` is among the needs only where the policy gives it a deadline.
+    """
 
     case: Case
     failure: Failure
     scope: Scope
     needs: list[Need]
     bounds: list[Bound]
+    reconnects: ReconnectNeed | None = None
 
     def fleet_scope(self, fleet: Fleet) -> Scope:
         """What warnings, settings and estimates see."""
@@ -36,6 +41,7 @@ class Requirements(NamedTuple):
             "node.disk": fleet.disk or 0,
             "fleet.nodes": fleet.nodes,
             "fleet.survivors": self.failure.survivors(fleet.nodes),
+            "fleet.standby": self.failure.ha == "active-standby",
         }
         return self.scope.knowing({**facts, NODES_FOR: nodes_for}, Level.FLEET)
 
@@ -58,7 +64,8 @@ class RoleCase:
             OpenMode(mode, math.floor(mode.up_to.number(scope))) for mode in role.modes if applies(mode.when, scope)
         ]
         self.modes = sorted(modes, key=lambda open_mode: open_mode.most_nodes)
-        self.on_any_node = Requirements(case, failure_of(role, case.policy), scope, needs=[], bounds=[])
+        failure = failure_of(role, case.policy, case.placement)
+        self.on_any_node = Requirements(case, failure, scope, needs=[], bounds=[])
         for rule in rules:
             if rule.level == Level.CASE:
                 self._add(rule, self.on_any_node)
@@ -74,16 +81,21 @@ class RoleCase:
         scope = Scope(case.inputs)
         if not applies(role.when, scope):
             return None
-        given = {name for name, value in case.inputs.items() if value}
-        rules = [rule for rule in role.rules if _applies(rule, given, scope)]
-        return cls(role, case, scope=scope, rules=rules) if any(rule.demands & given for rule in rules) else None
+        rules = rules_that_apply(role.rules, scope)
+        has_demand = any(case.inputs.get(demand) for rule in rules for demand in rule.demands)
+        return cls(role, case, scope=scope, rules=rules) if has_demand else None
 
     def on(self, vcpu: Number, link: Number | None) -> Requirements:
         common = self.on_any_node
         scope = common.scope.knowing({"node.vcpu": vcpu, LINK: link}, Level.NODE)
-        requirements = Requirements(self.case, common.failure, scope, needs=[*common.needs], bounds=[*common.bounds])
+        reconnects = ReconnectNeed(self.role, self.case, scope, common.failure) if self.role.clients else None
+        requirements = common._replace(
+            scope=scope, needs=[*common.needs], bounds=[*common.bounds], reconnects=reconnects
+        )
         for rule in self.node_rules:
             self._add(rule, requirements)
+        if reconnects and reconnects.deadline:
+            requirements.needs.append(reconnects)
         if fixed := self.role.shapes.fixed:
             within = [shape for shape in fixed if shape.vcpu <= vcpu] or fixed
             nearest = max(within, key=lambda shape: (shape.vcpu, -shape.memory))
@@ -101,7 +113,9 @@ class RoleCase:
         bounds = [_product_limit(limit, common.scope) for limit in role.limits]
         if not any(limit.resource == "vcpu" and not limit.is_most for limit in role.limits):
             bounds.append(Bound("shape", "vcpu", min(role.measured_vcpus), "the profile's nodes have"))
-        if self.modes:
+        if common.failure.ha == "active-standby":
+            bounds += self._standby_limits()
+        elif self.modes:
             widest, most_nodes = self.modes[-1]
             bounds.append(Bound("scale_out", "nodes", most_nodes, f"{widest.label} scale-out allows", is_most=True))
         elif role.modes:
@@ -110,11 +124,13 @@ class RoleCase:
             bounds.append(Bound("min_nodes", "nodes", common.failure.min_nodes, "the policy asks for"))
         return [*bounds, Bound("survive", "survivors", 1, "any fleet needs")]
 
-
-def _applies(rule: Rule, given: set[str], scope: Scope) -> bool:
-    if rule.when:
-        return applies(rule.when, scope)
-    return KINDS[rule.kind].APPLIES_WITHOUT_DEMAND or not rule.demands or not rule.demands.isdisjoint(given)
+    def _standby_limits(self) -> list[Bound]:
+        """They stand in place of the limit of scale-out, since one node carries the load."""
+        bounds = [Bound("ha", "nodes", self.on_any_node.failure.fewest_nodes, "active/standby needs")]
+        if formula := self.role.standby.most_nodes:
+            most = math.floor(formula.number(self.on_any_node.scope))
+            bounds.append(Bound("ha", "nodes", most, "under active/standby, the product allows", is_most=True))
+        return bounds
 
 
 def _product_limit(limit: Limit, scope: Scope) -> Bound:

@@ -1,4 +1,4 @@
-"""The smallest change that makes a failing fleet hold."""
+"""The smallest change that makes a failing proposal hold."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -9,12 +9,14 @@ from sizer.engine.rules.need import Resource
 from sizer.engine.search import candidates, profile_shapes
 from sizer.engine.solving import least_disk, least_memory, least_nodes, most_memory
 from sizer.engine.verdict import shortfalls
+from sizer.model.failure import Placement
 from sizer.model.fleet import Fleet, Pin, Shape
+from sizer.model.proposal import Proposal
 from sizer.quantity.units import Number
 
 
 class _Distance(NamedTuple):
-    """How far one fleet is from another. The last two only settle ties."""
+    """How far one proposal is from another. The last two only settle ties."""
 
     things_changed: int
     total_vcpu: Number
@@ -23,15 +25,37 @@ class _Distance(NamedTuple):
     machine: str
 
 
-def smallest_change(duty: Duty, fleet: Fleet) -> Fleet | None:
-    """Of the fleets that hold, the one that changes the fewest things, and then changes them least."""
-    options = (option for shape in _shapes(duty, fleet) for option in _options(duty, fleet, shape))
-    holding = (option for option in options if not shortfalls(duty, option))
-    return min(holding, key=lambda option: _distance(fleet, option), default=None)
+def smallest_change(duty: Duty, proposal: Proposal) -> Proposal | None:
+    """Of the proposals that hold, the one that changes the fewest things, and then changes them least."""
+    holding = []
+    for layout in _layouts(duty, proposal):
+        laid_out = duty if layout is proposal else duty.outlook.as_deployed(layout).duty()
+        assert laid_out is not None, "a layout changes no demand"
+        # Counts for each zone hold for one number of nodes only.
+        keeps_count = layout.placement is not None and layout.placement.counts is not None
+        for shape in _shapes(laid_out, proposal.fleet):
+            for fleet in _options(laid_out, proposal.fleet, shape):
+                if (fleet.nodes == proposal.fleet.nodes or not keeps_count) and not shortfalls(laid_out, fleet):
+                    holding.append(layout._replace(fleet=fleet))
+    return min(holding, key=lambda option: _distance(proposal, option), default=None)
 
 
-def _distance(old: Fleet, new: Fleet) -> _Distance:
+def _layouts(duty: Duty, proposal: Proposal) -> list[Proposal]:
+    """The proposal as it is laid out, and with the policy's zones or `ha` in place of its own."""
+    policy, layouts = duty.service.base.policy, [proposal]
+    if placement := proposal.placement:
+        even = Placement(max(policy.zones, placement.zones))
+        if even != placement:
+            layouts.append(proposal._replace(placement=even))
+    if proposal.ha not in (None, policy.ha):
+        layouts += [layout._replace(ha=policy.ha) for layout in layouts]
+    return layouts
+
+
+def _distance(before: Proposal, after: Proposal) -> _Distance:
+    old, new = before.fleet, after.fleet
     changed = [old.nodes != new.nodes, old.vcpu != new.vcpu, old.memory != new.memory, old.machine != new.machine]
+    changed += [before.placement != after.placement, before.ha != after.ha]
     return _Distance(
         things_changed=sum(changed),
         total_vcpu=abs(Fraction(new.total_vcpu - old.total_vcpu)),

@@ -16,10 +16,19 @@ def solve(duty: Duty, shape: Shape, nodes: int | None = None) -> Fleet:
 
 def least_nodes(duty: Duty, shape: Shape, memory: Number | None) -> int:
     """Before rounding up to the zones. With no `memory`, a node may have any amount."""
-    return max(nodes_in_case(requirements, memory) for requirements in duty.on(shape))
+    return nodes_in_cases(duty.on(shape), memory)
 
 
-def nodes_in_case(requirements: Requirements, memory: Number | None) -> int:
+def nodes_in_cases(cases: list[Requirements], memory: Number | None) -> int:
+    nodes = max(_nodes_for_bounds(requirements, memory) for requirements in cases)
+    needs = [need for requirements in cases for need in requirements.needs]
+    # The count that one need is raised to may not suit another, unless it is a whole round of the zones.
+    while (more := max((need.least_nodes(nodes) for need in needs), default=nodes)) > nodes:
+        nodes = more
+    return nodes
+
+
+def _nodes_for_bounds(requirements: Requirements, memory: Number | None) -> int:
     nodes = 1
     asked = [need.least_survivors(memory) for need in requirements.needs] if memory is not None else []
     for bound in requirements.bounds:

@@ -14,6 +14,7 @@ class Shortfall(NamedTuple):
     scenario: str | None
     bound: Bound
     has: Number
+    cause: str | None = None  # why it has so little, where that isn't plain
 
     @property
     def gap(self) -> Number:
@@ -38,7 +39,8 @@ def shortfalls(duty: Duty, fleet: Fleet) -> list[Shortfall]:
         for bound in bounds:
             value = has[bound.resource]
             if value > bound.limit if bound.is_most else value < bound.limit:
-                missed.append(Shortfall(requirements.case.name, bound, value))
+                cause = requirements.failure.why_so_few(fleet.nodes) if bound.resource == "survivors" else None
+                missed.append(Shortfall(requirements.case.name, bound, value, cause=cause))
     supported = duty.service.profile.architectures
     if (machine := fleet.machine) and not machine.runs(supported):
         why = (

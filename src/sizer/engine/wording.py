@@ -30,9 +30,10 @@ def describe_shortfall(shortfall: Shortfall) -> str:
     has = display.memory(shortfall.has) if resource == "memory" else in_words(resource, shortfall.has)
     gap = display.digits(shortfall.gap) if resource in _COUNTED else in_words(resource, shortfall.gap)
     actual = f"this has {has}: {gap} {'over' if bound.is_most else 'short'}"
+    cause = f" ({shortfall.cause})" if shortfall.cause else ""
     if isinstance(bound.asked_by, str):
-        return f"{describe_limit(bound)}; {actual}"
-    return bound.asked_by.shortfall(bound, f"{in_words(resource, bound.limit)}; {actual}")
+        return f"{describe_limit(bound)}; {actual}{cause}"
+    return bound.asked_by.shortfall(bound, f"{in_words(resource, bound.limit)}; {actual}") + cause
 
 
 def describe_fleet(fleet: Fleet) -> str:

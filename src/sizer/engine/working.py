@@ -5,7 +5,7 @@ from sizer.engine.duty import Duty
 from sizer.engine.requirements import Requirements
 from sizer.engine.rules.need import equations
 from sizer.engine.search import BALANCED_PERCENT, Search, is_avoided
-from sizer.engine.solving import nodes_in_case
+from sizer.engine.solving import nodes_in_cases
 from sizer.engine.wording import describe_fleet, describe_limit, describe_rejection
 from sizer.formula.parser import Let, applies
 from sizer.formula.scope import Scope, Value
@@ -51,6 +51,8 @@ class _CaseWorking:
         needs = self.requirements.needs
         lines = {need.name: need.working(fleet, self.scope) for need in needs}
         rules = [self.step("rule", rule.name, lines[rule.name]) for rule in duty.role.rules if lines.get(rule.name)]
+        if (reconnects := self.requirements.reconnects) and (storm := reconnects.working(fleet, self.scope)):
+            rules.append(self.step("rule", reconnects.name, storm))
         outputs = [
             self.step("output", output.name, equations(output.formula, self.scope))
             for output in (*duty.role.settings, *duty.role.estimates)
@@ -59,7 +61,16 @@ class _CaseWorking:
         tables = [self.cited(table.name, table.lines, table.evidence) for need in needs for table in need.tables()]
         plain_bounds = (bound for bound in self.requirements.bounds if isinstance(bound.asked_by, str))
         limits = self.step("fleet", "limits", [f"{bound.rule}: {describe_limit(bound)}" for bound in plain_bounds])
-        return [*self.named_values(), *tables, *rules, limits, self.nodes(fleet, pin), *outputs]
+        named = self.named_values()
+        return [
+            *named,
+            *self.figures_for_reconnects(fleet, named),
+            *tables,
+            *rules,
+            limits,
+            self.nodes(fleet, pin),
+            *outputs,
+        ]
 
     def named_values(self) -> list[Step]:
         inputs, figures, formulas = [], [], []
@@ -72,6 +83,13 @@ class _CaseWorking:
                 formulas.append(self.step("formula", definition.name, equations(definition.formula, self.scope)))
         return [*inputs, *figures, *formulas]
 
+    def figures_for_reconnects(self, fleet: Fleet, shown: list[Step]) -> list[Step]:
+        """Those that only the returning clients are costed by."""
+        names = {step.name for step in shown}
+        scopes = self.requirements.reconnects.scopes_used(fleet) if self.requirements.reconnects else []
+        steps = (step for scope in scopes for step in _CaseWorking(self.requirements, scope).named_values())
+        return [step for step in steps if step.kind == "figure" and step.name not in names]
+
     def input(self, input: Input, value: Value) -> Step:
         text, grade = input.show(value), None
         if input.comes_from_machine(self.scope):
@@ -79,7 +97,7 @@ class _CaseWorking:
         elif input.name not in self.case.inputs:
             text += ", by default"
             grade = "assumed" if input.default_is_assumed else None
-        elif input.is_demand and value != (today := self.case.today.inputs[input.name]):
+        elif input.is_demand and value != (today := self.case.today.inputs.get(input.name)):
             text = f"{' × '.join([input.show(today), *self.multipliers()])} = {text}"
         return self.step("input", input.name, [text], grade)
 
@@ -124,7 +142,7 @@ class _CaseWorking:
 
     def nodes(self, fleet: Fleet, pin: Pin) -> Step:
         failure = self.requirements.failure
-        least = nodes_in_case(self.requirements, fleet.memory)
+        least = nodes_in_cases([self.requirements], fleet.memory)
         line = f"the rules and the failure to survive take {display.counted(least, 'node')}"
         if pin.nodes:
             line += f"; {pin.nodes:,} are pinned"

@@ -8,10 +8,11 @@ from sizer.formats import phrases
 from sizer.formats.format import Format
 from sizer.quantity.display import printable
 from sizer.results.forecast import Forecast
-from sizer.results.plan import Plan
+from sizer.results.plan import Plan, Reconnect
 
 _SIZE = ("nodes", "vcpu", "memory_mib", "machine", "scale_out", "monthly_cost")
 _PLAN = (*_SIZE, "nodes_per_zone", "disk_gb", "bound_by", "bound_by_scenario")
+_RECONNECT = ("reconnect_clients", "reconnect_seconds")
 
 
 class CsvFormat(Format):
@@ -20,8 +21,18 @@ class CsvFormat(Format):
         for name, role_name, role in phrases.planned_roles(result):
             service = result.services[name]
             codes = " ".join(dict.fromkeys(warning.code for warning in service.warnings))
-            rows.append([name, role_name, service.profile, *(getattr(role, field) for field in _PLAN), codes])
-        return _written(["service", "role", "profile", *_PLAN, "warnings"], rows)
+            rows.append(
+                [
+                    name,
+                    role_name,
+                    service.profile,
+                    *(getattr(role, field) for field in _PLAN),
+                    codes,
+                    role.ha,
+                    *_reconnect(role.reconnect),
+                ]
+            )
+        return _written(["service", "role", "profile", *_PLAN, "warnings", "ha", *_RECONNECT], rows)
 
     def forecast(self, result: Forecast) -> str:
         rows = []
@@ -29,9 +40,16 @@ class CsvFormat(Format):
             for role_name, role in service.roles.items():
                 for moment in phrases.timeline(role):
                     size = [getattr(moment.step, field, None) for field in _SIZE]
+                    reconnect = _reconnect(moment.step.reconnect if moment.step else None)
                     message = None if moment.step else moment.text
-                    rows.append([name, role_name, moment.month, moment.event, *size, message])
-        return _written(["service", "role", "month", "event", *_SIZE, "message"], rows)
+                    rows.append([name, role_name, moment.month, moment.event, *size, message, *reconnect])
+        return _written(["service", "role", "month", "event", *_SIZE, "message", *_RECONNECT], rows)
+
+
+def _reconnect(found: Reconnect | None) -> list[object]:
+    if found is None:
+        return [None, None]
+    return [found.clients, "never" if found.seconds is None else found.seconds]
 
 
 def _written(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -12,6 +12,9 @@ class GithubFormat(Format):
         lines = []
         for _, name, service in phrases.checked_services(result):
             for role, verdict in service.roles.items():
+                if verdict.reconnect:
+                    # A plain line, for the log. Its first word keeps a name from starting a command.
+                    lines.append(printable(f"reconnect: {name}.{role}: {phrases.reconnect(verdict.reconnect)}"))
                 if not verdict.ok:
                     lead = f"{name}.{role}: {phrases.judged(verdict.proposed)}"
                     message = "\n".join([lead, *phrases.why_it_fails(verdict)])

@@ -16,7 +16,7 @@ class JunitFormat(Format):
             for name, service in workload.services.items():
                 warnings = [phrases.remark(warning) for warning in service.warnings]
                 for role, verdict in service.roles.items():
-                    said = [f"{phrases.judged(verdict.proposed)}: {phrases.holds(verdict)}", *warnings]
+                    said = [f"{phrases.judged(verdict.proposed)}: {'; '.join(phrases.room(verdict))}", *warnings]
                     _case(suite, f"{name}.{role}", verdict.location, faults=phrases.why_it_fails(verdict), said=said)
                 if result.strict:
                     _case(

@@ -73,13 +73,10 @@ class MarkdownFormat(Format):
         rows: list[Row] = []
         for name, service in result.services.items():
             for role_name, role in service.roles.items():
-                moments = [(moment.month, moment.text, _cost(moment.step)) for moment in phrases.timeline(role)]
+                which: Row = {"Service": name, "Role": role_name}
+                rows += [which | _moment(moment) for moment in phrases.timeline(role)]
                 if outlasts := phrases.outlasts(role, service.months):
-                    moments.append((service.months, outlasts, None))
-                rows += [
-                    {"Service": name, "Role": role_name, "Month": month, "What happens": text, "A month": cost}
-                    for month, text, cost in moments
-                ]
+                    rows.append(which | _moment(phrases.Moment(service.months, "holds", outlasts)))
         return _document(
             f"## Capacity forecast: {_text(result.name)}",
             _table(rows),
@@ -99,6 +96,8 @@ def _planned(role: RolePlan) -> Row:
         "Scale-out": role.scale_out,
         "Sized by": phrases.bound_by(role),
         "Busy after failure": phrases.share(phrases.peak(role.constraints)),
+        "HA": role.ha if role.ha == "active-standby" else None,
+        "Reconnect": phrases.reconnect(role.reconnect),
         "A month": _cost(role),
     }
 
@@ -111,6 +110,7 @@ def _judged(service: str, role: str, verdict: Verdict) -> Row:
         "Proposed": phrases.judged(verdict.proposed),
         "Resource": verdict.location.address,
         "Room": phrases.holds(verdict) if verdict.proposed else None,
+        "Reconnect": phrases.reconnect(verdict.reconnect),
     }
 
 
@@ -118,8 +118,18 @@ def _compared(role: RoleDiff) -> Row:
     return {
         "Before": phrases.fleet(role.before),
         "After": phrases.fleet(role.after) if role.changed else "no change",
+        "Reconnect": phrases.reconnect_change(role),
         "A month before": _cost(role.before),
         "A month after": _cost(role.after),
+    }
+
+
+def _moment(moment: phrases.Moment) -> Row:
+    return {
+        "Month": moment.month,
+        "What happens": moment.text,
+        "Reconnect": moment.reconnect,
+        "A month": _cost(moment.step),
     }
 
 

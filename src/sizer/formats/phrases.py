@@ -1,5 +1,6 @@
 """Wording that the formats for people share. It returns plain text: each format does its own escaping."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,11 +8,12 @@ from sizer.quantity import display
 from sizer.quantity.units import GIB, MIB
 from sizer.results.check import Check, Failure, JudgedFleet, ServiceCheck, Verdict, WorkloadCheck
 from sizer.results.diff import Diff, RoleDiff
-from sizer.results.forecast import NO_FIT, RoleForecast
-from sizer.results.plan import Constraint, FleetSize, Plan, Remark, RolePlan, ServicePlan, Step, Totals
+from sizer.results.forecast import NO_FIT, FleetStep, RoleForecast
+from sizer.results.plan import Constraint, FleetSize, Plan, Reconnect, Remark, RolePlan, ServicePlan, Step, Totals
 
 LOST = {"none": "nothing lost", "node": "one node lost", "zone": "one zone lost", "zone+node": "a zone and a node lost"}
 _RUNS_OUT = "runs-out"
+_HA = {"active-active": "active/active", "active-standby": "active/standby"}
 _SURVIVES = {
     "none": "survives no failure",
     "node": "survives losing a node",
@@ -50,7 +52,27 @@ def fleet(size: FleetSize | None, *, with_mode: bool = True) -> str:
 
 def judged(size: JudgedFleet | None) -> str:
     disk = f", {display.digits(size.disk_gb)} GB disk" if size and size.disk_gb is not None else ""
-    return fleet(size, with_mode=False) + disk
+    ha = f", {_HA[size.ha]}" if size and size.ha else ""
+    return fleet(size, with_mode=False) + disk + ha + _placement(size.zones if size else None)
+
+
+def _placement(zones: int | dict[str, int] | None) -> str:
+    if isinstance(zones, dict):
+        return f", in zones {', '.join(f'{zone}: {nodes:,}' for zone, nodes in zones.items())}"
+    if zones is None:
+        return ""
+    return ", in one zone" if zones == 1 else f", spread evenly over {zones:,} zones"
+
+
+def reconnect(found: Reconnect | None) -> str:
+    """Empty where there is nothing to say."""
+    if found is None:
+        return ""
+    clients = display.counted(math.ceil(found.clients), "client")
+    where = f" (in {found.scenario})" if found.scenario else ""
+    if found.seconds is None:
+        return f"{clients} lost, and no room for them to come back{where}"
+    return f"{clients} back in {display.digits(found.seconds, 15)} s{where}"
 
 
 def alternatives(role: RolePlan) -> list[str]:
@@ -73,6 +95,7 @@ def fleet_facts(role: RolePlan, *, is_priced: bool) -> list[str]:
     facts = [
         f"the load needs {role.required.vcpu:,.1f} vCPU" if role.required.vcpu else "",
         f"{role.nodes_per_zone:,} in each zone" if role.nodes_per_zone not in (None, role.nodes) else "",
+        f"1 active and {role.nodes - 1:,} standing by" if role.ha == "active-standby" else "",
         f"{role.disk_gb:,} GB of disk each" if role.disk_gb else "",
         monthly(role.monthly_cost) if is_priced else "",
         f"sized by {bound_by(role)}" if role.scenarios or role.bound_by not in role.constraints else "",
@@ -90,7 +113,9 @@ def policy(service: ServicePlan) -> str:
     zones = f", {used.zones} zones" if used.zones > 1 else ""
     growth = f", {display.digits(service.growth_factor, 3)} × today's load at month {service.month}"
     busy = f"up to {display.percent(round(used.max_utilization, 6))} busy"
-    return f"{busy}{zones}, {_SURVIVES[used.survive]}{growth if service.growth_factor != 1 else ''}"
+    standby = f", {_HA[used.ha]}" if used.ha == "active-standby" else ""
+    deadline = f", clients back within {display.digits(used.reconnect_within)} s" if used.reconnect_within else ""
+    return f"{busy}{zones}{standby}, {_SURVIVES[used.survive]}{deadline}{growth if service.growth_factor != 1 else ''}"
 
 
 def product(service: ServicePlan) -> str:
@@ -147,6 +172,16 @@ def holds(verdict: Verdict) -> str:
     return f"holds {display.digits(verdict.max_scale, 15)} × this load{scenario}"
 
 
+def room(verdict: Verdict) -> list[str]:
+    """What a proposed fleet holds, and how soon its clients come back."""
+    return [holds(verdict), *([f"reconnect: {reconnect(verdict.reconnect)}"] if verdict.reconnect else [])]
+
+
+def reconnect_change(role: RoleDiff) -> str:
+    before, after = reconnect(role.reconnect_before), reconnect(role.reconnect_after)
+    return after if before == after else f"{before or 'none'} → {after or 'none'}"
+
+
 def failure(found: Failure) -> str:
     return f"{found.constraint}{f' in {found.scenario}' if found.scenario else ''}: {found.message}"
 
@@ -189,6 +224,9 @@ def disruptions(result: Diff) -> Iterator[str]:
     for name, service in result.services.items():
         for role_name, role in service.roles.items():
             yield from _disruptions(f"{name}.{role_name}", role)
+            if role.ha_changed:
+                ha = service.inputs["policy.ha"]
+                yield f"{name}.{role_name} changes from {ha.before} to {ha.after}: failover works differently"
 
 
 def _disruptions(name: str, role: RoleDiff) -> Iterator[str]:
@@ -213,11 +251,15 @@ class Moment(NamedTuple):
     month: int
     event: str
     text: str
-    step: FleetSize | None = None
+    step: FleetStep | None = None
 
     @property
     def is_failure(self) -> bool:
         return self.event in (_RUNS_OUT, NO_FIT)
+
+    @property
+    def reconnect(self) -> str:
+        return reconnect(self.step.reconnect if self.step else None)
 
 
 def timeline(role: RoleForecast) -> list[Moment]:

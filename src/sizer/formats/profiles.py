@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import TextIO
 
 from sizer.formats.screen import Screen
+from sizer.model.clients import Clients
 from sizer.model.figures import Evidence, Figure, Row, Tiers
 from sizer.model.inputs import Input
 from sizer.model.profile import Profile
@@ -133,11 +134,20 @@ def _role(screen: Screen, role: Role) -> None:
         "scale-out": ", ".join(f"{mode.name} up to {mode.up_to.text}" for mode in role.modes),
         **{limit.name: limit.formula.text for limit in role.limits},
         **{f"rule {rule.name}": _rule(rule) for rule in role.rules},
+        **{f"clients {clients.counted_by.name}": _clients(clients) for clients in role.clients},
+        "most nodes under active/standby": role.standby.most_nodes.text if role.standby.most_nodes else "",
         "warnings": ", ".join(dict.fromkeys(warning.code for warning in role.warnings)),
         "settings": ", ".join(setting.name for setting in role.settings),
         "estimates": ", ".join(estimate.name for estimate in role.estimates),
     }
     _facts(screen, facts)
+
+
+def _clients(clients: Clients) -> str:
+    if not clients.returns_as:
+        return "no figure gives the cost of their return"
+    without = "".join(f", without {share.name}" for share in clients.without)
+    return f"each returns as one more of {' and '.join(rate.name for rate in clients.returns_as)}{without}"
 
 
 def _node(node: NodeSize) -> str:

@@ -17,6 +17,7 @@ policy:
   max_utilization: 70%   # how busy a node may be after the failure
   zones: 1
   survive: node          # none | node | zone | zone+node
+  ha: active-active      # or active-standby, where one node carries the whole load
 # growth: {rate: 20%, years: 2}
 services:"""
 _SAMPLES = {
@@ -43,8 +44,12 @@ def starter(profiles: dict[str, Profile]) -> str:
     for reference, profile in profiles.items():
         name = f"{profile.name}-{len(taken) + 1}" if profile.name in taken else profile.name
         taken.add(name)
-        lines += [f"  {name}:", f"    profile: {_yaml(reference)}   # {printable(profile.title)}", "    inputs:"]
+        lines += [f"  {name}:", f"    profile: {_yaml(reference)}   # {printable(profile.title)}"]
         examples = _examples(profile)
+        kinds = (clients for role in profile.roles.values() for clients in role.clients if clients.returns_as)
+        if any(clients.counted_by.name in examples for clients in kinds):
+            lines.append("    policy: {reconnect_within: 30 s}   # for a lost node's clients to come back")
+        lines.append("    inputs:")
         lines += [line for input in profile.inputs.values() for line in _input(input, examples.get(input.name))]
     return "\n".join(lines) + "\n"
 

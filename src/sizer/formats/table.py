@@ -115,6 +115,9 @@ def _role(screen: Screen, role: RolePlan, *, indent: int, is_priced: bool) -> No
     peaks = {name: phrases.peak(constraints) for name, constraints in (role.scenarios or {}).items()}
     if len(worst := [f"{name} {peak:.0%}" for name, peak in peaks.items() if peak]) > 1:
         screen.label("at worst:", ", ".join(worst), indent=indent)
+    if role.reconnect:
+        style = "yellow" if role.reconnect.seconds is None else ""
+        screen.label("reconnect:", phrases.reconnect(role.reconnect), styles=("", style), indent=indent)
     if role.estimates:
         screen.label("expect:", phrases.estimates(role), indent=indent)
     if others := phrases.alternatives(role):
@@ -182,9 +185,7 @@ def _verdict(screen: Screen, role: str, verdict: Verdict) -> None:
     screen.label(mark, f"{role}: {phrases.judged(verdict.proposed)}", styles=(style, ""), indent=2, gap=2)
     if verdict.location.address:
         screen.say(f"from {verdict.location.address}", "dim", indent=8)
-    if verdict.proposed:
-        screen.say(phrases.holds(verdict), indent=8)
-    for line in phrases.why_it_fails(verdict):
+    for line in [*(phrases.room(verdict) if verdict.proposed else []), *phrases.why_it_fails(verdict)]:
         screen.say(line, indent=8)
 
 
@@ -194,6 +195,8 @@ def _role_diff(screen: Screen, role: RoleDiff) -> None:
         _before_and_after(screen, before, after)
     else:
         screen.label("same", before, indent=4, gap=4)
+    if reconnect := phrases.reconnect_change(role):
+        screen.label("reconnect:", reconnect, indent=4)
 
 
 def _before_and_after(screen: Screen, before: str, after: str) -> None:
@@ -205,9 +208,8 @@ def _timeline(screen: Screen, role: RoleForecast, months: int) -> None:
     rows = []
     for moment in phrases.timeline(role):
         style = "bold red" if moment.is_failure else "" if moment.step else "yellow"
-        rows.append(
-            (screen.text(_month(moment.month)), screen.text(phrases.with_cost(moment.text, moment.step), style))
-        )
+        text = "; ".join(filter(None, (phrases.with_cost(moment.text, moment.step), moment.reconnect)))
+        rows.append((screen.text(_month(moment.month)), screen.text(text, style)))
     screen.columns(rows, indent=4, gap=3)
     if outlasts := phrases.outlasts(role, months):
         screen.say(outlasts, "green", indent=4)

@@ -1,32 +1,67 @@
 """What a failure leaves of a fleet, and the inverse: how many nodes leave enough."""
 
-from sizer.model.policy import Policy, Survive
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from sizer.model.policy import HighAvailability, Policy, Survive
 from sizer.model.role import Role
-from sizer.quantity.units import divide_up
+from sizer.quantity import display
+from sizer.quantity.units import Number, divide, divide_up
 from sizer.results.plan import Remark
 
 
-class Failure:
-    """The failure of a fleet whose nodes all carry load, spread evenly over the policy's zones."""
+class Placement(NamedTuple):
+    """Where a fleet's nodes are: even over so many `zones`, unless `counts` has the nodes in each."""
 
+    zones: int
+    counts: Mapping[str, int] | None = None
+
+    @classmethod
+    def of(cls, counts: Mapping[str, int]) -> "Placement":
+        return cls(max(1, sum(nodes > 0 for nodes in counts.values())), counts)
+
+    def largest_zone(self, nodes: int) -> int:
+        return max(self.counts.values()) if self.counts else divide_up(nodes, self.zones)
+
+
+class Failure:
+    """The failure of a fleet whose nodes all carry load. With no `placement`, they are even over the policy's zones."""
+
+    ha: HighAvailability | None = "active-active"
     has_spares = True
+    more_nodes_carry_more = True
+    fewest_nodes = 1
     note: Remark | None = None
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, placement: Placement | None = None) -> None:
         self.survive = policy.survive
         self.zones = policy.zones
         self.min_nodes = policy.min_nodes
+        self.is_placed = placement is not None
+        self.placement = placement or Placement(policy.zones)
         self.loses_zone = policy.survive.loses_zone
         self.single_nodes_lost = int(policy.survive.loses_node)
 
-    def survivors(self, nodes: int) -> int:
-        in_lost_zone = divide_up(nodes, self.zones) if self.loses_zone else 0
+    def still_running(self, nodes: int) -> int:
+        in_lost_zone = self.placement.largest_zone(nodes) if self.loses_zone else 0
         return max(0, nodes - in_lost_zone - self.single_nodes_lost)
 
+    def active(self, nodes: int) -> int:
+        """Of so many nodes that run, those that carry load."""
+        return nodes
+
+    def survivors(self, nodes: int) -> int:
+        """The nodes that carry the load after the failure."""
+        return self.active(self.still_running(nodes))
+
+    def share_lost(self, nodes: int) -> Number:
+        """The share of clients whose node is lost."""
+        return divide(nodes - self.survivors(nodes), nodes) if nodes else 0
+
     def nodes_leaving(self, survivors: int) -> int:
-        """The fewest nodes that leave so many survivors."""
-        outside_lost_zone = survivors + self.single_nodes_lost
-        return divide_up(outside_lost_zone * self.zones, self.zones - 1) if self.loses_zone else outside_lost_zone
+        """The fewest nodes that leave so many survivors. In a single zone none do, and the verdict says so."""
+        outside_lost_zone, zones = survivors + self.single_nodes_lost, self.placement.zones
+        return divide_up(outside_lost_zone * zones, zones - 1) if self.loses_zone and zones > 1 else outside_lost_zone
 
     def useful_nodes(self, nodes: int) -> int:
         """Of the nodes that rules ask for, those that the role can use."""
@@ -45,19 +80,65 @@ class Failure:
             return f"{nodes} is no multiple of the {self.zones} zones; write {above}"
         return None
 
+    def why_so_few(self, nodes: int) -> str | None:
+        """What cuts the survivors down, where the count of nodes and the policy's zones don't tell."""
+        if not (self.is_placed and self.loses_zone and nodes):
+            return None
+        lost = self.placement.largest_zone(nodes)
+        if lost == nodes:
+            return "every node is in one zone"
+        return f"its largest zone has {lost:,} of its {display.counted(nodes, 'node')}"
+
     def arithmetic(self, nodes: int) -> str:
-        """How the survivors are counted, with the numbers put in."""
+        """How a plan's survivors are counted, with the numbers put in."""
         if self.survive is Survive.NONE:
             return f"{nodes:,}, with no failure to survive"
         zone = f" − ceil({nodes:,} ÷ {self.zones})" if self.loses_zone else ""
         node = " − 1" if self.single_nodes_lost else ""
-        return f"{nodes:,}{zone}{node} = {self.survivors(nodes):,}"
+        return f"{nodes:,}{zone}{node} = {self.still_running(nodes):,}"
+
+
+class Standby(Failure):
+    """The failure of a fleet in which one node carries the whole load, and the others wait."""
+
+    ha = "active-standby"
+    more_nodes_carry_more = False
+    fewest_nodes = 2
+
+    def active(self, nodes: int) -> int:
+        return min(nodes, 1)
+
+    def share_lost(self, nodes: int) -> Number:
+        """At worst, the active node is among those lost."""
+        return 0 if self.survive is Survive.NONE or not nodes else 1
+
+    def nodes_leaving(self, survivors: int) -> int:
+        return max(self.fewest_nodes, super().nodes_leaving(1))
+
+    def across_zones(self, nodes: int) -> int:
+        return nodes
+
+    def per_zone(self, nodes: int) -> int | None:
+        return None
+
+    def pin_fault(self, role: str, nodes: int) -> str | None:
+        return None if nodes >= self.fewest_nodes else "active/standby takes two nodes; write 2 or more"
+
+    def why_so_few(self, nodes: int) -> str | None:
+        if self.still_running(nodes):
+            return "under active/standby, one node carries the whole load"
+        return super().why_so_few(nodes)
+
+    def arithmetic(self, nodes: int) -> str:
+        return f"{super().arithmetic(nodes)}; under active/standby, 1 carries the load"
 
 
 class Singleton(Failure):
     """A role that is always one node. No failure is planned for, and further nodes add nothing."""
 
+    ha = None
     has_spares = False
+    more_nodes_carry_more = False
     note = Remark("singleton", "it is one node, exempt from survive, zones and min_nodes")
 
     def __init__(self) -> None:
@@ -65,6 +146,9 @@ class Singleton(Failure):
 
     def survivors(self, nodes: int) -> int:
         return min(nodes, 1)
+
+    def share_lost(self, nodes: int) -> Number:
+        return 0
 
     def useful_nodes(self, nodes: int) -> int:
         return 1
@@ -76,5 +160,7 @@ class Singleton(Failure):
         return None if nodes == 1 else f"{role} is always one node; delete the pin"
 
 
-def failure_of(role: Role, policy: Policy) -> Failure:
-    return Singleton() if role.singleton else Failure(policy)
+def failure_of(role: Role, policy: Policy, placement: Placement | None = None) -> Failure:
+    if role.singleton:
+        return Singleton()
+    return Standby(policy, placement) if policy.ha == "active-standby" else Failure(policy, placement)

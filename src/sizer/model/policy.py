@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from sizer.quantity.units import Number
 
 Optimize = Literal["balanced", "vcpu", "nodes", "cost"]
+HighAvailability = Literal["active-active", "active-standby"]
 
 
 class Survive(StrEnum):
@@ -34,6 +35,8 @@ class Policy(NamedTuple):
     survive: Survive = Survive.NODE
     min_nodes: int = 1
     optimize: Optimize = "balanced"
+    ha: HighAvailability = "active-active"
+    reconnect_within: Number | None = None
     sets_headroom: bool = False
 
 

@@ -5,17 +5,24 @@ from typing import NamedTuple, Protocol
 
 from sizer.errors import Place
 from sizer.formula.scope import Value
+from sizer.model.failure import Placement
 from sizer.model.fleet import Fleet
+from sizer.model.policy import HighAvailability
 from sizer.results.plan import Remark
 
 
 class Proposal(NamedTuple):
-    """One role's fleet. `deployed` has the inputs that its own settings fix, and `address` is its resource."""
+    """One role's fleet. `deployed` has the inputs that its own settings fix, and `address` is its resource.
+
+    Where it doesn't give its `placement` or its `ha`, the policy's are taken.
+    """
 
     fleet: Fleet
     deployed: Mapping[str, Value]
     place: Place
     address: str | None = None
+    placement: Placement | None = None
+    ha: HighAvailability | None = None
 
 
 class Reference(Protocol):

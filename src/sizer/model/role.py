@@ -6,8 +6,10 @@ from typing import Literal, NamedTuple
 from sizer.formula.parser import Formula
 from sizer.formula.scope import Level, Scope, Value
 from sizer.formula.tree import show_value
+from sizer.model.clients import Clients
 from sizer.model.figures import Tiers
 from sizer.model.inputs import Input
+from sizer.model.policy import HighAvailability
 from sizer.quantity.units import Number, divide
 
 
@@ -96,6 +98,17 @@ class Output(NamedTuple):
         return self.input.read(text if text.endswith(self.unit) else f"{text} {self.unit}")
 
 
+class StandbySetup(NamedTuple):
+    """What active/standby means to a product: the most nodes that it takes, and the settings that turn it on."""
+
+    most_nodes: Formula | None
+    settings: Mapping[str, str]
+
+    def read_back(self, name: str, text: str) -> HighAvailability:
+        """The `ha` that a deployed setting stands for."""
+        return "active-standby" if text.strip().lower() == self.settings[name].lower() else "active-active"
+
+
 class Role(NamedTuple):
     """One kind of node. It is part of a plan when `when` holds and some demand reaches its rules."""
 
@@ -111,6 +124,8 @@ class Role(NamedTuple):
     notes: tuple[RemarkRule, ...]
     settings: tuple[Output, ...]
     estimates: tuple[Output, ...]
+    clients: tuple[Clients, ...]
+    standby: StandbySetup
 
     @property
     def measured_vcpus(self) -> tuple[int, ...]:

@@ -1,6 +1,6 @@
 """A workload, checked and ready for the engine."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -13,6 +13,7 @@ from sizer.model.policy import Growth, Policy
 from sizer.model.profile import Profile
 from sizer.model.proposal import Proposal, Reference
 from sizer.quantity.units import Number
+from sizer.results.plan import Remark
 
 BASE = "base"
 
@@ -33,6 +34,13 @@ class Scenario(NamedTuple):
     conditions: Mapping[str, Conditions]
 
 
+class ReadingRemarks(NamedTuple):
+    """What was noticed while a service was read. A warning is listed by its scenario, or by None for all of them."""
+
+    warnings: Mapping[str | None, Sequence[Remark]]
+    notes: Sequence[Remark]
+
+
 class Service(NamedTuple):
     """One deployment of a product. `base` is its conditions with no scenario; pins and the rest are by role."""
 
@@ -44,6 +52,7 @@ class Service(NamedTuple):
     machines: Mapping[str, Machines]
     accept: tuple[str, ...]
     place: Place
+    remarks: ReadingRemarks
 
     def pin(self, role: str) -> Pin:
         return self.pins.get(role, Pin())

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from sizer.engine.cases import Cases
 from sizer.engine.duty import Duty, Outlook, duties
 from sizer.engine.margin import margin
+from sizer.engine.reconnects import reconnect_time
 from sizer.engine.remarks import Remarks
 from sizer.engine.rules.need import NEVER
 from sizer.engine.search import search
@@ -14,7 +15,7 @@ from sizer.engine.verdict import Shortfall, shortfalls
 from sizer.engine.wording import describe_shortfall
 from sizer.errors import Place, bad_input
 from sizer.limits import FORMAT_VERSION
-from sizer.model.fleet import Fleet, Pin
+from sizer.model.fleet import Pin
 from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.workload import Service, Workload
 from sizer.operations.sizes import fleet_size
@@ -64,7 +65,7 @@ def check(
 
 
 def _service_check(cases: Cases, service: Service, proposed: ServiceProposal, *, strict: bool) -> ServiceCheck:
-    remarks = Remarks(service)
+    remarks = Remarks(service, cases.scenario)
     month = cases.month_of(service)
     needed = {duty.role.name: duty for duty in duties(cases, service)}
     verdicts = {}
@@ -96,7 +97,7 @@ def _missing(duty: Duty) -> Verdict:
         failures=[MISSING],
         max_scale=0,
         bound_by_scenario=None,
-        smallest_change=_judged(duty, planned) if planned else None,
+        smallest_change=_judged(duty, Proposal(planned, {}, duty.service.place)) if planned else None,
         location=_location(duty.service.place),
     )
 
@@ -108,7 +109,7 @@ def _verdict(outlook: Outlook, proposal: Proposal, remarks: Remarks) -> Verdict:
         remarks.note(outlook.role.name, "unneeded-role", "it is proposed, but no demand needs it")
         return Verdict(
             ok=True,
-            proposed=_judged(None, fleet),
+            proposed=_judged(None, proposal),
             failures=[],
             max_scale=None,
             bound_by_scenario=None,
@@ -118,15 +119,16 @@ def _verdict(outlook: Outlook, proposal: Proposal, remarks: Remarks) -> Verdict:
     _remark_on_proposal(duty, proposal, remarks)
     missed = shortfalls(duty, fleet)
     max_scale, scenario = margin(duty.outlook, fleet, duty)
-    change = smallest_change(duty, fleet) if missed else None
+    change = smallest_change(duty, proposal) if missed else None
     return Verdict(
         ok=not missed,
-        proposed=_judged(duty, fleet),
+        proposed=_judged(duty, proposal),
         failures=_without_repeats(map(failure, missed)),
         max_scale=None if max_scale is None else float(max_scale),
         bound_by_scenario=scenario,
-        smallest_change=_judged(duty, change) if change else None,
+        smallest_change=_judged(outlook.as_deployed(change).duty(), change) if change else None,
         location=location,
+        reconnect=reconnect_time(duty, fleet),
     )
 
 
@@ -137,6 +139,8 @@ def _remark_on_proposal(duty: Duty, proposal: Proposal, remarks: Remarks) -> Non
         if deployed != (planned := service.base.inputs.get(name, input.default)):
             message = f"{name} is judged as deployed, at {input.show(deployed)}, not {input.show(planned)}"
             remarks.note(role, "as-deployed", message)
+    if proposal.ha and duty.layout.ha not in (None, service.base.policy.ha):
+        remarks.note(role, "as-deployed", f"ha is judged as deployed, at {proposal.ha}, not {service.base.policy.ha}")
     for requirements in duty.on(fleet):
         if requirements.failure.survivors(fleet.nodes):
             remarks.on_fleet(duty, requirements, fleet, requirements.fleet_scope(fleet))
@@ -170,9 +174,11 @@ def _without_repeats(failures: Iterable[Failure]) -> list[Failure]:
     return list(kept.values())
 
 
-def _judged(duty: Duty | None, fleet: Fleet) -> JudgedFleet:
+def _judged(duty: Duty | None, proposal: Proposal) -> JudgedFleet:
+    fleet, placement = proposal.fleet, proposal.placement
+    zones = placement and (dict(placement.counts) if placement.counts else placement.zones)
     disk = None if fleet.disk is None else display.json_number(divide(fleet.disk, GB))
-    return JudgedFleet(**vars(fleet_size(duty, fleet)), disk_gb=disk)
+    return JudgedFleet(**vars(fleet_size(duty, fleet)), disk_gb=disk, zones=zones, ha=proposal.ha)
 
 
 def _location(place: Place, address: str | None = None) -> Location:

@@ -70,14 +70,20 @@ def _service_diff(before: ServicePlan | None, after: ServicePlan | None, changes
 
 def _role_diff(old: RolePlan | None, new: RolePlan | None) -> RoleDiff:
     before, after = _size(old), _size(new)
-    if not before or not after:
-        return RoleDiff(before=before, after=after, changed=True, shape_changed=False, scale_out_changed=False)
+    shape_changed = scale_out_changed = ha_changed = False
+    if old and new:
+        shape_changed = (old.vcpu, old.memory_mib, old.machine) != (new.vcpu, new.memory_mib, new.machine)
+        scale_out_changed = old.scale_out != new.scale_out
+        ha_changed = old.ha != new.ha
     return RoleDiff(
         before=before,
         after=after,
-        changed=before != after,
-        shape_changed=(before.vcpu, before.memory_mib, before.machine) != (after.vcpu, after.memory_mib, after.machine),
-        scale_out_changed=before.scale_out != after.scale_out,
+        changed=before != after or ha_changed,
+        shape_changed=shape_changed,
+        scale_out_changed=scale_out_changed,
+        ha_changed=ha_changed,
+        reconnect_before=old.reconnect if old else None,
+        reconnect_after=new.reconnect if new else None,
     )
 
 

@@ -49,7 +49,8 @@ def run_examples(profile: Profile, library: Library) -> list[Outcome]:
 def _faults(spec: ExampleSpec, node: Node, profile: Profile, library: Library) -> list[str]:
     root = with_value(Node(Map(), node.spot), ("services", _SERVICE, "profile"), Node(profile.name, node.spot))
     for key in ("inputs", "policy", "growth", "pin"):
-        root = with_value(root, ("services", _SERVICE, key), node.at(key))
+        if node.has(key):
+            root = with_value(root, ("services", _SERVICE, key), node.at(key))
     workload = WorkloadReader(root, node.place.file, library=library, problems=Problems(), profile=profile).read()
     try:
         service = plan(workload).services[_SERVICE]

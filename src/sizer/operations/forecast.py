@@ -1,7 +1,5 @@
 """`forecast`: each service's fleets month by month, and their totals."""
 
-from bisect import bisect_right
-
 from sizer.engine.cases import Cases, growth_factor
 from sizer.engine.duty import duties
 from sizer.engine.remarks import Remarks
@@ -9,13 +7,13 @@ from sizer.engine.search import require_prices
 from sizer.limits import FORMAT_VERSION
 from sizer.model.proposal import ServiceProposal
 from sizer.model.workload import Workload
+from sizer.operations.monthly_totals import fleets_through, monthly_totals
 from sizer.operations.plan import service_plan, whole_plan
 from sizer.operations.role_plan import role_plan
-from sizer.operations.sizes import totals
 from sizer.operations.timeline import last_fit, role_forecast
 from sizer.progress import Track, untracked
 from sizer.proposals.pairing import pair
-from sizer.results.forecast import NO_FIT, FleetStep, Forecast, MonthTotals, RoleForecast, ServiceForecast
+from sizer.results.forecast import Forecast, ServiceForecast
 
 
 def forecast(
@@ -29,10 +27,11 @@ def forecast(
 ) -> Forecast:
     cases = Cases(workload, months, scenario)
     [(_, proposals)] = pair([workload], against, required=against is not None)
-    services, finals = {}, {}
+    longest = Cases(workload, max(map(cases.month_of, workload.services.values())), scenario)
+    services, finals, fleets = {}, {}, []
     for service in track(workload.services.values(), "forecasting"):
         proposed = proposals.get(service.name, ServiceProposal({}))
-        remarks = Remarks(service)
+        remarks = Remarks(service, scenario)
         roles, plans = {}, {}
         for duty in duties(cases, service):
             require_prices(duty)
@@ -40,11 +39,9 @@ def forecast(
             if last.duty and last.found:
                 plans[duty.role.name] = role_plan(last.duty, last.found, remarks, explain=explain)
             roles[duty.role.name] = role_forecast(duty, last, proposed)
-        for warning in proposed.warnings:
-            remarks.warn(None, warning.code, warning.message)
-        for note in proposed.notes:
-            remarks.note(None, note.code, note.message)
+        remarks.add(proposed.warnings, proposed.notes)
         end, rate = cases.month_of(service), cases.leading(service).growth.rate
+        fleets += fleets_through(longest, service, roles, own_end=end, remarks=remarks)
         demand = [round(float(growth_factor(rate, month)), 6) for month in range(end + 1)]
         services[service.name] = ServiceForecast(months=end, demand=demand, roles=roles)
         finals[service.name] = service_plan(cases, service, plans, remarks)
@@ -52,20 +49,6 @@ def forecast(
         format_version=FORMAT_VERSION,
         name=workload.name,
         services=services,
-        totals=_totals([role for service in services.values() for role in service.roles.values()]),
+        totals=monthly_totals(fleets),
         final=whole_plan(cases, finals),
     )
-
-
-def _totals(roles: list[RoleForecast]) -> list[MonthTotals]:
-    """For each month in which some fleet changes, until one of them no longer fits."""
-    months = sorted({step.month for role in roles for step in role.steps})
-    if ends := [event.month for role in roles for event in role.limits if event.code == NO_FIT]:
-        months = [month for month in months if month < min(ends)]
-    return [MonthTotals(**vars(totals(_running(roles, month))), month=month) for month in months]
-
-
-def _running(roles: list[RoleForecast], month: int) -> list[FleetStep]:
-    """Each role's fleet in that month. A role that isn't needed yet has none."""
-    steps_taken = [bisect_right(role.steps, month, key=lambda step: step.month) for role in roles]
-    return [role.steps[taken - 1] for role, taken in zip(roles, steps_taken, strict=True) if taken]

@@ -28,7 +28,7 @@ def plan(
     problems = ProblemList()
     for service in track(workload.services.values(), "planning"):
         with problems.gathering():
-            remarks = Remarks(service)
+            remarks = Remarks(service, cases.scenario)
             roles = {}
             for duty in duties(cases, service):
                 require_prices(duty)
@@ -76,6 +76,8 @@ def service_plan(cases: Cases, service: Service, roles: dict[str, RolePlan], rem
             survive=policy.survive.value,
             min_nodes=policy.min_nodes,
             optimize=policy.optimize,
+            ha=policy.ha,
+            reconnect_within=None if policy.reconnect_within is None else float(policy.reconnect_within),
         ),
         month=month,
         growth_factor=float(growth_factor(leading.growth.rate, month)),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from sizer.engine import usage
 from sizer.engine.duty import Duty
+from sizer.engine.reconnects import reconnect_time
 from sizer.engine.remarks import Remarks
 from sizer.engine.search import Search
 from sizer.engine.solving import least_disk
@@ -34,6 +35,8 @@ def role_plan(duty: Duty, found: Search, remarks: Remarks, *, explain: bool) -> 
     settings = {
         output.name: text for output in role.settings if (text := _setting(output, scopes.values())) is not None
     }
+    if duty.layout.ha == "active-standby":
+        settings |= role.standby.settings
     estimates = _estimates(role.estimates, scopes[binds.case.name])
     # After the outputs, so that the notes name what those assumed too.
     for requirements in cases:
@@ -55,6 +58,8 @@ def role_plan(duty: Duty, found: Search, remarks: Remarks, *, explain: bool) -> 
         estimates=estimates,
         alternatives=[fleet_size(duty, other) for other in _alternatives(fleet, found.others)],
         working=working_of(duty, fleet, list(scopes.values()), found) if explain else None,
+        ha=duty.layout.ha,
+        reconnect=reconnect_time(duty, fleet),
     )
 
 

@@ -6,6 +6,7 @@ from sizer.model.workload import Conditions, Workload
 from sizer.quantity import display
 
 _EVERY_DIGIT = 15
+_PLAIN_POLICY = ("zones", "survive", "min_nodes", "optimize", "ha")
 
 
 def statements(workload: Workload, name: str) -> dict[str, str]:
@@ -34,7 +35,9 @@ def _conditions(profile: Profile, conditions: Conditions) -> dict[str, str]:
             stated[name] = input.show(value, _EVERY_DIGIT)
     policy, growth = conditions.policy, conditions.growth
     stated["policy.max_utilization"] = display.percent(policy.max_utilization, 12)
-    stated |= {f"policy.{key}": str(getattr(policy, key)) for key in ("zones", "survive", "min_nodes", "optimize")}
+    stated |= {f"policy.{key}": str(getattr(policy, key)) for key in _PLAIN_POLICY}
+    deadline = policy.reconnect_within
+    stated["policy.reconnect_within"] = f"{display.digits(deadline, _EVERY_DIGIT)} s" if deadline else "none"
     if growth.rate:
         stated["growth"] = f"{display.percent(growth.rate, 12)} for {display.counted(growth.years, 'year')}"
     return stated

@@ -8,6 +8,7 @@ from sizer.engine.cases import growth_factor
 from sizer.engine.duty import Duty, Outlook
 from sizer.engine.margin import margin
 from sizer.engine.no_fit import remedies
+from sizer.engine.reconnects import reconnect_time
 from sizer.engine.remarks import fleet_warnings
 from sizer.engine.search import Search, search
 from sizer.engine.solving import solve
@@ -61,7 +62,7 @@ def role_forecast(at_end: Duty, last: Searched, proposed: ServiceProposal) -> Ro
     return RoleForecast(
         steps=steps,
         limits=limits,
-        proposed=fleet_size(at_end, proposal.fleet) if proposal else None,
+        proposed=fleet_size(outlook.as_deployed(proposal).duty(), proposal.fleet) if proposal else None,
         proposed_capacity=capacity_today,
         runs_out_month=month,
         runs_out_on=cause.constraint if cause else None,
@@ -101,9 +102,8 @@ def _steps(outlook: Outlook, final: Fleet) -> tuple[list[FleetStep], list[Event]
             if before and before.nodes > 1 and size.scale_out != before.scale_out:
                 message = f"{before.scale_out_label} scale-out ends; {size.nodes} nodes need {size.scale_out_label}"
                 limits.append(Event(month, "scale-out", message))
-            steps.append(
-                FleetStep(**vars(size), month=month, capacity=_capacity(now.duty.outlook, now.fleet, now.duty))
-            )
+            capacity, reconnect = _capacity(now.duty.outlook, now.fleet, now.duty), reconnect_time(now.duty, now.fleet)
+            steps.append(FleetStep(**vars(size), month=month, capacity=capacity, reconnect=reconnect))
         new = [caveat for cause, caveat in now.warnings.items() if cause not in warned]
         limits += [Event(month, caveat.code, caveat.message) for caveat in new if month]
         warned.update(now.warnings)

@@ -7,7 +7,7 @@ from functools import partial
 from sizer.errors import unknown
 from sizer.formula.namespace import Namespace, Reported
 from sizer.formula.parser import Let
-from sizer.formula.scope import Fact, Level
+from sizer.formula.scope import CONDITION, Fact, Level
 from sizer.model.figures import Figure, Tiers
 from sizer.model.inputs import Input
 from sizer.model.profile import Accuracy, Profile
@@ -26,6 +26,7 @@ _FACTS = (
     Fact("node.disk", SIZE, Level.FLEET),
     Fact("fleet.nodes", PLAIN, Level.FLEET),
     Fact("fleet.survivors", PLAIN, Level.FLEET),
+    Fact("fleet.standby", CONDITION, Level.FLEET),
 )
 
 

@@ -10,10 +10,12 @@ from sizer.errors import unknown
 from sizer.formula.namespace import Namespace, Reported
 from sizer.formula.parser import Formula
 from sizer.formula.scope import CONDITION, Level
+from sizer.model.clients import Clients
 from sizer.model.figures import Tiers
 from sizer.model.inputs import Input
-from sizer.model.role import Limit, Mode, Output, RemarkRule, Role, Rule
-from sizer.profile.role_spec import ModeSpec, OutputSpec, RemarkSpec, RoleSpec, RuleSpec
+from sizer.model.role import Limit, Mode, Output, RemarkRule, Role, Rule, StandbySetup
+from sizer.profile.clients_builder import build_clients
+from sizer.profile.role_spec import ClientsSpec, ModeSpec, OutputSpec, RemarkSpec, RoleSpec, RuleSpec, StandbySpec
 from sizer.quantity import parse
 from sizer.quantity.units import PLAIN, SIZE, Dimension, read_unit
 from sizer.reading.nodes import Node
@@ -38,6 +40,13 @@ class RoleBuilder:
         if not (rules_set_memory or spec.shapes.fixed or "min_memory" in limits):
             message = "nothing sets its memory; add `limits: {min_memory: ...}` or a rule with `each_node`"
             self.names.problems.add(node.place, f"{name}: {message}")
+        rules = self.named(self.rule, spec.rules, node.at("rules"))
+        if len(rules) < len(spec.rules):
+            spec = spec.model_copy(update={"clients": {}})  # they would be blamed for a rule's fault
+
+        def clients(name: str, spec: ClientsSpec, node: Node) -> Clients:
+            return build_clients(name, spec, self.names, rules)
+
         return Role(
             name=name,
             doc=spec.doc,
@@ -45,13 +54,21 @@ class RoleBuilder:
             shapes=spec.shapes.built(),
             limits=self.named(self.limit, limits, node.at("limits")),
             modes=self.named(self.mode, spec.scale_out, node.at("scale_out")),
-            rules=self.named(self.rule, spec.rules, node.at("rules")),
+            rules=rules,
             warnings=self.remarks(spec.warnings, node.at("warnings")),
             notes=self.remarks(spec.notes, node.at("notes")),
             settings=self.named(self.setting, spec.settings, node.at("settings")),
             estimates=self.named(self.estimate, spec.estimates, node.at("estimates")),
+            clients=self.named(clients, spec.clients, node.at("clients")),
+            standby=self.standby(spec.standby, node.at("standby")),
             when=self.when(spec.when, node, Level.CASE),
         )
+
+    def standby(self, spec: StandbySpec | None, node: Node) -> StandbySetup:
+        most_nodes = None
+        if spec and spec.max_nodes:
+            most_nodes = self.names.formula(spec.max_nodes, node.at("max_nodes"), "max_nodes", wanted=PLAIN)
+        return StandbySetup(most_nodes, spec.settings if spec else {})
 
     def named(
         self, build: Callable[[str, PartSpec, Node], Part], specs: dict[str, PartSpec], node: Node

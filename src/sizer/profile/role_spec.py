@@ -9,7 +9,19 @@ from sizer.engine.rules import KINDS
 from sizer.model.role import NodeSize, Shapes
 from sizer.quantity.units import MIB, Number
 from sizer.reading.names import Label
-from sizer.reading.validation import MEMORY, TEXT, Flag, Listed, Memory, OptionalText, Shorthand, Spec, Text, whole
+from sizer.reading.validation import (
+    MEMORY,
+    TEXT,
+    Flag,
+    Listed,
+    Memory,
+    OptionalText,
+    Shorthand,
+    Spec,
+    Text,
+    Texts,
+    whole,
+)
 
 Vcpu = Annotated[int, whole(1, 4096)]
 FEW = Field(max_length=limits.PROFILE_PARTS)
@@ -115,6 +127,16 @@ class OutputSpec(Spec):
 Output = Annotated[OutputSpec, _short_for("value", TEXT.schema)]
 
 
+class ClientsSpec(Spec):
+    returns_as: Texts
+    without: Texts = []
+
+
+class StandbySpec(Spec):
+    max_nodes: OptionalText = None
+    settings: dict[Text, Text] = {}
+
+
 class RoleSpec(Spec):
     doc: Text = ""
     when: OptionalText = None
@@ -127,3 +149,5 @@ class RoleSpec(Spec):
     notes: list[RemarkSpec] = []
     settings: dict[Text, Output] = {}
     estimates: dict[Text, Output] = {}
+    clients: dict[Text, ClientsSpec] = {}
+    standby: StandbySpec | None = None

@@ -10,10 +10,12 @@ from sizer.errors import bad_input, unknown
 from sizer.formula.scope import Value
 from sizer.model.fleet import Fleet
 from sizer.model.machine import Machines
+from sizer.model.policy import HighAvailability
 from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.role import Role
 from sizer.model.workload import Service, Workload
 from sizer.profile.values import role_entries
+from sizer.proposals.layout import Ha, Zones, placement_fault
 from sizer.proposals.reader import Context, ProposalFile, Reader
 from sizer.quantity import parse
 from sizer.quantity.units import GB, Number
@@ -21,7 +23,7 @@ from sizer.reading.nodes import Node, Spot
 from sizer.reading.validation import MEMORY, OptionalText, Problems, Scalar, Spec, Text, whole
 from sizer.reading.yaml_text import read_document
 
-_OUTPUT_FIELDS = ("nodes", "vcpu", "memory_mib", "disk_gb", "machine", "settings")
+_OUTPUT_FIELDS = ("nodes", "vcpu", "memory_mib", "disk_gb", "machine", "settings", "ha")
 
 
 class SizeSpec(Spec):
@@ -35,6 +37,8 @@ class SizeSpec(Spec):
     disk_gb: Annotated[Number | None, Scalar(parse.number)] = None
     machine: OptionalText = None
     settings: dict[Text, Text] = {}
+    zones: Zones = None
+    ha: Ha = None
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -68,7 +72,15 @@ class SizesReader(Reader):
             machine=machine,
             disk=spec.disk if spec.disk_gb is None else spec.disk_gb * GB,
         )
-        return Proposal(fleet, _deployed(node.at("settings"), role, context.problems), node.key_place)
+        if fault := placement_fault(spec.zones, spec.nodes):
+            context.problems.add(node.at("zones").place, fault)
+        return Proposal(
+            fleet=fleet,
+            deployed=_deployed(node.at("settings"), role, context.problems),
+            place=node.key_place,
+            placement=spec.zones,
+            ha=_ha(spec, node, role, context.problems),
+        )
 
     @classmethod
     def open(cls, file: ProposalFile, services: Collection[str], problems: Problems) -> Self:
@@ -96,11 +108,24 @@ def _deployed(settings: Node, role: Role, problems: Problems) -> dict[str, Value
     deployed = {}
     known = {setting.name: setting for setting in role.settings}
     for name, entry in settings.entries():
+        if name in role.standby.settings:
+            continue
         if name not in known:
-            problems.add(entry.key_place, unknown("setting", name, known))
+            problems.add(entry.key_place, unknown("setting", name, [*known, *role.standby.settings]))
         elif (input := known[name].input) and (value := problems.read(known[name].read_back, entry, name)) is not None:
             deployed[input.name] = value
     return deployed
+
+
+def _ha(spec: SizeSpec, node: Node, role: Role, problems: Problems) -> HighAvailability | None:
+    """The proposal's own, or the one that its settings show."""
+    ha = spec.ha
+    for name in role.standby.settings.keys() & spec.settings.keys():
+        shown = role.standby.read_back(name, spec.settings[name])
+        if ha not in (None, shown):
+            problems.add(node.at("settings", name).place, f"{name} makes this {shown}, not {ha}; make them agree")
+        ha = shown
+    return ha
 
 
 def _document(file: ProposalFile) -> Node:

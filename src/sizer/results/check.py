@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sizer.results.plan import FleetSize, Remarked
+from sizer.results.plan import FleetSize, Reconnect, Remarked
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,11 @@ class Failure:
 
 @dataclass(frozen=True)
 class JudgedFleet(FleetSize):
-    """`disk_gb` is null where the proposal gives no disk."""
+    """Each of these is null where the proposal doesn't give it. `zones` is their number, or the nodes in each."""
 
     disk_gb: float | None
+    zones: int | dict[str, int] | None = None
+    ha: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Verdict:
     bound_by_scenario: str | None
     smallest_change: JudgedFleet | None
     location: Location
+    reconnect: Reconnect | None = None
 
 
 @dataclass(frozen=True)

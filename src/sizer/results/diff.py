@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sizer.results.plan import FleetSize, Remarked, Totals
+from sizer.results.plan import FleetSize, Reconnect, Remarked, Totals
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,9 @@ class RoleDiff:
     changed: bool
     shape_changed: bool
     scale_out_changed: bool
+    ha_changed: bool = False
+    reconnect_before: Reconnect | None = None
+    reconnect_after: Reconnect | None = None
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sizer.results.plan import FleetSize, Plan, Totals
+from sizer.results.plan import FleetSize, Plan, Reconnect, Totals
 
 NO_FIT = "no-fit"  # the code of the event after which a role has no fleet
 
@@ -13,6 +13,7 @@ class FleetStep(FleetSize):
 
     month: int
     capacity: float | None
+    reconnect: Reconnect | None = None  # under the load of `month`
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ WARNING_CODES = (
     "unknown-bandwidth",
     "shared-resource",
     "partial-plan",
+    "no-effect",
 )
 
 
@@ -34,6 +35,8 @@ class PolicyUsed:
     survive: str
     min_nodes: int
     optimize: str
+    ha: str = "active-active"
+    reconnect_within: float | None = None  # seconds
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,18 @@ class Estimate:
 
     value: float
     unit: str
+
+
+@dataclass(frozen=True)
+class Reconnect:
+    """The clients that the failure loses, and the least time in which they can all come back; null if none is enough.
+
+    It is that of the worst `scenario`.
+    """
+
+    clients: float
+    seconds: float | None
+    scenario: str | None
 
 
 @dataclass(frozen=True)
@@ -106,6 +121,8 @@ class RolePlan(FleetSize):
     estimates: dict[str, Estimate]
     alternatives: list[FleetSize]
     working: list[Step] | None
+    ha: str | None = None  # null for a role that is always one node
+    reconnect: Reconnect | None = None
 
 
 @dataclass(frozen=True)

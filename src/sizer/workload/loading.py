@@ -1,7 +1,7 @@
 """A workload file to a Workload, with all of its faults reported at once."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from sizer import limits
@@ -11,7 +11,7 @@ from sizer.model.machine import Machines
 from sizer.model.policy import Policy
 from sizer.model.profile import Profile
 from sizer.model.proposal import Proposal, Reference
-from sizer.model.workload import BASE, Scenario, Service, Workload
+from sizer.model.workload import BASE, Conditions, ReadingRemarks, Scenario, Service, Workload
 from sizer.profile.library import Library
 from sizer.profile.values import role_entries
 from sizer.progress import Track, untracked
@@ -21,12 +21,14 @@ from sizer.reading import files
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems, read_format_version
 from sizer.reading.yaml_text import read_document
-from sizer.results.plan import WARNING_CODES
+from sizer.results.plan import WARNING_CODES, Remark
 from sizer.workload.conditions import ConditionsReader
+from sizer.workload.deadlines import check_deadlines
 from sizer.workload.machines import MachinesReader
-from sizer.workload.overrides import apply_overrides
+from sizer.workload.overrides import KeyPath, apply_overrides
 from sizer.workload.pins import read_pin
 from sizer.workload.scenarios import read_scenarios
+from sizer.workload.shadowing import hidden_changes
 from sizer.workload.spec import ServiceSpec, WorkloadSpec
 
 _NAMES_A_PROFILE = re.compile(r'^[^#\n]*?\bprofile"?:', re.MULTILINE)
@@ -43,9 +45,9 @@ def load_workload(path: str, overrides: Mapping[str, str], library: Library, tra
     if not isinstance(root.value, dict):
         found = "the file is empty" if root.value is None else "this is no workload"
         raise bad_input(root.place, f"{found}; it needs `services:`, and `sizer init PROFILE` prints one to start from")
-    root = apply_overrides(root, overrides, problems)
+    root, overridden = apply_overrides(root, overrides, problems)
     _require_known_format(root)
-    return WorkloadReader(root, path, library=library, problems=problems).read(track)
+    return WorkloadReader(root, path, library=library, problems=problems, overridden=overridden).read(track)
 
 
 def _require_known_format(root: Node) -> None:
@@ -57,10 +59,20 @@ def _require_known_format(root: Node) -> None:
 
 
 class WorkloadReader:
-    """Reads a workload's document. With `profile`, every service has that one, whatever it names."""
+    """Reads a workload's document. With `profile`, every service has that one, whatever it names.
+
+    `overridden` are the paths that `--set` changed in it.
+    """
 
     def __init__(
-        self, root: Node, path: str, *, library: Library, problems: Problems, profile: Profile | None = None
+        self,
+        root: Node,
+        path: str,
+        *,
+        library: Library,
+        problems: Problems,
+        profile: Profile | None = None,
+        overridden: Sequence[KeyPath] = (),
     ) -> None:
         self.root = root
         self.path = path
@@ -68,6 +80,7 @@ class WorkloadReader:
         self.library = library
         self.problems = problems
         self.fixed_profile = profile
+        self.overridden = overridden
         self.context = Context(Catalogues(library), problems)
         self.spec = problems.validate(WorkloadSpec, root)
         self.conditions = ConditionsReader(root, problems)
@@ -127,7 +140,25 @@ class WorkloadReader:
             machines=machines,
             accept=tuple(spec.accept),
             place=node.key_place,
+            remarks=self._remarks(name, node, profile, base),
         )
+
+    def _remarks(self, name: str, node: Node, profile: Profile, base: Conditions) -> ReadingRemarks:
+        warnings = list(hidden_changes("--set", self.overridden, self.conditions, service=name, conditions=base))
+        in_scenarios = [reader.conditions[name] for reader in self.scenarios if name in reader.conditions]
+        if idle_deadline := check_deadlines(profile, [base, *in_scenarios], node.at("inputs"), self.problems):
+            warnings.append(idle_deadline)
+        blocks = [(parent, key) for parent in (self.root, node) for key in ("policy", "growth")]
+        blocks += [(reader.node, "policy") for reader in self.scenarios]
+        notes = [
+            Remark(
+                "empty-block", f"`{key}:` at {parent.at(key).key_place} is empty, so it is read as if it weren't there"
+            )
+            for parent, key in blocks
+            if parent.has(key) and parent.at(key).value is None
+        ]
+        by_scenario = {reader.scenario.name: reader.hidden_from(name) for reader in self.scenarios}
+        return ReadingRemarks({None: warnings} | by_scenario, notes)
 
     def _profile(self, node: Node) -> Profile | None:
         if self.fixed_profile or not isinstance(node.value, str):

@@ -1,7 +1,7 @@
 """Setting one value of a workload by its path, as `--set` and scenarios do."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from sizer import limits
 from sizer.errors import InputError, Place, quoted, unknown
@@ -49,7 +49,19 @@ def with_value(root: Node, path: KeyPath, new: Node) -> Node:
     return Node(top, root.spot)
 
 
-def apply_overrides(root: Node, overrides: Mapping[str, str], problems: Problems) -> Node:
+def with_whole_growth(root: Node, before: Node, paths: Iterable[KeyPath]) -> Node:
+    """Where `paths` gave a part of a growth to a service that had none `before`, it inherits the rest."""
+    for path in paths:
+        if len(path) == 4 and path[0] == "services" and path[2] == "growth" and not before.at(*path[:3]).value:
+            for key, inherited in root.at("growth").entries():
+                if not root.at(*path[:3]).has(key):
+                    root = with_value(root, (*path[:3], key), inherited)
+    return root
+
+
+def apply_overrides(root: Node, overrides: Mapping[str, str], problems: Problems) -> tuple[Node, list[KeyPath]]:
+    """The document with each `--set` in it, and the paths that were set."""
+    before, paths = root, []
     for path, text in overrides.items():
         where = f"--set {path}"
         try:
@@ -60,8 +72,9 @@ def apply_overrides(root: Node, overrides: Mapping[str, str], problems: Problems
             if text.lstrip().startswith(("{", "[", "'", '"')):
                 value = read_document(text, where, problems, lines=False).value
             root = with_value(root, read_path(path), Node(value, Spot(where)))
+            paths.append(read_path(path))
         except ValueError as error:
             problems.add(Place(where), str(error))
         except InputError as error:
             problems.extend(error.problems)
-    return root
+    return with_whole_growth(root, before, paths), paths

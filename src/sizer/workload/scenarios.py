@@ -5,11 +5,13 @@ from sizer.model.profile import Profile
 from sizer.model.workload import BASE, Conditions, Scenario
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems
+from sizer.results.plan import Remark
 from sizer.workload.conditions import ConditionsReader, check_zones, read_policy
-from sizer.workload.overrides import KeyPath, read_path, with_value
+from sizer.workload.overrides import KeyPath, read_path, with_value, with_whole_growth
+from sizer.workload.shadowing import hidden_changes
 from sizer.workload.spec import PolicySpec, ScenarioSpec
 
-_POLICY_KEYS = ("max_utilization", "survive", "min_nodes")
+_POLICY_KEYS = ("max_utilization", "survive", "min_nodes", "reconnect_within")
 _ONE_FLEET = (
     "one fleet must hold every scenario, so a scenario can't change {}; it may set "
     "services.NAME.inputs.INPUT, growth.rate, and the policy's " + ", ".join(_POLICY_KEYS)
@@ -25,14 +27,16 @@ class ScenarioReader:
         spec = problems.validate(ScenarioSpec, node, name)
         self._check_name_and_policy(name)
         self.changes: dict[KeyPath, Node] = {}
+        before = root
         for text, entry in problems.mapping(node.at("set"), "set"):
             try:
                 path = _read_settable_path(text)
+                _require_growth_period(path, before)
                 root = with_value(root, path, entry)
                 self.changes[path] = entry
             except ValueError as error:
                 problems.add(entry.key_place, str(error))
-        self.reader = ConditionsReader(root, problems)
+        self.reader = ConditionsReader(with_whole_growth(root, before, self.changes), problems)
         self.conditions: dict[str, Conditions] = {}
         self.scenario = Scenario(name, spec.scale if spec else 1, self.conditions)
 
@@ -62,6 +66,15 @@ class ScenarioReader:
             check_zones(policy, survive, self.problems)
         self.conditions[service] = conditions._replace(policy=policy)
 
+    def hidden_from(self, service: str) -> list[Remark]:
+        """Warnings of what it sets for the workload, and the service's own keys hide."""
+        if not (conditions := self.conditions.get(service)):
+            return []
+        policy = self.node.at("policy")  # this block reaches every service
+        paths = [path for path in self.changes if not (path[0] == "policy" and policy.has(path[1]))]
+        who = f"the scenario {self.scenario.name}"
+        return list(hidden_changes(who, paths, self.reader, service=service, conditions=conditions))
+
 
 def read_scenarios(root: Node, problems: Problems) -> list[ScenarioReader]:
     entries = problems.mapping(root.at("scenarios"), "scenarios")
@@ -69,6 +82,15 @@ def read_scenarios(root: Node, problems: Problems) -> list[ScenarioReader]:
         problems.add(root.at("scenarios").place, f"there are more than the limit of {limits.SCENARIOS} scenarios")
         return []
     return [ScenarioReader(name, node, root, problems) for name, node in entries]
+
+
+def _require_growth_period(path: KeyPath, root: Node) -> None:
+    """A scenario can't set the years, and a rate with none would change nothing."""
+    if path[-2:] == ("growth", "rate") and not (root.at("growth").value or root.at(*path[:-1]).value):
+        own = ", or set services.NAME.growth.rate for a service that has its own" if len(path) == 2 else ""
+        raise ValueError(
+            f"there is no growth period for this rate; give the workload `growth: {{rate: 0%, years: N}}`{own}"
+        )
 
 
 def _read_settable_path(text: str) -> KeyPath:

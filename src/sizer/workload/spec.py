@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Union, get_args
 from pydantic import ConfigDict, Field
 
 from sizer import limits
-from sizer.model.policy import Optimize, Survive
+from sizer.model.policy import HighAvailability, Optimize, Survive
 from sizer.proposals.readers import READERS
 from sizer.quantity import parse
 from sizer.quantity.units import PLAIN, Number
@@ -35,6 +35,10 @@ def _utilization(text: str) -> Number:
     return value
 
 
+def _deadline(text: str) -> Number | None:
+    return None if text.strip().lower() == "none" else parse.positive(parse.duration(text))
+
+
 def _scale(text: str) -> Number:
     text = text.strip().rstrip("x×")
     value, dimension = parse.quantity(text, dot_is_decimal=True)  # `max_scale` has three decimals
@@ -55,6 +59,8 @@ class PolicySpec(Spec):
     survive: Annotated[Survive | None, one_of(*Survive)] = None
     min_nodes: Annotated[int | None, whole(1)] = None
     optimize: Annotated[Optimize | None, one_of(*get_args(Optimize))] = None
+    ha: Annotated[HighAvailability | None, one_of(*get_args(HighAvailability))] = None
+    reconnect_within: Annotated[Number | None, Scalar(_deadline, {"type": "string"})] = None
 
 
 class GrowthSpec(Spec):

@@ -45,7 +45,7 @@ class LoadNeed(RuleNeed):
         busy, idle = float(self.busy), float(self.idle)
         return Constraint(
             busy_nodes=round(busy, 3),
-            utilization=round(idle + busy / fleet.nodes, 3),
+            utilization=round(idle + busy / self.failure.active(fleet.nodes), 3),
             utilization_after_failure=round(idle + busy / self.failure.survivors(fleet.nodes), 3),
             detail=None,
         )

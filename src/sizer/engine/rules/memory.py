@@ -61,7 +61,7 @@ class MemoryNeed(RuleNeed):
         full_nodes = float(self.shared) / float(self.usable) / float(fleet.memory - self.each_node)
         return Constraint(
             busy_nodes=round(full_nodes, 3),
-            utilization=round(full_nodes / fleet.nodes, 3),
+            utilization=round(full_nodes / self.failure.active(fleet.nodes), 3),
             utilization_after_failure=round(full_nodes / self.failure.survivors(fleet.nodes), 3),
             detail=None,
         )

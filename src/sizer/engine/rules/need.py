@@ -64,6 +64,10 @@ class Need:
         """The survivors that it takes beyond `bounds`, on nodes with this memory."""
         return 0
 
+    def least_nodes(self, at_least: int) -> int:
+        """For a need that depends on the count itself: the fewest nodes that meet it, from `at_least` up."""
+        return at_least
+
     def least_memory(self, survivors: int) -> Number:
         return 0
 

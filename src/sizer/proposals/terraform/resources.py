@@ -44,7 +44,16 @@ def read_resource(
     if any(settings != deployed[0] for settings in deployed):
         raise ValueError(f"the instances of {resource.address} differ in a setting that changes capacity; name one")
     fleet = _smallest([size for reader in running for size in reader.sizes()])._replace(nodes=sum(nodes))
-    return Proposal(fleet, deployed[0], resource.place, resource.address), [instance.address for instance in instances]
+    shown = {
+        role.standby.read_back(name, str(text))
+        for reader in running
+        for name in role.standby.settings
+        for text in reader.values(name)
+    }
+    ha = "active-standby" if "active-standby" in shown else next(iter(shown), None)
+    return Proposal(fleet, deployed[0], resource.place, resource.address, ha=ha), [
+        instance.address for instance in instances
+    ]
 
 
 def _with_own_paths(kind: ResourceType, resource: Resource) -> ResourceType:
