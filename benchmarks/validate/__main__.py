@@ -1,17 +1,19 @@
 """`make validate`: measure real servers, calibrate on half of the mixes, and predict the rest."""
 
 import argparse
+import math
 import random
+import resource
 import signal
 import statistics
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.validate import load, scoring, servers
+from benchmarks.validate import bursts, load, scoring, servers
 from benchmarks.validate.load import MIXES, Row
 
-MEDIAN_GOAL, WORST_GOAL = 0.05, 0.15
+MEDIAN_GOAL, WORST_GOAL, BURST_GOAL = 0.05, 0.15, 0.20
 TIME_LIMIT_SECONDS = 40 * 60
 
 
@@ -53,6 +55,22 @@ def report(name: str, rows: list[Row], noise: float, errors: dict[str, list[floa
         print(f"{name}, {predictor}: median {median:.1%}, worst {worst:.1%}{goals}")
 
 
+def report_bursts(folder: Path, rows: list[Row], short: bool) -> None:
+    print("haproxy: bursts", file=sys.stderr)
+    with servers.haproxy(folder) as server:
+        measured = bursts.measure_all(server, short)
+    print("\n  clients  steady  requests/s  measured  predicted   error")
+    errors = []
+    for burst, seconds in zip(measured, bursts.predict(folder, rows, measured), strict=True):
+        predicted = math.inf if seconds is None else seconds
+        errors.append(predicted / burst.seconds - 1)
+        given = f"{burst.clients:9,}{burst.steady_share:8.0%}{burst.steady_requests:12,.0f}"
+        print(f"{given}{burst.seconds:8.2f} s{predicted:9.1f} s{errors[-1]:+8.1%}")
+    median, worst = statistics.median(map(abs, errors)), max(map(abs, errors))
+    goal = "" if short else f"  (goal {'met' if worst <= BURST_GOAL else 'MISSED'})"
+    print(f"haproxy, bursts: median {median:.1%}, worst {worst:.1%}{goal}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--short", action="store_true", help="prove the harness; the errors mean nothing")
@@ -64,6 +82,9 @@ def main() -> None:
     # Leaving by an exception is what stops the servers.
     for each in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGALRM):
         signal.signal(each, lambda number, _: sys.exit(f"stopped by {signal.Signals(number).name}"))
+    # A burst's clients each take a descriptor, in the generator and in the server.
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     signal.alarm(TIME_LIMIT_SECONDS)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -73,6 +94,8 @@ def main() -> None:
             if arguments.save:
                 scoring.write_rows(arguments.save / f"{name}.csv", rows)
             report(name, rows, noise, scoring.errors(folder, name, rows), not arguments.short)
+            if name == "haproxy":
+                report_bursts(folder, rows, arguments.short)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import time
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from benchmarks.validate.servers import CIPHERS, HOST, Server, on_core
+from benchmarks.validate.servers import CIPHERS, CURVE, HOST, Server, on_core
 
 _CONNECTIONS = 8
 _GRACE_SECONDS = 30
@@ -63,11 +63,12 @@ def _commands(server: Server, mix: Mix, seconds: float) -> list[tuple[str, int, 
     if mix.kept_alive:
         each = mix.kept_alive / _CONNECTIONS
         plans.append(("ec", _CONNECTIONS, ["-n", _CONNECTIONS * max(1, round(each * seconds)), "--rps", f"{each:.3f}"]))
-    common = ["h2load", "--h1", "--ciphers", CIPHERS]
-    return [
-        (kind, count, on_core(-1, *common, "-c", count, *pace, f"https://{HOST}:{server.ports[kind]}/{mix.reply_size}"))
-        for kind, count, pace in plans
-    ]
+    return [(kind, count, h2load(server, kind, mix.reply_size, "-c", count, *pace)) for kind, count, pace in plans]
+
+
+def h2load(server: Server, certificate: str, reply_size: int, *options: object) -> list[str]:
+    url = f"https://{HOST}:{server.ports[certificate]}/{reply_size}"
+    return on_core(-1, "h2load", "--h1", "--ciphers", CIPHERS, "--groups", CURVE, *options, url)
 
 
 def measure(server: Server, mix: Mix, seconds: float) -> Row:
@@ -80,12 +81,12 @@ def measure(server: Server, mix: Mix, seconds: float) -> Row:
             stack.callback(generators[-1].kill)
         reports = [each.communicate(timeout=seconds + _GRACE_SECONDS)[0] for each in generators]
         cpu, elapsed = server.cpu_seconds() - cpu_before, time.monotonic() - started
-    requests = sum(map(_succeeded, reports))
+    requests = sum(map(succeeded, reports))
     ec, rsa = (sum(count for kind, count, _ in commands if kind == wanted) for wanted in ("ec", "rsa"))
     return Row(*(each / elapsed for each in (ec, rsa, requests, requests * mix.reply_size * 8 / 1e9, cpu)))
 
 
-def _succeeded(report: str) -> int:
+def succeeded(report: str) -> int:
     found = re.search(r"requests: (\d+) total, .* (\d+) succeeded", report)
     if not found or found[1] != found[2]:
         raise RuntimeError(f"some requests failed:\n{report[-800:]}")

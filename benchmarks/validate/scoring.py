@@ -15,7 +15,7 @@ def write_rows(path: Path, rows: list[Row]) -> None:
     path.write_text("\n".join([HEADER, *(",".join(f"{cell:.6f}" for cell in row) for row in rows)]) + "\n")
 
 
-def _sizer(*arguments: object) -> str:
+def run_sizer(*arguments: object) -> str:
     done = subprocess.run([sys.executable, "-m", "sizer", *map(str, arguments)], capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stderr)
@@ -41,7 +41,7 @@ def predict(folder: Path, profile: str, rows: list[Row]) -> list[float]:
     }
     (folder / "mixes.yaml").write_text(json.dumps({"policy": {"survive": "none"}, "services": services}))
     predicted = []
-    for service in json.loads(_sizer("plan", folder / "mixes.yaml", "--format", "json"))["services"].values():
+    for service in json.loads(run_sizer("plan", folder / "mixes.yaml", "--format", "json"))["services"].values():
         [role] = service["roles"].values()
         cpu = role["constraints"].get("cpu", {"utilization": 0, "busy_nodes": 0})
         # Utilization has one node's idle cost and its share of the work; the other shares are added back.
@@ -55,7 +55,7 @@ def errors(folder: Path, server: str, rows: list[Row]) -> dict[str, list[float]]
     for half in (0, 1):
         seen, unseen = rows[1 - half :: 2], rows[half::2]
         write_rows(folder / "seen.csv", seen)
-        _sizer("calibrate", folder / "seen.csv", "--vcpu", 1, "-o", folder / "fitted.yaml")
+        run_sizer("calibrate", folder / "seen.csv", "--vcpu", 1, "-o", folder / "fitted.yaml")
         calibrated[half::2] = predict(folder, "fitted.yaml", unseen)
         mean[half::2] = [statistics.fmean(row.busy_vcpu for row in seen)] * len(unseen)
     predictions = {"calibrated": calibrated, "vendor's profile": predict(folder, server, rows), "the mean": mean}

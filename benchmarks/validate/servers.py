@@ -13,6 +13,9 @@ from typing import NamedTuple
 HOST = "127.0.0.1"
 REPLY_SIZES = (100, 1_000, 10_000, 100_000, 1_000_000)
 CIPHERS = "ECDHE-ECDSA-AES256-GCM-SHA384:ECDHE-RSA-AES256-GCM-SHA384"
+# Unpinned, HAProxy 2.6 takes P-384 for the key exchange, which costs several times as much.
+CURVE = "P-256"
+MOST_CONNECTIONS = 6_000
 PROGRAMS = ("nginx", "haproxy", "h2load", "openssl", "taskset")
 _KEYS = {"ec": ["ec", "-pkeyopt", "ec_paramgen_curve:P-256"], "rsa": ["rsa:2048"]}
 
@@ -75,10 +78,11 @@ def _nginx(folder: Path, name: str, core: int, servers: str) -> list[str]:
     temporary = " ".join(f"{each}_temp_path {folder};" for each in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     (folder / f"{name}.conf").write_text(f"""
         daemon off; master_process off; pid {folder}/{name}.pid; error_log stderr;
-        events {{ worker_connections 1000; }}
+        events {{ worker_connections {MOST_CONNECTIONS}; }}
         http {{
           access_log off; root {folder}; sendfile on; keepalive_requests 100000000; {temporary}
-          ssl_protocols TLSv1.2; ssl_ciphers {CIPHERS}; ssl_session_cache off; ssl_session_tickets off;
+          ssl_protocols TLSv1.2; ssl_ciphers {CIPHERS}; ssl_ecdh_curve {CURVE};
+          ssl_session_cache off; ssl_session_tickets off;
           {servers}
         }}""")
     return on_core(core, "nginx", "-e", "stderr", "-p", folder, "-c", folder / f"{name}.conf")
@@ -102,7 +106,8 @@ def haproxy(folder: Path) -> Iterator[Server]:
     origin = ports.pop("origin")
     binds = "\n".join(f"  bind {HOST}:{port} ssl crt {folder}/{kind}.pem" for kind, port in ports.items())
     (folder / "haproxy.cfg").write_text(
-        f"global\n  nbthread 1\n  maxconn 400\n  tune.ssl.cachesize 0\n  ssl-default-bind-ciphers {CIPHERS}\n"
+        f"global\n  nbthread 1\n  maxconn {MOST_CONNECTIONS}\n  tune.ssl.cachesize 0\n"
+        f"  ssl-default-bind-ciphers {CIPHERS}\n  ssl-default-bind-curves {CURVE}\n"
         "  ssl-default-bind-options ssl-min-ver TLSv1.2 ssl-max-ver TLSv1.2 no-tls-tickets\n"
         "listen web\n  mode http\n  http-reuse always\n"
         "  timeout connect 5s\n  timeout client 30s\n  timeout server 30s\n"
