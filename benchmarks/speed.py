@@ -193,6 +193,27 @@ def terraform(bench: Bench) -> None:
     show(f"check of a {size:.0f} MB plan / json.load, less start-up", checked - start, loaded - python, 2)
 
 
+def manifests(bench: Bench) -> None:
+    """Every object is a Deployment, so that all of them must be built."""
+
+    def deployments(name: str, count: int) -> str:
+        variables = "".join(f"        - name: SETTING_{i}\n          value: some-value-{i}\n" for i in range(20))
+        container = f"      - name: app\n        env:\n{variables}        resources:\n          requests:\n"
+        pod = f"  template:\n    spec:\n      containers:\n{container}            cpu: 4\n            memory: 2Gi\n"
+        head = "---\napiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: d{}\nspec:\n  replicas: 3\n"
+        return bench.file(name, "".join(head.format(i) + pod for i in range(count)))
+
+    service = "{profile: keycloak, inputs: {logins: 10}, proposed: {server: {kubernetes: Deployment/d0}}}"
+    check = [SIZER, "check", bench.file("pods.yaml", f"services:\n  s: {service}\n"), "--against"]
+    big = deployments("many.yaml", 7_200)
+    load = [sys.executable, "-c", f"import yaml\nfor _ in yaml.load_all(open({big!r}), yaml.CSafeLoader): pass"]
+    checked, start, loaded, python = bench.medians(
+        [*check, big], [*check, deployments("one.yaml", 1)], load, [sys.executable, "-c", "import yaml"], slow=True
+    )
+    size = (bench.folder / big).stat().st_size / 1e6
+    show(f"check of {size:.0f} MB of manifests / PyYAML, less start-up", checked - start, loaded - python, 2)
+
+
 def calibrate(bench: Bench) -> None:
     def rows(count: int) -> Command:
         draw = random.Random(1).uniform
@@ -219,7 +240,19 @@ def refusals(bench: Bench) -> None:
 
 GROUPS: dict[str, Callable[[Bench], None]] = {
     group.__name__: group
-    for group in (startup, scale, formats, forecast, machines, modules, terraform, calibrate, refusals, full_files)
+    for group in (
+        startup,
+        scale,
+        formats,
+        forecast,
+        machines,
+        modules,
+        terraform,
+        manifests,
+        calibrate,
+        refusals,
+        full_files,
+    )
 }
 
 

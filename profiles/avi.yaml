@@ -138,6 +138,7 @@ roles:
       connections: {returns_as: tps, without: session_reuse}   # the session was on the lost engine
       http_connections: {returns_as: []}   # the vendor gives no cost for opening these
       tcp_connections: {returns_as: []}
+    on_resize: only new engines get the new size, so replace those that exist
     standby:
       max_nodes: legacy_engines
       settings: {ha_mode: HA_MODE_LEGACY_ACTIVE_STANDBY}

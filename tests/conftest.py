@@ -10,5 +10,5 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("SIZER_PROFILES", "SIZER_DEBUG", "FORCE_COLOR", "NO_COLOR", "COLUMNS"):
+    for name in ("SIZER_PROFILES", "SIZER_DEBUG", "FORCE_COLOR", "NO_COLOR", "COLUMNS", "GITHUB_WORKSPACE"):
         monkeypatch.delenv(name, raising=False)

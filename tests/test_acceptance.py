@@ -2,13 +2,16 @@
 
 import json
 import re
+import shutil
 from functools import reduce
 from pathlib import Path
 
 import pytest
 import yaml
+from click.testing import CliRunner
 
-from tests.helpers import DATA, run, unwrapped
+from sizer.cli.app import app
+from tests.helpers import DATA, unwrapped
 
 FOLDER = DATA / "acceptance"
 CASES = [case for path in sorted(FOLDER.glob("*.yaml")) for case in yaml.safe_load(path.read_bytes())]
@@ -21,8 +24,17 @@ def field(value, path):
 @pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
 def test_case(case):
     Path("workload.yaml").write_bytes(case["workload"].encode(case.get("encoding", "utf-8")))
+    for name, text in case.get("files", {}).items():
+        Path(name).write_text(text)
+    for name in case.get("copy", []):
+        shutil.copy(FOLDER / "files" / name, name)
     line = case.get("run", f"sizer {case.get('command', 'plan')} workload.yaml --format json")
-    result = run(*line.split()[1:], exits=case.get("exit", 0))
+    result = CliRunner().invoke(app, line.split()[1:])
+    exits = case.get("exit", 0)
+    assert result.exit_code in (exits if isinstance(exits, list) else [exits]), result.stderr
+    assert result.exit_code < 2 or not result.stdout
+    for pattern in case.get("never", []):
+        assert not re.search(pattern, result.stdout + result.stderr, re.IGNORECASE | re.MULTILINE)
     said = unwrapped(result.stderr + (result.stdout if "run" in case else ""))
     for pattern in case.get("says", []):
         assert re.search(pattern, said, re.IGNORECASE)

@@ -38,22 +38,27 @@ def plan(workload: Workload, *, at: int | None = None, scenario: str | None = No
 def check(
     workloads: Workload | Sequence[Workload],
     *,
-    against: FilePath | None = None,
+    against: FilePath | Iterable[FilePath] | None = None,
     only: Collection[str] = (),
     at: int | None = None,
     scenario: str | None = None,
     strict: bool = False,
+    assume_nothing: bool = False,
 ) -> "Check":
-    """Judge the workloads' `proposed:` blocks, or the file `against`. With `strict`, a warning fails too."""
+    """Judge the workloads' `proposed:` blocks, or the file or files `against`.
+
+    With `strict`, a warning fails too; with `assume_nothing`, so does anything that a verdict takes on trust.
+    """
     from sizer.operations.check import check
 
     return check(
         [workloads] if isinstance(workloads, Workload) else list(workloads),
-        against=None if against is None else os.fspath(against),
+        against=[] if against is None else _paths(against),
         only=[only] if isinstance(only, str) else only,
         at=at,
         scenario=scenario,
         strict=strict,
+        assume_nothing=assume_nothing,
     )
 
 
@@ -62,14 +67,14 @@ def forecast(
     *,
     months: int | None = None,
     scenario: str | None = None,
-    against: FilePath | None = None,
+    against: FilePath | Iterable[FilePath] | None = None,
     explain: bool = False,
 ) -> "Forecast":
     """The fleet month by month, by default through each service's growth period."""
     from sizer.operations.forecast import forecast
 
-    path = None if against is None else os.fspath(against)
-    return forecast(workload, months=months, scenario=scenario, against=path, explain=explain)
+    paths = [] if against is None else _paths(against)
+    return forecast(workload, months=months, scenario=scenario, against=paths, explain=explain)
 
 
 def diff(old: Workload, new: Workload, *, max_increase: str | None = None) -> "Diff":

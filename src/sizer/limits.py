@@ -7,9 +7,11 @@ FORMAT_VERSION = 1  # the newest that it reads, and the one that it writes
 YAML_BYTES = 8 * MIB
 PROFILE_BYTES = 256 * 1024
 CSV_BYTES = 64 * MIB
+MANIFEST_BYTES = 32 * MIB
 TERRAFORM_PLAN_BYTES = 512 * MIB
 
 NESTING = 32
+MANIFEST_NESTING = 200  # in objects that are passed over, such as a custom resource's schema
 VALUES = 1_250_000  # keys and values in one YAML file
 CSV_CELLS = 4_000_000
 ALIASED_VALUES = 1_000_000

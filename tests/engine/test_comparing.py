@@ -13,7 +13,7 @@ def test_a_change_of_shape_and_of_mode_is_loud():
     assert result.services["app"].inputs == {"tps": Changed("20,000/s", "240,000/s")}
     for format in ("table", "markdown"):
         text = unwrapped(run("diff", old, new, "--format", format).stdout)
-        assert ("every node is replaced" in text, "from native to ecmp" in text) == (True, True)
+        assert ("only new engines get the new size" in text, "from native to ecmp" in text) == (True, True)
 
 
 def test_respelling_changes_nothing():
@@ -70,6 +70,7 @@ def test_a_changed_pin():
     service = sizer.diff(old, new).services["app"]
     role = service.roles["server"]
     assert service.inputs == {"pin.server.vcpu": Changed("2", "4")}
+    assert role.on_resize is None
     assert (role.before.nodes, role.after.nodes, role.shape_changed) == (5, 3, True)  # 8 vCPU, and a spare
 
 

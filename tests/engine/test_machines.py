@@ -1,9 +1,10 @@
+import csv
 from pathlib import Path
 
 import pytest
 
 import sizer
-from tests.helpers import NO_SPARE, codes, load, refusal, role, service, verdict, write
+from tests.helpers import NO_SPARE, ROOT, codes, load, refusal, role, service, verdict, write
 
 OURS = "name,vcpu,memory_mib,baseline_mbps,price\nsmall,2,4096,1000,10.5\nlarge,8,16384,,50\n"
 COST = "policy: {survive: none, optimize: cost}"
@@ -72,7 +73,7 @@ def test_a_role_narrows_what_it_inherits_or_opts_out():
         ("machines: {from: aws, allow: [c6x.*]}", "unknown machine 'c6x.*'"),
         ("machines: {from: aws, prices: {c6i.2xlarg: 1}}", "did you mean 'c6i.2xlarge'"),
         ("machines: {allow: [c6i.large]}", "'from' is missing"),
-        ("machines: {from: gcp}", "unknown catalogue"),
+        ("machines: {from: oracle}", "unknown catalogue"),
         ("machines: {from: aws, servr: {}}", "did you mean 'server'"),
         ("pin: {server: {machine: z9.huge}}", "machines: {from: FILE.csv}"),
         ("pin: {server: {machine: c6i.large, vcpu: 4}}", "c6i.large has 2 vCPU"),
@@ -105,7 +106,7 @@ def test_a_machine_list_as_spreadsheets_save_it(saved):
         (OURS.replace("4096", "lots"), "ours.csv:2:3: memory_mib: 'lots' is not a number"),
         (OURS.replace("large", "Small"), "ours.csv:3:1: 'Small' is repeated"),
         (OURS.replace("price", "prices"), "did you mean 'price'"),
-        (OURS.replace("memory_mib", "memory_gib"), "memory_mib is missing"),
+        (OURS.replace("memory_mib", "store"), "memory_mib is missing; add it. The headings are: name, vcpu, store"),
         (OURS.replace("4096", "4,096"), "ours.csv:2: this row has 6 cells"),
         ("name;vcpu;memory_mib\nsmall;2;4.096\n", "a decimal or a thousands mark"),
         ("name,vcpu,memory_mib\nsmall,2,4.096\n", "is fractional"),
@@ -113,3 +114,48 @@ def test_a_machine_list_as_spreadsheets_save_it(saved):
 )
 def test_a_bad_machine_list(text, message):
     assert message in refusal(load, "keycloak", "logins: 1", f"machines: {{from: {write('ours.csv', text)}}}")
+
+
+@pytest.mark.parametrize("cloud", ["aws", "azure", "gcp"])
+def test_an_open_catalogue_gives_a_plain_machine(cloud):
+    with (ROOT / "profiles" / "machines" / f"{cloud}.csv").open() as file:
+        rows = {row["name"]: row for row in csv.DictReader(file)}
+    planned = role("haproxy", "tps: 5000", f"machines: {{from: {cloud}}}")
+    for machine in [planned.machine, *(other.machine for other in planned.alternatives)]:
+        assert [rows[machine][key] for key in ("burstable", "previous_generation", "accelerated")] == ["", "", ""]
+
+
+@pytest.mark.parametrize(
+    ("allow", "machine", "warnings"),
+    [("t3.xlarge, m3.xlarge, g5.xlarge, c6i.8xlarge", "c6i.8xlarge", []), ("t3.xlarge", "t3.xlarge", ["burstable"]),
+     ("g5.xlarge", "g5.xlarge", [])],
+)  # fmt: skip
+def test_other_machines_are_chosen_only_where_nothing_else_is_allowed(allow, machine, warnings):
+    planned = service("secure-gateway", "sessions: 1", f"machines: {{from: aws, allow: [{allow}]}}")
+    assert (planned.roles["gateway"].machine, codes(planned.warnings)) == (machine, warnings)
+
+
+@pytest.mark.parametrize(
+    ("text", "unused"),
+    [
+        ("NAME   ZONE    CPUS  MEMORY_GB  DEPRECATED\n"
+         "std-4  zone-a  4     15.00\nstd-4  zone-b  4     15.00\n", "ZONE, DEPRECATED"),
+        ("Disks    MemoryInMB    Name    NumberOfCores\n-------  ------------  ------  ---------------\n"
+         "         15360         std-4   4\n", "Disks"),
+        ("API Name,Instance Memory,vCPUs,Network Performance\n"
+         "std-4,15.0 GiB,4 vCPUs,Up to 10 Gigabit\n", "Network Performance"),
+        ('Instance type,vCPUs,Architecture,Memory (GiB),Cores\nstd-4,4,"i386, x86_64",15,2\n', "Cores"),
+    ],
+)  # fmt: skip
+def test_a_machine_list_as_a_cloud_prints_it(text, unused):
+    planned = service("keycloak", "logins: 1", f"machines: {{from: {write('m.csv', text)}}}")
+    server = planned.roles["server"]
+    assert (server.machine, server.vcpu, server.memory_mib) == ("std-4", 4, 15360)
+    assert f"these columns of m.csv aren't used: {unused}" in [note.message for note in planned.notes]
+
+
+def test_a_row_of_an_unknown_architecture_is_skipped_with_a_note():
+    write("m.csv", "name,vcpu,memory_mib,arch\nodd,2,4096,Graviton\nplain,4,4096,x64\n")
+    planned = service("keycloak", "logins: 1", "machines: {from: m.csv}")
+    [note] = [note.message for note in planned.notes if note.code == "unknown-architecture"]
+    assert (planned.roles["server"].machine, "'graviton'" in note, "odd" in note) == ("plain", True, True)

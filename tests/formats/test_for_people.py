@@ -95,3 +95,15 @@ def test_the_page_has_every_part():
         "A month",
     ):
         assert part in page
+
+
+@pytest.mark.parametrize(
+    "command", ["plan -f table", "plan -f csv", "check -f table", "forecast -f csv", "plan --scenario x"]
+)
+def test_no_line_is_a_workflow_command(command):
+    proposed = "proposed: {server: {nodes: 2, vcpu: 2, memory: 2 GiB}}"
+    file = workload("keycloak", "logins: 1", proposed, name=f"'::error::{'x ' * 18}::y'", file="::w.yaml")
+    first, *rest = command.split()
+    result = run(first, file, *rest, exits=2 if "--scenario" in rest else 0)
+    assert result.output
+    assert not any(line.lstrip().startswith("::") for line in result.output.splitlines())

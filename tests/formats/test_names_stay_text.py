@@ -69,10 +69,10 @@ def test_junit(name):
 
 
 def test_github(name):
-    error, warning, summary = output(name, "check", "github").splitlines()
+    error, notice, warning, summary = output(name, "check", "github").splitlines()
     title = name.replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
     assert error.startswith(f"::error file=w.yaml,line=6,col=16,title={title}.service_engine doesn't hold::")
-    assert (warning[:10], summary) == ("::warning ", "FAIL: 0 of 1 role passed")
+    assert (notice[:9], warning[:10], summary) == ("::notice ", "::warning ", "FAIL: 0 of 1 role passed")
 
 
 def test_control_characters_never_reach_the_output(name):

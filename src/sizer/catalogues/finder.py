@@ -1,11 +1,12 @@
 """Finding a catalogue, and a machine in one."""
 
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
-from sizer.catalogues.lists import read_catalogue
+from sizer.catalogues.lists import MachineList, read_machine_list
 from sizer.errors import Place, bad_input, unknown
-from sizer.model.machine import Catalogue, Machine, Machines
+from sizer.model.machine import Machine, Machines
 from sizer.model.workload import DataFolders
 from sizer.quantity import display
 from sizer.quantity.units import Number
@@ -16,18 +17,26 @@ from sizer.reading.validation import Problems
 HOW_TO_SUPPLY = "list it in a CSV (name, vcpu, memory_mib) and name that file in `machines: {from: FILE.csv}`"
 
 
+class UnknownMachine(ValueError):
+    """No catalogue has a machine of that name."""
+
+    def __init__(self, name: str, known: list[str]) -> None:
+        super().__init__(f"{unknown('machine type', name, known, listed=0)} To supply it, {HOW_TO_SUPPLY}")
+        self.is_near_a_known_one = bool(get_close_matches(name.lower()[:100], known, n=1, cutoff=0.8))
+
+
 class Catalogues:
     """Named catalogues are `machines/NAME.csv` in a folder of profiles. Each file is read once."""
 
     def __init__(self, folders: DataFolders) -> None:
         self.folders = folders
-        self._read: dict[Path, Catalogue] = {}
+        self._read: dict[Path, MachineList] = {}
 
     @cached_property
     def _named(self) -> list[Path]:
         return self.folders.data_files("machines/*.csv")
 
-    def open(self, reference: str, folder: Path, asked_at: Place) -> Catalogue:
+    def open(self, reference: str, folder: Path, asked_at: Place) -> MachineList:
         if is_path(reference, (".csv", ".tsv", ".txt")):
             path = beside(folder, reference)
             if not path.is_file():
@@ -40,16 +49,16 @@ class Catalogues:
         raise bad_input(asked_at, f"{message}, or the path of a .csv file")
 
     def find(self, name: str, machines: Machines | None) -> Machine:
-        """Look in the role's own catalogue, then in the named ones. A fault is a ValueError."""
+        """Look in the role's own catalogue, then in the named ones. A fault is an UnknownMachine."""
         key = name.strip().lower()
         own = machines.catalogue if machines else {}
         if key in own:
             return own[key]
         for path in self._named:
-            if key in self._at(path):
-                return self._at(path)[key]
-        known = [*own, *(other for path in self._named for other in self._at(path))]
-        raise ValueError(f"{unknown('machine type', name, known, listed=0)} To supply it, {HOW_TO_SUPPLY}")
+            if key in self._at(path).machines:
+                return self._at(path).machines[key]
+        known = [*own, *(other for path in self._named for other in self._at(path).machines)]
+        raise UnknownMachine(name, known)
 
     def read_machine(
         self, size: Node, machines: Machines | None, problems: Problems, *, vcpu: Number | None, memory: Number | None
@@ -64,7 +73,7 @@ class Catalogues:
             problems.add(node.place, f"{machine.name} has {has}; delete the size that disagrees")
         return machine
 
-    def _at(self, path: Path) -> Catalogue:
+    def _at(self, path: Path) -> MachineList:
         if path not in self._read:
-            self._read[path] = read_catalogue(str(path))
+            self._read[path] = read_machine_list(str(path))
         return self._read[path]

@@ -14,12 +14,13 @@ if TYPE_CHECKING:
 
 
 class _Row(NamedTuple):
-    """`extra` is the optional dependency that the format needs."""
+    """`extra` is the optional dependency that the format needs. One that `has_commands` speaks to a CI runner."""
 
     where: str
     commands: tuple[str, ...]
     explains: bool = False
     extra: str | None = None
+    has_commands: bool = False
 
 
 _ALL = ("plan", "check", "diff", "forecast")
@@ -31,7 +32,7 @@ FORMATS = {
     "markdown": _Row("sizer.formats.markdown:MarkdownFormat", _ALL, explains=True),
     "csv": _Row("sizer.formats.csv:CsvFormat", ("plan", "forecast")),
     "html": _Row("sizer.formats.html:HtmlFormat", ("plan", "forecast"), explains=True, extra="report"),
-    "github": _Row("sizer.formats.github:GithubFormat", ("check",)),
+    "github": _Row("sizer.formats.github:GithubFormat", ("check",), has_commands=True),
     "junit": _Row("sizer.formats.junit:JunitFormat", ("check",)),
 }
 

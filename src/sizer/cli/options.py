@@ -55,5 +55,9 @@ at = click.option(
 )
 scenario = click.option("--scenario", metavar="NAME", help="Look at one scenario alone, or at `base`.")
 against = click.option(
-    "--against", type=FILE, metavar="FILE", help="The proposal: YAML, tfvars, plan JSON or `terraform show -json`."
+    "--against",
+    type=FILE,
+    multiple=True,
+    metavar="FILE",
+    help="What is proposed: sizes, `terraform show -json` or Kubernetes manifests; may be repeated.",
 )

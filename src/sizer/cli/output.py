@@ -1,6 +1,7 @@
 """Results to stdout or a file, and messages to stderr."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,17 +14,24 @@ if TYPE_CHECKING:
     from sizer.results.plan import Remarked
 
 
+# A CI runner obeys a line that starts with two colons. The ratio sign looks the same, and is as wide.
+_COMMAND = re.compile(r"^([ \t]*):(?=:)", re.MULTILINE)
+_NO_COMMAND = "\\1\u2236"
+
+
 def say(*lines: str) -> None:
     from sizer.quantity.display import printable
 
-    text = "".join(f"{printable(line)}\n" for line in lines)
+    text = _COMMAND.sub(_NO_COMMAND, "".join(f"{printable(line)}\n" for line in lines))
     with suppress(OSError, AttributeError):
         sys.stderr.write(text if shows_unicode(sys.stderr) else to_ascii(text))
         sys.stderr.flush()
 
 
-def write(text: str, path: str | None) -> None:
+def write(text: str, path: str | None, *, has_commands: bool = False) -> None:
     """Files and pipes get UTF-8 whatever the locale, so that the same input gives the same bytes."""
+    if not has_commands and "::" in text:
+        text = _COMMAND.sub(_NO_COMMAND, text)
     if path is not None and path != "-":
         from sizer.reading.files import write_atomically
 

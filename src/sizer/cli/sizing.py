@@ -96,13 +96,14 @@ def plan(
 @options.formats("check")
 @options.output
 @options.strict
+@click.option("--assume-nothing", is_flag=True, help="Exit 1 if a verdict takes zones, disk or link speed on trust.")
 @options.overrides
 @options.at
 @options.scenario
 @options.profiles
 def check(
-    workloads: Names, against: str | None, only: Names, format: str, output: str | None, strict: bool,
-    overrides: dict[str, str], at: int | None, scenario: str | None, folders: Names,
+    workloads: Names, against: Names, only: Names, format: str, output: str | None, strict: bool,
+    assume_nothing: bool, overrides: dict[str, str], at: int | None, scenario: str | None, folders: Names,
 ) -> None:  # fmt: skip
     """Judge a proposed fleet: exit 0 if it holds, 1 if not.
 
@@ -110,15 +111,25 @@ def check(
     Example:
       sizer check workload.yaml
       terraform show -json tfplan | sizer check workload.yaml --against -
+      helm template ./chart | sizer check workload.yaml --against -
     """
     from sizer.operations.check import check
 
-    _check_paths((*workloads, against), output)
+    _check_paths((*workloads, *against), output)
     with showing_progress() as track:
         loaded = _load(dict.fromkeys(workloads), overrides, folders, track=track)
-        result = check(loaded, against=against, only=only, at=at, scenario=scenario, strict=strict, track=track)
+        result = check(
+            loaded,
+            against=against,
+            only=only,
+            at=at,
+            scenario=scenario,
+            strict=strict,
+            assume_nothing=assume_nothing,
+            track=track,
+        )
         text = load_format(format, output, track).check(result)
-    write(text, output)
+    write(text, output, has_commands=FORMATS[format].has_commands)
     for checked in result.workloads:
         repeat_warnings(checked.services.items(), format, output)
     sys.exit(0 if result.ok else NO)
@@ -162,7 +173,7 @@ def diff(old: str, new: str, max_increase: str | None, format: str, output: str 
 @options.scenario
 @options.profiles
 def forecast(
-    workload: str, years: int | None, against: str | None, format: str, output: str | None,
+    workload: str, years: int | None, against: Names, format: str, output: str | None,
     overrides: dict[str, str], scenario: str | None, folders: Names,
 ) -> None:  # fmt: skip
     """Show when the fleet must grow, and when today's runs out.
@@ -174,7 +185,7 @@ def forecast(
     """
     from sizer.operations.forecast import forecast
 
-    _check_paths((workload, against), output)
+    _check_paths((workload, *against), output)
     with showing_progress() as track:
         [loaded] = _load([workload], overrides, folders, track=track)
         writer = load_format(format, output, track)

@@ -1,5 +1,6 @@
 """A role's duty: every case that its one fleet must hold."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sizer.engine.cases import Cases
@@ -8,6 +9,8 @@ from sizer.engine.rules import KINDS
 from sizer.errors import bad_input
 from sizer.formula.scope import Level
 from sizer.model.fleet import Fleet, Shape
+from sizer.model.inputs import Input
+from sizer.model.machine import Machine
 from sizer.model.proposal import Proposal
 from sizer.model.role import Mode, Role
 from sizer.model.workload import Service
@@ -54,10 +57,31 @@ class Duty:
 
     def on(self, node: Shape | Fleet) -> list[Requirements]:
         """The requirements of each case, on nodes of this vCPU and link speed."""
-        key = (node.vcpu, node.link)
+        key = (node.vcpu, self.link_of(node))
         if key not in self._requirements:
             self._requirements[key] = [role_case.on(*key) for role_case in self.role_cases]
         return self._requirements[key]
+
+    def machines_of(self, node: Shape | Fleet) -> Sequence[Machine]:
+        """The machines that a node may be. A proposal in vCPU and memory may be any allowed one of that size."""
+        if node.machine:
+            return node.machine.parts or [node.machine]
+        machines = self.service.machines.get(self.role.name) if self.outlook.proposal else None
+        supported = self.service.profile.architectures
+        sized = (
+            one for one in (machines.allowed if machines else ()) if (one.vcpu, one.memory) == (node.vcpu, node.memory)
+        )
+        return [machine for machine in sized if machine.runs(supported)]
+
+    def link_of(self, node: Shape | Fleet) -> Number | None:
+        """The slowest of its machines' links. None stands for the profile's default, as an unknown link does."""
+        if not (machines := self.machines_of(node)):
+            return None
+        slowest = min((machine.link for machine in machines if machine.link), default=None)
+        if slowest is None or all(machine.link for machine in machines):
+            return slowest
+        defaults = [input.default for input in self.service.profile.inputs.values() if input.is_link_speed]
+        return slowest if all(isinstance(default, Number) and slowest < default for default in defaults) else None
 
     def mode(self, nodes: int) -> Mode | None:
         """How a fleet of this many nodes scales out."""
@@ -75,14 +99,15 @@ class Duty:
                 rules += reconnects.rules
         return not any(rule.level == Level.NODE and KINDS[rule.kind].RATES_THE_NODE for rule in rules)
 
-    def wants_link(self) -> bool:
-        """Whether some rule takes a link speed that the workload leaves to the machine."""
+    def links_left_to_machine(self) -> list[Input]:
+        """The link speeds that some rule takes, and the workload doesn't give."""
         links = [input for input in self.service.profile.inputs.values() if input.is_link_speed]
-        return any(
-            (link, None) in requirements.scope.known[link.level] and link.name not in requirements.scope.inputs
+        scopes = [requirements.scope for requirements in self.on(Shape(min(self.role.measured_vcpus)))] if links else []
+        return [
+            link
             for link in links
-            for requirements in self.on(Shape(min(self.role.measured_vcpus)))
-        )
+            if any((link, None) in scope.known[link.level] and link.name not in scope.inputs for scope in scopes)
+        ]
 
 
 def duties(cases: Cases, service: Service) -> list[Duty]:

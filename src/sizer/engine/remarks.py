@@ -10,10 +10,13 @@ from sizer.formula.scope import Caveat, Level, Scope
 from sizer.model.figures import Figure
 from sizer.model.fleet import Fleet
 from sizer.model.inputs import Input
+from sizer.model.machine import Machines
 from sizer.model.role import RemarkRule
 from sizer.model.workload import BASE, Service
 from sizer.quantity import display
 from sizer.results.plan import Remark
+
+_COMMON_ARCHITECTURES = {"amd64", "arm64"}
 
 
 def fleet_warnings(duty: Duty, requirements: Requirements, fleet: Fleet, scope: Scope) -> list[Caveat]:
@@ -102,18 +105,24 @@ class Remarks:
             self.note(role, "clients-left-out", message)
         for scope in reconnects.scopes_used(fleet):
             self._on_values_used(scope)
+            message = "the time to reconnect is a lower bound; a large burst can take twice as long"
+            self.note(None, "reconnect-lower-bound", message)
         # With no deadline the time sizes nothing, so a doubt about it is no warning.
         for caveat in reconnects.doubts(fleet):
             if (role, caveat.code, caveat.about) not in self._warnings:
                 self.note(role, caveat.code, f"in the time to reconnect, {caveat.message}", about=caveat.about)
 
     def _on_machine(self, duty: Duty, fleet: Fleet) -> None:
-        machine, machines = fleet.machine, self.service.machines.get(duty.role.name)
-        if not machine or machine.link or not duty.wants_link():
-            return
-        if not machines or any(other.link for other in machines.catalogue.values()):
-            message = f"{machine.name} has no baseline bandwidth, so the profile's default link speed is used"
-            self.warn(duty.role.name, "unknown-bandwidth", message)
+        role, listed = duty.role.name, self.service.machines.get(duty.role.name)
+        if listed:
+            self.add([], [*listed.notes, *_skipped_architectures(listed, self.service.profile.architectures)])
+        for machine in duty.machines_of(fleet) if fleet.machine else ():
+            if machine.is_burstable:
+                self.warn(role, "burstable", f"{machine.name} is burstable, so it can't sustain its vCPU")
+            others_have_links = not listed or any(other.link for other in listed.catalogue.values())
+            if not machine.link and others_have_links and duty.links_left_to_machine():
+                message = f"{machine.name} has no baseline bandwidth, so the profile's default link speed is used"
+                self.warn(role, "unknown-bandwidth", message)
 
     def _on_values_used(self, scope: Scope) -> None:
         """Remember each default and each assumed figure that a formula has used."""
@@ -132,6 +141,17 @@ class Remarks:
     @property
     def notes(self) -> list[Remark]:
         return [*self._notes.values(), *_assumptions(self._taken_on_trust)]
+
+
+def _skipped_architectures(machines: Machines, supported: tuple[str, ...]) -> Iterator[Remark]:
+    """Machines of another common architecture are left out as a matter of course. An odd one may be a misspelling."""
+    skipped = [machine for machine in machines.allowed if not machine.runs(supported)]
+    for architecture in sorted({name for machine in skipped for name in machine.architectures} - _COMMON_ARCHITECTURES):
+        names = [machine.name for machine in skipped if architecture in machine.architectures]
+        listed = ", ".join(names[:3]) + (", ..." if len(names) > 3 else "")
+        yield Remark(
+            "unknown-architecture", f"the architecture {architecture!r} is unknown, so {listed} can't be chosen"
+        )
 
 
 def _assumptions(used: Iterable[Input | Figure]) -> Iterator[Remark]:

@@ -68,12 +68,16 @@ def profile_shapes(role: Role, pin: Pin) -> list[list[Shape]]:
 
 def _machine_shapes(duty: Duty, machines: Machines, pin: Pin) -> list[list[Shape]]:
     # A machine of unknown bandwidth would get the profile's default, and beat honest ones with it.
-    links_matter = any(machine.link for machine in machines.allowed) and duty.wants_link()
+    links_matter = any(machine.link for machine in machines.allowed) and bool(duty.links_left_to_machine())
     by_doubt: dict[tuple[bool, ...], list[Shape]] = {}
     for machine in machines.allowed:
         meets_pin = pin.vcpu in (None, machine.vcpu) and pin.memory in (None, machine.memory)
         if meets_pin and machine.runs(duty.service.profile.architectures):
-            doubts = (links_matter and not machine.link, not duty.is_measured(machine.vcpu))
+            doubts = (
+                machine.is_burstable or machine.is_niche,
+                links_matter and not machine.link,
+                not duty.is_measured(machine.vcpu),
+            )
             by_doubt.setdefault(doubts, []).append(Shape(machine.vcpu, machine.memory, machine))
     return [by_doubt[doubts] for doubts in sorted(by_doubt)]
 

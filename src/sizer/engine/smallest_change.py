@@ -46,7 +46,7 @@ def _layouts(duty: Duty, proposal: Proposal) -> list[Proposal]:
     if placement := proposal.placement:
         even = Placement(max(policy.zones, placement.zones))
         if even != placement:
-            layouts.append(proposal._replace(placement=even))
+            layouts.append(proposal._replace(placement=even, zones_are_trusted=False))
     if proposal.ha not in (None, policy.ha):
         layouts += [layout._replace(ha=policy.ha) for layout in layouts]
     return layouts
@@ -66,10 +66,15 @@ def _distance(before: Proposal, after: Proposal) -> _Distance:
 
 
 def _shapes(duty: Duty, fleet: Fleet) -> list[Shape]:
-    if fleet.machine and duty.role.name in duty.service.machines:
-        return [fleet.shape, *(shape for group in candidates(duty, Pin()) for shape in group)]
+    if duty.machines_of(fleet) and duty.role.name in duty.service.machines:
+        return [fleet.shape, *(shape for group in candidates(duty, Pin()) for shape in group if _is_plain(shape))]
     listed = {shape.vcpu for group in profile_shapes(duty.role, Pin()) for shape in group}
     return [fleet.shape, *map(Shape, sorted({fleet.vcpu, *listed}))]
+
+
+def _is_plain(shape: Shape) -> bool:
+    """Whether it is a machine that anyone would be advised to change to."""
+    return not (shape.machine and (shape.machine.is_burstable or shape.machine.is_niche))
 
 
 def _options(duty: Duty, fleet: Fleet, shape: Shape) -> Iterator[Fleet]:

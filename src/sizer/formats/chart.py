@@ -3,7 +3,8 @@
 import math
 from typing import NamedTuple
 
-from sizer.results.forecast import NO_FIT, RoleForecast, ServiceForecast
+from sizer.results.forecast import RoleForecast, ServiceForecast
+from sizer.results.plan import NO_FIT
 
 WIDTH, HEIGHT = 480, 200
 LEFT, RIGHT, TOP, BOTTOM = 44, 466, 12, 172

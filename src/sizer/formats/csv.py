@@ -61,6 +61,6 @@ def _written(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """A spreadsheet would run a cell that starts like a formula, and a CI runner one that starts like a command."""
     text = printable(cell)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@", "::")) else text

@@ -1,12 +1,16 @@
 """What an output format does."""
 
-from typing import TextIO
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, TextIO
 
 from sizer.progress import Track, untracked
-from sizer.results.check import Check
-from sizer.results.diff import Diff
-from sizer.results.forecast import Forecast
 from sizer.results.plan import Plan
+
+if TYPE_CHECKING:  # so that `plan` doesn't load the other commands' results
+    from sizer.results.check import Check
+    from sizer.results.diff import Diff
+    from sizer.results.forecast import Forecast
 
 
 class Format:

@@ -1,5 +1,8 @@
 """A check as GitHub Actions annotations, each on the proposal's own line."""
 
+import os
+from pathlib import Path
+
 from sizer.formats import phrases
 from sizer.formats.format import Format
 from sizer.quantity.display import printable
@@ -21,6 +24,11 @@ class GithubFormat(Format):
                     lines.append(
                         _annotation("error", verdict.location, title=f"{name}.{role} doesn't hold", message=message)
                     )
+                if verdict.assumed:
+                    level, message = "error" if result.assume_nothing else "notice", "\n".join(phrases.assumed(verdict))
+                    lines.append(
+                        _annotation(level, verdict.location, title=f"{name}.{role}: taken on trust", message=message)
+                    )
             for warning in service.unaccepted:
                 level = "error" if result.strict else "warning"
                 lines.append(
@@ -30,13 +38,22 @@ class GithubFormat(Format):
 
 
 def _annotation(level: str, location: Location, *, title: str, message: str) -> str:
-    properties = {"file": location.file, "line": location.line, "col": location.column, "title": title}
+    properties = {"file": _from_workspace(location.file), "line": location.line, "col": location.column, "title": title}
     listed = ",".join(
         f"{key}={_escaped(str(value)).replace(':', '%3A').replace(',', '%2C')}"
         for key, value in properties.items()
         if value is not None
     )
     return f"::{level} {listed}::{_escaped(message)}"
+
+
+def _from_workspace(file: str) -> str:
+    """A runner reads an annotation's path from the top of its workspace, wherever the step runs."""
+    workspace, path = os.environ.get("GITHUB_WORKSPACE"), Path(file)
+    if not workspace or not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+        return file
+    path, top = path.resolve(), Path(workspace).resolve()
+    return (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()
 
 
 def _escaped(text: str) -> str:

@@ -16,8 +16,19 @@ class JunitFormat(Format):
             for name, service in workload.services.items():
                 warnings = [phrases.remark(warning) for warning in service.warnings]
                 for role, verdict in service.roles.items():
-                    said = [f"{phrases.judged(verdict.proposed)}: {'; '.join(phrases.room(verdict))}", *warnings]
+                    said = [
+                        f"{phrases.judged(verdict.proposed)}: {'; '.join(phrases.room(verdict))}",
+                        *phrases.assumed(verdict),
+                        *warnings,
+                    ]
                     _case(suite, f"{name}.{role}", verdict.location, faults=phrases.why_it_fails(verdict), said=said)
+                if result.assume_nothing:
+                    assumed = [
+                        f"{role}: {line}"
+                        for role, verdict in service.roles.items()
+                        for line in phrases.assumed(verdict)
+                    ]
+                    _case(suite, f"{name}: nothing assumed", service.location, faults=assumed, said=[])
                 if result.strict:
                     _case(
                         suite,

@@ -41,6 +41,9 @@ class MarkdownFormat(Format):
             for workload, name, service in phrases.checked_services(result)
         ]
         verdicts = [(name, role, verdict) for name, service in services for role, verdict in service.roles.items()]
+        assumed = [
+            _item(f"{name}.{role}", phrases.remark(one)) for name, role, verdict in verdicts for one in verdict.assumed
+        ]
         reasons = [
             _item(f"{name}.{role}", line) for name, role, verdict in verdicts for line in phrases.why_it_fails(verdict)
         ]
@@ -48,6 +51,7 @@ class MarkdownFormat(Format):
             f"## Capacity check: {phrases.check_summary(result)}",
             _table(_judged(name, role, verdict) for name, role, verdict in verdicts),
             _section("What falls short", reasons),
+            _section("Taken on trust", assumed),
             _remarks(services),
         )
 
@@ -152,7 +156,7 @@ def _policies(services: Mapping[str, ServicePlan]) -> str:
 def _remarks(services: Iterable[tuple[str, Remarked]]) -> str:
     listed = list(services)
     warnings = [_item(name, phrases.remark(warning)) for name, service in listed for warning in service.warnings]
-    notes = "\n".join(_item(name, note.message) for name, service in listed for note in service.notes)
+    notes = "\n".join(_item(name, note) for name, service in listed for note in phrases.notes(service))
     folded = notes and f"<details><summary>Assumptions and notes</summary>\n\n{notes}\n\n</details>"
     return "\n\n".join(filter(None, (_section("Warnings", warnings), folded)))
 

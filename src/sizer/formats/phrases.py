@@ -1,15 +1,31 @@
 """Wording that the formats for people share. It returns plain text: each format does its own escaping."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sizer.quantity import display
 from sizer.quantity.units import GIB, MIB
-from sizer.results.check import Check, Failure, JudgedFleet, ServiceCheck, Verdict, WorkloadCheck
-from sizer.results.diff import Diff, RoleDiff
-from sizer.results.forecast import NO_FIT, FleetStep, RoleForecast
-from sizer.results.plan import Constraint, FleetSize, Plan, Reconnect, Remark, RolePlan, ServicePlan, Step, Totals
+from sizer.results.plan import (
+    NO_FIT,
+    Constraint,
+    FleetSize,
+    Plan,
+    Reconnect,
+    Remark,
+    Remarked,
+    RolePlan,
+    ServicePlan,
+    Step,
+    Totals,
+)
+
+if TYPE_CHECKING:  # so that `plan` doesn't load the other commands' results
+    from sizer.results.check import Check, Failure, JudgedFleet, ServiceCheck, Verdict, WorkloadCheck
+    from sizer.results.diff import Diff, RoleDiff
+    from sizer.results.forecast import FleetStep, RoleForecast
 
 LOST = {"none": "nothing lost", "node": "one node lost", "zone": "one zone lost", "zone+node": "a zone and a node lost"}
 _RUNS_OUT = "runs-out"
@@ -177,6 +193,15 @@ def room(verdict: Verdict) -> list[str]:
     return [holds(verdict), *([f"reconnect: {reconnect(verdict.reconnect)}"] if verdict.reconnect else [])]
 
 
+def assumed(verdict: Verdict) -> list[str]:
+    return [f"assumed: {remark(assumption)}" for assumption in verdict.assumed]
+
+
+def notes(service: Remarked) -> list[str]:
+    """Leaves out the note on a disk that isn't judged, since the verdict lists that as assumed."""
+    return [note.message for note in service.notes if note.code != "disk-unchecked"]
+
+
 def reconnect_change(role: RoleDiff) -> str:
     before, after = reconnect(role.reconnect_before), reconnect(role.reconnect_after)
     return after if before == after else f"{before or 'none'} → {after or 'none'}"
@@ -188,7 +213,7 @@ def failure(found: Failure) -> str:
 
 def change(verdict: Verdict) -> str:
     if verdict.smallest_change is None:
-        return "no fleet of this product would pass; `sizer plan` says why"
+        return "no change of count or size would pass"
     return f"would pass: {judged(verdict.smallest_change)}"
 
 
@@ -216,6 +241,12 @@ def check_summary(result: Check) -> str:
     text = f"{sum(verdicts):,} of {display.counted(len(verdicts), 'role')} passed"
     if refused := sum(len(service.unaccepted) for service in services if result.strict):
         text += f", and --strict refuses {display.counted(refused, 'warning')}"
+    if assumed := sum(len(verdict.assumed) for service in services for verdict in service.roles.values()):
+        count = display.counted(assumed, "assumption")
+        if result.assume_nothing:
+            text += f", and --assume-nothing refuses {count}"
+        elif result.ok:
+            text += f", on {count}"
     return f"{'PASS' if result.ok else 'FAIL'}: {text}"
 
 
@@ -231,7 +262,8 @@ def disruptions(result: Diff) -> Iterator[str]:
 
 def _disruptions(name: str, role: RoleDiff) -> Iterator[str]:
     if role.before and role.after and role.shape_changed:
-        yield f"{name} changes shape from {shape(role.before)} to {shape(role.after)}: every node is replaced"
+        effect = role.on_resize or "every node is replaced"
+        yield f"{name} changes shape from {shape(role.before)} to {shape(role.after)}: {effect}"
     if role.before and role.after and role.scale_out_changed:
         modes = f"from {role.before.scale_out} to {role.after.scale_out}"
         yield f"{name} changes scale-out mode {modes}: the network changes"

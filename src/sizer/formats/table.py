@@ -1,7 +1,10 @@
 """Results for a person at a terminal."""
 
+from __future__ import annotations
+
 from collections import Counter
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from rich.bar import Bar
 from rich.table import Column, Table
@@ -9,10 +12,12 @@ from rich.table import Column, Table
 from sizer.formats import phrases
 from sizer.formats.format import Format
 from sizer.formats.screen import Screen
-from sizer.results.check import Check, Verdict
-from sizer.results.diff import Diff, RoleDiff
-from sizer.results.forecast import Forecast, RoleForecast
 from sizer.results.plan import Plan, Remarked, RolePlan, ServicePlan, Step
+
+if TYPE_CHECKING:  # so that `plan` doesn't load the other commands' results
+    from sizer.results.check import Check, Verdict
+    from sizer.results.diff import Diff, RoleDiff
+    from sizer.results.forecast import Forecast, RoleForecast
 
 _NEARLY_FULL = 0.85
 _HEADING = ("bold", "")
@@ -158,7 +163,7 @@ def _warnings(screen: Screen, service: Remarked) -> None:
 
 
 def _notes(screen: Screen, service: Remarked, *further: str) -> None:
-    messages = [*further, *(note.message for note in service.notes)]
+    messages = [*further, *phrases.notes(service)]
     screen.columns(((screen.text("note:", "dim"), screen.text(message, "dim")) for message in messages), indent=2)
 
 
@@ -187,6 +192,8 @@ def _verdict(screen: Screen, role: str, verdict: Verdict) -> None:
         screen.say(f"from {verdict.location.address}", "dim", indent=8)
     for line in [*(phrases.room(verdict) if verdict.proposed else []), *phrases.why_it_fails(verdict)]:
         screen.say(line, indent=8)
+    for assumption in verdict.assumed:
+        screen.label("assumed:", phrases.remark(assumption), styles=("yellow", ""), indent=8)
 
 
 def _role_diff(screen: Screen, role: RoleDiff) -> None:

@@ -51,7 +51,7 @@ class Formula:
     def number(self, scope: Scope) -> Number:
         """The value of a formula that gives an amount."""
         value = cast(Number, self._evaluate(scope))
-        if not -limits.RESULT_SIZE <= value <= limits.RESULT_SIZE:
+        if abs(value.numerator) > limits.RESULT_SIZE * value.denominator:
             raise self._fault(_PAST_LIMIT)
         return value
 

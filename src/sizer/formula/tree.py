@@ -92,6 +92,11 @@ class Addition(Binary):
 
     def value(self, scope: Scope, key: str | None) -> Any:
         left, right = self.left.value(scope, key), self.right.value(scope, key)
+        # Most terms of a profile's sums are zero, and arithmetic on fractions is slow.
+        if not right:
+            return left
+        if not left and self.sign == "+":
+            return right
         return _bounded(left + right if self.sign == "+" else left - right)
 
     def shown(self, scope: Scope, key: str | None) -> Shown:
@@ -106,6 +111,8 @@ class Product(Binary):
         if not (left := self.left.value(scope, key)):
             return 0
         right = self.right.value(scope, key)
+        if right == 1:
+            return left
         return _bounded(left * right if self.sign == "×" else divide(left, right))
 
     def shown(self, scope: Scope, key: str | None) -> Shown:

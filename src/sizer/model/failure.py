@@ -37,7 +37,7 @@ class Failure:
         self.survive = policy.survive
         self.zones = policy.zones
         self.min_nodes = policy.min_nodes
-        self.is_placed = placement is not None
+        self.is_placed = placement not in (None, Placement(policy.zones))
         self.placement = placement or Placement(policy.zones)
         self.loses_zone = policy.survive.loses_zone
         self.single_nodes_lost = int(policy.survive.loses_node)

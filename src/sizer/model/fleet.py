@@ -13,10 +13,6 @@ class Shape(NamedTuple):
     memory: Number | None = None
     machine: Machine | None = None
 
-    @property
-    def link(self) -> Number | None:
-        return self.machine.link if self.machine else None
-
 
 class Fleet(NamedTuple):
     """So many nodes of one shape. `vcpu`, `memory` and `disk` are for each; a disk of None isn't judged."""

@@ -1,15 +1,16 @@
 """Machine types, and those that a role may use."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sizer.quantity.units import Number
+from sizer.results.plan import Remark
 
 
 class Machine(NamedTuple):
-    """`link` is its sustained bandwidth, and `price` is for a month.
+    """`link` is its sustained bandwidth, and `price` is for a month. `architectures` is empty where it isn't known.
 
-    `architectures` is empty where it isn't known, and has several for unlike nodes taken as one.
+    A niche machine is of a previous generation, or has an accelerator. `parts` are unlike machines taken as this one.
     """
 
     name: str
@@ -18,6 +19,26 @@ class Machine(NamedTuple):
     link: Number | None = None
     architectures: tuple[str, ...] = ()
     price: Number | None = None
+    is_burstable: bool = False
+    is_niche: bool = False
+    parts: tuple["Machine", ...] = ()
+
+    @classmethod
+    def least_of(cls, unlike: Collection["Machine"]) -> "Machine":
+        """One that is no more than any of them, in any respect."""
+        machines = sorted(unlike, key=lambda machine: (machine.vcpu, machine.memory, machine.name))
+        smallest, memory = machines[0], min(machine.memory for machine in machines)
+        if len(machines) == 1:
+            return smallest
+        links = [machine.link for machine in machines if machine.link]
+        return cls(
+            name=smallest.name if smallest.memory == memory else " / ".join(machine.name for machine in machines),
+            vcpu=smallest.vcpu,
+            memory=memory,
+            link=min(links) if len(links) == len(machines) else None,
+            architectures=tuple(sorted({name for machine in machines for name in machine.architectures})),
+            parts=tuple(machines),
+        )
 
     def runs(self, supported: Sequence[str]) -> bool:
         """Whether it runs a product that supports these architectures. A product that names none runs on any."""
@@ -33,6 +54,7 @@ class Machines(NamedTuple):
     catalogue: Catalogue
     allowed: tuple[Machine, ...]
     written: str
+    notes: tuple[Remark, ...] = ()  # about the list that they come from
 
     @property
     def has_prices(self) -> bool:

@@ -23,10 +23,18 @@ class Proposal(NamedTuple):
     address: str | None = None
     placement: Placement | None = None
     ha: HighAvailability | None = None
+    zones_are_trusted: bool = False  # `placement` is only the best that its file leaves possible
 
 
 class Reference(Protocol):
     """Stands in a workload for a proposal that another file holds."""
+
+    @property
+    def key(self) -> str:
+        """The key that holds its address, and so tells the kind of file."""
+
+    @property
+    def address(self) -> str: ...
 
     @property
     def place(self) -> Place: ...

@@ -126,6 +126,7 @@ class Role(NamedTuple):
     estimates: tuple[Output, ...]
     clients: tuple[Clients, ...]
     standby: StandbySetup
+    on_resize: str | None
 
     @property
     def measured_vcpus(self) -> tuple[int, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
+from sizer.engine.assumptions import assumptions
 from sizer.engine.cases import Cases
 from sizer.engine.duty import Duty, Outlook, duties
 from sizer.engine.margin import margin
@@ -37,11 +38,12 @@ MISSING = Failure(
 def check(
     workloads: Sequence[Workload],
     *,
-    against: str | None = None,
+    against: Sequence[str] = (),
     only: Collection[str] = (),
     at: int | None = None,
     scenario: str | None = None,
     strict: bool = False,
+    assume_nothing: bool = False,
     track: Track = untracked,
 ) -> Check:
     if not workloads:
@@ -50,7 +52,9 @@ def check(
     checked = []
     for workload, proposals in pair(workloads, against, only):
         services = {
-            name: _service_check(cases[workload], workload.services[name], proposals[name], strict=strict)
+            name: _service_check(
+                cases[workload], workload.services[name], proposals[name], strict=strict, assume_nothing=assume_nothing
+            )
             for name in track(proposals, "checking")
         }
         holds = all(service.ok for service in services.values())
@@ -61,10 +65,13 @@ def check(
         strict=strict,
         scenario=scenario,
         workloads=checked,
+        assume_nothing=assume_nothing,
     )
 
 
-def _service_check(cases: Cases, service: Service, proposed: ServiceProposal, *, strict: bool) -> ServiceCheck:
+def _service_check(
+    cases: Cases, service: Service, proposed: ServiceProposal, *, strict: bool, assume_nothing: bool
+) -> ServiceCheck:
     remarks = Remarks(service, cases.scenario)
     month = cases.month_of(service)
     needed = {duty.role.name: duty for duty in duties(cases, service)}
@@ -76,6 +83,7 @@ def _service_check(cases: Cases, service: Service, proposed: ServiceProposal, *,
             verdicts[name] = _missing(duty)
     warnings = [*proposed.warnings, *remarks.warnings]
     is_refused = strict and any(warning.code not in service.accept for warning in warnings)
+    is_refused |= assume_nothing and any(verdict.assumed for verdict in verdicts.values())
     return ServiceCheck(
         warnings=warnings,
         notes=[*proposed.notes, *remarks.notes],
@@ -129,6 +137,7 @@ def _verdict(outlook: Outlook, proposal: Proposal, remarks: Remarks) -> Verdict:
         smallest_change=_judged(outlook.as_deployed(change).duty(), change) if change else None,
         location=location,
         reconnect=reconnect_time(duty, fleet),
+        assumed=list(assumptions(duty, proposal)),
     )
 
 

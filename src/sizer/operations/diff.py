@@ -5,7 +5,8 @@ from fractions import Fraction
 
 from sizer.errors import bad_input
 from sizer.limits import FORMAT_VERSION
-from sizer.model.workload import Workload
+from sizer.model.role import Role
+from sizer.model.workload import Service, Workload
 from sizer.operations.plan import plan
 from sizer.operations.statements import statements
 from sizer.progress import Track, untracked
@@ -21,7 +22,12 @@ def diff(old: Workload, new: Workload, *, max_increase: str | None = None, track
         raise bad_input("--max-increase", str(error)) from None
     before, after = plan(old, track=track), plan(new, track=track)
     services = {
-        name: _service_diff(before.services.get(name), after.services.get(name), _changes(old, new, name))
+        name: _service_diff(
+            before.services.get(name),
+            after.services.get(name),
+            changes=_changes(old, new, name),
+            service=new.services.get(name),
+        )
         for name in new.services | old.services
     }
     increase = {
@@ -57,18 +63,24 @@ def _changes(old: Workload, new: Workload, service: str) -> dict[str, Changed]:
     }
 
 
-def _service_diff(before: ServicePlan | None, after: ServicePlan | None, changes: dict[str, Changed]) -> ServiceDiff:
+def _service_diff(
+    before: ServicePlan | None, after: ServicePlan | None, *, changes: dict[str, Changed], service: Service | None
+) -> ServiceDiff:
     old_roles, new_roles = before.roles if before else {}, after.roles if after else {}
+    roles = service.profile.roles if service else {}
     return ServiceDiff(
         warnings=after.warnings if after else [],
         notes=after.notes if after else [],
         accept=after.accept if after else [],
         inputs=changes,
-        roles={name: _role_diff(old_roles.get(name), new_roles.get(name)) for name in new_roles | old_roles},
+        roles={
+            name: _role_diff(old_roles.get(name), new_roles.get(name), roles.get(name))
+            for name in new_roles | old_roles
+        },
     )
 
 
-def _role_diff(old: RolePlan | None, new: RolePlan | None) -> RoleDiff:
+def _role_diff(old: RolePlan | None, new: RolePlan | None, role: Role | None) -> RoleDiff:
     before, after = _size(old), _size(new)
     shape_changed = scale_out_changed = ha_changed = False
     if old and new:
@@ -84,6 +96,7 @@ def _role_diff(old: RolePlan | None, new: RolePlan | None) -> RoleDiff:
         ha_changed=ha_changed,
         reconnect_before=old.reconnect if old else None,
         reconnect_after=new.reconnect if new else None,
+        on_resize=role.on_resize if role and shape_changed else None,
     )
 
 

@@ -1,5 +1,8 @@
 """`forecast`: each service's fleets month by month, and their totals."""
 
+from collections.abc import Sequence
+
+from sizer.engine.assumptions import assumptions
 from sizer.engine.cases import Cases, growth_factor
 from sizer.engine.duty import duties
 from sizer.engine.remarks import Remarks
@@ -21,12 +24,12 @@ def forecast(
     *,
     months: int | None = None,
     scenario: str | None = None,
-    against: str | None = None,
+    against: Sequence[str] = (),
     explain: bool = False,
     track: Track = untracked,
 ) -> Forecast:
     cases = Cases(workload, months, scenario)
-    [(_, proposals)] = pair([workload], against, required=against is not None)
+    [(_, proposals)] = pair([workload], against, required=bool(against))
     longest = Cases(workload, max(map(cases.month_of, workload.services.values())), scenario)
     services, finals, fleets = {}, {}, []
     for service in track(workload.services.values(), "forecasting"):
@@ -39,6 +42,11 @@ def forecast(
             if last.duty and last.found:
                 plans[duty.role.name] = role_plan(last.duty, last.found, remarks, explain=explain)
             roles[duty.role.name] = role_forecast(duty, last, proposed)
+            if (proposal := proposed.roles.get(duty.role.name)) and (
+                deployed := duty.outlook.as_deployed(proposal).duty()
+            ):
+                for assumed in assumptions(deployed, proposal):
+                    remarks.note(duty.role.name, "assumed", f"in the proposal, {assumed.message}")
         remarks.add(proposed.warnings, proposed.notes)
         end, rate = cases.month_of(service), cases.leading(service).growth.rate
         fleets += fleets_through(longest, service, roles, own_end=end, remarks=remarks)

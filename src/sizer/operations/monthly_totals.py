@@ -13,7 +13,8 @@ from sizer.model.workload import Service
 from sizer.operations.sizes import totals
 from sizer.operations.timeline import last_fit, role_forecast
 from sizer.quantity import display
-from sizer.results.forecast import NO_FIT, FleetStep, MonthTotals, RoleForecast
+from sizer.results.forecast import FleetStep, MonthTotals, RoleForecast
+from sizer.results.plan import NO_FIT
 
 
 class Fleets(NamedTuple):

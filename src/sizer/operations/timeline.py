@@ -19,7 +19,8 @@ from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.operations.check import MISSING, failure
 from sizer.operations.sizes import fleet_size
 from sizer.results.check import Failure
-from sizer.results.forecast import NO_FIT, Event, FleetStep, RoleForecast
+from sizer.results.forecast import Event, FleetStep, RoleForecast
+from sizer.results.plan import NO_FIT
 
 
 class Searched(NamedTuple):

@@ -51,6 +51,7 @@ class RoleBuilder:
             name=name,
             doc=spec.doc,
             singleton=spec.singleton,
+            on_resize=spec.on_resize,
             shapes=spec.shapes.built(),
             limits=self.named(self.limit, limits, node.at("limits")),
             modes=self.named(self.mode, spec.scale_out, node.at("scale_out")),

@@ -151,3 +151,4 @@ class RoleSpec(Spec):
     estimates: dict[Text, Output] = {}
     clients: dict[Text, ClientsSpec] = {}
     standby: StandbySpec | None = None
+    on_resize: OptionalText = None

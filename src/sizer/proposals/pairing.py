@@ -1,13 +1,15 @@
 """Pairing each service with what is proposed for it. Whatever would let a gate pass by accident is refused."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
 
 from sizer.catalogues.finder import Catalogues
 from sizer.errors import Place, unknown
-from sizer.model.proposal import Proposal, ServiceProposal
+from sizer.model.proposal import Proposal, Reference, ServiceProposal
+from sizer.model.role import Role
 from sizer.model.workload import Service, Workload
-from sizer.proposals.reader import Context
+from sizer.proposals.reader import Context, Reader, Sources
 from sizer.proposals.readers import open_file
 from sizer.reading.validation import Problems
 from sizer.results.plan import Remark
@@ -20,8 +22,16 @@ class Paired(NamedTuple):
     proposals: dict[str, ServiceProposal]
 
 
+class _Counter(NamedTuple):
+    """A role that counts some resource."""
+
+    workload: Workload
+    service: str
+    role: str
+
+
 def pair(
-    workloads: Sequence[Workload], against: str | None, only: Collection[str] = (), *, required: bool = True
+    workloads: Sequence[Workload], against: Sequence[str], only: Collection[str] = (), *, required: bool = True
 ) -> list[Paired]:
     """Unless proposals are `required`, a workload may have none, or some that can't be read without a file."""
     problems = Problems()
@@ -29,19 +39,23 @@ def pair(
     for name in only:
         if name not in known:
             problems.add(Place("--only"), unknown("service", name, known))
-    reader = None if against is None else open_file(against, known, problems)
+    readers = [open_file(path, known, problems) for path in dict.fromkeys(against)]
+    for reader in readers:
+        reader.prepare(Sources(readers, workloads[0].library))
+    files = _Files(readers, workloads, only)
     paired = []
     for workload in workloads:
-        services = [service for service in workload.services.values() if not only or service.name in only]
-        if not services:
+        if not (services := [service for service in workload.services.values() if not only or service.name in only]):
             continue
         faults_before = len(problems)
-        if reader:
-            proposals = reader.propose(workload, services, Context(Catalogues(workload.library), problems))
+        if readers:
+            proposals = files.propose(workload, services, Context(Catalogues(workload.library), problems))
         else:
             proposals = {service.name: _as_written(service, problems, required=required) for service in services}
         if required and len(problems) == faults_before and not any(proposed.roles for proposed in proposals.values()):
-            advice = f"{against} has no role of it" if against else "add `proposed:` to a service, or pass --against"
+            advice = (
+                f"no role of it is in {files.names}" if readers else "add `proposed:` to a service, or pass --against"
+            )
             problems.add(Place(workload.path), f"nothing is proposed, so there is nothing to check; {advice}")
         paired.append(Paired(workload, proposals))
     problems.raise_any()
@@ -58,3 +72,76 @@ def _as_written(service: Service, problems: Problems, *, required: bool) -> Serv
         else:
             return ServiceProposal({}, notes=[Remark("proposal-unread", f"{role} {entry.how_to_supply}")])
     return ServiceProposal(roles)
+
+
+class _Files:
+    """The files given to `--against`. A file of sizes has no `KEY`, and replaces the workload's own blocks."""
+
+    def __init__(self, readers: list[Reader], workloads: Sequence[Workload], only: Collection[str]) -> None:
+        self.readers = readers
+        self.only = only
+        self.names = " or ".join(reader.name for reader in readers)
+        self.keys = [reader.KEY for reader in readers if reader.KEY]
+        # Over every service, judged or not, so that narrowing a check hides nothing.
+        self.counters: dict[Hashable, list[_Counter]] = defaultdict(list)
+        for workload in workloads if self.keys else ():
+            for service in workload.services.values():
+                for role in service.proposed:
+                    for resource in (found for reader in readers for found in reader.counted(service, role)):
+                        self.counters[resource].append(_Counter(workload, service.name, role))
+
+    def propose(self, workload: Workload, services: list[Service], context: Context) -> dict[str, ServiceProposal]:
+        entries = (entry for service in services for entry in service.proposed.values())
+        is_referred_to = any(not isinstance(entry, Proposal) for entry in entries)
+        if len(self.keys) == len(self.readers) and not is_referred_to:
+            message = (
+                f"nothing proposed refers to {self.names}; write `proposed: {{ROLE: {{{self.keys[0]}: ADDRESS}}}}`"
+            )
+            context.problems.add(Place(workload.path), message)
+        proposals = {}
+        for service in services:
+            for reader in self.readers:
+                reader.check_roles(service, context.problems)
+            parts = [self._role(workload, service, role, context) for role in service.profile.roles.values()]
+            of_files = [warning for reader in self.readers for warning in reader.warnings]
+            proposals[service.name] = ServiceProposal(
+                roles={name: proposal for part in parts for name, proposal in part.roles.items()},
+                warnings=[*dict.fromkeys(of_files), *(warning for part in parts for warning in part.warnings)],
+                notes=[note for part in parts for note in part.notes],
+            )
+        return proposals
+
+    def _role(self, workload: Workload, service: Service, role: Role, context: Context) -> ServiceProposal:
+        entry = service.proposed.get(role.name)
+        holders = [reader for reader in self.readers if reader.counted(service, role.name)]
+        if len(holders) > 1:
+            where = " and ".join(reader.name for reader in holders)
+            message = f"{service.name}.{role.name} is in both {where}; pass only one of them"
+            context.problems.add(entry.place if entry else service.place, message)
+        elif holders:
+            read = holders[0].read(service, role, context)
+            shared = self._shared(_Counter(workload, service.name, role.name), holders[0].counted(service, role.name))
+            return read._replace(warnings=[*read.warnings, *shared])
+        elif isinstance(entry, Proposal) and self.keys:
+            note = Remark("not-in-plan", f"{role.name} is judged as the workload proposes it, not from {self.names}")
+            return ServiceProposal({role.name: entry}, notes=[note])
+        elif entry and not isinstance(entry, Proposal) and self.keys:
+            context.problems.add(entry.place, self._why_absent(role.name, entry))
+        return ServiceProposal({})
+
+    def _why_absent(self, role: str, reference: Reference) -> str:
+        reasons = [reader.why_absent(reference.address) for reader in self.readers if reference.key == reader.KEY]
+        return ". ".join(reasons) or f"{role} {reference.how_to_supply}"
+
+    def _shared(self, this: _Counter, resources: Sequence[Hashable]) -> list[Remark]:
+        """Of two roles that are both judged, the later one says it."""
+        for resource in resources:
+            counters = self.counters.get(resource, [])
+            earlier = counters[: counters.index(this)] if this in counters else []
+            unjudged = [counter for counter in counters if self.only and counter.service not in self.only]
+            if others := earlier or unjudged:
+                other = f"{others[-1].service}.{others[-1].role}"
+                address = getattr(this.workload.services[this.service].proposed[this.role], "address", "it")
+                message = f"{this.role} and {other} both count {address}, and each is judged as if it had all of it"
+                return [Remark("shared-resource", message)]
+        return []

@@ -1,7 +1,7 @@
 """What a reader of proposals does. `readers.py` has the table of them."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -11,10 +11,11 @@ from sizer.errors import bad_input
 from sizer.model.machine import Machines
 from sizer.model.proposal import Proposal, Reference, ServiceProposal
 from sizer.model.role import Role
-from sizer.model.workload import Service, Workload
+from sizer.model.workload import DataFolders, Service
 from sizer.reading import files
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems, Spec
+from sizer.results.plan import Remark
 
 
 class ProposalFile:
@@ -46,12 +47,20 @@ class Context(NamedTuple):
     problems: Problems
 
 
-class Reader:
-    """One kind of source. An instance has one file open."""
+class Sources(NamedTuple):
+    """All the files that are open, and the folders that hold data about them."""
 
-    # The form of a role's entry under `proposed:`, and the keys that mark an entry as this reader's.
-    SPEC: ClassVar[type[Spec]]
-    KEYS: ClassVar[Sequence[str]] = ()
+    readers: Sequence["Reader"]
+    folders: DataFolders
+
+
+class Reader:
+    """One kind of source. An instance has one file open, whose `name` it has; `warnings` are about that whole file."""
+
+    SPEC: ClassVar[type[Spec]]  # the form of a role's entry under `proposed:`
+    KEY: ClassVar[str] = ""  # the key there that holds an address in such a file; empty if it has no addresses
+    name: str
+    warnings: Sequence[Remark] = ()
 
     @classmethod
     def read_entry(
@@ -65,6 +74,20 @@ class Reader:
         """None if the file is of another kind. A near miss is an InputError that says what to pass."""
         raise NotImplementedError
 
-    def propose(self, workload: Workload, services: list[Service], context: Context) -> dict[str, ServiceProposal]:
-        """What the file proposes for each of these services of the workload."""
+    @classmethod
+    def prepare(cls, sources: Sources) -> None:
+        """Called once every file is open, before any is asked about a role."""
+
+    def check_roles(self, service: Service, problems: Problems) -> None:
+        """Report any role that the file gives this service, and its profile lacks."""
+
+    def counted(self, service: Service, role: str) -> Sequence[Hashable]:
+        """The things in the file that make up the role's fleet; none if the file doesn't have the role."""
+        raise NotImplementedError
+
+    def read(self, service: Service, role: Role, context: Context) -> ServiceProposal:
+        """A role that the file has. It is left out once its faults are reported."""
+        raise NotImplementedError
+
+    def why_absent(self, address: str) -> str:
         raise NotImplementedError

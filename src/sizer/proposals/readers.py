@@ -1,20 +1,38 @@
-"""The table of readers. The first that knows a file or an entry takes it, and the last takes all the rest."""
+"""The table of readers. A reader's module is imported only when a workload or a file calls for it."""
 
+import pkgutil
 from collections.abc import Collection
+from typing import NamedTuple
 
 from sizer.proposals.reader import ProposalFile, Reader
-from sizer.proposals.sizes import SizesReader
-from sizer.proposals.terraform.reader import TerraformReader
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems
 
-READERS: tuple[type[Reader], ...] = (TerraformReader, SizesReader)
+
+class _Row(NamedTuple):
+    """`keys` mark an entry under `proposed:` as this reader's."""
+
+    where: str
+    keys: tuple[str, ...] = ()
+
+    @property
+    def reader(self) -> type[Reader]:
+        reader: type[Reader] = pkgutil.resolve_name(self.where)
+        return reader
+
+
+# The first that knows a file or an entry takes it, and the last takes all the rest.
+READERS = (
+    _Row("sizer.proposals.kubernetes.reader:KubernetesReader", ("kubernetes",)),
+    _Row("sizer.proposals.terraform.reader:TerraformReader", ("terraform", "attributes")),
+    _Row("sizer.proposals.sizes:SizesReader"),
+)
 
 
 def reader_of_entry(node: Node) -> type[Reader]:
-    return next((reader for reader in READERS if any(map(node.has, reader.KEYS))), READERS[-1])
+    return next((row for row in READERS if any(map(node.has, row.keys))), READERS[-1]).reader
 
 
 def open_file(path: str, services: Collection[str], problems: Problems) -> Reader:
     file = ProposalFile(path)
-    return next(opened for reader in READERS if (opened := reader.open(file, services, problems)))
+    return next(opened for row in READERS if (opened := row.reader.open(file, services, problems)))

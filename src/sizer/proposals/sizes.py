@@ -1,6 +1,6 @@
 """Proposals that state their sizes: in a workload, in a file of their own, or as sizer's own output."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable, Sequence
 from typing import Annotated, Self
 
 from pydantic import model_validator
@@ -13,7 +13,7 @@ from sizer.model.machine import Machines
 from sizer.model.policy import HighAvailability
 from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.role import Role
-from sizer.model.workload import Service, Workload
+from sizer.model.workload import Service
 from sizer.profile.values import role_entries
 from sizer.proposals.layout import Ha, Zones, placement_fault
 from sizer.proposals.reader import Context, ProposalFile, Reader
@@ -56,7 +56,8 @@ class SizesReader(Reader):
 
     SPEC = SizeSpec
 
-    def __init__(self, sizes: Node) -> None:
+    def __init__(self, name: str, sizes: Node) -> None:
+        self.name = name
         self.sizes = sizes
 
     @classmethod
@@ -88,19 +89,19 @@ class SizesReader(Reader):
         for name, entry in sizes.entries():
             if name not in services:
                 problems.add(entry.key_place, unknown("service", name, services))
-        return cls(sizes)
+        return cls(file.name, sizes)
 
-    def propose(self, workload: Workload, services: list[Service], context: Context) -> dict[str, ServiceProposal]:
-        proposals = {}
-        for service in services:
-            roles = {}
-            for role, entry in role_entries(
-                self.sizes.at(service.name), service.name, service.profile, context.problems
-            ):
-                if proposal := self.read_entry(entry, role, service.machines.get(role.name), context):
-                    roles[role.name] = proposal
-            proposals[service.name] = ServiceProposal(roles)
-        return proposals
+    def check_roles(self, service: Service, problems: Problems) -> None:
+        list(role_entries(self.sizes.at(service.name), service.name, service.profile, problems))
+
+    def counted(self, service: Service, role: str) -> Sequence[Hashable]:
+        return [(self.name, service.name, role)] if self.sizes.at(service.name).has(role) else []
+
+    def read(self, service: Service, role: Role, context: Context) -> ServiceProposal:
+        proposal = self.read_entry(
+            self.sizes.at(service.name, role.name), role, service.machines.get(role.name), context
+        )
+        return ServiceProposal({role.name: proposal} if proposal else {})
 
 
 def _deployed(settings: Node, role: Role, problems: Problems) -> dict[str, Value]:
@@ -141,7 +142,7 @@ def _document(file: ProposalFile) -> Node:
 
 def _sizes(root: Node, services: Collection[str]) -> Node:
     if not isinstance(root.value, dict) or not root.value:
-        forms = "write SERVICE: {ROLE: {nodes, vcpu, memory}}, or pass the output of `terraform show -json PLANFILE`"
+        forms = "write SERVICE: {ROLE: {nodes, vcpu, memory}}, or pass a Terraform plan's JSON or manifests"
         raise bad_input(root.place, f"nothing is proposed here; {forms}")
 
     def has_own(key: str) -> bool:

@@ -57,10 +57,11 @@ def split_number(text: str, *, dot_is_decimal: bool = False, as_typed: str | Non
         raise ValueError(
             f"{shown} is ambiguous; write {whole} if the dot marks thousands, or {decimal} if it is decimal"
         )
-    plain = re.sub(r"[^0-9.]", "", digits)
-    if max(len(plain.replace(".", "")), abs(int(exponent or 0))) > limits.NUMBER_DIGITS:
+    whole, _, decimals = re.sub(r"[^0-9.]", "", digits).partition(".")
+    if max(len(whole + decimals), abs(int(exponent or 0))) > limits.NUMBER_DIGITS:
         raise NoAmount(f"{shown} is over the limit of {limits.NUMBER_DIGITS} digits")
-    value = Fraction(f"{plain}e{exponent or 0}")
+    power = int(exponent or 0) - len(decimals)
+    value = int(whole + decimals) * 10**power if power >= 0 else Fraction(int(whole + decimals), 10**-power)
     if value and sign not in ("", "+"):
         raise ValueError(f"{shown} is negative; write zero or more")
     return _within_limit(value, as_typed or text), unit

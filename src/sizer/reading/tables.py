@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from sizer import limits
@@ -81,8 +81,13 @@ class _Header(NamedTuple):
     headings: list[str]
 
 
-def read_table(path: str, is_header: Callable[[list[str]], bool], expected: str) -> Table:
-    """The header is the first row that `is_header` knows, by its column keys, under any delimiter."""
+def read_table(
+    path: str, is_header: Callable[[list[str]], bool], expected: str, *, may_be_aligned: bool = False
+) -> Table:
+    """The header is the first row that `is_header` knows, by its column keys, under any delimiter.
+
+    A table that `may_be_aligned` can have spaces between its columns instead, as commands print them.
+    """
     name = files.display_name(path)
     data = files.read_bytes(path, limits.CSV_BYTES)
     if data.startswith(b"PK\x03\x04"):
@@ -90,8 +95,16 @@ def read_table(path: str, is_header: Callable[[list[str]], bool], expected: str)
     data = files.decode(data, name).translate(parse.FULL_WIDTH).encode()
     lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")
     header = _find_header(lines, is_header)
+    if header is None and may_be_aligned:
+        lines = io.TextIOWrapper(io.BytesIO(_tabs_for_spaces(data, is_header)), encoding="utf-8")
+        header = _find_header(lines, is_header)
     if header is None:
-        raise bad_input(Place(name, 1), f"no header row was found; {expected}")
+        first_line = next(
+            (line for line in data[:_HEADER_LENGTH].decode(errors="ignore").splitlines() if line.strip()), ""
+        )
+        raise bad_input(
+            Place(name, 1), f"no header row was found; {expected}. The file starts with {quoted(first_line)}"
+        )
     most_rows = max(data.count(b"\n"), data.count(b"\r"))
     if most_rows * len(header.headings) > limits.CSV_CELLS:
         raise bad_input(name, f"the file has more than the limit of {limits.CSV_CELLS:,} cells; export fewer rows")
@@ -108,6 +121,20 @@ def _find_header(lines: Iterable[str], is_header: Callable[[list[str]], bool]) -
         if known:
             return max(known, key=lambda header: len(header.headings))
     return None
+
+
+def _tabs_for_spaces(data: bytes, is_header: Callable[[list[str]], bool]) -> bytes:
+    """Each cell starts under its heading, so an empty one shifts no other. With no such header, nothing is left."""
+    text = data[: limits.YAML_BYTES + 1].decode(errors="ignore")
+    lines = text.splitlines() if len(data) <= limits.YAML_BYTES else []
+    for header in lines[:_HEADER_WITHIN]:
+        headings = list(re.finditer(r"\S+(?: \S+)*", header[:_HEADER_LENGTH]))
+        if is_header([column_key(heading[0]) for heading in headings]):
+            starts = [0, *(heading.start() for heading in headings[1:]), None]
+            return "\n".join(
+                "\t".join(line[start:end].strip() for start, end in pairwise(starts)) for line in lines
+            ).encode()
+    return b""
 
 
 def _read_rows(lines: Iterable[str], header: _Header, file: str) -> Table:
@@ -138,9 +165,11 @@ def _read_rows(lines: Iterable[str], header: _Header, file: str) -> Table:
 
 
 def _is_filler(row: list[str], headings: list[str]) -> bool:
-    """Whether the row is blank, a comment, a code fence or the header again."""
+    """Whether the row is blank, a comment, a code fence, a rule of dashes or the header again."""
     first = row[0].strip() if row else ""
     if (not first or first.startswith(("#", "```"))) and not "".join(row[1:]).strip():
+        return True
+    if first.startswith("--") and not "".join(row).strip("- "):
         return True
     return first == headings[0] and [cell.strip() for cell in row] == headings
 

@@ -52,14 +52,21 @@ class Shorthand:
         return {"anyOf": [handler(core), self.schema]}
 
 
-class _Later:
-    """Marks a field that is validated by itself, from its own node. Here its type only gives the JSON Schema."""
+class Later:
+    """Marks a field that is validated by itself, from its own node. Here its type only gives the JSON Schema.
+
+    `make_type` gives the type where it isn't known until it is needed.
+    """
+
+    def __init__(self, make_type: Callable[[], Any] | None = None) -> None:
+        self.make_type = make_type
 
     def __get_pydantic_core_schema__(self, source: object, handler: object) -> Any:
         return core_schema.any_schema(metadata={"sizer_type": source})
 
     def __get_pydantic_json_schema__(self, core: Any, handler: Callable[[object], Any]) -> Any:
-        return handler(TypeAdapter(core["metadata"]["sizer_type"]).core_schema)
+        type = self.make_type() if self.make_type else core["metadata"]["sizer_type"]
+        return handler(TypeAdapter(type).core_schema)
 
 
 def text_of(value: object) -> str:
@@ -108,7 +115,7 @@ def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-LATER = _Later()
+LATER = Later()
 TEXT = Scalar(str.strip, {"type": ["string", "number", "boolean"]})
 FLAG = Scalar(parse.flag, {"type": "boolean"})
 MEMORY = Scalar(parse.memory, {"type": "string"})

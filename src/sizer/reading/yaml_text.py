@@ -5,7 +5,8 @@ events, so that depth and aliases are bounded before anything is expanded.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import yaml
@@ -26,12 +27,24 @@ _TOO_DEEP = f"nested deeper than the limit of {limits.NESTING} levels"
 
 def read_document(text: str, file: str, problems: ProblemList, *, lines: bool = True) -> Node:
     """Faults that leave the rest readable go to `problems`; the others are raised."""
+    with parsing(text, file, lines=lines) as events:
+        return _Builder(events, file, problems, has_lines=lines).document()
+
+
+def build_value(events: Iterable[Event], file: str, problems: ProblemList) -> Node:
+    """One value of another program's YAML, from its events. As in Kubernetes, the last of a repeated key counts."""
+    return _Builder(iter(events), file, problems, has_lines=True, is_foreign=True).document()
+
+
+@contextmanager
+def parsing(text: str, file: str, *, lines: bool = True) -> Iterator[Iterator[Event]]:
+    """The parser's events. A fault of syntax that they meet becomes an InputError."""
     text = text.translate(_PASTED)
     if odd := _UNPRINTABLE.search(text):
         place = Place(file, text.count("\n", 0, odd.start()) + 1)
         raise bad_input(place, f"the control character {odd[0]!r} isn't allowed in YAML; delete it")
     try:
-        return _Builder(yaml.parse(text, yaml.CBaseLoader), file, problems, has_lines=lines).document()
+        yield yaml.parse(text, yaml.CBaseLoader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark if lines else None
         raise bad_input(place_of(file, mark), _syntax_message(error, text)) from None
@@ -44,6 +57,8 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str) -> str:
         return "this line is indented with a tab; YAML takes spaces only"
     if line.startswith(("<<<<<<<", "=======", ">>>>>>>")) or "\n=======" in text:
         return "the file has an unresolved merge conflict; resolve it"
+    if "{{" in line:
+        return "a template's {{ }} is left unfilled here; render it first"
     if line.startswith("```"):
         return "this is a Markdown code fence; delete the line"
     # Some builds of libyaml look ahead along a line, and refuse its depth before sizer sees it.
@@ -63,11 +78,14 @@ class _Anchored(NamedTuple):
 class _Builder:
     """Makes values of a parser's events, and counts them against the limits."""
 
-    def __init__(self, events: Iterator[Event], file: str, problems: ProblemList, *, has_lines: bool) -> None:
+    def __init__(
+        self, events: Iterator[Event], file: str, problems: ProblemList, *, has_lines: bool, is_foreign: bool = False
+    ) -> None:
         self.events = events
         self.file = file
         self.problems = problems
         self.has_lines = has_lines
+        self.is_foreign = is_foreign
         self.anchors: dict[str, _Anchored] = {}
         self.written = 0
         self.aliased = 0
@@ -95,7 +113,7 @@ class _Builder:
             raise bad_input(self.place(event), message)
         if isinstance(event, yaml.AliasEvent):
             return self.alias(event)
-        if event.tag not in _CORE_TAGS:
+        if event.tag not in _CORE_TAGS and not self.is_foreign:
             raise bad_input(self.place(event), f"the tag {quoted(event.tag)} isn't supported; remove it")
         value: object
         if isinstance(event, yaml.ScalarEvent):
@@ -146,7 +164,7 @@ class _Builder:
                 fault = "a key must be plain text; a template's {{ }} may have been left unfilled"
             elif value is None and start.flow_style and key[:1].isdigit():
                 fault = "a comma inside { } split a number in two; write it as 20000 or 20k, or quote it"
-            elif key in entries:
+            elif key in entries and not self.is_foreign:
                 first = place_of(self.file, entries.spots[key].key).line
                 fault = f"{quoted(key)} is repeated{f' (first on line {first})' if first else ''}; keep one"
             else:

@@ -1,8 +1,8 @@
 """The result of `check`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from sizer.results.plan import FleetSize, Reconnect, Remarked
+from sizer.results.plan import FleetSize, Reconnect, Remark, Remarked
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Verdict:
     smallest_change: JudgedFleet | None
     location: Location
     reconnect: Reconnect | None = None
+    assumed: list[Remark] = field(default_factory=list)  # what it takes on trust: zones, disk or link
 
 
 @dataclass(frozen=True)
@@ -79,3 +80,4 @@ class Check:
     strict: bool
     scenario: str | None
     workloads: list[WorkloadCheck]
+    assume_nothing: bool = False  # a service fails if any of its verdicts has something assumed

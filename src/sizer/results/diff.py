@@ -25,6 +25,7 @@ class RoleDiff:
     ha_changed: bool = False
     reconnect_before: Reconnect | None = None
     reconnect_after: Reconnect | None = None
+    on_resize: str | None = None  # what a change of shape does, where the profile says
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 from sizer.results.plan import FleetSize, Plan, Reconnect, Totals
 
-NO_FIT = "no-fit"  # the code of the event after which a role has no fleet
-
 
 @dataclass(frozen=True)
 class FleetStep(FleetSize):

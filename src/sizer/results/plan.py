@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 StepKind = Literal["input", "figure", "formula", "rule", "fleet", "output"]
+NO_FIT = "no-fit"  # the code of a forecast's event after which a role has no fleet
 # sizer's own; a profile may add more.
 WARNING_CODES = (
     "extrapolated",
@@ -15,6 +16,10 @@ WARNING_CODES = (
     "shared-resource",
     "partial-plan",
     "no-effect",
+    "burstable",
+    "containers-summed",
+    "capacity-at-risk",
+    "existing-nodes",
 )
 
 

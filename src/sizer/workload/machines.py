@@ -9,6 +9,7 @@ from sizer.model.machine import Catalogue, Machines
 from sizer.model.profile import Profile
 from sizer.proposals.reader import Context
 from sizer.reading.nodes import Node
+from sizer.results.plan import Remark
 from sizer.workload.spec import MachinesSpec
 
 _OWN_KEYS = ("from", "allow", "prices")
@@ -68,7 +69,8 @@ class MachinesReader:
 
     def _read(self, chain: list[_Block]) -> Machines:
         source = chain[0].spec.source or ""
-        catalogue = dict(self.catalogues.open(source, self.folder, chain[0].node.at("from").place))
+        listed = self.catalogues.open(source, self.folder, chain[0].node.at("from").place)
+        catalogue = dict(listed.machines)
         allowed, patterns = set(catalogue), ["*"]
         for spec, node in chain:
             for name, price in spec.prices.items():
@@ -79,7 +81,10 @@ class MachinesReader:
             if "allow" in spec.model_fields_set:
                 allowed, patterns = self._matching(spec.allow, node.at("allow"), catalogue), spec.allow
         machines = tuple(catalogue[name] for name in sorted(allowed))
-        return Machines(catalogue, machines, f"{source}: {', '.join(patterns)}")
+        unused = Remark("unused-columns", f"these columns of {source} aren't used: {', '.join(listed.unused)}")
+        return Machines(
+            catalogue, machines, f"{source}: {', '.join(patterns)}", notes=(unused,) if listed.unused else ()
+        )
 
     def _matching(self, patterns: list[str], node: Node, catalogue: Catalogue) -> set[str]:
         if not patterns:

@@ -3,7 +3,10 @@
 A part marked `LATER` is validated by itself, so that one fault doesn't hide the others.
 """
 
-from typing import TYPE_CHECKING, Annotated, Literal, Union, get_args
+import operator
+from functools import reduce
+from types import GenericAlias
+from typing import Annotated, Literal, get_args
 
 from pydantic import ConfigDict, Field
 
@@ -17,6 +20,7 @@ from sizer.reading.validation import (
     MEMORY,
     TEXT,
     FormatVersion,
+    Later,
     OptionalText,
     Scalar,
     Spec,
@@ -97,10 +101,9 @@ class ScenarioSpec(Spec):
     policy: Annotated[PolicySpec | None, LATER] = None
 
 
-if TYPE_CHECKING:
-    ProposedSpec = Spec
-else:
-    ProposedSpec = Union[*(reader.SPEC for reader in READERS)]
+def _proposed_type() -> object:
+    any_reader = reduce(operator.or_, (row.reader.SPEC for row in READERS))
+    return GenericAlias(dict, (str, any_reader)) | None
 
 
 class ServiceSpec(Spec):
@@ -110,7 +113,7 @@ class ServiceSpec(Spec):
     growth: Annotated[GrowthSpec | None, LATER] = None
     machines: Annotated[ServiceMachinesSpec | Literal["none"] | None, LATER] = None
     pin: Annotated[dict[str, PinSpec] | None, LATER] = None
-    proposed: Annotated[dict[str, ProposedSpec] | None, LATER] = None
+    proposed: Annotated[object, Later(_proposed_type)] = None
     accept: Texts = []
 
 

@@ -23,8 +23,8 @@ class LoadNeed(RuleNeed):
         self.busy = self.amount("load")
         if self.busy:
             self.idle = self.amount("idle")
-            self.room = self.most_busy - self.idle
-            self.survivors = divide_up(self.busy, self.room) if self.room > 0 else NEVER
+            self.room = self.most_busy - self.idle if self.idle else self.most_busy
+            self.survivors = divide_up(self.busy, self.room) if self.room.numerator > 0 else NEVER
             self.bounds = [Bound(self.name, "survivors", self.survivors, asked_by=self)]
 
     def shortfall(self, bound: Bound, comparison: str) -> str:

@@ -151,7 +151,7 @@ class RuleNeed(Need):
         if (formula := self.rule.formulas.get(key)) is None:
             return default
         value = formula.number(scope or self.scope)
-        if value < 0:
+        if value.numerator < 0:
             raise bad_input(formula.place, f"{key} is negative with these inputs; wrap it in max(0, ...)")
         return value
 

@@ -1,151 +1,178 @@
-"""Looking things up in the output of `terraform show -json`. It holds secrets: no message here quotes a value."""
+"""The resources in the output of `terraform show -json`: what is known of each, and what it refers to."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-from sizer.proposals.terraform.addresses import EVERY, AttributePath, Segment, read_segments
+from sizer.proposals.resources.paths import ExactPath, dig
+from sizer.proposals.resources.resource import Knowledge, Referenced, Resource
+from sizer.proposals.terraform.addresses import Segment, read_segments
+
+Json = dict[str, Any]
+Address = tuple[Segment, ...]
 
 _LINK_DEPTH = 20
 
 
-class Instance(NamedTuple):
-    address: str
-    segments: tuple[Segment, ...]
-    entry: dict[str, Any]
+class PlannedResource(Resource):
+    """One instance, as it will be after the plan is applied."""
 
-    @property
-    def module(self) -> tuple[Segment, ...]:
-        return self.segments[:-2]
+    def __init__(self, plan: "TerraformPlan", entry: Json) -> None:
+        super().__init__(entry["type"], entry["address"], entry.get("values"))
+        self.plan = plan
+        self.entry = entry
+        self.segments = read_segments(self.address)
+        self.module = self.segments[:-2]
+        self.key = self.segments[-1].key if self.segments else None
+
+    @cached_property
+    def _change(self) -> Json:
+        return self.plan.changes.get(self.address, {})
+
+    @cached_property
+    def _expressions(self) -> Json | None:
+        return self.plan.expressions(self.module).get(".".join(segment.name for segment in self.segments[-2:]))
+
+    def knowledge(self, path: ExactPath) -> Knowledge:
+        marked = _marked_part(self._change.get("after_unknown"), path)
+        if marked is None:
+            return Knowledge.KNOWN
+        if any(_references(dig(self._expressions, marked[:length])) for length in range(1, len(marked) + 1)):
+            return Knowledge.UNKNOWN
+        # It is unset if the configuration shows the enclosing block without it. A dynamic block isn't shown at all.
+        block = dig(self._expressions, marked[:-1])
+        if not isinstance(block, dict):
+            return Knowledge.UNTOLD
+        is_in_a_block = len(marked) == 1 or isinstance(marked[-2], int)
+        return Knowledge.COMPUTED if is_in_a_block and marked[-1] not in block else Knowledge.UNKNOWN
+
+    def length(self, path: ExactPath) -> int:
+        marks = dig(self._change.get("after_unknown"), path)
+        unknown = [index for index, mark in enumerate(marks) if mark] if isinstance(marks, list) else []
+        return max([super().length(path), *(index + 1 for index in unknown)])
+
+    def before(self) -> Resource | None:
+        if self._change.get("actions") in (["update"], ["no-op"]) and (values := self._change.get("before")):
+            return Resource(self.type, self.address, values)
+        return None
+
+    def neighbours(self, type: str) -> Sequence[Resource]:
+        """The root module is no package: anything may be in it."""
+        return self.plan.by_module(type).get(self.module, []) if self.module else []
+
+    def is_sensitive(self, path: ExactPath) -> bool:
+        return _marked_part(self.entry.get("sensitive_values"), path) is not None
+
+    def referenced(self, path: ExactPath, type: str) -> Referenced:
+        references = _references(dig(self._expressions, path))
+        found = list(dict.fromkeys(self.plan.follow(self.module, references, type, _LINK_DEPTH)))
+        others = {reference for reference in references if not reference.startswith(f"{type}.")}
+        if others == {"each.key"} and (paired := [one for one in found if one.key == self.key]):
+            return Referenced(paired, is_exact=True)
+        return Referenced(found, is_exact=not others)
 
 
-def _instance(entry: dict[str, Any]) -> Instance:
-    return Instance(entry["address"], read_segments(entry["address"]), entry)
+def _marked_part(marks: object, path: ExactPath) -> ExactPath | None:
+    """Terraform marks a whole subtree with `true`. This is the start of `path` that leads to one, if any does."""
+    for length, step in enumerate(path, 1):
+        marks = dig(marks, [step])
+        if marks is True:
+            return path[:length]
+    return None
 
 
-def _with_indexes(segments: Sequence[Segment], kept: Sequence[bool]) -> tuple[Segment, ...]:
-    return tuple(segment if keep else Segment(segment.name) for segment, keep in zip(segments, kept, strict=True))
-
-
-class Found(NamedTuple):
-    """`unknown`: it is set, but not known until apply. `computed`: it is unset, and left to the provider."""
-
-    values: list[Any]
-    unknown: bool = False
-    computed: bool = False
-
-
-def dig(value: Any, path: Sequence[str | int]) -> Any:
-    """The value at `path`, or None. Terraform's marks are `true` for a whole subtree, so that ends the walk."""
-    for step in path:
-        if value is True:
-            break
-        if isinstance(value, list):
-            value = value[step] if isinstance(step, int) and step < len(value) else None
-        else:
-            value = value.get(str(step)) if isinstance(value, dict) else None
-    return value
+def _references(expression: object) -> list[str]:
+    references = dig(expression, ["references"])
+    return references if isinstance(references, list) else []
 
 
 class TerraformPlan:
-    def __init__(self, data: dict[str, Any], file: str) -> None:
+    """A plan may have tens of thousands of resources, so each is made and indexed only when it is asked for."""
+
+    def __init__(self, data: Json) -> None:
         self.data = data
-        self.file = file
-        self.by_type: dict[str, list[dict[str, Any]]] = defaultdict(list)
-        self.by_name: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
-        self._instances: dict[str, list[Instance]] = {}
-        self._by_address: dict[object, dict[tuple[Segment, ...], list[Instance]]] = {}
+        self._entries: dict[str, dict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))
+        self._named: dict[tuple[str, str], list[PlannedResource]] = {}
+        self._by_address: dict[object, dict[Address, list[PlannedResource]]] = {}
+        self._by_module: dict[str, dict[Address, list[PlannedResource]]] = {}
+        self._expressions: dict[tuple[str, ...], Json] = {}
         modules = [data["planned_values"].get("root_module", {})]
         while modules:
             module = modules.pop()
             modules += module.get("child_modules", ())
             for entry in module.get("resources", ()):
                 if entry.get("mode") != "data":
-                    self.by_type[entry["type"]].append(entry)
-                    self.by_name[entry["type"], entry["name"]].append(entry)
+                    self._entries[entry["type"]][entry["name"]].append(entry)
 
     @cached_property
-    def _unknowns(self) -> dict[str, Any]:
+    def changes(self) -> dict[str, Json]:
         changes = self.data.get("resource_changes", ())
-        return {each["address"]: each["change"].get("after_unknown") for each in changes if "deposed" not in each}
+        return {change["address"]: change["change"] for change in changes if "deposed" not in change}
 
-    def of_type(self, type: str) -> list[Instance]:
-        if type not in self._instances:
-            self._instances[type] = [_instance(entry) for entry in self.by_type.get(type, ())]
-        return self._instances[type]
+    def named(self, type: str, name: str) -> list[PlannedResource]:
+        if (type, name) not in self._named:
+            self._named[type, name] = [PlannedResource(self, entry) for entry in self._entries[type].get(name, ())]
+        return self._named[type, name]
 
-    def matching(self, pattern: Sequence[Segment]) -> list[Instance]:
+    def of_type(self, type: str) -> list[PlannedResource]:
+        return [resource for name in self._entries[type] for resource in self.named(type, name)]
+
+    def by_module(self, type: str) -> dict[Address, list[PlannedResource]]:
+        if type not in self._by_module:
+            self._by_module[type] = defaultdict(list)
+            for resource in self.of_type(type):
+                self._by_module[type][resource.module].append(resource)
+        return self._by_module[type]
+
+    def matching(self, pattern: Address) -> list[PlannedResource]:
         """The instances that an address covers. A segment with no index covers all of its own."""
         type, name = pattern[-2].name, pattern[-1].name
         indexed = tuple(segment.key is not None for segment in pattern)
-        # Many modules hold a resource of one name, so each such lot is sorted by address once.
         if (type, name, indexed) not in self._by_address:
             by_address = self._by_address[type, name, indexed] = defaultdict(list)
-            for instance in map(_instance, self.by_name.get((type, name), ())):
-                if len(instance.segments) == len(indexed):
-                    by_address[_with_indexes(instance.segments, indexed)].append(instance)
-        return self._by_address[type, name, indexed].get(tuple(pattern), [])
+            for resource in self.named(type, name):
+                if len(resource.segments) == len(indexed):
+                    kept = zip(resource.segments, indexed, strict=True)
+                    by_address[tuple(segment if keep else Segment(segment.name) for segment, keep in kept)].append(
+                        resource
+                    )
+        return self._by_address[type, name, indexed].get(pattern, [])
 
-    def addresses(self) -> Iterator[str]:
-        return (entry["address"] for entries in self.by_type.values() for entry in entries)
+    def addresses(self, type: str | None = None) -> Iterator[str]:
+        for by_name in [self._entries[type]] if type else self._entries.values():
+            yield from (entry["address"] for entries in by_name.values() for entry in entries)
 
-    def find(self, instance: Instance, path: AttributePath) -> Found:
-        values, marks = instance.entry.get("values"), self._unknowns.get(instance.address)
-        for length in range(1, len(path) + 1):
-            if path[length - 1] == EVERY:
-                items = dig(values, path[: length - 1])
-                count = len(items) if isinstance(items, list) else 0
-                each = [self.find(instance, (*path[: length - 1], i, *path[length:])) for i in range(count)]
-                found = [value for one in each for value in one.values]
-                return Found(found, any(one.unknown for one in each), any(one.computed for one in each))
-            if dig(marks, path[:length]) is True:
-                unset = self._is_unset(instance, path[:length])
-                return Found([], not unset, unset)
-        value = dig(values, path)
-        return Found([] if value in (None, "") else [value])
+    def _configuration(self, module: Address) -> object:
+        calls = [step for call in module[1::2] for step in ("module_calls", call.name, "module")]
+        return dig(self.data, ["configuration", "root_module", *calls])
 
-    def is_sensitive(self, instance: Instance, path: AttributePath) -> bool:
-        return dig(instance.entry.get("sensitive_values"), path) is True
+    def expressions(self, module: Address) -> Json:
+        """Those of each resource in a module, by its address there."""
+        names = tuple(segment.name for segment in module)
+        if names not in self._expressions:
+            resources: Any = dig(self._configuration(module), ["resources"]) or ()
+            self._expressions[names] = {one["address"]: one.get("expressions", {}) for one in resources}
+        return self._expressions[names]
 
-    def _configuration(self, module: Sequence[Segment]) -> Any:
-        calls = [step for each in module[1::2] for step in ("module_calls", each.name, "module")]
-        return dig(self.data, ["configuration", "root_module", *calls]) or {}
-
-    def _expressions(self, instance: Instance) -> Any:
-        own = ".".join(segment.name for segment in instance.segments[-2:])
-        resources = self._configuration(instance.module).get("resources", ())
-        return next((each.get("expressions", {}) for each in resources if each["address"] == own), None)
-
-    def _is_unset(self, instance: Instance, path: AttributePath) -> bool:
-        """Whether the configuration shows the enclosing block, and this isn't in it."""
-        block = dig(self._expressions(instance), path[:-1])
-        return isinstance(block, dict) and path[-1] not in block and (len(path) == 1 or isinstance(path[-2], int))
-
-    def referenced(self, instance: Instance, path: AttributePath, type: str) -> list[Instance]:
-        """The resources of `type` that an attribute's expression refers to, through variables and outputs."""
-        references = dig(self._expressions(instance), [*path, "references"]) or []
-        found = self._follow(instance.module, references, type, _LINK_DEPTH)
-        if {each for each in references if not each.startswith(f"{type}.")} == {"each.key"}:
-            return [each for each in found if each.segments[-1].key == instance.segments[-1].key] or found
-        return found
-
-    def _follow(self, module: tuple[Segment, ...], references: list[str], type: str, depth: int) -> list[Instance]:
-        found = []
+    def follow(self, module: Address, references: list[str], type: str, depth: int) -> Iterator[PlannedResource]:
+        """The resources of `type` that references lead to, through variables and outputs."""
         followed = set()
         # Terraform lists each reference and then its parents, so the first of a name is the most exact.
         for reference in map(read_segments, references if depth else []):
-            names = tuple(segment.name for segment in reference[: 3 if reference[:1] == (Segment("module"),) else 2])
+            length = 3 if reference[:1] == (Segment("module"),) else 2
+            names = tuple(segment.name for segment in reference[:length])
             if len(names) < 2 or (reference[1].key is None and names in followed):
                 continue
             followed.add(names)
             if names[0] == type:
-                found += self.matching((*module, *reference[:2]))
+                yield from self.matching((*module, *reference[:2]))
             elif names[0] == "var" and module:
-                call = ["module_calls", module[-1].name, "expressions", names[1], "references"]
-                found += self._follow(module[:-2], dig(self._configuration(module[:-2]), call) or [], type, depth - 1)
-            elif names[0] == "module" and names[2:]:
+                argument = dig(
+                    self._configuration(module[:-2]), ["module_calls", module[-1].name, "expressions", names[1]]
+                )
+                yield from self.follow(module[:-2], _references(argument), type, depth - 1)
+            elif names[0] == "module" and len(names) == 3:
                 inner = (*module, *reference[:2])
-                output = dig(self._configuration(inner), ["outputs", names[2], "expression", "references"])
-                found += self._follow(inner, output or [], type, depth - 1)
-        return found
+                output = dig(self._configuration(inner), ["outputs", names[2], "expression"])
+                yield from self.follow(inner, _references(output), type, depth - 1)

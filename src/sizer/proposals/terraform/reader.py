@@ -1,72 +1,93 @@
 """The reader of Terraform plans."""
 
-from collections.abc import Collection
-from functools import partial
+from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import Self
 
-from sizer.errors import Place
+from sizer.errors import unknown
 from sizer.model.machine import Machines
-from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.role import Role
-from sizer.model.workload import Service, Workload
-from sizer.proposals.reader import Context, ProposalFile, Reader
+from sizer.proposals.reader import Context, ProposalFile
+from sizer.proposals.resources.paths import read_attribute_path
+from sizer.proposals.resources.reader import ResourceReader
+from sizer.proposals.resources.reference import BesideSpec, ResourceReference, read_stated
+from sizer.proposals.resources.resource import Resource
+from sizer.proposals.terraform.addresses import read_address
 from sizer.proposals.terraform.plan import TerraformPlan
 from sizer.proposals.terraform.recognising import read_plan
-from sizer.proposals.terraform.reference import Resource, ResourceSpec, read_reference
-from sizer.proposals.terraform.resource_types import ResourceType, read_resource_types
-from sizer.proposals.terraform.resources import read_resource
 from sizer.reading.nodes import Node
-from sizer.reading.validation import Problems
+from sizer.reading.validation import OptionalText, Problems, Spec, Text
 from sizer.results.plan import Remark
 
+_ADDRESSES_COMPARED = 500
+_HOW_TO_SUPPLY = "is proposed as a Terraform resource; pass --against with the output of `terraform show -json`"
 
-class TerraformReader(Reader):
-    """`counted_by` has the role that last counted each instance, over all the workloads."""
 
+class AttributesSpec(Spec):
+    nodes: OptionalText = None
+    vcpu: OptionalText = None
+    memory_mib: OptionalText = None
+    disk_gb: OptionalText = None
+    machine: OptionalText = None
+    settings: dict[Text, Text] = {}
+
+
+class ResourceSpec(BesideSpec):
+    terraform: Text
+    attributes: AttributesSpec | None = None
+
+
+class TerraformReader(ResourceReader):
+    KEY = "terraform"
     SPEC = ResourceSpec
-    KEYS = ("terraform", "attributes")
+    WRITTEN_BY = "Terraform"
 
-    def __init__(self, plan: TerraformPlan) -> None:
+    def __init__(self, name: str, plan: TerraformPlan) -> None:
+        self.name = name
         self.plan = plan
-        self.counted_by: dict[str, str] = {}
+        if plan.data.get("complete") is False:
+            self.warnings = [Remark("partial-plan", "the plan is partial, as with -target; it may lack changes")]
 
     @classmethod
-    def read_entry(cls, node: Node, role: Role, machines: Machines | None, context: Context) -> Resource | None:
-        return read_reference(node, role, context.problems)
+    def read_entry(
+        cls, node: Node, role: Role, machines: Machines | None, context: Context
+    ) -> ResourceReference | None:
+        problems = context.problems
+        if not (spec := problems.validate(ResourceSpec, node, role.name)):
+            return None
+        problems.read(read_address, node.at("terraform"), "terraform")
+        attributes = spec.attributes.model_dump(exclude_unset=True, exclude={"settings"}) if spec.attributes else {}
+        for key in attributes:
+            problems.read(read_attribute_path, node.at("attributes", key), key)
+        bound = [setting.name for setting in role.settings if setting.input]
+        for key, entry in node.at("attributes", "settings").entries():
+            problems.read(read_attribute_path, entry, key)
+            if key not in bound:
+                problems.add(entry.key_place, unknown("setting that changes capacity", key, bound))
+        return ResourceReference(
+            key=cls.KEY,
+            address=spec.terraform,
+            how_to_supply=_HOW_TO_SUPPLY,
+            place=node.at("terraform").place,
+            at_ceiling=spec.count == "ceiling",
+            container=spec.container,
+            stated=read_stated(spec, node, machines, context),
+            attributes=attributes,
+            settings=spec.attributes.settings if spec.attributes else {},
+        )
 
     @classmethod
     def open(cls, file: ProposalFile, services: Collection[str], problems: Problems) -> Self | None:
         plan = read_plan(file)
-        return cls(plan) if plan else None
+        return cls(file.name, plan) if plan else None
 
-    def propose(self, workload: Workload, services: list[Service], context: Context) -> dict[str, ServiceProposal]:
-        if not any(isinstance(entry, Resource) for service in services for entry in service.proposed.values()):
-            message = f"nothing proposed refers to {self.plan.file}; write `proposed: {{ROLE: {{terraform: ADDRESS}}}}`"
-            context.problems.add(Place(workload.path), message)
-        types = read_resource_types(workload.library)
-        return {service.name: self._service(service, types, context) for service in services}
+    def matching(self, address: str) -> Sequence[Resource]:
+        return self.plan.matching(read_address(address))
 
-    def _service(self, service: Service, types: dict[str, ResourceType], context: Context) -> ServiceProposal:
-        roles, warnings, notes = {}, [], []
-        if self.plan.data.get("complete") is False:
-            warnings.append(Remark("partial-plan", "the plan is partial, as with -target; it may lack changes"))
-        for role, entry in service.proposed.items():
-            if isinstance(entry, Proposal):
-                roles[role] = entry
-                notes.append(Remark("not-in-plan", f"{role} is judged as the workload proposes it, not from the plan"))
-            if not isinstance(entry, Resource):
-                continue
-            find = partial(context.catalogues.find, machines=service.machines.get(role))
-            try:
-                roles[role], addresses = read_resource(entry, service.profile.roles[role], self.plan, types, find)
-            except ValueError as error:
-                context.problems.add(entry.place, str(error))
-                continue
-            except (AttributeError, KeyError, TypeError):
-                context.problems.add(Place(self.plan.file), f"{entry.address} isn't as Terraform writes a resource")
-                continue
-            if other := next(filter(None, map(self.counted_by.get, addresses)), None):
-                message = f"{role} and {other} both count {entry.address}, and each is judged as if it had all of it"
-                warnings.append(Remark("shared-resource", message))
-            self.counted_by |= dict.fromkeys(addresses, f"{service.name}.{role}")
-        return ServiceProposal(roles, warnings, notes)
+    def of_type(self, type: str) -> Sequence[Resource]:
+        return self.plan.of_type(type)
+
+    def why_absent(self, address: str) -> str:
+        alike = [*islice(self.plan.addresses(read_address(address)[-2].name), _ADDRESSES_COMPARED)]
+        message = unknown("address", address, alike or islice(self.plan.addresses(), _ADDRESSES_COMPARED), listed=0)
+        return f"{message} It matches nothing in {self.name}; a deleted resource isn't in a plan"

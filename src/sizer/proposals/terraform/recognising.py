@@ -12,6 +12,7 @@ _SHOW = "pass the output of `terraform show -json PLANFILE`"
 _EVENTS = f"this is the event stream of `plan -json`; {_SHOW}"
 _TERRAFORM_JSON = re.compile(r'"(terraform_version|planned_values|resource_changes)"\s*:')
 _TERRAFORM_TEXT = re.compile(r"^(Terraform|OpenTofu) (will|used) ", re.MULTILINE)
+_WRAPPER = re.compile(r"^(\[command\]|::(debug|set-output)\b)", re.MULTILINE)
 _HCL = re.compile(r'\s*(#.*\n\s*)*+(\w+ *= |(resource|variable|module) "|terraform \{)')
 
 
@@ -22,6 +23,11 @@ def read_plan(file: ProposalFile) -> TerraformPlan | None:
         raise bad_input(name, f"this is a binary plan or another archive; {_SHOW}")
     if isinstance(file.json, dict):
         return _from_json(file.json, name)
+    if _WRAPPER.search(text) and _TERRAFORM_JSON.search(text):
+        advice = "set `terraform_wrapper: false` on setup-terraform, or delete them"
+        raise bad_input(name, f"a wrapper's lines stand around the plan's JSON; {advice}")
+    if (plans := text.count('"planned_values"')) > 1:
+        raise bad_input(name, f"there are {plans} plans in this one file; save each by itself, and repeat --against")
     if isinstance(error := file.json, json.JSONDecodeError):
         if re.search(r'"@(level|message)"\s*:', text[:1000]):
             raise bad_input(name, _EVENTS)
@@ -42,7 +48,7 @@ def _from_json(data: dict[str, Any], name: str) -> TerraformPlan | None:
         raise bad_input(name, _EVENTS)
     if "planned_values" in data:
         try:
-            return TerraformPlan(data, name)
+            return TerraformPlan(data)
         except (AttributeError, KeyError, TypeError):
             raise bad_input(name, f"this isn't a plan as Terraform writes it; {_SHOW}") from None
     if "terraform_version" in data or list(data) == ["format_version"]:

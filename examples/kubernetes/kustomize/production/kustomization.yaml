@@ -1,0 +1,4 @@
+namespace: sso
+resources: [../base]
+replicas:
+  - {name: login, count: 3}

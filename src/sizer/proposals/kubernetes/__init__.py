@@ -1,0 +1,1 @@
+"""Proposals from Kubernetes manifests: the output of `helm template`, `kustomize build` or `kubectl get`."""

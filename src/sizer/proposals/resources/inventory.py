@@ -1,0 +1,113 @@
+"""The resources of all the files together, and which of them point at which."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from sizer.proposals.resources.attributes import Attributes, Unshown
+from sizer.proposals.resources.resource import Knowledge, Resource
+from sizer.proposals.resources.types import Changer, ResourceType, ResourceTypes
+
+
+class Change(NamedTuple):
+    """A changer that points at a resource. Unless `is_sure`, it may point at another instead."""
+
+    changer: Changer
+    attributes: Attributes
+    is_sure: bool = True
+
+
+class _Pointers(NamedTuple):
+    """The resources of one changer, by the name or the resource that they point at, and those that can't be told."""
+
+    by_name: dict[str, list[Change]]
+    by_target: dict[Resource, list[Change]]
+    untraced: list[Change]
+
+
+class Inventory:
+    """`of_type` gives the resources of a type. Each lookup is indexed, since a plan may have thousands."""
+
+    def __init__(self, types: ResourceTypes, of_type: Callable[[str], Sequence[Resource]]) -> None:
+        self.types = types
+        self.of_type = of_type
+        self._by_value: dict[tuple[str, str], dict[str, list[Resource]]] = {}
+        self._pointers: dict[tuple[str, str], _Pointers] = {}
+
+    def named(self, type: str, paths: Sequence[str], name: str) -> list[Resource]:
+        """The resources that have this name at one of the paths. A URL also names its last part."""
+        for spelling in _spellings(name):
+            for path in paths:
+                if found := self._index(type, path).get(spelling):
+                    return found
+        return []
+
+    def _index(self, type: str, path: str) -> dict[str, list[Resource]]:
+        if (type, path) not in self._by_value:
+            index = self._by_value[type, path] = defaultdict(list)
+            for resource in self.of_type(type):
+                for value in Attributes(resource, {}).known(path):
+                    index[value].append(resource)
+        return self._by_value[type, path]
+
+    def changes_to(self, target: Resource, kind: ResourceType) -> Iterator[Change]:
+        ours = Attributes(target, kind.defaults)
+        for name, changer in self.types.changers.items():
+            main_key, *other_keys = changer.points_with
+            if main_key not in kind.known_by:
+                continue
+            pointers = self._pointers_of(name, changer, target.type)
+            names = dict.fromkeys(value for path in kind.known_by[main_key] for value in ours.known(path))
+            pointing = [change for value in names for change in pointers.by_name.get(value, ())]
+            pointing += [*pointers.by_target.get(target, ()), *pointers.untraced]
+            for change in {change.attributes.resource: change for change in reversed(pointing)}.values():
+                if all(
+                    _agree(change.attributes, changer.points_with[key], ours, kind.known_by.get(key, ()))
+                    for key in other_keys
+                ):
+                    yield change
+
+    def _pointers_of(self, name: str, changer: Changer, target_type: str) -> _Pointers:
+        if (name, target_type) not in self._pointers:
+            pointers = self._pointers[name, target_type] = _Pointers(defaultdict(list), defaultdict(list), [])
+            for type in changer.resource:
+                for resource in self.of_type(type):
+                    if _is_on(change := Change(changer, Attributes(resource, changer.defaults))):
+                        self._trace(change, target_type, pointers)
+        return self._pointers[name, target_type]
+
+    def _trace(self, change: Change, target_type: str, pointers: _Pointers) -> None:
+        resource = change.attributes.resource
+        main_key, path = next(iter(change.changer.points_with.items()))
+        for value in change.attributes.known(path):
+            for spelling in _spellings(value):
+                pointers.by_name[spelling].append(change)
+        for exact in change.attributes.paths(path):
+            if resource.knowledge(exact) in (Knowledge.UNKNOWN, Knowledge.UNTOLD):
+                targets = resource.referenced(exact, target_type).resources
+                targets = [target for target in targets if target.key == resource.key] or targets
+                for target in targets:
+                    pointers.by_target[target].append(change._replace(is_sure=len(targets) == 1))
+                possible = [type for type, kind in self.types.resources.items() if main_key in kind.known_by]
+                if not any(resource.referenced(exact, type).resources for type in (target_type, *possible)):
+                    pointers.untraced.append(change._replace(is_sure=False))
+
+
+def _spellings(name: str) -> list[str]:
+    return list(dict.fromkeys([name, name.rpartition("/")[2]]))
+
+
+def _is_on(change: Change) -> bool:
+    """One that isn't known until apply may be."""
+    changer, attributes = change.changer, change.attributes
+    try:
+        return attributes.meets(changer.when) and not (changer.unless and attributes.meets(changer.unless))
+    except Unshown:
+        return True
+
+
+def _agree(theirs: Attributes, their_path: str, ours: Attributes, our_paths: Sequence[str]) -> bool:
+    """A value that either side leaves out matches any."""
+    wanted = theirs.known(their_path)
+    has = [value for path in our_paths for value in ours.known(path)]
+    return not wanted or not has or not set(wanted).isdisjoint(has)

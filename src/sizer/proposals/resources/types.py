@@ -1,0 +1,180 @@
+"""What each type of resource means: data, in `terraform/` and `kubernetes/` beside profiles.
+
+docs/resource-types.md is the format's manual.
+"""
+
+from typing import Annotated, NamedTuple, Self
+
+from sizer import limits
+from sizer.errors import unknown
+from sizer.model.workload import DataFolders
+from sizer.proposals.layout import Ha
+from sizer.proposals.resources.paths import read_attribute_path
+from sizer.reading import files
+from sizer.reading.nodes import Node
+from sizer.reading.validation import Flag, FormatVersion, Listed, OptionalText, Problems, Scalar, Spec, Text, Texts
+from sizer.reading.yaml_text import read_document
+
+
+def _path(text: str) -> str:
+    read_attribute_path(text)
+    return text.strip()
+
+
+Path = Annotated[str, Scalar(_path)]
+OptionalPath = Annotated[str | None, Scalar(_path)]
+Paths = Annotated[list[Path], Listed]
+Condition = dict[Path, Texts]
+
+
+class Risk(Spec):
+    """Something that lowers capacity, by no amount that the file shows."""
+
+    when: Condition
+    warn: Text
+
+
+class _Hardware(Spec):
+    """What a resource, or a template that it links to, may say of its nodes."""
+
+    cores: OptionalPath = None
+    threads_per_core: OptionalPath = None
+    disks_gb: Paths = []
+    risks: list[Risk] = []
+    defaults: dict[Path, Text] = {}
+
+
+class Link(_Hardware):
+    """Another resource that holds the machine type. `keys` and `versions` map our attributes to its."""
+
+    block: OptionalPath = None
+    resource: Text
+    keys: dict[Path, Paths]
+    machine: Path
+    versions: dict[Path, Path] = {}
+    named_versions: dict[Text, Path] = {}
+
+
+class Options(Spec):
+    """A list of the kinds of node that a group may run. Paths are within one item."""
+
+    each: Path
+    machine: OptionalPath = None
+    links: list[Link] = []
+    only_if: Condition = {}
+
+
+class ZoneSource(Spec):
+    """One way to find a resource's zones. `through` leads to another resource, which then has the `names`."""
+
+    names: OptionalPath = None
+    when: Condition = {}
+    in_each: OptionalPath = None
+    through: OptionalPath = None
+    resource: OptionalText = None
+    keys: Paths = []
+    one_each: Flag = False
+    at_most: Flag = False
+
+
+class _Shape(_Hardware):
+    """The keys that a variant may replace."""
+
+    nodes: Paths = []
+    ceiling: Paths = []
+    per_zone: Flag = False
+    vcpu: Paths = []
+    memory_mib: Paths = []
+    memory_bytes: Paths = []
+    disk_gb: Paths = []
+    machine: Paths = []
+    most_vcpu: Paths = []
+    most_memory_mib: Paths = []
+    most_link_mbps: Paths = []
+    zones: list[ZoneSource] = []
+    ha: Ha = None
+
+
+class Variant(_Shape):
+    when: Condition
+    because: OptionalText = None
+
+
+class ResourceType(_Shape):
+    """Of several paths, the first that is set counts; of `ceiling`'s and each `most_`'s, the least."""
+
+    extends: OptionalText = None
+    refuse: OptionalText = None
+    containers: OptionalPath = None
+    links: list[Link] = []
+    options: Options | None = None
+    default_machine: OptionalText = None
+    sized_names: Texts = []
+    only_if: Condition = {}
+    variants: list[Variant] = []
+    known_by: dict[Text, Paths] = {}
+    resizes_only_new_nodes: Flag = False
+
+    def with_keys_of(self, other: _Shape) -> Self:
+        """With each key that `other` gives in place of its own. Risks, variants and defaults add up."""
+        changes = {key: getattr(other, key) for key in other.model_fields_set if key in ResourceType.model_fields}
+        changes["defaults"] = self.defaults | other.defaults
+        changes["risks"] = [*self.risks, *other.risks]
+        changes["variants"] = [*self.variants, *changes.get("variants", [])]
+        return self.model_copy(update=changes)
+
+
+class Changer(Spec):
+    """A resource that points at another, and changes what it runs. `points_with` maps the target's `known_by`."""
+
+    resource: Texts
+    points_with: dict[Text, Path]
+    when: Condition = {}
+    unless: Condition = {}
+    nodes: Paths = []
+    ceiling: Paths = []
+    replaces_count: Flag = False
+    adds_disk: Flag = False
+    because: OptionalText = None
+    warn: OptionalText = None
+    defaults: dict[Path, Text] = {}
+
+
+class _File(Spec):
+    format_version: FormatVersion = 1
+    resources: dict[Text, ResourceType] = {}
+    changers: dict[Text, Changer] = {}
+    ignore: list[Condition] = []
+
+
+class ResourceTypes(NamedTuple):
+    """A resource that meets any condition of `ignore` is no part of what is deployed."""
+
+    resources: dict[str, ResourceType]
+    changers: dict[str, Changer]
+    ignore: list[Condition]
+
+
+def read_resource_types(folders: DataFolders) -> ResourceTypes:
+    """The user's files are read last, so that an entry of theirs replaces the bundled one, or extends it."""
+    problems = Problems()
+    types = ResourceTypes({}, {}, [])
+    paths = [*folders.data_files("terraform/resources.y*ml"), *folders.data_files("kubernetes/resources.y*ml")]
+    for path in map(str, reversed(paths)):
+        node = read_document(files.read_text(path, limits.PROFILE_BYTES), path, problems)
+        if spec := problems.validate(_File, node):
+            _add_resources(spec, node, types.resources, problems)
+            types.changers.update(spec.changers)
+            types.ignore.extend(spec.ignore)
+    problems.raise_any()
+    return types
+
+
+def _add_resources(spec: _File, node: Node, resources: dict[str, ResourceType], problems: Problems) -> None:
+    for name, kind in spec.resources.items():
+        if kind.extends is None:
+            resources[name] = kind
+        elif kind.extends in resources:
+            resources[name] = resources[kind.extends].with_keys_of(kind)
+        else:
+            problems.add(node.at("resources", name, "extends").place, unknown("resource type", kind.extends, resources))
