@@ -119,6 +119,21 @@ def forecast(bench: Bench) -> None:
     show("forecast of 100 scenarios, 50 years / its plan", forecast, planned, 10)
 
 
+def ranges(bench: Bench) -> None:
+    def services(count: int) -> Command:
+        inputs = (
+            "tps: {0} to 9000, cipher: {{rsa: 10% to 60%, ec: rest}}, throughput: {0} Mbps to 4 Gbps,"
+            " connections: {0}0 to 300k"
+        )
+        head = "policy: {max_utilization: 70%, zones: 3, survive: zone}\ngrowth: {rate: 10% to 40%, years: 2}\n"
+        listed = "".join(f"  s{i}: {{profile: avi, inputs: {{{inputs.format(2000 + i)}}}}}\n" for i in range(count))
+        return bench.plan(f"ranges{count}", f"{head}services:\n{listed}")
+
+    plain, one = bench.medians(bench.estate(1), services(1), slow=True)
+    show("one service with five ranges / a plain plan", one, plain, 5)
+    show("100 such services / ten", bench.run(services(100)), bench.run(services(10)), 10)
+
+
 def modules(bench: Bench) -> None:
     def check(count: int) -> Command:
         instance = {
@@ -245,6 +260,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
         scale,
         formats,
         forecast,
+        ranges,
         machines,
         modules,
         terraform,

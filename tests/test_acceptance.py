@@ -45,7 +45,11 @@ def test_case(case):
     roles = {f"{name}.{key}": role for name, service in services.items() for key, role in service["roles"].items()}
     assert roles.keys() == case["expect"].keys()
     for name, fields in case["expect"].items():
-        assert {path: field(roles[name], path) for path in fields} == fields
+        for path, wanted in fields.items():
+            if isinstance(wanted, dict) and "between" in wanted:
+                assert wanted["between"][0] <= field(roles[name], path) <= wanted["between"][1]
+            else:
+                assert field(roles[name], path) == wanted, path
     warned = {warning["code"] for service in services.values() for warning in service["warnings"]}
     if "warns" in case:
         assert warned >= set(case["warns"]) if case["warns"] else not warned

@@ -43,7 +43,7 @@ def test_a_command_imports_only_what_it_needs(arguments, unwanted):
 
 def test_no_product_is_named_in_the_source():
     products = re.compile(
-        "|".join([*(rf"\b{name}(\b|_)" for name in PROFILES), "ecmp", "service.engine", "aws"]), re.IGNORECASE
+        "|".join([*(rf"\b{name}(\b|_)" for name in PROFILES), "ecmp", "service.engine", r"\baws"]), re.IGNORECASE
     )
     files = [path for path in SOURCE.rglob("*") if path.suffix in (".py", ".html")]
     assert files

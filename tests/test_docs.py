@@ -72,6 +72,6 @@ def test_the_stated_limits_are_the_real_ones():
         f"{limits.FORMULA_LENGTH:,} characters", f"{limits.FORMULA_DEPTH} steps", f"{limits.PROFILE_TERMS:,} terms",
         f"{limits.DEMAND_COLUMNS} columns", f"{limits.RESULT_BITS:,} bits", f"| {limits.PROFILE_PARTS} |",
         f"| {limits.EXTENDS_DEPTH} |", f"{limits.VALUES:,} keys", f"{limits.CSV_CELLS:,} cells",
-        f"| {limits.MANIFEST_BYTES >> 20} MiB", f"{limits.MANIFEST_NESTING} levels",
+        f"| {limits.MANIFEST_BYTES >> 20} MiB", f"{limits.MANIFEST_NESTING} levels", f"| {limits.RANGES} |",
     ]  # fmt: skip
     assert [each for each in wanted if each not in stated] == []

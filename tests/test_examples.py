@@ -23,7 +23,7 @@ FLEETS = {
 
 
 def test_every_example_and_every_product_is_here():
-    assert {path.stem for path in (ROOT / "examples").glob("*.yaml")} == set(FLEETS) >= set(PROFILES)
+    assert {path.stem for path in (ROOT / "examples").glob("*.yaml")} == {*FLEETS, "head-count"} >= set(PROFILES)
 
 
 @pytest.mark.parametrize(("name", "fleets"), FLEETS.items())

@@ -34,6 +34,18 @@ def test_other_results_match_their_schemas(command, files, exits):
     assert not validator(command).is_valid(result | {"format_version": "one"})
 
 
+def test_the_workload_schema_takes_formulas_and_ranges():
+    inputs = {"tps": "=a / 1 s", "cipher": {"rsa": "1% to 5%", "ec": "rest"}, "reencrypt": "=a > 1", "platform": "=b"}
+    validator("workload").validate(
+        {
+            "let": {"a": 5, "c": "1 to 2"},
+            "policy": {"confidence": "95%"},
+            "growth": {"rate": "1% to 5%", "years": 1},
+            "services": {"a": {"profile": "avi", "inputs": inputs}},
+        }
+    )
+
+
 @pytest.mark.parametrize(
     "wrong",
     [{"policy": {"zone": 3}}, {"pin": {"server": {"cores": 2}}}, {"proposed": {"proxy": {"nodes": 1}}},

@@ -11,7 +11,9 @@ from sizer.formula.scope import Value
 from sizer.model.failure import Placement
 from sizer.model.policy import Policy
 from sizer.model.proposal import Proposal
+from sizer.model.terms import Draw
 from sizer.model.workload import Conditions, Scenario, Service, Workload
+from sizer.quantity.draws import Draws
 from sizer.quantity.units import Number, divide_up, exact
 
 _TWELVE_DECIMALS = 10**12
@@ -61,13 +63,13 @@ class Cases:
         """The conditions whose policy and growth head the result."""
         return self.scenarios[0].conditions[service.name]
 
-    def of(self, service: Service, month: int, times: Number = 1) -> list[Case]:
-        """The service's case in each scenario, with its demand multiplied by `times`."""
-        return [self._case(service, scenario, month, times) for scenario in self.scenarios]
-
-    def _case(self, service: Service, scenario: Scenario, month: int, times: Number) -> Case:
+    def of(self, service: Service, scenario: Scenario, month: int, *, times: Number, draw: Draw | None) -> Case:
+        """With its demand multiplied by `times`. With no `draw`, each range is at its median."""
         today = scenario.conditions[service.name]
-        growth = growth_factor(today.growth.rate, month)
+        if draw:
+            today = today.drawn(draw)
+        rate = today.growth.rate
+        growth = (1 + rate) ** Fraction(month, 12) if isinstance(rate, Draws) else growth_factor(rate, month)
         if growth > limits.GROWTH_FACTOR:
             message = f"growth multiplies the load by more than the limit of {limits.GROWTH_FACTOR:,}"
             raise bad_input(service.place, message)

@@ -1,11 +1,14 @@
 """A role's duty: every case that its one fleet must hold."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, cast
 
+from sizer.engine.batches import Batches
 from sizer.engine.cases import Cases
 from sizer.engine.requirements import Requirements, RoleCase
 from sizer.engine.rules import KINDS
+from sizer.engine.sampling import EVERY_DRAW, Batch, draw_of, likeliest_first
 from sizer.errors import bad_input
 from sizer.formula.scope import Level
 from sizer.model.fleet import Fleet, Shape
@@ -13,7 +16,9 @@ from sizer.model.inputs import Input
 from sizer.model.machine import Machine
 from sizer.model.proposal import Proposal
 from sizer.model.role import Mode, Role
-from sizer.model.workload import Service
+from sizer.model.terms import Draw
+from sizer.model.workload import Scenario, Service
+from sizer.quantity.draws import Draws
 from sizer.quantity.units import Number
 
 
@@ -25,6 +30,7 @@ class Outlook(NamedTuple):
     role: Role
     month: int
     proposal: Proposal | None = None
+    draw: Draw | None = None  # the one draw to look at, where the service has ranges
 
     def at(self, month: int) -> "Outlook":
         return self._replace(month=month)
@@ -32,19 +38,52 @@ class Outlook(NamedTuple):
     def as_deployed(self, proposal: Proposal) -> "Outlook":
         return self._replace(proposal=proposal)
 
+    def in_draw(self, number: int) -> "Outlook":
+        return self._replace(draw=draw_of(self.service, number))
+
+    def at_medians(self) -> "Outlook":
+        return self._replace(draw={})
+
     def duty(self, times: Number = 1) -> "Duty | None":
-        """With demand multiplied by `times`. None when no case has demand for the role."""
-        role_cases = []
-        for case in self.cases.of(self.service, self.month, times):
-            if role_case := RoleCase.if_needed(self.role, case.as_deployed(self.proposal) if self.proposal else case):
-                role_cases.append(role_case)
-        return Duty(self, role_cases) if role_cases else None
+        """With demand multiplied by `times`. None when no case has demand for the role, in any draw."""
+        role_cases = self._role_cases(times)
+        if self.draw is not None or not self.service.ranges:
+            return Duty(self, role_cases) if role_cases else None
+        batches = self.batches(EVERY_DRAW, times)
+        if not role_cases and (with_demand := batches.with_demand()):
+            role_cases = self.in_draw(likeliest_first(self.service, with_demand)[0])._role_cases(times)
+        return Duty(self, role_cases, batches, times) if role_cases else None
+
+    def batches(self, draws: Batch, times: Number | Mapping[int, float]) -> Batches:
+        """`times` may differ from draw to draw."""
+
+        def role_case(scenario: Scenario, batch: Batch) -> RoleCase | None:
+            each = cast(Number, Draws(times[number] for number in batch)) if isinstance(times, Mapping) else times
+            return self._role_case(scenario, each, draw_of(self.service, batch))
+
+        return Batches(self.cases.scenarios, draws, role_case)
+
+    def _role_cases(self, times: Number) -> list[RoleCase]:
+        return [found for scenario in self.cases.scenarios if (found := self._role_case(scenario, times, self.draw))]
+
+    def _role_case(self, scenario: Scenario, times: Number, draw: Draw | None) -> RoleCase | None:
+        case = self.cases.of(self.service, scenario, self.month, times=times, draw=draw)
+        return RoleCase.if_needed(self.role, case.as_deployed(self.proposal) if self.proposal else case)
 
 
 class Duty:
-    """What each case asks of the role's fleet, for any kind of node."""
+    """What each case asks of the role's fleet, for any kind of node.
 
-    def __init__(self, outlook: Outlook, role_cases: list[RoleCase]) -> None:
+    With ranges, `batches` has every draw, and a fleet must hold in enough of them. `role_cases` are then those of
+    the likeliest draw that needs the role.
+    """
+
+    def __init__(
+        self, outlook: Outlook, role_cases: list[RoleCase], batches: Batches | None = None, times: Number = 1
+    ) -> None:
+        self.times = times
+        self.batches = batches
+        self.confidence = outlook.service.base.policy.confidence
         self.outlook = outlook
         self.service = outlook.service
         self.role = outlook.role
@@ -54,6 +93,19 @@ class Duty:
         self.layout = self.first.on_any_node.failure
         self.optimize = self.first.case.policy.optimize
         self._requirements: dict[tuple[Number, Number | None], list[Requirements]] = {}
+
+    @property
+    def draws_to_hold(self) -> int:
+        return math.ceil(self.confidence * len(EVERY_DRAW))
+
+    def with_confidence(self, confidence: Number) -> "Duty":
+        other = Duty(self.outlook, self.role_cases, self.batches, self.times)
+        other.confidence = confidence
+        return other
+
+    @property
+    def likeliest(self) -> "Duty":
+        return Duty(self.outlook, self.role_cases)
 
     def on(self, node: Shape | Fleet) -> list[Requirements]:
         """The requirements of each case, on nodes of this vCPU and link speed."""

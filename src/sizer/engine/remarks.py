@@ -56,6 +56,10 @@ class Remarks:
         self.add([], service.remarks.notes)
         if not service.base.policy.sets_headroom:
             self.note(None, "no-headroom", "max_utilization isn't set, so nodes may run at 100% of their figures")
+        if service.ranges:
+            taken = "ranges are taken as 90% sure and independent, and the profile's figures as exact"
+            draw = f"the figures shown are those of the draw at {display.percent(service.base.policy.confidence)}"
+            self.note(None, "ranges", f"{taken}; {draw}")
         if accuracy := service.profile.accuracy:
             median, worst = display.percent(accuracy.median_error, 2), display.percent(accuracy.worst_error, 2)
             message = f"this profile's error is {median} at the median and {worst} at worst ({accuracy.method})"

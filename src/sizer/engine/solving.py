@@ -1,10 +1,17 @@
-"""The least fleet of one shape, solved for from the bounds."""
+"""The least fleet of one shape, solved for from the bounds. With ranges, that is where a bisection starts."""
 
+from collections.abc import Callable, Collection
+from functools import cache, partial
+
+from sizer.engine.bisection import first_true, first_true_near
 from sizer.engine.duty import Duty
 from sizer.engine.requirements import Requirements
-from sizer.engine.rules.need import NEVER
+from sizer.engine.rules.need import NEVER, Bound, Resource
+from sizer.engine.verdict import failing_draws
 from sizer.model.fleet import Fleet, Shape
-from sizer.quantity.units import Number, divide_up
+from sizer.quantity.units import GB, Number, divide_up
+
+_PLENTY = 10**24  # of nodes, bytes or steps of memory: more than any draw asks for
 
 
 def solve(duty: Duty, shape: Shape, nodes: int | None = None) -> Fleet:
@@ -16,7 +23,41 @@ def solve(duty: Duty, shape: Shape, nodes: int | None = None) -> Fleet:
 
 def least_nodes(duty: Duty, shape: Shape, memory: Number | None) -> int:
     """Before rounding up to the zones. With no `memory`, a node may have any amount."""
-    return nodes_in_cases(duty.on(shape), memory)
+    likely = nodes_in_cases(duty.on(shape), memory)
+    if not duty.batches:
+        return likely
+    zones = duty.layout.placement.zones
+
+    def fleet(nodes: int) -> Fleet:
+        return Fleet(nodes, shape.vcpu, memory or _PLENTY, shape.machine)
+
+    # Whole rounds of the zones only ever help, and so does each node that fills a round.
+    found = _least_by_draws(
+        duty, lambda rounds: fleet(rounds * zones), divide_up(likely, zones), ["nodes", "survivors"]
+    )
+    if found is None:
+        return likely
+    rounds, holds = found
+    return duty.layout.useful_nodes(first_true(lambda nodes: holds(fleet(nodes)), (rounds - 1) * zones, rounds * zones))
+
+
+def _least_by_draws(
+    duty: Duty, fleet: Callable[[int], Fleet], guess: int, resources: Collection[Resource]
+) -> tuple[int, Callable[[Fleet], bool]] | None:
+    """The least amount whose fleet reaches the confidence, and the test that it passes. Ceilings are left to the
+    verdict. Where no amount is enough, since something else is short, only the bounds on `resources` are counted.
+    """
+
+    def holds(counts: Callable[[Bound], bool], fleet: Fleet) -> bool:
+        assert duty.batches is not None
+        return len(duty.batches.draws) - len(failing_draws(duty, fleet, duty.batches, counts)) >= duty.draws_to_hold
+
+    any_floor = partial(holds, lambda bound: not bound.is_most)
+    own_floors = partial(holds, lambda bound: not bound.is_most and bound.resource in resources)
+    tests = map(cache, (any_floor, own_floors))
+    if (test := next((test for test in tests if test(fleet(guess)) or test(fleet(_PLENTY))), None)) is None:
+        return None
+    return first_true_near(lambda amount: test(fleet(amount)), guess, _PLENTY) or _PLENTY, test
 
 
 def nodes_in_cases(cases: list[Requirements], memory: Number | None) -> int:
@@ -48,7 +89,13 @@ def least_memory(duty: Duty, shape: Shape, nodes: int) -> Number:
         survivors = max(1, requirements.failure.survivors(nodes))
         asked += [bound.limit for bound in requirements.bounds if bound.resource == "memory" and not bound.is_most]
         asked += [need.least_memory(survivors) for need in requirements.needs]
-    return divide_up(max(asked), step) * step
+    steps = divide_up(max(asked), step)
+    if duty.batches:
+        found = _least_by_draws(
+            duty, lambda steps: Fleet(nodes, shape.vcpu, steps * step, shape.machine), steps, ["memory"]
+        )
+        steps = found[0] if found else steps
+    return steps * step
 
 
 def most_memory(duty: Duty) -> Number | None:
@@ -64,4 +111,9 @@ def most_memory(duty: Duty) -> Number | None:
 def least_disk(duty: Duty, fleet: Fleet) -> int | None:
     """None for a role that has no rule of disk."""
     asked = (need.least_disk(fleet.memory) for requirements in duty.on(fleet) for need in requirements.needs)
-    return max((disk for disk in asked if disk is not None), default=None)
+    likely = max((disk for disk in asked if disk is not None), default=None)
+    if likely is None or not duty.batches:
+        return likely
+    # Counted from 1, since the least may be no disk at all.
+    found = _least_by_draws(duty, lambda size: fleet._replace(disk=(size - 1) * GB), likely // GB + 1, ["disk"])
+    return (found[0] - 1) * GB if found else likely

@@ -1,10 +1,18 @@
 """Whether a fleet holds. `plan` searches with this function and `check` calls it, so they can't disagree."""
 
+from collections.abc import Callable
+from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
+from sizer.engine.batches import Batches
 from sizer.engine.duty import Duty
+from sizer.engine.requirements import Requirements
 from sizer.engine.rules.need import Bound, Resource
+from sizer.engine.sampling import likeliest_first
 from sizer.model.fleet import Fleet
+from sizer.quantity import display
+from sizer.quantity.draws import Draws
 from sizer.quantity.units import Number
 
 
@@ -21,30 +29,73 @@ class Shortfall(NamedTuple):
         return self.has - self.bound.limit if self.bound.is_most else self.bound.limit - self.has
 
 
+def _missed_bounds(requirements: Requirements, fleet: Fleet) -> list[tuple[Bound, Number, bool | Draws]]:
+    """Each bound that the fleet may miss, what it has, and whether it does: in a batch, that is draw by draw."""
+    survivors = requirements.failure.survivors(fleet.nodes)
+    has: dict[Resource, Number] = {
+        "nodes": fleet.nodes,
+        "survivors": survivors,
+        "vcpu": fleet.vcpu,
+        "memory": fleet.memory,
+        "disk": fleet.disk or 0,
+    }
+    bounds = requirements.bounds.copy()
+    for need in requirements.needs:
+        bounds += need.bounds_on(fleet, survivors)
+    missed: list[tuple[Bound, Number, bool | Draws]] = []
+    for bound in bounds:
+        value = has[bound.resource]
+        if (is_missed := value > bound.limit if bound.is_most else value < bound.limit) is not False:
+            missed.append((bound, value, is_missed))
+    return missed
+
+
+def failing_draws(
+    duty: Duty, fleet: Fleet, batches: Batches, counts: Callable[[Bound], bool] | None = None
+) -> set[int]:
+    """The draws in which the fleet misses a requirement of any scenario. `counts` picks the bounds to look at."""
+    if not counts and _wrong_architecture(duty, fleet):
+        return set(batches.draws)
+    failing: set[int] = set()
+    for batch, missed in batches.answers((fleet.vcpu, duty.link_of(fleet)), partial(_missed_bounds, fleet=fleet)):
+        for bound, _, is_missed in missed:
+            if not counts or counts(bound):
+                failing.update(compress(batch, is_missed.values) if isinstance(is_missed, Draws) else batch)
+    return failing
+
+
 def shortfalls(duty: Duty, fleet: Fleet) -> list[Shortfall]:
     """Every requirement that the fleet misses, in any case. It holds when there are none."""
+    if duty.batches:
+        return _shortfalls_in_draws(duty, fleet, duty.batches)
     missed = []
     for requirements in duty.on(fleet):
-        survivors = requirements.failure.survivors(fleet.nodes)
-        has: dict[Resource, Number] = {
-            "nodes": fleet.nodes,
-            "survivors": survivors,
-            "vcpu": fleet.vcpu,
-            "memory": fleet.memory,
-            "disk": fleet.disk or 0,
-        }
-        bounds = requirements.bounds.copy()
-        for need in requirements.needs:
-            bounds += need.bounds_on(fleet, survivors)
-        for bound in bounds:
-            value = has[bound.resource]
-            if value > bound.limit if bound.is_most else value < bound.limit:
-                cause = requirements.failure.why_so_few(fleet.nodes) if bound.resource == "survivors" else None
-                missed.append(Shortfall(requirements.case.name, bound, value, cause=cause))
+        for bound, value, _ in _missed_bounds(requirements, fleet):
+            cause = requirements.failure.why_so_few(fleet.nodes) if bound.resource == "survivors" else None
+            missed.append(Shortfall(requirements.case.name, bound, value, cause=cause))
+    if bound_missed := _wrong_architecture(duty, fleet):
+        missed.append(Shortfall(requirements.case.name, bound_missed, has=0))
+    return missed
+
+
+def _shortfalls_in_draws(duty: Duty, fleet: Fleet, batches: Batches) -> list[Shortfall]:
+    """None if the fleet holds in enough draws. Otherwise, those of the likeliest draw in which it doesn't."""
+    failing = failing_draws(duty, fleet, batches)
+    if (holding := len(batches.draws) - len(failing)) >= duty.draws_to_hold:
+        return []
+    cause = f"its chance is {display.chance(holding / len(batches.draws))}, under {display.percent(duty.confidence)}"
+    for number in likeliest_first(duty.service, failing):
+        exact = duty.outlook.in_draw(number).duty(duty.times)
+        if exact and (missed := shortfalls(exact, fleet)):
+            return [one._replace(cause=one.cause or cause) for one in missed]
+    return []  # every miss was an error of the floats
+
+
+def _wrong_architecture(duty: Duty, fleet: Fleet) -> Bound | None:
     supported = duty.service.profile.architectures
     if (machine := fleet.machine) and not machine.runs(supported):
         why = (
             f"{machine.name} is {' and '.join(machine.architectures)}, and the product runs on {' or '.join(supported)}"
         )
-        missed.append(Shortfall(requirements.case.name, Bound("architecture", "architecture", 1, why), has=0))
-    return missed
+        return Bound("architecture", "architecture", 1, why)
+    return None

@@ -13,7 +13,9 @@ from sizer.model.figures import Evidence, Figure
 from sizer.model.fleet import Fleet, Pin
 from sizer.model.inputs import Input
 from sizer.model.policy import Optimize
+from sizer.model.terms import scope_of, with_sources
 from sizer.quantity import display
+from sizer.quantity.ranges import STEPS
 from sizer.quantity.units import Number
 from sizer.results.plan import Step, StepKind
 
@@ -26,10 +28,16 @@ _CHOICES: dict[Optimize, str] = {
 }
 
 
-def working_of(duty: Duty, fleet: Fleet, scopes: list[Scope], found: Search) -> list[Step]:
+def working_of(duty: Duty, fleet: Fleet, scopes: list[Scope], found: Search, chance: float | None) -> list[Step]:
     """`scopes` has each case's scope on this fleet."""
     pin = duty.service.pin(duty.role.name)
     steps = []
+    if chance is not None:
+        lines = [
+            f"the fleet holds in {display.chance(chance)} of {STEPS:,} draws of the ranges",
+            f"ranked by the load that it holds in each, this is the draw at {display.percent(duty.confidence)}",
+        ]
+        steps.append(Step(scenario=None, kind="fleet", name="chance", lines=lines))
     for requirements, scope in zip(duty.on(fleet), scopes, strict=True):
         steps += _CaseWorking(requirements, scope).steps(duty, fleet, pin)
     return [*steps, Step(scenario=None, kind="fleet", name="shape", lines=_choice(duty, fleet, found, pin))]
@@ -63,6 +71,7 @@ class _CaseWorking:
         limits = self.step("fleet", "limits", [f"{bound.rule}: {describe_limit(bound)}" for bound in plain_bounds])
         named = self.named_values()
         return [
+            *self.derivations(),
             *named,
             *self.figures_for_reconnects(fleet, named),
             *tables,
@@ -71,6 +80,18 @@ class _CaseWorking:
             self.nodes(fleet, pin),
             *outputs,
         ]
+
+    def derivations(self) -> list[Step]:
+        """How the inputs that this role uses follow from the workload's own formulas and ranges."""
+        today = self.case.today
+        used = {definition.name for definition, _, _ in self.scope.worked_out() if isinstance(definition, Input)}
+        terms = [term for name, term in sorted(today.terms.items()) if name in used]
+        scope = scope_of(today.draw)
+        for term in terms:
+            scope.get(term)
+        read = {definition for definition, _, _ in scope.worked_out()}  # a branch that isn't taken may have no value
+        terms = [*(term for term in with_sources(terms) if term in read), *filter(None, [today.growth.range])]
+        return [self.step("formula", term.name, term.working(scope)) for term in terms]
 
     def named_values(self) -> list[Step]:
         inputs, figures, formulas = [], [], []

@@ -21,6 +21,7 @@ class Chart(NamedTuple):
     months: list[tuple[float, int]]
     loads: list[tuple[float, str]]
     cut_off: bool
+    band: str
 
 
 def chart(service: ServiceForecast, role: RoleForecast) -> Chart:
@@ -28,8 +29,10 @@ def chart(service: ServiceForecast, role: RoleForecast) -> Chart:
     months = max(1, service.months)
     demand = service.demand if service.months else service.demand * 2
     capacities = [step.capacity for step in role.steps if step.capacity is not None]
-    highest = max([*demand, *capacities, role.proposed_capacity or 0])
-    highest_shown = min(highest, _ROOM_SHOWN * max(demand))
+    band = (role.band or []) * (1 if service.months else 2)
+    heaviest = max([*demand, *(high for _, high in band)])
+    highest = max([heaviest, *capacities, role.proposed_capacity or 0])
+    highest_shown = min(highest, _ROOM_SHOWN * heaviest)
     between_marks = _round_up(highest_shown / 4)
     marks = math.floor(highest_shown / between_marks) + 1
     top = between_marks * marks
@@ -49,14 +52,17 @@ def chart(service: ServiceForecast, role: RoleForecast) -> Chart:
     ]
     months_apart = next(apart for apart in (1, 3, 6, 12, 24, 60, 120) if months / apart <= 8)
     runs_out = role.runs_out_month
+    upper = [high for _, high in band] or demand
+    outline = [*enumerate(upper), *reversed(list(enumerate(low for low, _ in band)))] if band else []
     return Chart(
         demand=" ".join(f"{x(month)},{y(load)}" for month, load in enumerate(demand)),
         capacity=" ".join(stairs),
         proposed=y(role.proposed_capacity) if role.proposed else None,
-        runs_out=None if runs_out is None else (x(runs_out), y(demand[runs_out])),
+        runs_out=None if runs_out is None else (x(runs_out), y(upper[runs_out])),
         months=[(x(month), month) for month in range(0, service.months + 1, months_apart)],
         loads=[(y(between_marks * mark), f"{between_marks * mark:g}×") for mark in range(marks + 1)],
         cut_off=highest > top or len(capacities) < len(role.steps),
+        band=" ".join(f"{x(month)},{y(load)}" for month, load in outline),
     )
 
 

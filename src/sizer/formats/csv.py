@@ -30,9 +30,10 @@ class CsvFormat(Format):
                     codes,
                     role.ha,
                     *_reconnect(role.reconnect),
+                    role.chance,
                 ]
             )
-        return _written(["service", "role", "profile", *_PLAN, "warnings", "ha", *_RECONNECT], rows)
+        return _written(["service", "role", "profile", *_PLAN, "warnings", "ha", *_RECONNECT, "chance"], rows)
 
     def forecast(self, result: Forecast) -> str:
         rows = []
@@ -41,9 +42,10 @@ class CsvFormat(Format):
                 for moment in phrases.timeline(role):
                     size = [getattr(moment.step, field, None) for field in _SIZE]
                     reconnect = _reconnect(moment.step.reconnect if moment.step else None)
+                    chance = moment.step.chance if moment.step else None
                     message = None if moment.step else moment.text
-                    rows.append([name, role_name, moment.month, moment.event, *size, message, *reconnect])
-        return _written(["service", "role", "month", "event", *_SIZE, "message", *_RECONNECT], rows)
+                    rows.append([name, role_name, moment.month, moment.event, *size, message, *reconnect, chance])
+        return _written(["service", "role", "month", "event", *_SIZE, "message", *_RECONNECT, "chance"], rows)
 
 
 def _reconnect(found: Reconnect | None) -> list[object]:

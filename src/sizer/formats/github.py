@@ -18,8 +18,11 @@ class GithubFormat(Format):
                 if verdict.reconnect:
                     # A plain line, for the log. Its first word keeps a name from starting a command.
                     lines.append(printable(f"reconnect: {name}.{role}: {phrases.reconnect(verdict.reconnect)}"))
+                if verdict.chance is not None:
+                    lines.append(printable(f"chance: {name}.{role}: {phrases.chance(verdict.chance)} that it holds"))
                 if not verdict.ok:
                     lead = f"{name}.{role}: {phrases.judged(verdict.proposed)}"
+                    lead += "" if verdict.chance is None else f", with a chance of {phrases.chance(verdict.chance)}"
                     message = "\n".join([lead, *phrases.why_it_fails(verdict)])
                     lines.append(
                         _annotation("error", verdict.location, title=f"{name}.{role} doesn't hold", message=message)

@@ -29,6 +29,7 @@ class MarkdownFormat(Format):
             f"## Capacity plan: {_text(result.name)}",
             _table({"Service": name, "Role": role_name} | _planned(role) for name, role_name, role in roles),
             f"**Total:** {phrases.totals(result.totals)}",
+            _odds(result),
             _policies(result.services),
             _remarks(result.services.items()),
             *working,
@@ -85,6 +86,7 @@ class MarkdownFormat(Format):
             f"## Capacity forecast: {_text(result.name)}",
             _table(rows),
             _table({"Month": total.month, "Total": phrases.totals(total)} for total in result.totals),
+            _odds(result.final),
             _policies(result.final.services),
             _remarks(result.final.services.items()),
         )
@@ -100,6 +102,7 @@ def _planned(role: RolePlan) -> Row:
         "Scale-out": role.scale_out,
         "Sized by": phrases.bound_by(role),
         "Busy after failure": phrases.share(phrases.peak(role.constraints)),
+        "Chance": phrases.chance(role.chance),
         "HA": role.ha if role.ha == "active-standby" else None,
         "Reconnect": phrases.reconnect(role.reconnect),
         "A month": _cost(role),
@@ -114,6 +117,8 @@ def _judged(service: str, role: str, verdict: Verdict) -> Row:
         "Proposed": phrases.judged(verdict.proposed),
         "Resource": verdict.location.address,
         "Room": phrases.holds(verdict) if verdict.proposed else None,
+        "Chance": phrases.chance(verdict.chance),
+        "Measure first": phrases.measure_first(verdict.spread),
         "Reconnect": phrases.reconnect(verdict.reconnect),
     }
 
@@ -122,6 +127,7 @@ def _compared(role: RoleDiff) -> Row:
     return {
         "Before": phrases.fleet(role.before),
         "After": phrases.fleet(role.after) if role.changed else "no change",
+        "Chance": phrases.chance_change(role),
         "Reconnect": phrases.reconnect_change(role),
         "A month before": _cost(role.before),
         "A month after": _cost(role.after),
@@ -132,6 +138,7 @@ def _moment(moment: phrases.Moment) -> Row:
     return {
         "Month": moment.month,
         "What happens": moment.text,
+        "Chance": phrases.chance(moment.step.chance if moment.step else None),
         "Reconnect": moment.reconnect,
         "A month": _cost(moment.step),
     }
@@ -144,6 +151,15 @@ def _step(step: Step) -> str:
 
 def _cost(size: FleetSize | None) -> str | None:
     return None if size is None or size.monthly_cost is None else phrases.money(size.monthly_cost)
+
+
+def _odds(result: Plan) -> str:
+    items = [
+        _item(f"{name}.{role_name}", f"{label}: {text}")
+        for name, role_name, role in phrases.planned_roles(result)
+        for label, text in phrases.odds(role).items()
+    ]
+    return _section("How sure", items)
 
 
 def _policies(services: Mapping[str, ServicePlan]) -> str:

@@ -10,6 +10,7 @@ from sizer.quantity import display
 from sizer.quantity.units import GIB, MIB
 from sizer.results.plan import (
     NO_FIT,
+    Cause,
     Constraint,
     FleetSize,
     Plan,
@@ -29,6 +30,7 @@ if TYPE_CHECKING:  # so that `plan` doesn't load the other commands' results
 
 LOST = {"none": "nothing lost", "node": "one node lost", "zone": "one zone lost", "zone+node": "a zone and a node lost"}
 _RUNS_OUT = "runs-out"
+_WORTH_NAMING = 0.05
 _HA = {"active-active": "active/active", "active-standby": "active/standby"}
 _SURVIVES = {
     "none": "survives no failure",
@@ -91,6 +93,45 @@ def reconnect(found: Reconnect | None) -> str:
     return f"{clients} back in {display.digits(found.seconds, 15)} s{where}"
 
 
+def chance(value: float | None) -> str:
+    return "" if value is None else display.chance(value)
+
+
+def chance_change(role: RoleDiff) -> str:
+    before, after = chance(role.chance_before), chance(role.chance_after)
+    return after if before == after else f"{before or 'no range'} → {after or 'no range'}"
+
+
+def measure_first(spread: list[Cause] | None) -> str:
+    """The ranges that cause most of the spread. Empty where none causes any."""
+    if not spread:
+        return ""
+    first, *others = spread
+    then = [f"{cause.path} {share(cause.share)}" for cause in others[:2] if cause.share >= _WORTH_NAMING]
+    return f"{first.path} ({first.range}) causes {share(first.share)} of the spread" + (
+        f"; then {', '.join(then)}" if then else ""
+    )
+
+
+def odds(role: RolePlan) -> dict[str, str]:
+    """What goes under a fleet that was planned from ranges, by its label."""
+    if role.chance is None:
+        return {}
+
+    def brief(size: FleetSize | None) -> str:
+        if size is None:
+            return "nothing fits"
+        return display.counted(size.nodes, "node") if shape(size) == shape(role) else fleet(size, with_mode=False)
+
+    fleets = [f"{percent}: {brief(size)}" for percent, size in (role.by_confidence or {}).items()]
+    lines = {
+        "chance": f"{chance(role.chance)} that it holds",
+        "to be sure": "; ".join(fleets),
+        "measure first": measure_first(role.spread),
+    }
+    return {label: text for label, text in lines.items() if text}
+
+
 def alternatives(role: RolePlan) -> list[str]:
     """Leaves out a fleet that is only a bigger copy of the chosen one."""
 
@@ -131,7 +172,9 @@ def policy(service: ServicePlan) -> str:
     busy = f"up to {display.percent(round(used.max_utilization, 6))} busy"
     standby = f", {_HA[used.ha]}" if used.ha == "active-standby" else ""
     deadline = f", clients back within {display.digits(used.reconnect_within)} s" if used.reconnect_within else ""
-    return f"{busy}{zones}{standby}, {_SURVIVES[used.survive]}{deadline}{growth if service.growth_factor != 1 else ''}"
+    sure = f", {display.percent(round(used.confidence, 6))} sure" if used.confidence else ""
+    grown = (growth + (" at the median" if sure else "")) if service.growth_factor != 1 else ""
+    return f"{busy}{zones}{standby}, {_SURVIVES[used.survive]}{deadline}{sure}{grown}"
 
 
 def product(service: ServicePlan) -> str:
@@ -189,8 +232,13 @@ def holds(verdict: Verdict) -> str:
 
 
 def room(verdict: Verdict) -> list[str]:
-    """What a proposed fleet holds, and how soon its clients come back."""
-    return [holds(verdict), *([f"reconnect: {reconnect(verdict.reconnect)}"] if verdict.reconnect else [])]
+    """What a proposed fleet holds, how surely, and how soon its clients come back."""
+    further = {
+        "chance": chance(verdict.chance) and f"{chance(verdict.chance)} that it holds",
+        "measure first": measure_first(verdict.spread),
+        "reconnect": reconnect(verdict.reconnect),
+    }
+    return [holds(verdict), *(f"{label}: {text}" for label, text in further.items() if text)]
 
 
 def assumed(verdict: Verdict) -> list[str]:
@@ -292,6 +340,10 @@ class Moment(NamedTuple):
     @property
     def reconnect(self) -> str:
         return reconnect(self.step.reconnect if self.step else None)
+
+    @property
+    def chance(self) -> str:
+        return f"chance {chance(self.step.chance)}" if self.step and self.step.chance is not None else ""
 
 
 def timeline(role: RoleForecast) -> list[Moment]:

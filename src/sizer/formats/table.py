@@ -86,6 +86,8 @@ class TableFormat(Format):
             for role_name, role in service.roles.items():
                 screen.say(role_name, "cyan", indent=2)
                 _timeline(screen, role, service.months)
+                if role_name in final.roles and (first := phrases.measure_first(final.roles[role_name].spread)):
+                    screen.label("measure first:", first, indent=4)
             _warnings(screen, final)
             no_growth = [] if service.months else ["there is no growth period; set `growth` in the workload"]
             _notes(screen, final, *no_growth)
@@ -116,6 +118,9 @@ def _role(screen: Screen, role: RolePlan, *, indent: int, is_priced: bool) -> No
     screen.say(phrases.fleet(role), "bold green", indent=indent)
     if facts := phrases.fleet_facts(role, is_priced=is_priced):
         screen.say("; ".join(facts), indent=indent)
+    screen.columns(
+        ((screen.text(f"{label}:"), screen.text(text)) for label, text in phrases.odds(role).items()), indent=indent
+    )
     _utilization(screen, role, indent)
     peaks = {name: phrases.peak(constraints) for name, constraints in (role.scenarios or {}).items()}
     if len(worst := [f"{name} {peak:.0%}" for name, peak in peaks.items() if peak]) > 1:
@@ -204,6 +209,8 @@ def _role_diff(screen: Screen, role: RoleDiff) -> None:
         screen.label("same", before, indent=4, gap=4)
     if reconnect := phrases.reconnect_change(role):
         screen.label("reconnect:", reconnect, indent=4)
+    if chance := phrases.chance_change(role):
+        screen.label("chance:", chance, indent=4)
 
 
 def _before_and_after(screen: Screen, before: str, after: str) -> None:
@@ -215,7 +222,7 @@ def _timeline(screen: Screen, role: RoleForecast, months: int) -> None:
     rows = []
     for moment in phrases.timeline(role):
         style = "bold red" if moment.is_failure else "" if moment.step else "yellow"
-        text = "; ".join(filter(None, (phrases.with_cost(moment.text, moment.step), moment.reconnect)))
+        text = "; ".join(filter(None, (phrases.with_cost(moment.text, moment.step), moment.chance, moment.reconnect)))
         rows.append((screen.text(_month(moment.month)), screen.text(text, style)))
     screen.columns(rows, indent=4, gap=3)
     if outlasts := phrases.outlasts(role, months):

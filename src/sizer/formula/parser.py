@@ -12,6 +12,7 @@ from sizer.formula import tree
 from sizer.formula.scope import CONDITION, Definition, Level, Scope, Type, Value, Words
 from sizer.formula.tree import Expression
 from sizer.quantity import parse
+from sizer.quantity.draws import Draws
 from sizer.quantity.units import PLAIN, Dimension, Number
 
 TOO_DEEP = f"with what it names, it is deeper than the limit of {limits.FORMULA_DEPTH} steps"
@@ -40,6 +41,7 @@ class Formula:
         self.type = self.expression.type
         self.level = reader.level
         self.demands = frozenset(reader.demands)
+        self.named = tuple(reader.named)
         self.depth = reader.depth
         self.terms = reader.terms
 
@@ -51,7 +53,11 @@ class Formula:
     def number(self, scope: Scope) -> Number:
         """The value of a formula that gives an amount."""
         value = cast(Number, self._evaluate(scope))
-        if abs(value.numerator) > limits.RESULT_SIZE * value.denominator:
+        if isinstance(value, Draws):
+            is_past_limit = max(map(abs, value.extremes)) > limits.RESULT_SIZE
+        else:
+            is_past_limit = abs(value.numerator) > limits.RESULT_SIZE * value.denominator
+        if is_past_limit:
             raise self._fault(_PAST_LIMIT)
         return value
 
@@ -106,6 +112,7 @@ class _Reader:
         self.literals: dict[str, Expression] = {}
         self.level = Level.CASE
         self.demands: set[str] = set()
+        self.named: dict[Definition, None] = {}
         self.depth = 0
         self.terms = 0
         self.summed: list[Definition] | None = None
@@ -152,10 +159,10 @@ class _Reader:
                 return tree.Constant(word == "true", CONDITION)
             case ast.Name(id=name):
                 return self.literals.get(name) or self.name(name, None, depth)
-            case ast.Attribute(value=ast.Name(id=owner), attr=attribute):
-                return self.name(f"{owner}.{attribute}", None, depth)
-            case ast.Subscript(value=ast.Name(id=name), slice=ast.Constant(value=str(key))):
-                return self.name(name, key, depth)
+            case ast.Attribute() if written := _name_of(node):
+                return self.name(written, None, depth)
+            case ast.Subscript(slice=ast.Constant(value=str(key))) if written := _name_of(node.value):
+                return self.name(written, key, depth)
             case ast.BinOp(op=ast.Add() | ast.Sub() | ast.Mult() | ast.Div()):
                 return _arithmetic(_SIGNS[type(node.op)], part(node.left), part(node.right))
             case ast.Compare(ops=[sign], comparators=[right]) if type(sign) in _SIGNS:
@@ -184,6 +191,7 @@ class _Reader:
         self.reach(depth + definition.depth)
         self.level = max(self.level, definition.level)
         self.demands |= definition.demands
+        self.named[definition] = None
         if key is not None and key not in definition.keys:
             raise ValueError(unknown(f"row of {name}", key, definition.keys))
         if key is None and definition.keys:
@@ -210,6 +218,18 @@ class _Reader:
                 raise ValueError(f"{definition.name} has no row for {', '.join(sorted(lacking))}")
         self.terms += (self.terms - before) * (len(keys) - 1)
         return tree.Total(term, inputs)
+
+
+def _name_of(node: ast.expr) -> str | None:
+    """`a`, `a.b`, or `service('a').b` where `a` is no identifier."""
+    match node:
+        case ast.Name(id=name):
+            return name
+        case ast.Attribute(value=ast.Name(id=owner)):
+            return f"{owner}.{node.attr}"
+        case ast.Attribute(value=ast.Call(func=ast.Name(id="service"), args=[ast.Constant(value=str(owner))])):
+            return f"{owner}.{node.attr}"
+    return None
 
 
 def _dimension(expression: Expression) -> Dimension:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from sizer import limits
 from sizer.formula.scope import Definition, Scope, Type
 from sizer.quantity import display
+from sizer.quantity.draws import Draws
 from sizer.quantity.units import Dimension, Number, divide
 
 # How tightly each kind of node binds, for putting brackets around it.
@@ -72,7 +73,10 @@ class Name(Expression):
 
 
 def _bounded(value: Number) -> Number:
-    if value.numerator.bit_length() + value.denominator.bit_length() > limits.RESULT_BITS:
+    if isinstance(value, Draws):
+        if not math.isfinite(sum(value.values)):
+            raise OverflowError
+    elif value.numerator.bit_length() + value.denominator.bit_length() > limits.RESULT_BITS:
         raise OverflowError
     return value
 

@@ -10,6 +10,7 @@ from sizer.formula.scope import Caveat, Definition, Level, Scope
 from sizer.formula.tree import on_line
 from sizer.model.inputs import Input
 from sizer.quantity import display
+from sizer.quantity.draws import Draws
 from sizer.quantity.units import Dimension, Number, divide, exact
 
 Grade = Literal["published", "corrected", "derived", "assumed", "measured"]
@@ -132,8 +133,8 @@ class Figure(Definition):
         if row.same_as:
             message = f"{self.name} has no figure for {name}, so that of {row.same_as} stands in"
             scope.caveats[self.level].append(Caveat("substituted-figure", message, name))
-        if reading.beyond and (columns := row.columns):
-            low, high, here = map(columns.heading, (columns.at[0], columns.at[-1], columns.by.value(scope)))
+        if reading.beyond and (columns := row.columns) and not isinstance(by := columns.by.value(scope), Draws):
+            low, high, here = map(columns.heading, (columns.at[0], columns.at[-1], by))
             message = f"{self.name} was measured with {columns.by.text} from {low} to {high}, and here it is {here}"
             scope.caveats[self.level].append(Caveat("extrapolated", message, columns.by.text))
         if row.per == "vcpu":

@@ -84,7 +84,9 @@ class Input(Definition):
         return self.read_name(text) if self.kind == "choice" else self.read_amount(text)
 
     def read_amount(self, text: str) -> Number:
-        value = parse.KINDS["share" if self.kind == "mix" else self.kind].read(text)
+        return self.checked(parse.KINDS["share" if self.kind == "mix" else self.kind].read(text))
+
+    def checked(self, value: Number) -> Number:
         if self.range:
             least, most = self.range
             if not least <= value <= most:

@@ -12,6 +12,7 @@ from sizer.model.machine import Machines
 from sizer.model.policy import Growth, Policy
 from sizer.model.profile import Profile
 from sizer.model.proposal import Proposal, Reference
+from sizer.model.terms import Draw, Range, Term, scope_of
 from sizer.quantity.units import Number
 from sizer.results.plan import Remark
 
@@ -19,11 +20,26 @@ BASE = "base"
 
 
 class Conditions(NamedTuple):
-    """What one service is sized under, in one scenario. `inputs` has today's values of those that were given."""
+    """What one service is sized under, in one scenario. `inputs` has today's values of those that were given.
+
+    `terms` has the inputs that are formulas or ranges. Their values are those of `draw`: at first, the medians.
+    """
 
     inputs: Mapping[str, Value]
     policy: Policy
     growth: Growth
+    terms: Mapping[str, Term] = {}
+    draw: Draw = {}
+
+    @property
+    def ranges(self) -> dict[str, Range]:
+        terms = [*self.terms.values(), *filter(None, [self.growth.range])]
+        return {path: one for term in terms for path, one in term.ranges.items()}
+
+    def drawn(self, draw: Draw) -> "Conditions":
+        scope = scope_of(draw)
+        uncertain = {name: scope.get(term) for name, term in self.terms.items() if term.ranges}
+        return self._replace(inputs={**self.inputs, **uncertain}, growth=self.growth.drawn(draw), draw=draw)
 
 
 class Scenario(NamedTuple):
@@ -53,6 +69,7 @@ class Service(NamedTuple):
     accept: tuple[str, ...]
     place: Place
     remarks: ReadingRemarks
+    ranges: Mapping[str, Range] = {}  # those of every scenario, in the order of their paths
 
     def pin(self, role: str) -> Pin:
         return self.pins.get(role, Pin())

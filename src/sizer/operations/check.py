@@ -6,19 +6,21 @@ from sizer.engine.assumptions import assumptions
 from sizer.engine.cases import Cases
 from sizer.engine.duty import Duty, Outlook, duties
 from sizer.engine.margin import margin
+from sizer.engine.ranking import deciding_duty, deciding_shortfalls
 from sizer.engine.reconnects import reconnect_time
 from sizer.engine.remarks import Remarks
 from sizer.engine.rules.need import NEVER
 from sizer.engine.search import search
 from sizer.engine.smallest_change import smallest_change
 from sizer.engine.solving import least_disk
-from sizer.engine.verdict import Shortfall, shortfalls
+from sizer.engine.verdict import Shortfall
 from sizer.engine.wording import describe_shortfall
 from sizer.errors import Place, bad_input
 from sizer.limits import FORMAT_VERSION
 from sizer.model.fleet import Pin
 from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.workload import Service, Workload
+from sizer.operations import uncertainty
 from sizer.operations.sizes import fleet_size
 from sizer.progress import Track, untracked
 from sizer.proposals.pairing import pair
@@ -93,6 +95,7 @@ def _service_check(
         month=month,
         roles=verdicts,
         location=_location(service.place),
+        confidence=uncertainty.confidence(service),
     )
 
 
@@ -107,6 +110,7 @@ def _missing(duty: Duty) -> Verdict:
         bound_by_scenario=None,
         smallest_change=_judged(duty, Proposal(planned, {}, duty.service.place)) if planned else None,
         location=_location(duty.service.place),
+        chance=0 if duty.batches else None,
     )
 
 
@@ -124,9 +128,10 @@ def _verdict(outlook: Outlook, proposal: Proposal, remarks: Remarks) -> Verdict:
             smallest_change=None,
             location=location,
         )
-    _remark_on_proposal(duty, proposal, remarks)
-    missed = shortfalls(duty, fleet)
-    max_scale, scenario = margin(duty.outlook, fleet, duty)
+    deciding = deciding_duty(duty, fleet)
+    _remark_on_proposal(duty, deciding, proposal, remarks)
+    missed = deciding_shortfalls(duty, deciding, fleet)
+    max_scale, scenario = margin(duty.outlook, fleet, deciding)
     change = smallest_change(duty, proposal) if missed else None
     return Verdict(
         ok=not missed,
@@ -136,12 +141,14 @@ def _verdict(outlook: Outlook, proposal: Proposal, remarks: Remarks) -> Verdict:
         bound_by_scenario=scenario,
         smallest_change=_judged(outlook.as_deployed(change).duty(), change) if change else None,
         location=location,
-        reconnect=reconnect_time(duty, fleet),
+        reconnect=reconnect_time(deciding, fleet),
         assumed=list(assumptions(duty, proposal)),
+        chance=uncertainty.chance(duty, fleet),
+        spread=uncertainty.spread(duty, fleet),
     )
 
 
-def _remark_on_proposal(duty: Duty, proposal: Proposal, remarks: Remarks) -> None:
+def _remark_on_proposal(duty: Duty, deciding: Duty, proposal: Proposal, remarks: Remarks) -> None:
     service, role, fleet = duty.service, duty.role.name, proposal.fleet
     for name, deployed in proposal.deployed.items():
         input = service.profile.inputs[name]
@@ -150,9 +157,9 @@ def _remark_on_proposal(duty: Duty, proposal: Proposal, remarks: Remarks) -> Non
             remarks.note(role, "as-deployed", message)
     if proposal.ha and duty.layout.ha not in (None, service.base.policy.ha):
         remarks.note(role, "as-deployed", f"ha is judged as deployed, at {proposal.ha}, not {service.base.policy.ha}")
-    for requirements in duty.on(fleet):
+    for requirements in deciding.on(fleet):
         if requirements.failure.survivors(fleet.nodes):
-            remarks.on_fleet(duty, requirements, fleet, requirements.fleet_scope(fleet))
+            remarks.on_fleet(deciding, requirements, fleet, requirements.fleet_scope(fleet))
     if fleet.disk is None and (disk := least_disk(duty, fleet)):
         message = f"the proposal gives no disk, so it isn't judged; each node needs {disk // GB:,} GB"
         remarks.note(role, "disk-unchecked", message)

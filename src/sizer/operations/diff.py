@@ -97,6 +97,8 @@ def _role_diff(old: RolePlan | None, new: RolePlan | None, role: Role | None) ->
         reconnect_before=old.reconnect if old else None,
         reconnect_after=new.reconnect if new else None,
         on_resize=role.on_resize if role and shape_changed else None,
+        chance_before=old.chance if old else None,
+        chance_after=new.chance if new else None,
     )
 
 

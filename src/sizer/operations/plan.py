@@ -10,6 +10,7 @@ from sizer.limits import FORMAT_VERSION
 from sizer.model.workload import Service, Workload
 from sizer.operations.role_plan import role_plan
 from sizer.operations.sizes import totals
+from sizer.operations.uncertainty import confidence
 from sizer.progress import Track, untracked
 from sizer.results.plan import Plan, PolicyUsed, RolePlan, ServicePlan
 
@@ -78,6 +79,7 @@ def service_plan(cases: Cases, service: Service, roles: dict[str, RolePlan], rem
             optimize=policy.optimize,
             ha=policy.ha,
             reconnect_within=None if policy.reconnect_within is None else float(policy.reconnect_within),
+            confidence=confidence(service),
         ),
         month=month,
         growth_factor=float(growth_factor(leading.growth.rate, month)),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from sizer.engine import usage
 from sizer.engine.duty import Duty
+from sizer.engine.ranking import deciding_duty
 from sizer.engine.reconnects import reconnect_time
 from sizer.engine.remarks import Remarks
 from sizer.engine.search import Search
@@ -13,6 +14,7 @@ from sizer.formula.parser import applies
 from sizer.formula.scope import CONDITION, Scope, Words
 from sizer.model.fleet import Fleet
 from sizer.model.role import Output
+from sizer.operations import uncertainty
 from sizer.operations.sizes import fleet_size
 from sizer.quantity import display
 from sizer.quantity.units import GB
@@ -22,10 +24,11 @@ _MACHINE_ALTERNATIVES = 5
 _MACHINES_NAMED = 3
 
 
-def role_plan(duty: Duty, found: Search, remarks: Remarks, *, explain: bool) -> RolePlan:
+def role_plan(in_every_draw: Duty, found: Search, remarks: Remarks, *, explain: bool) -> RolePlan:
     assert found.best is not None
-    role = duty.role
-    fleet = found.best._replace(disk=least_disk(duty, found.best))
+    fleet = found.best._replace(disk=least_disk(in_every_draw, found.best))
+    duty = deciding_duty(in_every_draw, fleet)
+    role, chance = duty.role, uncertainty.chance(in_every_draw, fleet)
     binding = usage.binding(duty, fleet, duty.service.pin(role.name))
     binds = binding.requirements
 
@@ -57,9 +60,12 @@ def role_plan(duty: Duty, found: Search, remarks: Remarks, *, explain: bool) -> 
         settings=settings,
         estimates=estimates,
         alternatives=[fleet_size(duty, other) for other in _alternatives(fleet, found.others)],
-        working=working_of(duty, fleet, list(scopes.values()), found) if explain else None,
+        working=working_of(duty, fleet, list(scopes.values()), found, chance) if explain else None,
         ha=duty.layout.ha,
         reconnect=reconnect_time(duty, fleet),
+        chance=chance,
+        by_confidence=uncertainty.fleets_by_confidence(in_every_draw, fleet),
+        spread=uncertainty.spread(in_every_draw, fleet),
     )
 
 

@@ -26,6 +26,7 @@ MODELS = {
 }
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 _QUANTITY = {"type": ["string", "number"]}
+_FORMULA = {"type": "string", "pattern": "^="}
 
 
 def schema_of(kind: str, library: Library) -> Schema:
@@ -60,4 +61,7 @@ def _input(input: Input) -> Schema:
     forms: dict[str, Schema] = {"flag": {"type": "boolean"}, "choice": names, "mix": {"anyOf": [names, keyed]}}
     default = "" if input.default is None else f"; default {input.show(input.default)}"
     description = f"{input.doc} ({input.kind}{default})".strip()
-    return forms.get(input.kind, keyed if input.keys else _QUANTITY) | {"description": description}
+    form = forms.get(input.kind, keyed if input.keys else _QUANTITY)
+    if input.kind in ("flag", "choice"):
+        form = {"anyOf": [form, _FORMULA]}
+    return form | {"description": description}

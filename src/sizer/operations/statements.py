@@ -2,6 +2,7 @@
 
 from sizer.model.fleet import Pin
 from sizer.model.profile import Profile
+from sizer.model.terms import Keyed, with_sources
 from sizer.model.workload import Conditions, Workload
 from sizer.quantity import display
 
@@ -28,10 +29,12 @@ def statements(workload: Workload, name: str) -> dict[str, str]:
 
 
 def _conditions(profile: Profile, conditions: Conditions) -> dict[str, str]:
-    stated = {}
+    stated = _sources(conditions)
     for name, input in profile.inputs.items():
         value = conditions.inputs.get(name, input.default)
-        if value or (value is not None and not input.is_demand):
+        if (term := conditions.terms.get(name)) and term.ranges:
+            stated[name] = term.written
+        elif value or (value is not None and not input.is_demand):
             stated[name] = input.show(value, _EVERY_DIGIT)
     policy, growth = conditions.policy, conditions.growth
     stated["policy.max_utilization"] = display.percent(policy.max_utilization, 12)
@@ -39,8 +42,19 @@ def _conditions(profile: Profile, conditions: Conditions) -> dict[str, str]:
     deadline = policy.reconnect_within
     stated["policy.reconnect_within"] = f"{display.digits(deadline, _EVERY_DIGIT)} s" if deadline else "none"
     if growth.rate:
-        stated["growth"] = f"{display.percent(growth.rate, 12)} for {display.counted(growth.years, 'year')}"
+        rate = growth.range.written if growth.range else display.percent(growth.rate, 12)
+        stated["growth"] = f"{rate} for {display.counted(growth.years, 'year')}"
+    if conditions.ranges:
+        stated["policy.confidence"] = display.percent(policy.confidence, 12)
     return stated
+
+
+def _sources(conditions: Conditions) -> dict[str, str]:
+    """The lets, and the other services' inputs, that these inputs follow from."""
+    own = conditions.terms.values()
+    parts = [part for term in own if isinstance(term, Keyed) for part in term.named]
+    sources = (term for term in with_sources(own) if term not in own and term not in parts)
+    return {term.name if "." in term.name else f"let.{term.name}": term.written for term in sources}
 
 
 def _pin(pin: Pin) -> dict[str, str | None]:

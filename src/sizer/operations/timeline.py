@@ -8,6 +8,7 @@ from sizer.engine.cases import growth_factor
 from sizer.engine.duty import Duty, Outlook
 from sizer.engine.margin import margin
 from sizer.engine.no_fit import remedies
+from sizer.engine.ranking import deciding_duty
 from sizer.engine.reconnects import reconnect_time
 from sizer.engine.remarks import fleet_warnings
 from sizer.engine.search import Search, search
@@ -16,6 +17,7 @@ from sizer.engine.verdict import shortfalls
 from sizer.formula.scope import Caveat
 from sizer.model.fleet import Fleet
 from sizer.model.proposal import Proposal, ServiceProposal
+from sizer.operations import uncertainty
 from sizer.operations.check import MISSING, failure
 from sizer.operations.sizes import fleet_size
 from sizer.results.check import Failure
@@ -57,7 +59,7 @@ def role_forecast(at_end: Duty, last: Searched, proposed: ServiceProposal) -> Ro
     proposal = proposed.roles.get(outlook.role.name)
     capacity_today = None
     if proposal:
-        today = outlook.as_deployed(proposal).at(0)
+        today = outlook.as_deployed(proposal).at(0).at_medians()
         capacity_today = _capacity(today, proposal.fleet, today.duty())
     month, cause = _runs_out(outlook, proposal) if proposed.roles else (None, None)
     return RoleForecast(
@@ -68,13 +70,15 @@ def role_forecast(at_end: Duty, last: Searched, proposed: ServiceProposal) -> Ro
         runs_out_month=month,
         runs_out_on=cause.constraint if cause else None,
         runs_out_message=cause.message + (f" (in {cause.scenario})" if cause.scenario else "") if cause else None,
+        band=uncertainty.band(at_end, last.found.best, outlook.month) if last.found and last.found.best else None,
     )
 
 
 class _Month(NamedTuple):
-    """A month's least fleet of the final shape, and its warnings by their cause."""
+    """A month's least fleet of the final shape, and its warnings by their cause. `duty` is the deciding one."""
 
     duty: Duty
+    chance: float | None
     fleet: Fleet
     warnings: dict[tuple[str, str], Caveat]
 
@@ -103,8 +107,11 @@ def _steps(outlook: Outlook, final: Fleet) -> tuple[list[FleetStep], list[Event]
             if before and before.nodes > 1 and size.scale_out != before.scale_out:
                 message = f"{before.scale_out_label} scale-out ends; {size.nodes} nodes need {size.scale_out_label}"
                 limits.append(Event(month, "scale-out", message))
-            capacity, reconnect = _capacity(now.duty.outlook, now.fleet, now.duty), reconnect_time(now.duty, now.fleet)
-            steps.append(FleetStep(**vars(size), month=month, capacity=capacity, reconnect=reconnect))
+            capacity = _capacity(now.duty.outlook.at_medians(), now.fleet, now.duty)
+            reconnect = reconnect_time(now.duty, now.fleet)
+            steps.append(
+                FleetStep(**vars(size), month=month, capacity=capacity, reconnect=reconnect, chance=now.chance)
+            )
         new = [caveat for cause, caveat in now.warnings.items() if cause not in warned]
         limits += [Event(month, caveat.code, caveat.message) for caveat in new if month]
         warned.update(now.warnings)
@@ -115,11 +122,12 @@ def _solve_month(duty: Duty, final: Fleet) -> _Month:
     fleet = solve(duty, final.shape, duty.service.pin(duty.role.name).nodes)
     if shortfalls(duty, fleet):  # only a profile whose needs fall as demand rises gets here
         fleet = final
+    chance, duty = uncertainty.chance(duty, fleet), deciding_duty(duty, fleet)
     warnings: dict[tuple[str, str], Caveat] = {}
     for requirements in duty.on(fleet):
         for caveat in fleet_warnings(duty, requirements, fleet, requirements.fleet_scope(fleet)):
             warnings.setdefault((caveat.code, caveat.about), caveat)
-    return _Month(duty, fleet, warnings)
+    return _Month(duty=duty, chance=chance, fleet=fleet, warnings=warnings)
 
 
 def _capacity(outlook: Outlook, fleet: Fleet, duty: Duty | None) -> float | None:

@@ -40,6 +40,11 @@ def percent(share: Number | float, significant: int = 4) -> str:
     return f"{digits(share * 100, significant)}%"
 
 
+def chance(share: float) -> str:
+    """Rounded down, so that one which falls short never reads as enough."""
+    return "over 99.9%" if share == 1 else f"{math.floor(round(share * 1000, 6)) / 10:g}%"
+
+
 def counted(number: Number, noun: str) -> str:
     return f"{digits(number)} {noun}{'' if number == 1 else 's'}"
 

@@ -1,13 +1,15 @@
 """Units and their dimensions. Values are held in bytes and seconds."""
 
+import math
 import re
 from fractions import Fraction
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from sizer.errors import quoted
+from sizer.quantity.draws import Draws
 
-Number = int | Fraction
+Number = int | Fraction  # while draws are judged, `Draws` stands in for one
 
 MIB = 2**20
 GIB = 2**30
@@ -75,16 +77,25 @@ _COUNTED = re.compile(r"([kKMGm]?)\s*(?i:([rtqc]ps)|req|reqs|requests?|ops|conns
 
 def exact(value: Number) -> Number:
     """A whole value as an `int`."""
-    return value.numerator if value.denominator == 1 else value
+    return value if isinstance(value, Draws) or value.denominator != 1 else value.numerator
 
 
 def divide(dividend: Number, divisor: Number) -> Number:
     """Exactly: `/` on two ints would give a float. Going by the parts is twice as quick as a fraction's own `/`."""
+    if isinstance(dividend, Draws) or isinstance(divisor, Draws):
+        return cast(Number, dividend / divisor)
     return Fraction(dividend.numerator * divisor.denominator, dividend.denominator * divisor.numerator)
 
 
 def divide_up(dividend: Number, divisor: Number) -> int:
+    if isinstance(dividend, Draws) or isinstance(divisor, Draws):
+        return math.ceil(dividend / divisor)
     return -(-dividend.numerator * divisor.denominator // (dividend.denominator * divisor.numerator))
+
+
+def sign(value: Number) -> Number:
+    """Something of the same sign, which is quicker to compare with zero than a fraction."""
+    return value if isinstance(value, Draws) else value.numerator
 
 
 @lru_cache(maxsize=512)

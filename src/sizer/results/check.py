@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from sizer.results.plan import FleetSize, Reconnect, Remark, Remarked
+from sizer.results.plan import Cause, FleetSize, Reconnect, Remark, Remarked
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ class Verdict:
     location: Location
     reconnect: Reconnect | None = None
     assumed: list[Remark] = field(default_factory=list)  # what it takes on trust: zones, disk or link
+    chance: float | None = None  # null for a service that has no range
+    spread: list[Cause] | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ class ServiceCheck(Remarked):
     month: int
     roles: dict[str, Verdict]
     location: Location
+    confidence: float | None = None
 
 
 @dataclass(frozen=True)

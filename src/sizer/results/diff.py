@@ -26,6 +26,8 @@ class RoleDiff:
     reconnect_before: Reconnect | None = None
     reconnect_after: Reconnect | None = None
     on_resize: str | None = None  # what a change of shape does, where the profile says
+    chance_before: float | None = None
+    chance_after: float | None = None
 
 
 @dataclass(frozen=True)

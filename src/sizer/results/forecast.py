@@ -1,4 +1,4 @@
-"""The result of `forecast`. Months count from now, which is 0."""
+"""The result of `forecast`. Months count from now, which is 0. With ranges, loads and capacities are at the medians."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,7 @@ class FleetStep(FleetSize):
     month: int
     capacity: float | None
     reconnect: Reconnect | None = None  # under the load of `month`
+    chance: float | None = None  # likewise
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class RoleForecast:
     runs_out_month: int | None
     runs_out_on: str | None
     runs_out_message: str | None
+    # With ranges: each month's load in a light draw, and in the one at the confidence.
+    band: list[tuple[float, float]] | None = None
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class PolicyUsed:
     optimize: str
     ha: str = "active-active"
     reconnect_within: float | None = None  # seconds
+    confidence: float | None = None  # null for a service that has no range
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,15 @@ class FleetSize:
 
 
 @dataclass(frozen=True)
+class Cause:
+    """A range, and its `share` of the spread in the load that a fleet meets."""
+
+    path: str
+    range: str
+    share: float
+
+
+@dataclass(frozen=True)
 class Step:
     """A line of working. A figure has its grade, its source and the profile that gave it."""
 
@@ -128,6 +138,10 @@ class RolePlan(FleetSize):
     working: list[Step] | None
     ha: str | None = None  # null for a role that is always one node
     reconnect: Reconnect | None = None
+    # These are null for a service that has no range. With one, the figures above are of the draw at the confidence.
+    chance: float | None = None
+    by_confidence: dict[str, FleetSize | None] | None = None  # null where nothing fits
+    spread: list[Cause] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,29 @@
 """A service's inputs, policy and growth, from a workload's document."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 from sizer.errors import unknown
 from sizer.formula.scope import Value
 from sizer.model.policy import Growth, Policy
 from sizer.model.profile import Profile
+from sizer.model.terms import Range, Term, scope_of
 from sizer.model.workload import Conditions
 from sizer.profile.values import read_value
+from sizer.quantity import display
+from sizer.quantity.ranges import Ends
+from sizer.quantity.units import PLAIN
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems
 from sizer.workload.spec import GrowthSpec, PolicySpec
+from sizer.workload.terms import TermReader, is_derived
+
+
+class _Inputs(NamedTuple):
+    """The value of each input that is given, and the terms of those that are formulas or ranges."""
+
+    values: dict[str, Value]
+    terms: dict[str, Term]
 
 
 class ConditionsReader:
@@ -17,21 +32,51 @@ class ConditionsReader:
     `policy` and `growth` are what its services inherit. Whatever is faulty is None, and so is all that inherits it.
     """
 
-    def __init__(self, root: Node, problems: Problems) -> None:
+    def __init__(self, root: Node, problems: Problems, profile_of: Callable[[str], Profile | None]) -> None:
         self.root = root
         self.problems = problems
+        self.profile_of = profile_of
         self.policy = read_policy(root.at("policy"), Policy(), problems)
-        self.growth = _read_growth(root.at("growth"), Growth(), problems)
+        self.growth = _read_growth(root.at("growth"), "growth", Growth(), problems)
+        self.terms = TermReader(root, problems, profile_of=profile_of, growth_of=self._growth_of)
+        self.at_medians = scope_of({})
 
     def of(self, service: str, profile: Profile | None) -> Conditions | None:
         node = self.root.at("services", service)
         policy = read_policy(node.at("policy"), self.policy, self.problems)
-        growth = _read_growth(node.at("growth"), self.growth, self.problems)
+        growth = self._growth_of(service)
         if policy:
             own = node.at("policy", "survive")
             check_zones(policy, own if own.value else self.root.at("policy", "survive"), self.problems)
-        inputs = _read_inputs(node.at("inputs"), profile, self.problems) if profile else None
-        return Conditions(inputs, policy, growth) if inputs is not None and policy and growth else None
+        read = self._inputs(service, node.at("inputs"), profile) if profile else None
+        return Conditions(read.values, policy, growth, read.terms) if read and policy and growth else None
+
+    def _growth_of(self, service: str) -> Growth | None:
+        node = self.root.at("services", service, "growth")
+        return _read_growth(node, f"services.{service}.growth", self.growth, self.problems)
+
+    def _inputs(self, service: str, node: Node, profile: Profile) -> _Inputs | None:
+        problems, read = self.problems, _Inputs({}, {})
+        faults_before, entries = len(problems), problems.mapping(node, "inputs")
+        for name, entry in entries:
+            if not (input := profile.inputs.get(name)):
+                problems.add(entry.key_place, unknown(f"input of {profile.name}", name, profile.inputs))
+            elif not is_derived(input, entry.value):
+                if (value := read_value(input, entry, problems)) is not None:
+                    read.values[name] = value
+            elif term := self.terms.term(f"{service}.{name}"):
+                with problems.gathering():
+                    read.values[name] = self.at_medians.get(term)
+                    read.terms[name] = term
+        _check_required(node, profile, read.values, problems)
+        return read if len(problems) == faults_before and len(read.values) == len(entries) else None
+
+    def check_lets(self) -> None:
+        """Those that no input names may have faults too."""
+        for name in self.terms.lets:
+            if term := self.terms.term(name):
+                with self.problems.gathering():
+                    self.at_medians.get(term)
 
 
 def read_policy(node: Node, inherited: Policy | None, problems: Problems) -> Policy | None:
@@ -50,25 +95,21 @@ def check_zones(policy: Policy, survive: Node, problems: Problems) -> None:
         problems.add(survive.place, f"survive: {policy.survive} leaves nothing of one zone; set zones to 2 or more")
 
 
-def _read_growth(node: Node, inherited: Growth | None, problems: Problems) -> Growth | None:
+def _read_growth(node: Node, path: str, inherited: Growth | None, problems: Problems) -> Growth | None:
     if node.value is None:
         return inherited
-    spec = problems.validate(GrowthSpec, node, "growth")
-    return Growth(spec.rate, spec.years) if spec else None
+    if (spec := problems.validate(GrowthSpec, node, "growth")) is None:
+        return None
+    if not isinstance(spec.rate, Ends):
+        return Growth(spec.rate, spec.years)
+    rate = Range(f"{path}.rate", PLAIN, spec.rate, f"{path}.rate", display.percent)
+    return Growth(rate.drawn({}), spec.years, rate)
 
 
-def _read_inputs(node: Node, profile: Profile, problems: Problems) -> dict[str, Value] | None:
-    faults_before = len(problems)
-    values = {}
-    for name, entry in problems.mapping(node, "inputs"):
-        if name not in profile.inputs:
-            problems.add(entry.key_place, unknown(f"input of {profile.name}", name, profile.inputs))
-        elif (value := read_value(profile.inputs[name], entry, problems)) is not None:
-            values[name] = value
+def _check_required(node: Node, profile: Profile, values: dict[str, Value], problems: Problems) -> None:
     for name, input in profile.inputs.items():
         demand = input.required_with
         if input.is_required and not node.has(name) and (demand is None or values.get(demand)):
             why = f" with {demand}" if demand else ""
             choices = f", one of: {', '.join(input.choices)}" if input.choices else ""
             problems.add(node.at(demand or name).key_place, f"{name} is required{why}; add it{choices}")
-    return values if len(problems) == faults_before else None

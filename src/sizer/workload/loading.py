@@ -11,6 +11,7 @@ from sizer.model.machine import Machines
 from sizer.model.policy import Policy
 from sizer.model.profile import Profile
 from sizer.model.proposal import Proposal, Reference
+from sizer.model.terms import Fitted, Range, with_sources
 from sizer.model.workload import BASE, Conditions, ReadingRemarks, Scenario, Service, Workload
 from sizer.profile.library import Library
 from sizer.profile.values import role_entries
@@ -83,8 +84,8 @@ class WorkloadReader:
         self.overridden = overridden
         self.context = Context(Catalogues(library), problems)
         self.spec = problems.validate(WorkloadSpec, root)
-        self.conditions = ConditionsReader(root, problems)
-        self.scenarios = read_scenarios(root, problems)
+        self.conditions = ConditionsReader(root, problems, self._profile_of)
+        self.scenarios = read_scenarios(self.conditions)
         self.machines = MachinesReader(root.at("machines"), self.folder, self.context)
 
     def read(self, track: Track = untracked) -> Workload:
@@ -93,7 +94,11 @@ class WorkloadReader:
         if self.root.has("services") and not listed.value:
             self.problems.add(listed.place, "services: there are none; add one")
         services = {name: service for name, node in track(entries, "reading") if (service := self._service(name, node))}
+        unused = self._unused_lets()
         self.problems.raise_any()
+        if unused:  # said once, under the same service whatever their order
+            first = services[min(services)]
+            services[first.name] = first._replace(remarks=first.remarks._replace(notes=[*first.remarks.notes, unused]))
         base = Scenario(BASE, 1, {name: service.base for name, service in services.items()})
         shown_path = files.display_name(self.path)
         default_name = "stdin" if self.path == files.STDIN else Path(shown_path).stem
@@ -105,13 +110,21 @@ class WorkloadReader:
             scenarios=(base, *(reader.scenario for reader in self.scenarios)),
         )
 
+    def _unused_lets(self) -> Remark | None:
+        """Once the services are read, every let that they name is built."""
+        readers = [self.conditions, *(scenario.reader for scenario in self.scenarios)]
+        unused = sorted(set(self.conditions.terms.lets).difference(*(reader.terms.built for reader in readers)))
+        for reader in readers:
+            reader.check_lets()
+        return Remark("unused-let", f"no input follows from the let {', '.join(unused)}") if unused else None
+
     def _service(self, name: str, node: Node) -> Service | None:
         problems = self.problems
         if "." in name or not name.strip():
             message = f"a service's name can't be empty or hold a dot; write {name.replace('.', '-')!r}"
             problems.add(node.key_place, message)
         spec = problems.validate(ServiceSpec, node, name)
-        profile = self._profile(node.at("profile"))
+        profile = self._profile_of(name)
         base = self.conditions.of(name, profile)
         if profile is None:
             return None
@@ -141,7 +154,16 @@ class WorkloadReader:
             accept=tuple(spec.accept),
             place=node.key_place,
             remarks=self._remarks(name, node, profile, base),
+            ranges=self._ranges(name, node, base),
         )
+
+    def _ranges(self, name: str, node: Node, base: Conditions) -> dict[str, Range]:
+        every = [*(reader.conditions[name] for reader in self.scenarios if name in reader.conditions), base]
+        ranges = {path: one for conditions in every for path, one in conditions.ranges.items()}
+        if len(ranges) > limits.RANGES:
+            message = f"{name} depends on {len(ranges)} ranges, over the limit of {limits.RANGES}; fix the narrowest"
+            self.problems.add(node.key_place, message)
+        return dict(sorted(ranges.items()))
 
     def _remarks(self, name: str, node: Node, profile: Profile, base: Conditions) -> ReadingRemarks:
         warnings = list(hidden_changes("--set", self.overridden, self.conditions, service=name, conditions=base))
@@ -157,10 +179,16 @@ class WorkloadReader:
             for parent, key in blocks
             if parent.has(key) and parent.at(key).value is None
         ]
+        notes += [
+            Remark("capped", f"{term.name} is capped at {term.show(self.conditions.at_medians.get(term), 6)}")
+            for term in with_sources(base.terms.values())
+            if isinstance(term, Fitted) and term.is_capped(self.conditions.at_medians)
+        ]
         by_scenario = {reader.scenario.name: reader.hidden_from(name) for reader in self.scenarios}
         return ReadingRemarks({None: warnings} | by_scenario, notes)
 
-    def _profile(self, node: Node) -> Profile | None:
+    def _profile_of(self, service: str) -> Profile | None:
+        node = self.root.at("services", service, "profile")
         if self.fixed_profile or not isinstance(node.value, str):
             return self.fixed_profile
         with self.problems.gathering():

@@ -38,6 +38,8 @@ def with_value(root: Node, path: KeyPath, new: Node) -> Node:
     services = root.at("services").value
     if path[0] == "services" and path[2:] and isinstance(services, dict) and path[1] not in services:
         raise ValueError(unknown("service", path[1], services))
+    if path[0] == "let" and path[1:] and not root.at("let").has(path[1]):
+        raise ValueError(unknown("let", path[1], [name for name, _ in root.at("let").entries()]))
     top = here = Map(root.value)
     for step in path[:-1]:
         if here.get(step) is not None and not isinstance(here[step], Map):

@@ -4,7 +4,6 @@ from sizer import limits
 from sizer.model.profile import Profile
 from sizer.model.workload import BASE, Conditions, Scenario
 from sizer.reading.nodes import Node
-from sizer.reading.validation import Problems
 from sizer.results.plan import Remark
 from sizer.workload.conditions import ConditionsReader, check_zones, read_policy
 from sizer.workload.overrides import KeyPath, read_path, with_value, with_whole_growth
@@ -14,20 +13,20 @@ from sizer.workload.spec import PolicySpec, ScenarioSpec
 _POLICY_KEYS = ("max_utilization", "survive", "min_nodes", "reconnect_within")
 _ONE_FLEET = (
     "one fleet must hold every scenario, so a scenario can't change {}; it may set "
-    "services.NAME.inputs.INPUT, growth.rate, and the policy's " + ", ".join(_POLICY_KEYS)
+    "let.NAME, services.NAME.inputs.INPUT, growth.rate, and the policy's " + ", ".join(_POLICY_KEYS)
 )
 
 
 class ScenarioReader:
     """Reads one scenario, and then takes in the services one by one."""
 
-    def __init__(self, name: str, node: Node, root: Node, problems: Problems) -> None:
+    def __init__(self, name: str, node: Node, base: ConditionsReader) -> None:
         self.node = node
-        self.problems = problems
+        self.problems = problems = base.problems
         spec = problems.validate(ScenarioSpec, node, name)
         self._check_name_and_policy(name)
         self.changes: dict[KeyPath, Node] = {}
-        before = root
+        before = root = base.root
         for text, entry in problems.mapping(node.at("set"), "set"):
             try:
                 path = _read_settable_path(text)
@@ -36,7 +35,7 @@ class ScenarioReader:
                 self.changes[path] = entry
             except ValueError as error:
                 problems.add(entry.key_place, str(error))
-        self.reader = ConditionsReader(with_whole_growth(root, before, self.changes), problems)
+        self.reader = ConditionsReader(with_whole_growth(root, before, self.changes), problems, base.profile_of)
         self.conditions: dict[str, Conditions] = {}
         self.scenario = Scenario(name, spec.scale if spec else 1, self.conditions)
 
@@ -54,7 +53,7 @@ class ScenarioReader:
     def add(self, service: str, profile: Profile, base: Conditions) -> None:
         is_changed = False
         for path, entry in self.changes.items():
-            is_changed |= path[0] != "services" or path[1] == service
+            is_changed |= bool(base.terms) or path[0] not in ("services", "let") or path[:2] == ("services", service)
             if path[:3] == ("services", service, "inputs"):
                 input = profile.inputs.get(path[3])
                 if input and input.nature == "deployment":
@@ -62,6 +61,11 @@ class ScenarioReader:
         conditions = self.reader.of(service, profile) if is_changed else base
         if not conditions or not (policy := read_policy(self.node.at("policy"), conditions.policy, self.problems)):
             return
+        for name in base.terms:
+            is_changed_here = conditions.inputs.get(name) != base.inputs[name]
+            if is_changed_here and profile.inputs[name].nature == "deployment":
+                what = f"the deployment input {service}.{name}, which follows from what this one sets"
+                self.problems.add(self.node.at("set").key_place, _ONE_FLEET.format(what))
         if (survive := self.node.at("policy", "survive")).value:
             check_zones(policy, survive, self.problems)
         self.conditions[service] = conditions._replace(policy=policy)
@@ -76,12 +80,13 @@ class ScenarioReader:
         return list(hidden_changes(who, paths, self.reader, service=service, conditions=conditions))
 
 
-def read_scenarios(root: Node, problems: Problems) -> list[ScenarioReader]:
+def read_scenarios(base: ConditionsReader) -> list[ScenarioReader]:
+    root, problems = base.root, base.problems
     entries = problems.mapping(root.at("scenarios"), "scenarios")
     if len(entries) > limits.SCENARIOS:
         problems.add(root.at("scenarios").place, f"there are more than the limit of {limits.SCENARIOS} scenarios")
         return []
-    return [ScenarioReader(name, node, root, problems) for name, node in entries]
+    return [ScenarioReader(name, node, base) for name, node in entries]
 
 
 def _require_growth_period(path: KeyPath, root: Node) -> None:
@@ -95,7 +100,7 @@ def _require_growth_period(path: KeyPath, root: Node) -> None:
 
 def _read_settable_path(text: str) -> KeyPath:
     match path := read_path(text):
-        case ("services", _, "inputs", _, *_) | ("growth", "rate") | ("services", _, "growth", "rate"):
+        case ("services", _, "inputs", _, *_) | ("let", _) | ("growth", "rate") | ("services", _, "growth", "rate"):
             return path
         case ("policy", key) | ("services", _, "policy", key) if key in _POLICY_KEYS:
             return path

@@ -18,7 +18,8 @@ def hidden_changes(
         is_set_for_it_too = any(path == own_path[: len(path)] for path in paths)
         wanted = reader.growth if section == "growth" else reader.policy
         has = conditions.growth if section == "growth" else conditions.policy
-        if wanted and not is_set_for_it_too and getattr(wanted, key, None) != getattr(has, key, None):
+        field = "as_written" if key == "rate" else key
+        if wanted and not is_set_for_it_too and getattr(wanted, field, None) != getattr(has, field, None):
             cause = f"{who} sets {section}.{key}, which does nothing to {service}, since it has its own"
             yield Remark("no-effect", f"{cause}; set {'.'.join(own_path)} too")
 

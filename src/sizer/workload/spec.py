@@ -14,6 +14,7 @@ from sizer import limits
 from sizer.model.policy import HighAvailability, Optimize, Survive
 from sizer.proposals.readers import READERS
 from sizer.quantity import parse
+from sizer.quantity.ranges import Ends, read_amount_or_range
 from sizer.quantity.units import PLAIN, Number
 from sizer.reading.validation import (
     LATER,
@@ -37,6 +38,17 @@ def _utilization(text: str) -> Number:
     if not 0 < value <= 1:
         raise ValueError(f"{text} is out of range; write a share above 0% and up to 100%, such as 70%")
     return value
+
+
+def _confidence(text: str) -> Number:
+    value = parse.share(text)
+    if not 50 <= 100 * value <= 99:
+        raise ValueError(f"{text} is out of range; write 50% to 99%")
+    return value
+
+
+def _growth_rate(text: str) -> Number | Ends:
+    return read_amount_or_range(text, parse.increase, "growth")
 
 
 def _deadline(text: str) -> Number | None:
@@ -65,10 +77,11 @@ class PolicySpec(Spec):
     optimize: Annotated[Optimize | None, one_of(*get_args(Optimize))] = None
     ha: Annotated[HighAvailability | None, one_of(*get_args(HighAvailability))] = None
     reconnect_within: Annotated[Number | None, Scalar(_deadline, {"type": "string"})] = None
+    confidence: Annotated[Number | None, Scalar(_confidence)] = None
 
 
 class GrowthSpec(Spec):
-    rate: Annotated[Number, Scalar(parse.increase)]
+    rate: Annotated[Number | Ends, Scalar(_growth_rate)]
     years: Annotated[int, whole(0, limits.YEARS)]
 
 
@@ -92,7 +105,7 @@ class ServiceMachinesSpec(MachinesSpec):
     """A service's block, whose further keys are roles."""
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, MachinesBlock] = Field(init=False)
+    __pydantic_extra__: dict[str, MachinesBlock]
 
 
 class ScenarioSpec(Spec):
@@ -122,6 +135,7 @@ class WorkloadSpec(Spec):
 
     format_version: FormatVersion = 1
     name: OptionalText = None
+    let: Annotated[dict[str, str | float] | None, LATER] = None
     policy: Annotated[PolicySpec | None, LATER] = None
     growth: Annotated[GrowthSpec | None, LATER] = None
     machines: Annotated[MachinesBlock | None, LATER] = None

@@ -7,7 +7,7 @@ from sizer.formula.scope import Scope
 from sizer.model.fleet import Fleet
 from sizer.model.role import Rule
 from sizer.quantity import display
-from sizer.quantity.units import divide, divide_up
+from sizer.quantity.units import divide, divide_up, sign
 from sizer.results.plan import Constraint, Required
 
 CPU_RULE = "cpu"  # the rule that gives `required.vcpu`
@@ -24,7 +24,7 @@ class LoadNeed(RuleNeed):
         if self.busy:
             self.idle = self.amount("idle")
             self.room = self.most_busy - self.idle if self.idle else self.most_busy
-            self.survivors = divide_up(self.busy, self.room) if self.room.numerator > 0 else NEVER
+            self.survivors = divide_up(self.busy, self.room) if sign(self.room) > 0 else NEVER
             self.bounds = [Bound(self.name, "survivors", self.survivors, asked_by=self)]
 
     def shortfall(self, bound: Bound, comparison: str) -> str:

@@ -10,7 +10,7 @@ from sizer.model.failure import Failure
 from sizer.model.figures import Tiers
 from sizer.model.fleet import Fleet
 from sizer.model.role import Rule
-from sizer.quantity.units import PLAIN, Dimension, Number
+from sizer.quantity.units import PLAIN, Dimension, Number, sign
 from sizer.results.plan import Constraint, Required
 
 Resource = Literal["nodes", "survivors", "vcpu", "memory", "disk", "architecture"]
@@ -151,7 +151,7 @@ class RuleNeed(Need):
         if (formula := self.rule.formulas.get(key)) is None:
             return default
         value = formula.number(scope or self.scope)
-        if value.numerator < 0:
+        if sign(value) < 0:
             raise bad_input(formula.place, f"{key} is negative with these inputs; wrap it in max(0, ...)")
         return value
 

@@ -1,0 +1,85 @@
+"""`A to B`: an amount that nobody knows exactly. It is 90% sure to be between the two."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from statistics import NormalDist
+from typing import Literal, NamedTuple
+
+from sizer.errors import quoted
+from sizer.quantity import parse
+from sizer.quantity.units import Number
+
+STEPS = 8192  # the equally likely values that stand for a range
+
+Law = Literal["amount", "share", "growth"]
+_TO = re.compile(r"(?<=\s)to(?=\s)", re.IGNORECASE)
+_NORMAL = NormalDist()
+# To the scale on which each kind is normal, and back.
+_SCALES: dict[Law, tuple[Callable[[float], float], Callable[[float], float]]] = {
+    "amount": (math.log, math.exp),
+    "growth": (math.log1p, math.expm1),
+    "share": (lambda share: math.log(share / (1 - share)), lambda odds: 1 / (1 + math.exp(-odds))),
+}
+
+
+class Ends(NamedTuple):
+    """The 5th and the 95th percentile."""
+
+    low: Number
+    high: Number
+    law: Law
+
+    def at(self, scores: Iterable[float]) -> list[float]:
+        """The values so many standard deviations above the median. Six digits keep the working exact as it is shown."""
+        there, back = _SCALES[self.law]
+        low, high = there(float(self.low)), there(float(self.high))
+        middle, deviation = (low + high) / 2, (high - low) / 2 / _NORMAL.inv_cdf(0.95)
+        return [float(f"{back(middle + score * deviation):.6g}") for score in scores]
+
+
+@lru_cache(maxsize=1)
+def scores() -> list[float]:
+    """Each step's distance from the median, in standard deviations."""
+    return [_NORMAL.inv_cdf((step + 0.5) / STEPS) for step in range(STEPS)]
+
+
+@lru_cache(maxsize=128)
+def steps_of(ends: Ends) -> list[float]:
+    return ends.at(scores())
+
+
+def is_range(text: str) -> bool:
+    return bool(_TO.search(text))
+
+
+def ends_of(text: str) -> tuple[str, str]:
+    low, high = (end.strip() for end in _TO.split(text, maxsplit=1))
+    return low, high
+
+
+def read_amount_or_range(text: str, read: Callable[[str], Number], law: Law) -> Number | Ends:
+    """`A to A` is A. A fault is a ValueError."""
+    if not is_range(text):
+        return read(text)
+    low_text, high_text = ends_of(text)
+    _require_both_units(low_text, high_text)
+    low, high = read(low_text), read(high_text)
+    if low == high:
+        return low
+    if low > high:
+        raise ValueError(f"{quoted(text)} is the wrong way round; write {high_text} to {low_text}")
+    if law == "share" and not (low > 0 and float(high) < 1):
+        raise ValueError(f"{quoted(text)} reaches 0% or 100%; a share's range lies strictly between them")
+    if law == "amount" and not low:
+        raise ValueError(f"{quoted(text)} starts at zero; give the least that you would expect, above zero")
+    return Ends(low, high, law)
+
+
+def _require_both_units(low: str, high: str) -> None:
+    """`150 to 400k` may start at 150 or at 150k. `500 to 2k` can be read one way only."""
+    (least, own_unit), (most, unit) = parse.split_number(low), parse.split_number(high)
+    if 0 < least <= most and unit not in ("", "/s") and not own_unit:
+        both = high.replace(high.removesuffix(unit).rstrip(), low, 1)
+        raise ValueError(f"'{low} to {high}' is ambiguous; give each end its unit, as in {both} to {high}")
