@@ -7,7 +7,7 @@ demo: .venv/ready
 	@$(BIN)/sizer plan examples/storefront.yaml
 
 test: .venv/ready
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto
 
 lint: .venv/ready-to-lint
 	$(BIN)/ruff check .

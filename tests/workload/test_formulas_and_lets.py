@@ -70,6 +70,9 @@ def test_an_unused_let_is_a_note_unless_a_scenario_uses_it():
     [
         ("tps: =employees", PEOPLE, 5, "as in `/ 1 s`"),
         ("tps: =employes / rush", PEOPLE, 5, "did you mean 'employees'"),
+        ("tps: employees / rush", PEOPLE, 5, "write '=employees / rush'"),
+        ("tps: 1", "let: {a: 1, b: a * 2}", 6, "write '=a * 2'"),
+        ("tps: 1k–4k", "", 5, "`A to B`"),
         ("tps: =other.tps", "", 5, "unknown service 'other'"),
         ("tps: =app.requests", "", 5, "isn't given"),
         ("tps: =app.tps * 2", "", 5, "app.tps -> app.tps"),

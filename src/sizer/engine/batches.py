@@ -39,6 +39,7 @@ class Batches:
         self.scenarios = scenarios
         self.draws = draws
         self.role_case = role_case
+        self.chances: dict[object, float] = {}  # of the fleets that were judged
         self._on_node: dict[Node, list[tuple[Scenario, Batch, Requirements]]] = {}
 
     @cached_property

@@ -1,6 +1,5 @@
 """A role's duty: every case that its one fleet must hold."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
 
@@ -93,10 +92,6 @@ class Duty:
         self.layout = self.first.on_any_node.failure
         self.optimize = self.first.case.policy.optimize
         self._requirements: dict[tuple[Number, Number | None], list[Requirements]] = {}
-
-    @property
-    def draws_to_hold(self) -> int:
-        return math.ceil(self.confidence * len(EVERY_DRAW))
 
     def with_confidence(self, confidence: Number) -> "Duty":
         other = Duty(self.outlook, self.role_cases, self.batches, self.times)

@@ -20,7 +20,8 @@ def deciding_duty(duty: Duty, fleet: Fleet) -> Duty:
     """The exact duty of the draw that stands at the confidence, by the fleet's `max_scale`. With no ranges, itself."""
     if duty.batches is None:
         return duty
-    place, draws = duty.draws_to_hold, list(duty.batches.draws)  # it is so far down from the best of these
+    draws = list(duty.batches.draws)
+    place = math.ceil(duty.confidence * len(draws))  # it is so far down from the best of them
     low, high, power, batches = -_WIDEST, _WIDEST, 0.0, duty.batches
     while len(draws) > 1 and high - low > _ALIKE:
         failing = failing_draws(duty, fleet, batches)

@@ -1,17 +1,25 @@
 """The least fleet of one shape, solved for from the bounds. With ranges, that is where a bisection starts."""
 
-from collections.abc import Callable, Collection
-from functools import cache, partial
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, get_args
 
 from sizer.engine.bisection import first_true, first_true_near
 from sizer.engine.duty import Duty
 from sizer.engine.requirements import Requirements
-from sizer.engine.rules.need import NEVER, Bound, Resource
-from sizer.engine.verdict import failing_draws
+from sizer.engine.rules.need import NEVER, Resource
+from sizer.engine.verdict import Resources, chance
 from sizer.model.fleet import Fleet, Shape
 from sizer.quantity.units import GB, Number, divide_up
 
 _PLENTY = 10**24  # of nodes, bytes or steps of memory: more than any draw asks for
+
+
+class _Least(NamedTuple):
+    """An amount, and the resources whose floors it was found by."""
+
+    amount: int
+    floors: Resources
 
 
 def solve(duty: Duty, shape: Shape, nodes: int | None = None) -> Fleet:
@@ -33,31 +41,28 @@ def least_nodes(duty: Duty, shape: Shape, memory: Number | None) -> int:
 
     # Whole rounds of the zones only ever help, and so does each node that fills a round.
     found = _least_by_draws(
-        duty, lambda rounds: fleet(rounds * zones), divide_up(likely, zones), ["nodes", "survivors"]
+        duty, lambda rounds: fleet(rounds * zones), divide_up(likely, zones), ("nodes", "survivors")
     )
     if found is None:
         return likely
-    rounds, holds = found
-    return duty.layout.useful_nodes(first_true(lambda nodes: holds(fleet(nodes)), (rounds - 1) * zones, rounds * zones))
+    most = found.amount * zones
+    nodes = first_true(lambda nodes: chance(duty, fleet(nodes), found.floors) >= duty.confidence, most - zones, most)
+    return duty.layout.useful_nodes(nodes)
 
 
-def _least_by_draws(
-    duty: Duty, fleet: Callable[[int], Fleet], guess: int, resources: Collection[Resource]
-) -> tuple[int, Callable[[Fleet], bool]] | None:
-    """The least amount whose fleet reaches the confidence, and the test that it passes. Ceilings are left to the
-    verdict. Where no amount is enough, since something else is short, only the bounds on `resources` are counted.
+def _least_by_draws(duty: Duty, fleet: Callable[[int], Fleet], guess: int, own: Resources) -> _Least | None:
+    """The least amount whose fleet reaches the confidence. Ceilings are left to the verdict.
+
+    Where no amount is enough, since something else is short, only the floors of its `own` resources are counted.
     """
 
-    def holds(counts: Callable[[Bound], bool], fleet: Fleet) -> bool:
-        assert duty.batches is not None
-        return len(duty.batches.draws) - len(failing_draws(duty, fleet, duty.batches, counts)) >= duty.draws_to_hold
+    def is_enough(floors: Resources, amount: int) -> bool:
+        return chance(duty, fleet(amount), floors) >= duty.confidence
 
-    any_floor = partial(holds, lambda bound: not bound.is_most)
-    own_floors = partial(holds, lambda bound: not bound.is_most and bound.resource in resources)
-    tests = map(cache, (any_floor, own_floors))
-    if (test := next((test for test in tests if test(fleet(guess)) or test(fleet(_PLENTY))), None)) is None:
-        return None
-    return first_true_near(lambda amount: test(fleet(amount)), guess, _PLENTY) or _PLENTY, test
+    for floors in (get_args(Resource), own):
+        if is_enough(floors, guess) or is_enough(floors, _PLENTY):
+            return _Least(first_true_near(partial(is_enough, floors), guess, _PLENTY) or _PLENTY, floors)
+    return None
 
 
 def nodes_in_cases(cases: list[Requirements], memory: Number | None) -> int:
@@ -92,9 +97,9 @@ def least_memory(duty: Duty, shape: Shape, nodes: int) -> Number:
     steps = divide_up(max(asked), step)
     if duty.batches:
         found = _least_by_draws(
-            duty, lambda steps: Fleet(nodes, shape.vcpu, steps * step, shape.machine), steps, ["memory"]
+            duty, lambda steps: Fleet(nodes, shape.vcpu, steps * step, shape.machine), steps, ("memory",)
         )
-        steps = found[0] if found else steps
+        steps = found.amount if found else steps
     return steps * step
 
 
@@ -115,5 +120,5 @@ def least_disk(duty: Duty, fleet: Fleet) -> int | None:
     if likely is None or not duty.batches:
         return likely
     # Counted from 1, since the least may be no disk at all.
-    found = _least_by_draws(duty, lambda size: fleet._replace(disk=(size - 1) * GB), likely // GB + 1, ["disk"])
-    return (found[0] - 1) * GB if found else likely
+    found = _least_by_draws(duty, lambda size: fleet._replace(disk=(size - 1) * GB), likely // GB + 1, ("disk",))
+    return (found.amount - 1) * GB if found else likely

@@ -1,6 +1,5 @@
 """Whether a fleet holds. `plan` searches with this function and `check` calls it, so they can't disagree."""
 
-from collections.abc import Callable
 from functools import partial
 from itertools import compress
 from typing import NamedTuple
@@ -14,6 +13,8 @@ from sizer.model.fleet import Fleet
 from sizer.quantity import display
 from sizer.quantity.draws import Draws
 from sizer.quantity.units import Number
+
+Resources = tuple[Resource, ...]
 
 
 class Shortfall(NamedTuple):
@@ -50,18 +51,26 @@ def _missed_bounds(requirements: Requirements, fleet: Fleet) -> list[tuple[Bound
     return missed
 
 
-def failing_draws(
-    duty: Duty, fleet: Fleet, batches: Batches, counts: Callable[[Bound], bool] | None = None
-) -> set[int]:
-    """The draws in which the fleet misses a requirement of any scenario. `counts` picks the bounds to look at."""
-    if not counts and _wrong_architecture(duty, fleet):
+def failing_draws(duty: Duty, fleet: Fleet, batches: Batches, floors: Resources | None = None) -> set[int]:
+    """The draws in which the fleet misses a requirement of any scenario; with `floors`, only the least of those."""
+    if not floors and _wrong_architecture(duty, fleet):
         return set(batches.draws)
     failing: set[int] = set()
     for batch, missed in batches.answers((fleet.vcpu, duty.link_of(fleet)), partial(_missed_bounds, fleet=fleet)):
         for bound, _, is_missed in missed:
-            if not counts or counts(bound):
+            if not floors or (bound.resource in floors and not bound.is_most):
                 failing.update(compress(batch, is_missed.values) if isinstance(is_missed, Draws) else batch)
     return failing
+
+
+def chance(duty: Duty, fleet: Fleet, floors: Resources | None = None) -> float:
+    """The share of draws in which the fleet holds. It is remembered, since a catalogue has many machines alike."""
+    batches = duty.batches
+    assert batches is not None, "only ranges give a chance"
+    key = (fleet._replace(machine=None), duty.link_of(fleet), floors or _wrong_architecture(duty, fleet))
+    if key not in batches.chances:
+        batches.chances[key] = 1 - len(failing_draws(duty, fleet, batches, floors)) / len(batches.draws)
+    return batches.chances[key]
 
 
 def shortfalls(duty: Duty, fleet: Fleet) -> list[Shortfall]:
@@ -80,11 +89,10 @@ def shortfalls(duty: Duty, fleet: Fleet) -> list[Shortfall]:
 
 def _shortfalls_in_draws(duty: Duty, fleet: Fleet, batches: Batches) -> list[Shortfall]:
     """None if the fleet holds in enough draws. Otherwise, those of the likeliest draw in which it doesn't."""
-    failing = failing_draws(duty, fleet, batches)
-    if (holding := len(batches.draws) - len(failing)) >= duty.draws_to_hold:
+    if (reached := chance(duty, fleet)) >= duty.confidence:
         return []
-    cause = f"its chance is {display.chance(holding / len(batches.draws))}, under {display.percent(duty.confidence)}"
-    for number in likeliest_first(duty.service, failing):
+    cause = f"its chance is {display.chance(reached)}, under {display.percent(duty.confidence)}"
+    for number in likeliest_first(duty.service, failing_draws(duty, fleet, batches)):
         exact = duty.outlook.in_draw(number).duty(duty.times)
         if exact and (missed := shortfalls(exact, fleet)):
             return [one._replace(cause=one.cause or cause) for one in missed]

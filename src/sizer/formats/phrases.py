@@ -342,8 +342,10 @@ class Moment(NamedTuple):
         return reconnect(self.step.reconnect if self.step else None)
 
     @property
-    def chance(self) -> str:
-        return f"chance {chance(self.step.chance)}" if self.step and self.step.chance is not None else ""
+    def aside(self) -> str:
+        """The new fleet's chance, and how soon its clients come back."""
+        odds = chance(self.step.chance if self.step else None)
+        return "; ".join(filter(None, (odds and f"chance {odds}", self.reconnect)))
 
 
 def timeline(role: RoleForecast) -> list[Moment]:

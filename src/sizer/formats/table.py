@@ -222,7 +222,7 @@ def _timeline(screen: Screen, role: RoleForecast, months: int) -> None:
     rows = []
     for moment in phrases.timeline(role):
         style = "bold red" if moment.is_failure else "" if moment.step else "yellow"
-        text = "; ".join(filter(None, (phrases.with_cost(moment.text, moment.step), moment.chance, moment.reconnect)))
+        text = "; ".join(filter(None, (phrases.with_cost(moment.text, moment.step), moment.aside)))
         rows.append((screen.text(_month(moment.month)), screen.text(text, style)))
     screen.columns(rows, indent=4, gap=3)
     if outlasts := phrases.outlasts(role, months):

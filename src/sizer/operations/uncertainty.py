@@ -2,15 +2,14 @@
 
 import math
 
+from sizer.engine import verdict
 from sizer.engine.duty import Duty
 from sizer.engine.ranking import causes_of_spread, sampled_loads
 from sizer.engine.sampling import SAMPLE, draw_of
 from sizer.engine.search import search
-from sizer.engine.verdict import failing_draws
 from sizer.model.fleet import Fleet
 from sizer.model.workload import Service
 from sizer.operations.sizes import fleet_size
-from sizer.quantity.ranges import STEPS
 from sizer.quantity.units import divide
 from sizer.results.plan import Cause, FleetSize
 
@@ -25,7 +24,7 @@ def chance(duty: Duty, fleet: Fleet) -> float | None:
     """Rounded down, so that a fleet that fails never shows the confidence."""
     if duty.batches is None:
         return None
-    return math.floor((1 - len(failing_draws(duty, fleet, duty.batches)) / STEPS) * 10_000) / 10_000
+    return math.floor(verdict.chance(duty, fleet) * 10_000) / 10_000
 
 
 def fleets_by_confidence(duty: Duty, planned: Fleet) -> dict[str, FleetSize | None] | None:

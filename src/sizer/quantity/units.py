@@ -125,7 +125,8 @@ def _read_amount(text: str, *, per_time: bool) -> Quantity:
         if counted[1] == "m":
             raise ValueError("'m' is ambiguous; write M for million, or min for minutes")
         return Quantity(_MULTIPLIERS[counted[1]], RATE if counted[2] else PLAIN)
-    raise NoAmount(f"{quoted(text)} is no known unit")
+    hint = " (a range is written `A to B`)" if re.search(r"[-–—~±]\s*[0-9]", text) else ""
+    raise NoAmount(f"{quoted(text)} is no known unit{hint}")
 
 
 def _read_data(unit: re.Match[str], *, per_time: bool) -> Quantity:

@@ -64,6 +64,8 @@ class ConditionsReader:
             elif not is_derived(input, entry.value):
                 if (value := read_value(input, entry, problems)) is not None:
                     read.values[name] = value
+                else:
+                    self.terms.lacks_equals_sign(entry)
             elif term := self.terms.term(f"{service}.{name}"):
                 with problems.gathering():
                     read.values[name] = self.at_medians.get(term)

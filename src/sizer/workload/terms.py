@@ -1,12 +1,13 @@
 """Reading a workload's `let`, and the inputs that are formulas or ranges."""
 
 import keyword
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import cast
 
-from sizer.errors import unknown
+from sizer.errors import quoted, unknown
 from sizer.formula.namespace import Namespace, Reported
 from sizer.formula.parser import Formula, is_zero
 from sizer.formula.scope import Definition, Words
@@ -69,6 +70,13 @@ class TermReader(Namespace):
             return cast(Term, self.resolve(name))
         return None
 
+    def lacks_equals_sign(self, node: Node) -> bool:
+        """Whether text starts with one of the names, as a formula does. If so, that is reported."""
+        first = re.match(r"\(*([^\W\d]\w*)(\.)?", node.value) if isinstance(node.value, str) else None
+        if is_name := bool(first and (self.services.has(first[1]) if first[2] else first[1] in self.lets)):
+            self.problems.add(node.place, f"a formula starts with an equals sign; write {quoted('=' + node.value)}")
+        return is_name
+
     def resolve(self, name: str) -> Definition:
         if "." in name and name not in self.declared:
             self._declare_input(*name.rsplit(".", 1))
@@ -100,6 +108,8 @@ class TermReader(Namespace):
         text = text_of(node.value)
         if _is_formula(text):
             return Computed(name, self._formula(name, node))
+        if self.lacks_equals_sign(node):
+            raise Reported
         value = read_amount_or_range(text, lambda end: parse.quantity(end).value, "amount")
         low, high = (parse.quantity(end).dimension for end in (ends_of(text) if is_range(text) else (text, text)))
         if low != high:
