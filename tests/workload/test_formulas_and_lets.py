@@ -87,6 +87,8 @@ def test_an_unused_let_is_a_note_unless_a_scenario_uses_it():
         ("tps: 1", "scenarios: {x: {set: {let.typo: 1}}}", 6, "unknown let 'typo'"),
         ("tps: 1, nic: =link", "let: {link: 1 Gbps}\nscenarios: {x: {set: {let.link: 2 Gbps}}}", 7, "deployment input"),
         ("tps: 1, nic: =link", "let: {link: 1 Gbps to 2 Gbps}", 5, "describes the fleet"),
+        ("tps: 1 to 2 to 3", "", 5, "more than two ends"),
+        ("tps: 1", "growth: {rate: 1% to 30%, years: 50}", 3, "1,000,000,000, in some draws"),
         ("tps: 0 to 5", "", 5, "starts at zero"),
         ("tps: 150 to 400k", "", 5, "as in 150k to 400k"),
         ("throughput: 1 to 5 Gbps", "", 5, "as in 1 Gbps to 5 Gbps"),
@@ -132,3 +134,8 @@ def test_diff_shows_the_let_that_changed():
     new = workload("keycloak", "logins: =employees / rush", top="let: {employees: 432k, rush: 60 min}")
     said = unwrapped(run("diff", old, new).stdout)
     assert "app let.employees: 216,000 → 432,000 logins: 60/s → 120/s server" in said
+
+
+@pytest.mark.parametrize("formula", ["=b", "=b.c"])
+def test_a_faulty_let_in_a_file_with_no_services(formula):
+    assert "'services' is missing" in refusal(sizer.load_workload, write("w.yaml", f"let: {{a: {formula}}}"))

@@ -72,7 +72,7 @@ class Cases:
         growth = (1 + rate) ** Fraction(month, 12) if isinstance(rate, Draws) else growth_factor(rate, month)
         if growth > limits.GROWTH_FACTOR:
             message = f"growth multiplies the load by more than the limit of {limits.GROWTH_FACTOR:,}"
-            raise bad_input(service.place, message)
+            raise bad_input(service.place, message + (", in some draws" if draw and today.growth.range else ""))
         factor = growth * (scenario.scale * times)
         inputs = {
             name: _multiplied(value, factor) if service.profile.inputs[name].is_demand else value

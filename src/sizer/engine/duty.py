@@ -114,11 +114,10 @@ class Duty:
         if node.machine:
             return node.machine.parts or [node.machine]
         machines = self.service.machines.get(self.role.name) if self.outlook.proposal else None
-        supported = self.service.profile.architectures
-        sized = (
-            one for one in (machines.allowed if machines else ()) if (one.vcpu, one.memory) == (node.vcpu, node.memory)
-        )
-        return [machine for machine in sized if machine.runs(supported)]
+        if machines is None:
+            return []
+        sized = (one for one in machines.allowed if (one.vcpu, one.memory) == (node.vcpu, node.memory))
+        return [machine for machine in sized if machine.runs(self.service.profile.architectures)]
 
     def link_of(self, node: Shape | Fleet) -> Number | None:
         """The slowest of its machines' links. None stands for the profile's default, as an unknown link does."""

@@ -55,7 +55,9 @@ def is_range(text: str) -> bool:
 
 
 def ends_of(text: str) -> tuple[str, str]:
-    low, high = (end.strip() for end in _TO.split(text, maxsplit=1))
+    low, high, *more = (end.strip() for end in _TO.split(text))
+    if more:
+        raise ValueError(f"{quoted(text)} has more than two ends; write A to B")
     return low, high
 
 

@@ -80,13 +80,13 @@ class TermReader(Namespace):
     def resolve(self, name: str) -> Definition:
         if "." in name and name not in self.declared:
             self._declare_input(*name.rsplit(".", 1))
-        elif name not in self.declared and (meant := [key for key in self.services.value if f"{name}-" in key]):
+        elif name not in self.declared and (meant := [key for key, _ in self.services.entries() if f"{name}-" in key]):
             raise ValueError(f"unknown name {name!r}; for a service's input, write service({meant[0]!r}).INPUT")
         return super().resolve(name)
 
     def _declare_input(self, service: str, name: str) -> None:
         if not self.services.has(service):
-            raise ValueError(unknown("service", service, self.services.value))
+            raise ValueError(unknown("service", service, dict(self.services.entries())))
         if (profile := self.profile_of(service)) is None:
             raise Reported
         if name not in profile.inputs:
