@@ -58,8 +58,8 @@ class Remarks:
             self.note(None, "no-headroom", "max_utilization isn't set, so nodes may run at 100% of their figures")
         if service.ranges:
             taken = "ranges are taken as 90% sure and independent, and the profile's figures as exact"
-            draw = f"the figures shown are those of the draw at {display.percent(service.base.policy.confidence)}"
-            self.note(None, "ranges", f"{taken}; {draw}")
+            draw = f"the rest is from the draw at {display.percent(service.base.policy.confidence)}"
+            self.note(None, "ranges", f"{taken}; a chance is for one role alone, to within a point, and {draw}")
         if accuracy := service.profile.accuracy:
             median, worst = display.percent(accuracy.median_error, 2), display.percent(accuracy.worst_error, 2)
             message = f"this profile's error is {median} at the median and {worst} at worst ({accuracy.method})"
