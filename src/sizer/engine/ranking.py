@@ -46,7 +46,9 @@ def _next_power(low: float, high: float) -> float:
 def deciding_shortfalls(duty: Duty, deciding: Duty, fleet: Fleet) -> list[Shortfall]:
     """The verdict, in the words of the draw at the confidence."""
     missed = shortfalls(duty, fleet)
-    return (shortfalls(deciding, fleet) or missed) if missed and deciding is not duty else missed
+    if not missed or deciding is duty:
+        return missed
+    return shortfalls(deciding, fleet) or missed
 
 
 def sampled_loads(duty: Duty, fleet: Fleet) -> list[float]:

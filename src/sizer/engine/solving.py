@@ -8,7 +8,7 @@ from sizer.engine.bisection import first_true, first_true_near
 from sizer.engine.duty import Duty
 from sizer.engine.requirements import Requirements
 from sizer.engine.rules.need import NEVER, Resource
-from sizer.engine.verdict import Resources, chance
+from sizer.engine.verdict import Resources, is_sure_enough
 from sizer.model.fleet import Fleet, Shape
 from sizer.quantity.units import GB, Number, divide_up
 
@@ -46,7 +46,7 @@ def least_nodes(duty: Duty, shape: Shape, memory: Number | None) -> int:
     if found is None:
         return likely
     most = found.amount * zones
-    nodes = first_true(lambda nodes: chance(duty, fleet(nodes), found.floors) >= duty.confidence, most - zones, most)
+    nodes = first_true(lambda nodes: is_sure_enough(duty, fleet(nodes), found.floors), most - zones, most)
     return duty.layout.useful_nodes(nodes)
 
 
@@ -57,7 +57,7 @@ def _least_by_draws(duty: Duty, fleet: Callable[[int], Fleet], guess: int, own: 
     """
 
     def is_enough(floors: Resources, amount: int) -> bool:
-        return chance(duty, fleet(amount), floors) >= duty.confidence
+        return is_sure_enough(duty, fleet(amount), floors)
 
     for floors in (get_args(Resource), own):
         if is_enough(floors, guess) or is_enough(floors, _PLENTY):

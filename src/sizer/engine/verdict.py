@@ -46,7 +46,8 @@ def _missed_bounds(requirements: Requirements, fleet: Fleet) -> list[tuple[Bound
     missed: list[tuple[Bound, Number, bool | Draws]] = []
     for bound in bounds:
         value = has[bound.resource]
-        if (is_missed := value > bound.limit if bound.is_most else value < bound.limit) is not False:
+        is_missed = value > bound.limit if bound.is_most else value < bound.limit
+        if is_missed is not False:
             missed.append((bound, value, is_missed))
     return missed
 
@@ -67,10 +68,15 @@ def chance(duty: Duty, fleet: Fleet, floors: Resources | None = None) -> float:
     """The share of draws in which the fleet holds. It is remembered, since a catalogue has many machines alike."""
     batches = duty.batches
     assert batches is not None, "only ranges give a chance"
-    key = (fleet._replace(machine=None), duty.link_of(fleet), floors or _wrong_architecture(duty, fleet))
+    size, what_is_judged = fleet._replace(machine=None), floors or _wrong_architecture(duty, fleet)
+    key = (size, duty.link_of(fleet), what_is_judged)
     if key not in batches.chances:
         batches.chances[key] = 1 - len(failing_draws(duty, fleet, batches, floors)) / len(batches.draws)
     return batches.chances[key]
+
+
+def is_sure_enough(duty: Duty, fleet: Fleet, floors: Resources | None = None) -> bool:
+    return chance(duty, fleet, floors) >= duty.confidence
 
 
 def shortfalls(duty: Duty, fleet: Fleet) -> list[Shortfall]:
@@ -89,9 +95,9 @@ def shortfalls(duty: Duty, fleet: Fleet) -> list[Shortfall]:
 
 def _shortfalls_in_draws(duty: Duty, fleet: Fleet, batches: Batches) -> list[Shortfall]:
     """None if the fleet holds in enough draws. Otherwise, those of the likeliest draw in which it doesn't."""
-    if (reached := chance(duty, fleet)) >= duty.confidence:
+    if is_sure_enough(duty, fleet):
         return []
-    cause = f"its chance is {display.chance(reached)}, under {display.percent(duty.confidence)}"
+    cause = f"its chance is {display.chance(chance(duty, fleet))}, under {display.percent(duty.confidence)}"
     for number in likeliest_first(duty.service, failing_draws(duty, fleet, batches)):
         exact = duty.outlook.in_draw(number).duty(duty.times)
         if exact and (missed := shortfalls(exact, fleet)):

@@ -3,7 +3,6 @@
 from sizer.engine.cases import Case, growth_factor
 from sizer.engine.duty import Duty
 from sizer.engine.requirements import Requirements
-from sizer.engine.rules.need import equations
 from sizer.engine.search import BALANCED_PERCENT, Search, is_avoided
 from sizer.engine.solving import nodes_in_cases
 from sizer.engine.wording import describe_fleet, describe_limit, describe_rejection
@@ -62,7 +61,7 @@ class _CaseWorking:
         if (reconnects := self.requirements.reconnects) and (storm := reconnects.working(fleet, self.scope)):
             rules.append(self.step("rule", reconnects.name, storm))
         outputs = [
-            self.step("output", output.name, equations(output.formula, self.scope))
+            self.step("output", output.name, output.formula.equations(self.scope))
             for output in (*duty.role.settings, *duty.role.estimates)
             if applies(output.when, self.scope)
         ]
@@ -101,7 +100,7 @@ class _CaseWorking:
             elif isinstance(definition, Figure):
                 figures.append(self.figure(definition, key, value))
             elif isinstance(definition, Let):
-                formulas.append(self.step("formula", definition.name, equations(definition.formula, self.scope)))
+                formulas.append(self.step("formula", definition.name, definition.formula.equations(self.scope)))
         return [*inputs, *figures, *formulas]
 
     def figures_for_reconnects(self, fleet: Fleet, shown: list[Step]) -> list[Step]:
@@ -139,7 +138,7 @@ class _CaseWorking:
         lines = [f"the row of {row.same_as}"] if row.same_as else []
         text = f"{figure.show(reading.value)} {row.basis}".strip()
         if row.formula:
-            lines += equations(row.formula, self.scope)[:-1]
+            lines += row.formula.equations(self.scope)[:-1]
             text = f"= {text}"
         if columns := row.columns:
             if reading.how:

@@ -79,6 +79,13 @@ class Formula:
         value = tree.show_value(self.value(scope), self.type)
         return list(dict.fromkeys([self.text, self.expression.shown(scope, None).text, value]))
 
+    def equations(self, scope: Scope, unit: str = "") -> list[str]:
+        """Its working, a line for each step."""
+        first, *rest = self.working(scope)
+        lines = [first, *(f"= {line}" for line in rest)]
+        lines[-1] += unit
+        return lines
+
 
 def applies(when: Formula | None, scope: Scope) -> bool:
     """Whether a condition holds. One that isn't given always does."""

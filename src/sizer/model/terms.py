@@ -119,8 +119,7 @@ class Computed(Term):
         return f"={self.formula.text}"
 
     def working(self, scope: Scope) -> list[str]:
-        first, *rest = self.formula.working(scope)
-        return [first, *(f"= {line}" for line in rest)]
+        return self.formula.equations(scope)
 
 
 class Fitted(Term):

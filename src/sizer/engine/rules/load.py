@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sizer.engine.rules.need import NEVER, NOTHING_REQUIRED, Bound, Key, Pressure, RuleNeed, equations
+from sizer.engine.rules.need import NEVER, NOTHING_REQUIRED, Bound, Key, Pressure, RuleNeed
 from sizer.formula.scope import Scope
 from sizer.model.fleet import Fleet
 from sizer.model.role import Rule
@@ -63,7 +63,7 @@ class LoadNeed(RuleNeed):
     def working(self, fleet: Fleet, scope: Scope) -> list[str]:
         if not self.busy:
             return []
-        lines = equations(self.rule.formulas["load"], scope, " busy nodes")
+        lines = self.rule.formulas["load"].equations(scope, " busy nodes")
         room = display.percent(self.most_busy)
         if self.idle:
             lines.append(f"idle: {' = '.join(self.rule.formulas['idle'].working(scope))} of each node")

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import ClassVar, Literal, NamedTuple
 
 from sizer.errors import bad_input
-from sizer.formula.parser import Formula
 from sizer.formula.scope import Caveat, Level, Scope
 from sizer.model.failure import Failure
 from sizer.model.figures import Tiers
@@ -158,11 +157,3 @@ class RuleNeed(Need):
     def formula_lines(self, scope: Scope) -> list[str]:
         """A line of working for each of the rule's formulas."""
         return [f"{key}: {' = '.join(formula.working(scope))}" for key, formula in self.rule.formulas.items()]
-
-
-def equations(formula: Formula, scope: Scope, unit: str = "") -> list[str]:
-    """A formula's working, a line for each step."""
-    first, *rest = formula.working(scope)
-    lines = [first, *(f"= {line}" for line in rest)]
-    lines[-1] += unit
-    return lines

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from sizer.engine.rules.need import Bound, Key, Pressure, RuleNeed, equations
+from sizer.engine.rules.need import Bound, Key, Pressure, RuleNeed
 from sizer.formula.scope import Caveat, Level, Scope
 from sizer.model.figures import Tiers
 from sizer.model.fleet import Fleet
@@ -90,7 +90,7 @@ class TierNeed(RuleNeed):
     def working(self, fleet: Fleet, scope: Scope) -> list[str]:
         if not self.demand:
             return []
-        lines = equations(self.rule.formulas["demand"], scope)
+        lines = self.rule.formulas["demand"].equations(scope)
         lines.append(f"÷ {display.percent(self.most_busy)} = {self._placed()}: {self.row}")
         if self.is_beyond:
             demand, top = (
