@@ -160,6 +160,18 @@ roles:
       max_scaleout_per_vs: fleet.nodes
       buffer_se: 0
 
+metrics:   # gauges, which the Controller has already averaged
+  grade: read
+  source: the fixtures of DataDog/integrations-core
+  note: all of a virtual service's traffic counts as TLS
+  queries:
+    tps: sum(max_over_time(avi_l7_client_avg_ssl_handshakes_new{$labels}[$step]))
+      + sum(max_over_time(avi_l7_client_avg_ssl_handshakes_reused{$labels}[$step]))
+    throughput: sum(max_over_time(avi_l4_client_avg_rx_bytes{$labels}[$step]))
+      + sum(max_over_time(avi_l4_client_avg_tx_bytes{$labels}[$step]))
+    requests: sum(max_over_time(avi_l7_client_avg_total_requests{$labels}[$step]))
+    connections: sum(max_over_time(avi_l4_client_max_open_conns{$labels}[$step]))
+
 examples:
   - name: the vendor's 15 cores, 20,000 / 2,000 + 5
     inputs: {tps: 20k, cipher: ec, throughput: 5 Gbps}

@@ -82,6 +82,18 @@ roles:
     settings:
       nbthread: ceil(node.vcpu)
 
+metrics:
+  grade: tried
+  source: HAProxy 2.6
+  note: no label tells TLS from clear, so every frontend that `labels` selects counts as TLS
+  nodes: count(count by (instance) (haproxy_frontend_connections_total{$labels}))
+  queries:
+    tps: sum(rate(haproxy_frontend_connections_total{$labels}[$step]))
+    requests: sum(rate(haproxy_frontend_http_requests_total{$labels}[$step]))
+    throughput: sum(rate(haproxy_frontend_bytes_in_total{$labels}[$step]))
+      + sum(rate(haproxy_frontend_bytes_out_total{$labels}[$step]))
+    connections: sum(max_over_time(haproxy_frontend_current_sessions{$labels}[$step]))
+
 examples:
   - name: the published handshake rate fills four cores
     inputs: {tps: 5200}

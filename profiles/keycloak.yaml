@@ -63,6 +63,25 @@ roles:
       database_most_vcpu: database_batches * database_most_vcpu
       database_write_iops: database_batches * database_iops
 
+metrics:
+  grade: tried
+  source: Keycloak 26.7.3
+  note: they need --metrics-enabled=true and --event-metrics-user-enabled=true
+  nodes: count(count by (instance) (keycloak_user_events_total{$labels}))
+  queries:
+    logins:   # the event `login` would count logins by cookie too
+      query: sum(rate(keycloak_credentials_password_hashing_validations_total{$labels}[$step]))
+      absent_is_zero: true
+    client_grants:
+      query: sum(rate(keycloak_user_events_total{event="client_login",$labels}[$step]))
+      absent_is_zero: true
+    refreshes:
+      query: sum(rate(keycloak_user_events_total{event="refresh_token",$labels}[$step]))
+      absent_is_zero: true
+    logouts:
+      query: sum(rate(keycloak_user_events_total{event="logout",$labels}[$step]))
+      absent_is_zero: true
+
 examples:
   - name: the vendor's example (perf_single_cluster_calculation.adoc at 5ffdbd9)
     inputs: {logins: 45, client_grants: 360, refreshes: 360, logouts: 5}

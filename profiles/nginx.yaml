@@ -68,6 +68,15 @@ roles:
     settings:
       worker_processes: ceil(node.vcpu)
 
+metrics:
+  grade: tried
+  source: nginx 1.22 with its Prometheus exporter
+  note: every new connection counts as a full TLS handshake, since the exporter doesn't tell them apart
+  nodes: count(count by (instance) (nginx_http_requests_total{$labels}))
+  queries:
+    tps: sum(rate(nginx_connections_accepted{$labels}[$step]))
+    requests: sum(rate(nginx_http_requests_total{$labels}[$step]))
+
 examples:
   - name: one cell of the table fills one node
     inputs: {requests: 96808, reply_size: 10 kB}

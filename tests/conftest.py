@@ -12,3 +12,5 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("SIZER_PROFILES", "SIZER_DEBUG", "FORCE_COLOR", "NO_COLOR", "COLUMNS", "GITHUB_WORKSPACE"):
         monkeypatch.delenv(name, raising=False)
+    for name in ("URL", "TOKEN", "TOKEN_FILE", "TENANT", "CA"):
+        monkeypatch.delenv(f"SIZER_PROMETHEUS_{name}", raising=False)

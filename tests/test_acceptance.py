@@ -29,7 +29,10 @@ def test_case(case):
     for name in case.get("copy", []):
         shutil.copy(FOLDER / "files" / name, name)
     line = case.get("run", f"sizer {case.get('command', 'plan')} workload.yaml --format json")
-    result = CliRunner().invoke(app, line.split()[1:])
+    for command in line.replace(">&2", "").split("&&"):
+        result = CliRunner().invoke(app, command.split()[1:])
+        if result.exit_code:
+            break
     exits = case.get("exit", 0)
     assert result.exit_code in (exits if isinstance(exits, list) else [exits]), result.stderr
     assert result.exit_code < 2 or not result.stdout

@@ -53,7 +53,7 @@ def test_no_product_is_named_in_the_source():
 def test_the_public_api():
     assert set(sizer.__all__) == {
         "load_workload", "plan", "check", "forecast", "diff", "Workload", "Plan", "Check", "Forecast", "Diff",
-        "SizerError", "InputError", "NoFitError",
+        "SizerError", "InputError", "NoFitError", "observe", "Observed",
     }  # fmt: skip
 
 

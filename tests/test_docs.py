@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -18,8 +19,10 @@ def blocks(page, language):
 
 
 def set_up(page):
-    for folder in ("examples", "tests"):
-        Path(folder).symlink_to(ROOT / folder)
+    shutil.copytree(
+        ROOT / "examples", "examples", ignore=shutil.ignore_patterns(".terraform")
+    )  # `observe` writes there
+    Path("tests").symlink_to(ROOT / "tests")
     for text in blocks(page, "yaml"):
         if named := re.match(r"# file: (\S+)", text):
             write(named[1], text)
@@ -73,5 +76,6 @@ def test_the_stated_limits_are_the_real_ones():
         f"{limits.DEMAND_COLUMNS} columns", f"{limits.RESULT_BITS:,} bits", f"| {limits.PROFILE_PARTS} |",
         f"| {limits.EXTENDS_DEPTH} |", f"{limits.VALUES:,} keys", f"{limits.CSV_CELLS:,} cells",
         f"| {limits.MANIFEST_BYTES >> 20} MiB", f"{limits.MANIFEST_NESTING} levels", f"| {limits.RANGES} |",
+        f"{limits.HISTORY_STEPS:,} steps", f"{limits.REPLY_BYTES >> 20} MiB, and {limits.REPLY_SECONDS} s",
     ]  # fmt: skip
     assert [each for each in wanted if each not in stated] == []

@@ -1,9 +1,14 @@
 """Every example plans, with headroom set. The arithmetic is beside each answer."""
 
+import shutil
+import subprocess
+from pathlib import Path
+
 import pytest
+import yaml
 
 import sizer
-from tests.helpers import PROFILES, ROOT, codes, size
+from tests.helpers import PROFILES, ROOT, SIZER, codes, run, size, write
 
 FLEETS = {
     "avi": [(6, 16, 13312)],  # 41.7 vCPU / 16 / 70% = 4 survivors
@@ -31,3 +36,26 @@ def test_example(name, fleets):
     services = sizer.plan(sizer.load_workload(ROOT / "examples" / f"{name}.yaml")).services.values()
     assert [size(role) for service in services for role in service.roles.values()] == fleets
     assert not any("no-headroom" in codes(service.notes) for service in services)
+
+
+def test_the_review_example_observes_offline_and_its_file_is_current():
+    folder = shutil.copytree(ROOT / "examples" / "review", Path("review"))
+    committed = (folder / "workload.observed.yaml").read_text()
+    seen = sizer.observe(folder / "workload.yaml").services["login"].seen
+    assert (folder / "workload.observed.yaml").read_text() == committed
+    # It was made up to grow by 60% a year, at 1.42 times the profile's CPU.
+    assert (seen.yearly_trend, seen.cpu_factors["server"]) == (
+        pytest.approx(0.6, abs=0.1),
+        pytest.approx(1.42, abs=0.04),
+    )
+
+
+@pytest.mark.parametrize(("nodes", "opens_one"), [(6, False), (3, True)])
+def test_the_nightly_job_opens_a_pull_request_only_when_the_fleet_runs_out(nodes, opens_one):
+    shutil.copytree(ROOT / "examples" / "review", ".", dirs_exist_ok=True)
+    write("sizing.auto.tfvars.json", {"sizing": {"login": {"server": {"nodes": nodes, "machine": "c6i.xlarge"}}}})
+    job = yaml.safe_load((ROOT / "examples" / "ci" / "github-actions-nightly.yml").read_bytes())["jobs"]["observe"]
+    stand_ins = f'git() {{ :; }}; gh() {{ echo "$*" >>gh.log; }}; sizer() {{ "{SIZER}" "$@"; }}\n'
+    subprocess.run(["bash", "-ec", stand_ins + job["steps"][-1]["run"]], check=True)
+    assert (Path("gh.log").exists() and "pr create" in Path("gh.log").read_text()) == opens_one
+    run("check", "workload.yaml", "--against", "sizing.auto.tfvars.json", "--at", "3")

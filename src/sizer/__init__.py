@@ -6,23 +6,25 @@ from typing import TYPE_CHECKING
 __version__ = "1.0.0"
 
 if TYPE_CHECKING:
-    from sizer.api import check, diff, forecast, load_workload, plan
+    from sizer.api import check, diff, forecast, load_workload, observe, plan
     from sizer.errors import InputError, NoFitError, SizerError
     from sizer.model.workload import Workload
     from sizer.results.check import Check
     from sizer.results.diff import Diff
     from sizer.results.forecast import Forecast
+    from sizer.results.observed import Observed
     from sizer.results.plan import Plan
 
 __all__ = [
-    "Check", "Diff", "Forecast", "InputError", "NoFitError", "Plan", "SizerError", "Workload",
-    "check", "diff", "forecast", "load_workload", "plan",
+    "Check", "Diff", "Forecast", "InputError", "NoFitError", "Observed", "Plan", "SizerError", "Workload",
+    "check", "diff", "forecast", "load_workload", "observe", "plan",
 ]  # fmt: skip
 
 _HOMES = {
     "Check": "results.check",
     "Diff": "results.diff",
     "Forecast": "results.forecast",
+    "Observed": "results.observed",
     "Plan": "results.plan",
     "Workload": "model.workload",
     "InputError": "errors",

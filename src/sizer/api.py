@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from sizer.results.check import Check
     from sizer.results.diff import Diff
     from sizer.results.forecast import Forecast
+    from sizer.results.observed import Observed
     from sizer.results.plan import Plan
 
 FilePath = str | os.PathLike[str]
@@ -44,10 +45,12 @@ def check(
     scenario: str | None = None,
     strict: bool = False,
     assume_nothing: bool = False,
+    max_age: str | None = None,
 ) -> "Check":
     """Judge the workloads' `proposed:` blocks, or the file or files `against`.
 
     With `strict`, a warning fails too; with `assume_nothing`, so does anything that a verdict takes on trust.
+    With `max_age`, such as `30d`, so does an observed history that ended longer ago.
     """
     from sizer.operations.check import check
 
@@ -59,6 +62,7 @@ def check(
         scenario=scenario,
         strict=strict,
         assume_nothing=assume_nothing,
+        max_age=max_age,
     )
 
 
@@ -82,6 +86,25 @@ def diff(old: Workload, new: Workload, *, max_increase: str | None = None) -> "D
     from sizer.operations.diff import diff
 
     return diff(old, new, max_increase=None if max_increase is None else str(max_increase))
+
+
+def observe(
+    path: FilePath,
+    *,
+    prometheus: str | None = None,
+    window: str | None = None,
+    until: str | None = None,
+    step: str | None = None,
+    profile_dirs: Iterable[FilePath] = (),
+) -> "Observed":
+    """Read the history that a workload file asks for, and write the observed file beside it.
+
+    The options are those of `sizer observe`. Any failure raises InputError, and leaves the old file as it was.
+    """
+    from sizer.operations.observe import observe
+
+    library = Library(_paths(profile_dirs))
+    return observe(os.fspath(path), library, prometheus=prometheus, window=window, until=until, step=step)
 
 
 def _paths(given: FilePath | Iterable[FilePath]) -> list[str]:

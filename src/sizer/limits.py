@@ -35,4 +35,10 @@ EXTENDS_DEPTH = 10
 
 DEMAND_COLUMNS = 16
 COLUMN_NAME_LENGTH = 50
+HISTORY_STEPS = 1_000_000  # in one window
+REPLY_BYTES = 64 * MIB
+REPLY_SECONDS = 60
+MOMENTS = 24  # past this, the nearest are merged
+TREND_SLOPE = 100  # a year, in the logarithm of the load
+
 PROBLEMS_SHOWN = 100

@@ -86,9 +86,9 @@ def test_rows_near_saturation_get_no_idle_cost():
 
 
 def test_the_error_is_of_rows_left_out():
-    # Without the last row the cost is 0.01, which predicts 1 where 2 was measured; with it, 0.4 / 30 for the others
-    write("m.csv", "requests (/s),busy_vcpu\n100,1\n100,1\n100,1\n100,2\n")
-    assert "median 33.3%, worst 50.0%" in run("calibrate", "m.csv").stderr
+    # Without the last row the cost is 0.01, which predicts 1 where 1.3 was measured; with it, 0.011 for the others
+    write("m.csv", "requests (/s),busy_vcpu\n100,1\n100,1\n100,1\n100,1.3\n")
+    assert "median 10.0%, worst 23.1%" in run("calibrate", "m.csv").stderr
 
 
 def test_a_cost_is_never_negative():
@@ -133,16 +133,16 @@ def test_as_many_columns_as_the_limit_allows_still_make_a_profile():
         (table(LOADS[:3]), "run at least 1 more"),
         (table([(a, a / 50) for a, _ in LOADS]), "raises throughput while handshakes stays the same"),
         (table([(a, 0) for a, _ in LOADS]), "throughput is zero in every row"),
-        (table().replace("150,", "n/a,"), "m.csv:3:1: row 3, column 'handshakes (/s)': 'n/a' is not a number"),
-        (table().replace("150,", ","), "row 3, column 'handshakes (/s)': the cell is empty"),
+        (table().replace("150,", "many,"), "m.csv:3:1: row 3, column 'handshakes (/s)': 'many' is not a number"),
+        (table(LOADS[:4]).replace("150,", ","), "left out: row 3 (a gap)"),
         (table().replace("150,", "-150,"), "negative"),
-        (table().replace("150,", "NaN,"), "not a number"),
         (table().replace("150,", "1e999,"), "limit"),
-        (table().replace("150,", "150 MB,"), "isn't in the column's unit"),
+        (table().replace("150,", "150 MB,"), "isn't the column's"),
         (table().replace(" (/s)", ""), "it has no unit"),
         (table().replace("(/s)", "(ms)"), "pass --ignore handshakes"),
         (table().replace("busy_vcpu", "cpu_percent"), "the CPU that was used isn't known"),
-        (table().replace("busy_vcpu", "cpu"), "no header row"),
+        (table().replace("busy_vcpu", "cpu"), "pass --cpu 'cpu (vCPU)'"),
+        (table().replace("busy_vcpu", "used"), "The headings found are 'handshakes (/s)', 'throughput (Gb/s)', 'used'"),
         (table().replace(",", ";").replace("1.5", "1,5"), "both decimal commas"),
         ("a (/s);busy_vcpu\n1.000;1\n2.000;2\n3.000;3\n", "a decimal or a thousands mark"),
         (with_column("memory", lambda i: 500), "memory (MiB)"),

@@ -3,7 +3,7 @@ from fractions import Fraction
 import pytest
 
 import sizer
-from sizer.engine.cases import growth_factor
+from sizer.model.growth import Growth
 from tests.helpers import codes, load, profile, refusal
 
 DOUBLING = "growth: {rate: 100%, years: 2}"
@@ -18,7 +18,7 @@ def forecast(*arguments, months=None, **options):
     [("1", 6, "1.414213562374"), ("1", 1, "1.059463094360"), ("0.21", 6, "1.1"), ("0.4", 24, "1.96"), ("0", 7, "1")],
 )
 def test_a_fractional_year_is_rounded_up_at_12_digits(rate, month, factor):
-    assert growth_factor(Fraction(rate), month) == Fraction(factor)
+    assert Growth(Fraction(rate)).factor(month) == Fraction(factor)
 
 
 def test_steps_and_running_out():

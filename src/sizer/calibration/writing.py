@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Decimal
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,12 +16,15 @@ from sizer.calibration.fitting import Fit
 from sizer.calibration.measurements import FULL_NODE, KINDS, Demand
 from sizer.errors import bad_input
 from sizer.model.figures import Basis, Grade
+from sizer.model.profile import Accuracy
 from sizer.quantity import display, parse
 from sizer.quantity.units import GIB, MIB, PLAIN, Number
 from sizer.reading import files
 from sizer.reading.names import read_label
 
 Data = dict[str, Any]
+
+_UNFOLLOWED = "CPU didn't follow the load; test at both lighter and heavier loads"
 
 
 class About(NamedTuple):
@@ -53,9 +57,7 @@ def _blaming(option: str) -> Iterator[None]:
 
 
 def _number(value: float, rounding: str = ROUND_HALF_EVEN) -> str:
-    """Five digits, and never three decimals after a short whole part, which could be taken for thousands."""
-    text = f"{Context(5, rounding).create_decimal(repr(float(value))).normalize():f}"
-    return f"{text}0" if parse.MAYBE_THOUSANDS.fullmatch(text) else text
+    return display.typed(value, 5, rounding)
 
 
 def _amount(value: float, demand: Demand, rounding: str = ROUND_HALF_EVEN) -> str:
@@ -65,7 +67,7 @@ def _amount(value: float, demand: Demand, rounding: str = ROUND_HALF_EVEN) -> st
 def _sizes(fit: Fit) -> list[int]:
     """The nodes that were measured; if the file doesn't say, the least that its busiest row fits."""
     least = max(1, math.ceil(float(fit.measurements.busy.max()) / FULL_NODE))
-    return fit.measurements.sizes[-limits.PROFILE_PARTS :] or [least]
+    return fit.measurements.node_sizes[-limits.PROFILE_PARTS :] or [least]
 
 
 class _Names:
@@ -96,13 +98,15 @@ def profile_text(fit: Fit, about: About) -> str:
     demands = fit.measurements.demands
     names = _Names(demands)
     cpu, warnings = _cpu_rule(fit, names)
+    if not fit.follows_load:
+        warnings.append({"code": "poor-fit", "message": f"this profile fits its measurements poorly: {_UNFOLLOWED}"})
     role = {
         "shapes": {"vcpu": _sizes(fit), "memory_step": "256 MiB"},
         "limits": {"min_vcpu": 0},  # the costs are per vCPU, so another size of node only warns
         "rules": {"cpu": cpu, "memory": _memory_rule(fit, about, names)},
         "warnings": warnings,
     }
-    if not fit.measurements.sizes:
+    if not fit.measurements.node_sizes:
         message = (
             f"the measured node's size wasn't given, so it is taken as {_sizes(fit)[0]} vCPU, from its busiest row"
         )
@@ -117,6 +121,7 @@ def profile_text(fit: Fit, about: About) -> str:
             "median_error": f"{fit.median_error:.1%}",
             "worst_error": f"{min(fit.worst_error, 1e12):.1%}",
             "method": fit.method,
+            "wild_rows": f"{fit.wild_share:.1%}",
         },
         "inputs": {
             demand.name: {
@@ -210,8 +215,16 @@ def report(fit: Fit, about: About) -> list[str]:
         f"{fit.cpu.fixed:.3f} vCPU a node" if fit.has_idle_term else "not fitted; that takes some lightly loaded rows"
     )
     lines += [f"idle cost: {idle}", f"error: median {fit.median_error:.1%}, worst {fit.worst_error:.1%} ({fit.method})"]
-    if not fit.measurements.sizes:
+    if not fit.measurements.node_sizes:
         lines.append(f"assumed: nodes of {_sizes(fit)[0]} vCPU; pass --vcpu for the size that was measured")
     if fit.memory is None and not about.memory:
         lines.append("assumed: 1 GiB a node; pass --memory, or add a column `memory (MiB)`")
-    return lines + [f"left out: {column}" for column in fit.measurements.left_out]
+    accuracy = Accuracy(_share(fit.median_error), _share(fit.worst_error), fit.method, _share(fit.wild_share))
+    if fault := accuracy.fault if fit.follows_load else _UNFOLLOWED:
+        lines.append(f"warning: every plan will warn poor-fit, since {fault}")
+    return lines + fit.measurements.remarks
+
+
+def _share(value: float) -> Number:
+    """As the profile has it."""
+    return Fraction(f"{value:.3f}")

@@ -10,7 +10,7 @@ from sizer.errors import quoted
 from sizer.model.machine import Catalogue, Machine
 from sizer.quantity import parse
 from sizer.quantity.units import MBPS, MIB, Number, exact
-from sizer.reading.tables import Table, cell_number, read_table
+from sizer.reading.tables import Table, cell_number, column_key, read_table
 from sizer.reading.validation import Problems
 
 T = TypeVar("T")
@@ -27,8 +27,12 @@ class MachineList(NamedTuple):
     unused: list[str]
 
 
+def _is_header(headings: list[str]) -> bool:
+    return is_header([column_key(heading) for heading in headings])
+
+
 def read_machine_list(path: str) -> MachineList:
-    table = read_table(path, is_header, f"it needs {', '.join(REQUIRED.values())}", may_be_aligned=True)
+    table = read_table(path, _is_header, f"it needs {', '.join(REQUIRED.values())}", may_be_aligned=True)
     columns, unused = read_headings(table)
     problems = Problems()
     cells = _Cells(table, columns, problems)

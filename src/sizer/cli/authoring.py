@@ -129,19 +129,22 @@ def schema(kind: str, output: str | None, folders: Names) -> None:
 @click.argument("csv", type=options.FILE)
 @click.option("--name", help="The profile's name; by default the file's.")
 @options.output
+@click.option("--demand", "demands", multiple=True, metavar="COLUMN", help="Fit only this column; may be repeated.")
+@click.option("--cpu", metavar="COLUMN", help="The column of the CPU that was used.")
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out; may be repeated.")
 @click.option("--vcpu", type=click.IntRange(1, 4096), metavar="N", help="The node's vCPU, if no column has it.")
 @click.option("--memory", metavar="SIZE", help="The memory that a node needs, if no column has it.")
 @click.option("--tested-on", metavar="TEXT", help="The hardware and software that were measured.")
 @click.option("--year", type=click.IntRange(1950, 9999), metavar="YEAR", help="When they were measured.")
 def calibrate(
-    csv: str, name: str | None, output: str | None, ignore: Names, vcpu: int | None, memory: str | None,
-    tested_on: str | None, year: int | None,
+    csv: str, name: str | None, output: str | None, demands: Names, cpu: str | None, ignore: Names, vcpu: int | None,
+    memory: str | None, tested_on: str | None, year: int | None,
 ) -> None:  # fmt: skip
     """Fit a profile to your own measurements.
 
-    Each row is one node under one load: `busy_vcpu` (or `cpu_percent` with `vcpu`), and a column for each kind
-    of demand with its unit, such as `requests (/s)`. The report goes to stderr.
+    Each row is one node under one load: `busy_vcpu` (or `CPU %` with --vcpu), and a column for each kind
+    of demand with its unit, such as `Requests/s`. A COLUMN may be followed by its unit: 'calls (/s)'.
+    The report goes to stderr.
 
     \b
     Example:
@@ -150,10 +153,10 @@ def calibrate(
     protect([csv], output)
     with showing_status("fitting"):
         with needing("calibrate"):
-            from sizer.calibration import fitting, measurements, writing
+            from sizer.calibration import columns, fitting, measurements, writing
 
         about = writing.About.given(csv, name=name, memory=memory, tested_on=tested_on, year=year)
-        fit = fitting.fit(measurements.read_measurements(csv, ignore, vcpu))
+        fit = fitting.fit(measurements.read_measurements(csv, columns.Wanted(demands, cpu, ignore), vcpu))
         text = writing.profile_text(fit, about)
     write(text, output)
     say(*writing.report(fit, about))

@@ -15,7 +15,7 @@ QUIET_SECONDS = 2
 
 
 @contextmanager
-def showing_progress() -> Iterator[Track]:
+def showing_progress(quiet_seconds: float | None = None) -> Iterator[Track]:
     if not (sys.stderr and sys.stderr.isatty()):
         yield untracked
         return
@@ -25,7 +25,7 @@ def showing_progress() -> Iterator[Track]:
     def track(items: Collection[Item], doing: str) -> Iterator[Item]:
         nonlocal status
         for done, item in enumerate(items):
-            if time.monotonic() - started >= QUIET_SECONDS:
+            if time.monotonic() - started >= (QUIET_SECONDS if quiet_seconds is None else quiet_seconds):
                 text = f"{doing} {done:,} of {len(items):,}"
                 status = status or stack.enter_context(_status(text))
                 status.update(text)

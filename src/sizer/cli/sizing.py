@@ -97,13 +97,15 @@ def plan(
 @options.output
 @options.strict
 @click.option("--assume-nothing", is_flag=True, help="Exit 1 if a verdict takes zones, disk or link speed on trust.")
+@click.option("--max-age", metavar="TIME", help="Exit 1 if an observed history ended longer ago, such as 30d.")
 @options.overrides
 @options.at
 @options.scenario
 @options.profiles
 def check(
     workloads: Names, against: Names, only: Names, format: str, output: str | None, strict: bool,
-    assume_nothing: bool, overrides: dict[str, str], at: int | None, scenario: str | None, folders: Names,
+    assume_nothing: bool, max_age: str | None, overrides: dict[str, str], at: int | None, scenario: str | None,
+    folders: Names,
 ) -> None:  # fmt: skip
     """Judge a proposed fleet: exit 0 if it holds, 1 if not.
 
@@ -126,6 +128,7 @@ def check(
             scenario=scenario,
             strict=strict,
             assume_nothing=assume_nothing,
+            max_age=max_age,
             track=track,
         )
         text = load_format(format, output, track).check(result)

@@ -1,22 +1,25 @@
-"""A workload's cases: each is one service's inputs and policy, at a month, in a scenario."""
+"""A workload's cases: each is one service's inputs and policy, at a month, in a scenario, at a moment."""
 
 from collections.abc import Mapping
-from fractions import Fraction
-from functools import lru_cache
 from typing import NamedTuple, cast
 
 from sizer import limits
 from sizer.errors import bad_input, unknown
 from sizer.formula.scope import Value
 from sizer.model.failure import Placement
+from sizer.model.history import Moment
 from sizer.model.policy import Policy
 from sizer.model.proposal import Proposal
 from sizer.model.terms import Draw
 from sizer.model.workload import Conditions, Scenario, Service, Workload
-from sizer.quantity.draws import Draws
-from sizer.quantity.units import Number, divide_up, exact
+from sizer.quantity.units import Number
 
-_TWELVE_DECIMALS = 10**12
+
+class Situation(NamedTuple):
+    """A scenario, at one observed moment where the service has any."""
+
+    scenario: Scenario
+    moment: Moment | None
 
 
 class Case(NamedTuple):
@@ -29,6 +32,7 @@ class Case(NamedTuple):
     scale: Number
     month: int
     placement: Placement | None = None
+    moment: str | None = None
 
     def as_deployed(self, proposal: Proposal) -> "Case":
         """With what the proposal says of itself in place of what the workload says."""
@@ -63,13 +67,22 @@ class Cases:
         """The conditions whose policy and growth head the result."""
         return self.scenarios[0].conditions[service.name]
 
-    def of(self, service: Service, scenario: Scenario, month: int, *, times: Number, draw: Draw | None) -> Case:
+    def situations(self, service: Service) -> list[Situation]:
+        found = []
+        for scenario in self.scenarios:
+            moments = scenario.conditions[service.name].moments
+            found += [Situation(scenario, moment) for moment in moments] or [Situation(scenario, None)]
+        return found
+
+    def of(self, service: Service, situation: Situation, month: int, *, times: Number, draw: Draw | None) -> Case:
         """With its demand multiplied by `times`. With no `draw`, each range is at its median."""
+        scenario, moment = situation
         today = scenario.conditions[service.name]
+        if moment:
+            today = today._replace(inputs={**today.inputs, **moment.inputs})
         if draw:
             today = today.drawn(draw)
-        rate = today.growth.rate
-        growth = (1 + rate) ** Fraction(month, 12) if isinstance(rate, Draws) else growth_factor(rate, month)
+        growth = today.growth.factor(month)
         if growth > limits.GROWTH_FACTOR:
             message = f"growth multiplies the load by more than the limit of {limits.GROWTH_FACTOR:,}"
             raise bad_input(service.place, message + (", in some draws" if draw and today.growth.range else ""))
@@ -79,28 +92,18 @@ class Cases:
             for name, value in today.inputs.items()
         }
         name = scenario.name if len(self.workload.scenarios) > 1 else None
-        return Case(name=name, inputs=inputs, policy=today.policy, today=today, scale=scenario.scale, month=month)
+        return Case(
+            name=name,
+            inputs=inputs,
+            policy=today.policy,
+            today=today,
+            scale=scenario.scale,
+            month=month,
+            moment=moment.at if moment else None,
+        )
 
 
 def _multiplied(demand: Value, factor: Number) -> Value:
     if isinstance(demand, dict):
         return {key: amount * factor for key, amount in demand.items()}
     return cast(Number, demand) * factor
-
-
-@lru_cache(maxsize=2048)
-def growth_factor(rate: Number, month: int) -> Number:
-    """Exact for whole years. In between it is irrational, and is rounded up at 12 decimals."""
-    yearly = Fraction(1 + rate)
-    if month % 12 == 0:
-        return exact(yearly ** (month // 12))
-    twelfth_power = divide_up(yearly**month * _TWELVE_DECIMALS**12, 1)
-    return exact(Fraction(_twelfth_root_up(twelfth_power), _TWELVE_DECIMALS))
-
-
-def _twelfth_root_up(power: int) -> int:
-    """Newton's method in whole numbers, from a start that is too high."""
-    root: int = 2 ** divide_up(power.bit_length(), 12)
-    while (lower := (11 * root + power // root**11) // 12) < root:
-        root = lower
-    return root if root**12 == power else root + 1

@@ -4,19 +4,20 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
 
 from sizer.engine.batches import Batches
-from sizer.engine.cases import Cases
+from sizer.engine.cases import Cases, Situation
 from sizer.engine.requirements import Requirements, RoleCase
 from sizer.engine.rules import KINDS
 from sizer.engine.sampling import EVERY_DRAW, Batch, draw_of, likeliest_first
 from sizer.errors import bad_input
 from sizer.formula.scope import Level
 from sizer.model.fleet import Fleet, Shape
+from sizer.model.growth import step_at
 from sizer.model.inputs import Input
 from sizer.model.machine import Machine
 from sizer.model.proposal import Proposal
 from sizer.model.role import Mode, Role
 from sizer.model.terms import Draw
-from sizer.model.workload import Scenario, Service
+from sizer.model.workload import Service
 from sizer.quantity.draws import Draws
 from sizer.quantity.units import Number
 
@@ -40,13 +41,17 @@ class Outlook(NamedTuple):
     def in_draw(self, number: int) -> "Outlook":
         return self._replace(draw=draw_of(self.service, number))
 
+    def at_step(self, step: int) -> "Outlook":
+        """For a service whose trend is all that is uncertain: in one of that trend's futures."""
+        return self._replace(draw=dict.fromkeys(self.service.ranges, step))
+
     def at_medians(self) -> "Outlook":
         return self._replace(draw={})
 
     def duty(self, times: Number = 1) -> "Duty | None":
         """With demand multiplied by `times`. None when no case has demand for the role, in any draw."""
         role_cases = self._role_cases(times)
-        if self.draw is not None or not self.service.ranges:
+        if self.draw is not None or not self.service.needs_draws:
             return Duty(self, role_cases) if role_cases else None
         batches = self.batches(EVERY_DRAW, times)
         if not role_cases and (with_demand := batches.with_demand()):
@@ -56,17 +61,18 @@ class Outlook(NamedTuple):
     def batches(self, draws: Batch, times: Number | Mapping[int, float]) -> Batches:
         """`times` may differ from draw to draw."""
 
-        def role_case(scenario: Scenario, batch: Batch) -> RoleCase | None:
+        def role_case(situation: Situation, batch: Batch) -> RoleCase | None:
             each = cast(Number, Draws(times[number] for number in batch)) if isinstance(times, Mapping) else times
-            return self._role_case(scenario, each, draw_of(self.service, batch))
+            return self._role_case(situation, each, draw_of(self.service, batch))
 
-        return Batches(self.cases.scenarios, draws, role_case)
+        return Batches(self.cases.situations(self.service), draws, role_case)
 
     def _role_cases(self, times: Number) -> list[RoleCase]:
-        return [found for scenario in self.cases.scenarios if (found := self._role_case(scenario, times, self.draw))]
+        situations = self.cases.situations(self.service)
+        return [found for situation in situations if (found := self._role_case(situation, times, self.draw))]
 
-    def _role_case(self, scenario: Scenario, times: Number, draw: Draw | None) -> RoleCase | None:
-        case = self.cases.of(self.service, scenario, self.month, times=times, draw=draw)
+    def _role_case(self, situation: Situation, times: Number, draw: Draw | None) -> RoleCase | None:
+        case = self.cases.of(self.service, situation, self.month, times=times, draw=draw)
         return RoleCase.if_needed(self.role, case.as_deployed(self.proposal) if self.proposal else case)
 
 
@@ -93,7 +99,14 @@ class Duty:
         self.optimize = self.first.case.policy.optimize
         self._requirements: dict[tuple[Number, Number | None], list[Requirements]] = {}
 
+    @property
+    def is_uncertain(self) -> bool:
+        """A trend says nothing new of month 0."""
+        return bool(self.batches or (self.service.ranges and self.outlook.month))
+
     def with_confidence(self, confidence: Number) -> "Duty":
+        if self.batches is None:
+            return self.outlook.at_step(step_at(confidence)).duty() or self
         other = Duty(self.outlook, self.role_cases, self.batches, self.times)
         other.confidence = confidence
         return other

@@ -4,11 +4,13 @@ import math
 from fractions import Fraction
 from statistics import StatisticsError, correlation
 
+from sizer.engine.bisection import first_true_near
 from sizer.engine.duty import Duty
 from sizer.engine.sampling import SAMPLE, likeliest_first, steps_of_range
 from sizer.engine.verdict import Shortfall, failing_draws, shortfalls
 from sizer.model.fleet import Fleet
-from sizer.quantity.ranges import scores
+from sizer.model.growth import step_at
+from sizer.quantity.ranges import STEPS, scores
 
 # Multiples of the load are searched as powers of two. Past this one, a fleet holds everything or nothing.
 _WIDEST = 32.0
@@ -49,6 +51,17 @@ def deciding_shortfalls(duty: Duty, deciding: Duty, fleet: Fleet) -> list[Shortf
     if not missed or deciding is duty:
         return missed
     return shortfalls(deciding, fleet) or missed
+
+
+def chance_by_trend(duty: Duty, fleet: Fleet) -> float:
+    """The share of a trend's futures in which the fleet holds. They are in order, so it is found by bisection."""
+
+    def fails(futures: int) -> bool:
+        in_future = duty.outlook.at_step(futures - 1).duty()
+        return bool(in_future and shortfalls(in_future, fleet))
+
+    fails_at = first_true_near(fails, guess=step_at(duty.confidence) + 1, most=STEPS)
+    return 1 if fails_at is None else (fails_at - 1) / STEPS
 
 
 def sampled_loads(duty: Duty, fleet: Fleet) -> list[float]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from sizer.engine.duty import Duty
+from sizer.engine.history_notes import history_notes
 from sizer.engine.reconnects import clients_left_out
 from sizer.engine.requirements import Requirements
 from sizer.formula.parser import applies
@@ -27,6 +28,9 @@ def fleet_warnings(duty: Duty, requirements: Requirements, fleet: Fleet, scope: 
         sizes = least if least == most else f"{least} to {most}"
         message = f"the figures are for nodes of {sizes} vCPU, and these have {display.digits(fleet.vcpu)}"
         found.append(Caveat("extrapolated", message, about="shape"))
+    case = requirements.case
+    if (trend := case.today.growth.trend) and (doubt := trend.doubt(case.month)):
+        found.append(Caveat("extrapolated", doubt, about="trend"))
     found += [caveat for need in requirements.needs for caveat in need.warnings()]
     if requirements.reconnects and requirements.reconnects.deadline:
         found += requirements.reconnects.doubts(fleet)
@@ -56,7 +60,7 @@ class Remarks:
         self.add([], service.remarks.notes)
         if not service.base.policy.sets_headroom:
             self.note(None, "no-headroom", "max_utilization isn't set, so nodes may run at 100% of their figures")
-        if service.ranges:
+        if service.needs_draws:
             taken = "ranges are taken as 90% sure and independent, and the profile's figures as exact"
             draw = f"the rest is from the draw at {display.percent(service.base.policy.confidence)}"
             self.note(None, "ranges", f"{taken}; a chance is for one role alone, to within a point, and {draw}")
@@ -64,6 +68,10 @@ class Remarks:
             median, worst = display.percent(accuracy.median_error, 2), display.percent(accuracy.worst_error, 2)
             message = f"this profile's error is {median} at the median and {worst} at worst ({accuracy.method})"
             self.note(None, "profile-error", message)
+            if fault := accuracy.fault:
+                self.warn(None, "poor-fit", f"this profile fits its measurements poorly: {fault}; measure again")
+        if history := service.history:
+            self.add(history.warnings, [*history_notes(service, history), *history.notes])
 
     def warn(self, role: str | None, code: str, message: str, about: str | None = None) -> None:
         self._warnings.setdefault((role, code, about or message), self._remark(role, code, message))
@@ -152,7 +160,7 @@ def _skipped_architectures(machines: Machines, supported: tuple[str, ...]) -> It
     skipped = [machine for machine in machines.allowed if not machine.runs(supported)]
     for architecture in sorted({name for machine in skipped for name in machine.architectures} - _COMMON_ARCHITECTURES):
         names = [machine.name for machine in skipped if architecture in machine.architectures]
-        listed = ", ".join(names[:3]) + (", ..." if len(names) > 3 else "")
+        listed = display.listed(names, 3)
         yield Remark(
             "unknown-architecture", f"the architecture {architecture!r} is unknown, so {listed} can't be chosen"
         )

@@ -2,12 +2,12 @@
 
 from functools import partial
 from itertools import compress
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from sizer.engine.batches import Batches
 from sizer.engine.duty import Duty
 from sizer.engine.requirements import Requirements
-from sizer.engine.rules.need import Bound, Resource
+from sizer.engine.rules.need import NEVER, Bound, Need, Pressure, Resource
 from sizer.engine.sampling import likeliest_first
 from sizer.model.fleet import Fleet
 from sizer.quantity import display
@@ -24,6 +24,7 @@ class Shortfall(NamedTuple):
     bound: Bound
     has: Number
     cause: str | None = None  # why it has so little, where that isn't plain
+    moment: str | None = None
 
     @property
     def gap(self) -> Number:
@@ -87,10 +88,27 @@ def shortfalls(duty: Duty, fleet: Fleet) -> list[Shortfall]:
     for requirements in duty.on(fleet):
         for bound, value, _ in _missed_bounds(requirements, fleet):
             cause = requirements.failure.why_so_few(fleet.nodes) if bound.resource == "survivors" else None
-            missed.append(Shortfall(requirements.case.name, bound, value, cause=cause))
+            missed.append(Shortfall(requirements.case.name, bound, value, cause=cause, moment=requirements.case.moment))
+    if duty.service.history:
+        missed = _at_worst_moments(missed)
     if bound_missed := _wrong_architecture(duty, fleet):
         missed.append(Shortfall(requirements.case.name, bound_missed, has=0))
     return missed
+
+
+def _at_worst_moments(missed: list[Shortfall]) -> list[Shortfall]:
+    """Of the moments at which a scenario misses a bound, the one at which it misses by most."""
+
+    def badness(shortfall: Shortfall) -> tuple[Number, Pressure]:
+        asked_by = shortfall.bound.asked_by
+        is_plain = isinstance(asked_by, str) or shortfall.bound.limit >= NEVER
+        return shortfall.gap, () if is_plain else cast(Need, asked_by).pressure()
+
+    alike: dict[object, list[Shortfall]] = {}
+    for shortfall in missed:
+        bound = shortfall.bound
+        alike.setdefault((shortfall.scenario, bound.rule, bound.resource, bound.is_most), []).append(shortfall)
+    return [max(at_moments, key=badness) for at_moments in alike.values()]
 
 
 def _shortfalls_in_draws(duty: Duty, fleet: Fleet, batches: Batches) -> list[Shortfall]:

@@ -4,7 +4,7 @@ from sizer.engine.rules.need import Bound, Resource
 from sizer.engine.search import Rejection
 from sizer.engine.verdict import Shortfall
 from sizer.model.fleet import Fleet
-from sizer.quantity import display
+from sizer.quantity import display, times
 from sizer.quantity.units import MIB, SIZE, Number, divide_up
 
 _COUNTED: dict[Resource, str] = {"nodes": "node", "survivors": "survivor"}
@@ -33,7 +33,8 @@ def describe_shortfall(shortfall: Shortfall) -> str:
     cause = f" ({shortfall.cause})" if shortfall.cause else ""
     if isinstance(bound.asked_by, str):
         return f"{describe_limit(bound)}; {actual}{cause}"
-    return bound.asked_by.shortfall(bound, f"{in_words(resource, bound.limit)}; {actual}") + cause
+    when = f"at the peak of {times.shown(shortfall.moment)}, " if shortfall.moment else ""
+    return when + bound.asked_by.shortfall(bound, f"{in_words(resource, bound.limit)}; {actual}") + cause
 
 
 def describe_fleet(fleet: Fleet) -> str:

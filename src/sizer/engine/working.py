@@ -1,6 +1,6 @@
 """`--explain`: the steps that led to a fleet, read back from the scopes that worked them out."""
 
-from sizer.engine.cases import Case, growth_factor
+from sizer.engine.cases import Case
 from sizer.engine.duty import Duty
 from sizer.engine.requirements import Requirements
 from sizer.engine.search import BALANCED_PERCENT, Search, is_avoided
@@ -27,18 +27,17 @@ _CHOICES: dict[Optimize, str] = {
 }
 
 
-def working_of(duty: Duty, fleet: Fleet, scopes: list[Scope], found: Search, chance: float | None) -> list[Step]:
-    """`scopes` has each case's scope on this fleet."""
+def working_of(duty: Duty, fleet: Fleet, cases: list[Requirements], found: Search, chance: float | None) -> list[Step]:
     pin = duty.service.pin(duty.role.name)
     steps = []
-    if chance is not None:
+    if chance is not None and duty.service.needs_draws:
         lines = [
             f"the fleet holds in {display.chance(chance)} of {STEPS:,} draws of the ranges",
             f"ranked by the load that it holds in each, this is the draw at {display.percent(duty.confidence)}",
         ]
         steps.append(Step(scenario=None, kind="fleet", name="chance", lines=lines))
-    for requirements, scope in zip(duty.on(fleet), scopes, strict=True):
-        steps += _CaseWorking(requirements, scope).steps(duty, fleet, pin)
+    for requirements in cases:
+        steps += _CaseWorking(requirements, requirements.fleet_scope(fleet)).steps(duty, fleet, pin)
     return [*steps, Step(scenario=None, kind="fleet", name="shape", lines=_choice(duty, fleet, found, pin))]
 
 
@@ -51,7 +50,7 @@ class _CaseWorking:
         self.case: Case = requirements.case
 
     def step(self, kind: StepKind, name: str, lines: list[str], grade: str | None = None) -> Step:
-        return Step(scenario=self.case.name, kind=kind, name=name, lines=lines, grade=grade)
+        return Step(scenario=self.case.name, kind=kind, name=name, lines=lines, grade=grade, moment=self.case.moment)
 
     def steps(self, duty: Duty, fleet: Fleet, pin: Pin) -> list[Step]:
         # Rules and outputs come first: showing them reads the last few figures into the scope.
@@ -90,7 +89,10 @@ class _CaseWorking:
             scope.get(term)
         read = {definition for definition, _, _ in scope.worked_out()}  # a branch that isn't taken may have no value
         terms = [*(term for term in with_sources(terms) if term in read), *filter(None, [today.growth.range])]
-        return [self.step("formula", term.name, term.working(scope)) for term in terms]
+        steps = [self.step("formula", term.name, term.working(scope)) for term in terms]
+        if trend := today.growth.trend:
+            steps.append(self.step("formula", "growth", trend.working(self.case.month, today.growth.sureness)))
+        return steps
 
     def named_values(self) -> list[Step]:
         inputs, figures, formulas = [], [], []
@@ -122,11 +124,12 @@ class _CaseWorking:
         return self.step("input", input.name, [text], grade)
 
     def multipliers(self) -> list[str]:
-        case, rate = self.case, self.case.today.growth.rate
+        case, growth = self.case, self.case.today.growth
         found = []
-        if (growth := growth_factor(rate, case.month)) != 1:
+        if (factor := growth.factor(case.month)) != 1:
             period = display.counted(case.month, "month")
-            found.append(f"{display.digits(growth, 13)} ({display.percent(rate)} a year, {period})")
+            rate = "observed growth" if growth.trend else f"{display.percent(growth.rate)} a year"
+            found.append(f"{display.digits(factor, 13)} ({rate}, {period})")
         if case.scale != 1:
             found.append(f"{display.digits(case.scale)} (scale)")
         return found
@@ -158,6 +161,7 @@ class _CaseWorking:
             grade=evidence.grade,
             source=evidence.citation or None,
             profile=evidence.profile,
+            moment=self.case.moment,
         )
 
     def nodes(self, fleet: Fleet, pin: Pin) -> Step:

@@ -6,7 +6,8 @@ from typing import TextIO
 
 _SIGNS = {"×": "x", "÷": "/", "−": "-", "◀": "<", "→": ">", "§": "s.", "’": "'"}
 _BARS = dict.fromkeys("█▉▊▋▌", "#") | dict.fromkeys("▍▎▏", " ")
-_STAND_INS = str.maketrans(_SIGNS | _BARS)
+_SPARKS = dict(zip("▁▂▃▄▅▆▇", "_.-~=+*", strict=True))
+_STAND_INS = str.maketrans(_SIGNS | _BARS | _SPARKS)
 
 
 def shows_unicode(stream: TextIO) -> bool:

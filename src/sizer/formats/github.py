@@ -32,6 +32,10 @@ class GithubFormat(Format):
                     lines.append(
                         _annotation(level, verdict.location, title=f"{name}.{role}: taken on trust", message=message)
                     )
+            if service.outdated:
+                lines.append(
+                    _annotation("error", service.location, title=f"{name}: old history", message=service.outdated)
+                )
             for warning in service.unaccepted:
                 level = "error" if result.strict else "warning"
                 lines.append(

@@ -22,6 +22,8 @@ class JunitFormat(Format):
                         *warnings,
                     ]
                     _case(suite, f"{name}.{role}", verdict.location, faults=phrases.why_it_fails(verdict), said=said)
+                if service.outdated:
+                    _case(suite, f"{name}: recent history", service.location, faults=[service.outdated], said=[])
                 if result.assume_nothing:
                     assumed = [
                         f"{role}: {line}"

@@ -48,6 +48,7 @@ class MarkdownFormat(Format):
         reasons = [
             _item(f"{name}.{role}", line) for name, role, verdict in verdicts for line in phrases.why_it_fails(verdict)
         ]
+        reasons += [_item(name, service.outdated) for name, service in services if service.outdated]
         return _document(
             f"## Capacity check: {phrases.check_summary(result)}",
             _table(_judged(name, role, verdict) for name, role, verdict in verdicts),

@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from sizer.quantity import display
-from sizer.quantity.units import GIB, MIB
+from sizer.quantity import display, times
+from sizer.quantity.units import DURATION, GIB, MIB
 from sizer.results.plan import (
     NO_FIT,
     Cause,
@@ -18,6 +18,7 @@ from sizer.results.plan import (
     Remark,
     Remarked,
     RolePlan,
+    Seen,
     ServicePlan,
     Step,
     Totals,
@@ -173,13 +174,23 @@ def policy(service: ServicePlan) -> str:
     standby = f", {_HA[used.ha]}" if used.ha == "active-standby" else ""
     deadline = f", clients back within {display.digits(used.reconnect_within)} s" if used.reconnect_within else ""
     sure = f", {display.percent(round(used.confidence, 6))} sure" if used.confidence else ""
-    grown = (growth + (" at the median" if sure else "")) if service.growth_factor != 1 else ""
+    grown = (
+        (growth + (" at the median" if sure and not service.growth_is_observed else ""))
+        if service.growth_factor != 1
+        else ""
+    )
     return f"{busy}{zones}{standby}, {_SURVIVES[used.survive]}{deadline}{sure}{grown}"
 
 
 def product(service: ServicePlan) -> str:
     dated = "undated figures" if service.profile_years == "undated" else f"figures from {service.profile_years}"
     return f"{service.profile_title}, {dated}"
+
+
+def span_seen(seen: Seen) -> str:
+    seconds = times.seconds_between(seen.start, seen.end) + seen.step_seconds
+    length, step = (display.amount(round(span), DURATION, 3) for span in (seconds, seen.step_seconds))
+    return f"{length} of {seen.source}, {seen.start[:10]} to {seen.end[:10]}, every {step}"
 
 
 def peak(constraints: dict[str, Constraint]) -> float | None:
@@ -289,6 +300,8 @@ def check_summary(result: Check) -> str:
     text = f"{sum(verdicts):,} of {display.counted(len(verdicts), 'role')} passed"
     if refused := sum(len(service.unaccepted) for service in services if result.strict):
         text += f", and --strict refuses {display.counted(refused, 'warning')}"
+    if outdated := sum(bool(service.outdated) for service in services):
+        text += f", and --max-age refuses the history of {display.counted(outdated, 'service')}"
     if assumed := sum(len(verdict.assumed) for service in services for verdict in service.roles.values()):
         count = display.counted(assumed, "assumption")
         if result.assume_nothing:

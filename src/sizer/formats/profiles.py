@@ -49,6 +49,9 @@ def reference(profile: Profile, stream: TextIO | None) -> str:
         _facts(screen, {name: formula.text for name, formula in profile.lets.items()})
     for role in profile.roles.values():
         _role(screen, role)
+    if metrics := profile.metrics:
+        _title(screen, f"Queries for `sizer observe`, {metrics.evidence}")
+        _facts(screen, {name: query.text for name, query in metrics.queries.items()} | {"note": metrics.note})
     _title(screen, "Sources")
     for source in profile.sources:
         screen.say(", ".join(str(part) for part in (source.title, source.publisher, source.year) if part), indent=2)

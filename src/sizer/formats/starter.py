@@ -9,6 +9,7 @@ import yaml
 from sizer.model.inputs import Input
 from sizer.model.profile import Profile
 from sizer.quantity.display import printable
+from sizer.reading.yaml_writing import TextDumper
 
 _HEAD = """\
 # The amounts are examples: put in your own peak load, then run `sizer plan` on this file.
@@ -29,12 +30,6 @@ _SAMPLES = {
     "flag": "false",
 }
 _LINE = 95
-
-
-class _TextDumper(yaml.SafeDumper):
-    """sizer reads every scalar as text, so `2500` and `false` need no quotes."""
-
-    yaml_implicit_resolvers = {}
 
 
 def starter(profiles: dict[str, Profile]) -> str:
@@ -91,6 +86,6 @@ def _yaml(value: object) -> str:
     """On one line. It is dumped as a list's one item, since a lone scalar would be a whole document."""
     plain = dict(value) if isinstance(value, dict) else value
     listed = yaml.dump(
-        [plain], Dumper=_TextDumper, default_flow_style=True, sort_keys=False, allow_unicode=True, width=sys.maxsize
+        [plain], Dumper=TextDumper, default_flow_style=True, sort_keys=False, allow_unicode=True, width=sys.maxsize
     )
     return listed.strip().removeprefix("[").removesuffix("]")

@@ -12,7 +12,8 @@ from rich.table import Column, Table
 from sizer.formats import phrases
 from sizer.formats.format import Format
 from sizer.formats.screen import Screen
-from sizer.results.plan import Plan, Remarked, RolePlan, ServicePlan, Step
+from sizer.formats.table_parts import draw_notes, draw_warnings
+from sizer.results.plan import Plan, RolePlan, ServicePlan, Step
 
 if TYPE_CHECKING:  # so that `plan` doesn't load the other commands' results
     from sizer.results.check import Check, Verdict
@@ -34,8 +35,8 @@ class TableFormat(Format):
                 if has_several:
                     screen.say(role_name, "cyan", indent=2)
                 _role(screen, role, indent=4 if has_several else 2, is_priced=is_priced)
-            _warnings(screen, service)
-            _notes(screen, service)
+            draw_warnings(screen, service)
+            draw_notes(screen, phrases.notes(service))
         screen.gap()
         screen.label("total", phrases.totals(result.totals), styles=_HEADING, gap=3)
         if result.totals.monthly_cost is None and is_priced:
@@ -53,8 +54,10 @@ class TableFormat(Format):
             screen.label(name, workload.path + month, styles=("bold", "dim"), gap=3)
             for role, verdict in service.roles.items():
                 _verdict(screen, role, verdict)
-            _warnings(screen, service)
-            _notes(screen, service)
+            if service.outdated:
+                screen.label("FAIL", service.outdated, styles=("bold red", ""), indent=2, gap=2)
+            draw_warnings(screen, service)
+            draw_notes(screen, phrases.notes(service))
         return str(screen)
 
     def diff(self, result: Diff) -> str:
@@ -70,7 +73,7 @@ class TableFormat(Format):
             for role_name, role in service.roles.items():
                 screen.say(role_name, "cyan", indent=2)
                 _role_diff(screen, role)
-            _warnings(screen, service)
+            draw_warnings(screen, service)
         screen.gap()
         screen.say("total", "bold")
         _before_and_after(screen, phrases.totals(result.before), phrases.totals(result.after))
@@ -88,9 +91,9 @@ class TableFormat(Format):
                 _timeline(screen, role, service.months)
                 if role_name in final.roles and (first := phrases.measure_first(final.roles[role_name].spread)):
                     screen.label("measure first:", first, indent=4)
-            _warnings(screen, final)
+            draw_warnings(screen, final)
             no_growth = [] if service.months else ["there is no growth period; set `growth` in the workload"]
-            _notes(screen, final, *no_growth)
+            draw_notes(screen, [*no_growth, *phrases.notes(final)])
         screen.gap()
         screen.say("total" if result.totals else "no total, since a role has no fleet", "bold")
         first_and_last = result.totals if len(result.totals) < 3 else [result.totals[0], result.totals[-1]]
@@ -159,17 +162,6 @@ def _utilization(screen: Screen, role: RolePlan, indent: int) -> None:
     if bars.row_count:
         screen.draw(bars, indent)
     screen.columns(details, indent=indent, gap=2)
-
-
-def _warnings(screen: Screen, service: Remarked) -> None:
-    for warning in service.warnings:
-        label = "warning (accepted):" if warning.code in service.accept else "warning:"
-        screen.label(label, phrases.remark(warning), styles=("bold yellow", ""), indent=2)
-
-
-def _notes(screen: Screen, service: Remarked, *further: str) -> None:
-    messages = [*further, *phrases.notes(service)]
-    screen.columns(((screen.text("note:", "dim"), screen.text(message, "dim")) for message in messages), indent=2)
 
 
 def _working(screen: Screen, title: str, steps: list[Step]) -> None:

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Callable, Sequence
+from copy import copy
 from typing import cast
 
 from sizer import limits
@@ -78,6 +79,13 @@ class Formula:
         """The formula, the same with its numbers put in, and its value."""
         value = tree.show_value(self.value(scope), self.type)
         return list(dict.fromkeys([self.text, self.expression.shown(scope, None).text, value]))
+
+    def times(self, factor: Definition) -> "Formula":
+        """This formula, multiplied by a plain number that has a name."""
+        product = copy(self)
+        product.text = f"({self.text}) * {factor.name}"
+        product.expression = tree.Product("×", self.expression, tree.Name(factor), self.type)
+        return product
 
     def equations(self, scope: Scope, unit: str = "") -> list[str]:
         """Its working, a line for each step."""

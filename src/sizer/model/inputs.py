@@ -51,6 +51,11 @@ class Input(Definition):
         """Whether a workload must give it: always, or with the demand `required_with`."""
         return not self.is_demand and self.default is None
 
+    @property
+    def can_be_observed(self) -> bool:
+        """Whether one series of numbers can give it."""
+        return self.nature != "deployment" and self.kind in parse.KINDS and not self.keys
+
     def compute(self, scope: Scope, key: str | None) -> object:
         if key is not None:
             return scope.get(self).get(key, 0)

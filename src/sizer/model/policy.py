@@ -1,11 +1,9 @@
-"""How carefully a service is sized, and how its load grows."""
+"""How carefully a service is sized."""
 
 from enum import StrEnum
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-from sizer.model.terms import Draw, Range
-from sizer.quantity.ranges import Ends
 from sizer.quantity.units import Number
 
 Optimize = Literal["balanced", "vcpu", "nodes", "cost"]
@@ -42,21 +40,3 @@ class Policy(NamedTuple):
     reconnect_within: Number | None = None
     sets_headroom: bool = False
     confidence: Number = Fraction(9, 10)
-
-
-class Growth(NamedTuple):
-    """`rate` is the share that demand gains each year. Where that is a `range`, it is the median."""
-
-    rate: Number = 0
-    years: int = 0
-    range: Range | None = None
-
-    def drawn(self, draw: Draw) -> "Growth":
-        return self._replace(rate=self.range.drawn(draw)) if self.range else self
-
-    @property
-    def as_written(self) -> Number | Ends:
-        return self.range.ends if self.range else self.rate
-
-    def is_like(self, other: "Growth") -> bool:
-        return (self.as_written, self.years) == (other.as_written, other.years)

@@ -1,21 +1,37 @@
 """A profile, checked and ready for the engine."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 from sizer.formula.parser import Formula
 from sizer.model.figures import Figure, Source, Tiers
 from sizer.model.inputs import Input
+from sizer.model.metrics import Metrics
 from sizer.model.role import Role
+from sizer.quantity import display
 from sizer.quantity.units import Number
 from sizer.reading.nodes import Node
 
+_WORST_MEDIAN_ERROR = Fraction(15, 100)
+_MOST_WILD_ROWS = Fraction(1, 5)
+
 
 class Accuracy(NamedTuple):
-    """How far off a calibrated profile's predictions were, as shares."""
+    """How far off a calibrated profile's predictions were, and how many rows were left out as wild, as shares."""
 
     median_error: Number
     worst_error: Number
     method: str
+    wild_rows: Number = 0
+
+    @property
+    def fault(self) -> str | None:
+        """Why the fit is too poor to trust, if it is."""
+        if self.median_error > _WORST_MEDIAN_ERROR:
+            return f"its median error is {display.percent(self.median_error, 3)}"
+        if self.wild_rows > _MOST_WILD_ROWS:
+            return f"{display.percent(self.wild_rows, 3)} of its rows were left out as wild"
+        return None
 
 
 class Profile(NamedTuple):
@@ -35,6 +51,7 @@ class Profile(NamedTuple):
     lets: dict[str, Formula]
     roles: dict[str, Role]
     examples: Node
+    metrics: Metrics | None
 
     @property
     def years(self) -> str:

@@ -8,11 +8,14 @@ from typing import NamedTuple, Protocol
 from sizer.errors import Place
 from sizer.formula.scope import Value
 from sizer.model.fleet import Pin
+from sizer.model.growth import Growth
+from sizer.model.history import History, Moment
 from sizer.model.machine import Machines
-from sizer.model.policy import Growth, Policy
+from sizer.model.policy import Policy
 from sizer.model.profile import Profile
 from sizer.model.proposal import Proposal, Reference
 from sizer.model.terms import Draw, Range, Term, scope_of
+from sizer.model.trend import Trend
 from sizer.quantity.units import Number
 from sizer.results.plan import Remark
 
@@ -23,6 +26,7 @@ class Conditions(NamedTuple):
     """What one service is sized under, in one scenario. `inputs` has today's values of those that were given.
 
     `terms` has the inputs that are formulas or ranges. Their values are those of `draw`: at first, the medians.
+    An observed input has its peak in `inputs`, and is sized at each of the `moments`.
     """
 
     inputs: Mapping[str, Value]
@@ -30,11 +34,13 @@ class Conditions(NamedTuple):
     growth: Growth
     terms: Mapping[str, Term] = {}
     draw: Draw = {}
+    moments: Sequence[Moment] = ()
 
     @property
-    def ranges(self) -> dict[str, Range]:
+    def ranges(self) -> dict[str, Range | Trend]:
         terms = [*self.terms.values(), *filter(None, [self.growth.range])]
-        return {path: one for term in terms for path, one in term.ranges.items()}
+        trend = {self.growth.trend.path: self.growth.trend} if self.growth.trend else {}
+        return {**{path: one for term in terms for path, one in term.ranges.items()}, **trend}
 
     def drawn(self, draw: Draw) -> "Conditions":
         scope = scope_of(draw)
@@ -69,7 +75,13 @@ class Service(NamedTuple):
     accept: tuple[str, ...]
     place: Place
     remarks: ReadingRemarks
-    ranges: Mapping[str, Range] = {}  # those of every scenario, in the order of their paths
+    ranges: Mapping[str, Range | Trend] = {}  # what is uncertain in any scenario, in the order of the paths
+    history: History | None = None
+
+    @property
+    def needs_draws(self) -> bool:
+        """A trend alone needs none: its futures are in order, so the one at the confidence decides."""
+        return any(isinstance(one, Range) for one in self.ranges.values())
 
     def pin(self, role: str) -> Pin:
         return self.pins.get(role, Pin())
@@ -90,6 +102,10 @@ class Workload:
     services: dict[str, Service]
     library: DataFolders
     scenarios: tuple[Scenario, ...] = ()  # the base comes first
+    start: str | None = None  # the calendar month that is month 0, as 2027-01
+
+    def start_of(self, service: Service) -> str | None:
+        return service.history.end[:7] if service.history else self.start
 
     def __repr__(self) -> str:
         return f"Workload(name={self.name!r}, path={self.path!r})"

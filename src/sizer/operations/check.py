@@ -1,6 +1,7 @@
 """`check`: whether each proposed fleet holds, by how much, and what would."""
 
 from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from sizer.engine.assumptions import assumptions
 from sizer.engine.cases import Cases
@@ -21,11 +22,13 @@ from sizer.model.fleet import Pin
 from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.workload import Service, Workload
 from sizer.operations import uncertainty
+from sizer.operations.seen import outdated
 from sizer.operations.sizes import fleet_size
 from sizer.progress import Track, untracked
 from sizer.proposals.pairing import pair
 from sizer.quantity import display
-from sizer.quantity.units import GB, MIB, divide, divide_up
+from sizer.quantity.times import read_span
+from sizer.quantity.units import GB, MIB, Number, divide, divide_up
 from sizer.results.check import Check, Failure, JudgedFleet, Location, ServiceCheck, Verdict, WorkloadCheck
 
 MISSING = Failure(
@@ -37,6 +40,14 @@ MISSING = Failure(
 )
 
 
+class _Rigour(NamedTuple):
+    """What fails a service whose fleets hold."""
+
+    strict: bool
+    assume_nothing: bool
+    max_age: Number | None
+
+
 def check(
     workloads: Sequence[Workload],
     *,
@@ -46,17 +57,20 @@ def check(
     scenario: str | None = None,
     strict: bool = False,
     assume_nothing: bool = False,
+    max_age: str | None = None,
     track: Track = untracked,
 ) -> Check:
     if not workloads:
         raise bad_input("check", "there is no workload to check")
+    try:
+        rigour = _Rigour(strict, assume_nothing, max_age=None if max_age is None else read_span(max_age))
+    except ValueError as error:
+        raise bad_input("--max-age", str(error)) from None
     cases = {workload: Cases(workload, at, scenario) for workload in workloads}
     checked = []
     for workload, proposals in pair(workloads, against, only):
         services = {
-            name: _service_check(
-                cases[workload], workload.services[name], proposals[name], strict=strict, assume_nothing=assume_nothing
-            )
+            name: _service_check(cases[workload], workload.services[name], proposals[name], rigour)
             for name in track(proposals, "checking")
         }
         holds = all(service.ok for service in services.values())
@@ -71,9 +85,7 @@ def check(
     )
 
 
-def _service_check(
-    cases: Cases, service: Service, proposed: ServiceProposal, *, strict: bool, assume_nothing: bool
-) -> ServiceCheck:
+def _service_check(cases: Cases, service: Service, proposed: ServiceProposal, rigour: _Rigour) -> ServiceCheck:
     remarks = Remarks(service, cases.scenario)
     month = cases.month_of(service)
     needed = {duty.role.name: duty for duty in duties(cases, service)}
@@ -83,19 +95,23 @@ def _service_check(
             verdicts[name] = _verdict(Outlook(cases, service, role, month), proposal, remarks)
         elif duty := needed.get(name):
             verdicts[name] = _missing(duty)
+    too_old = outdated(service.history, rigour.max_age) if service.history and rigour.max_age else None
+    if rigour.max_age and not any(other.history for other in cases.workload.services.values()):
+        remarks.warn(None, "no-effect", "--max-age does nothing here, since no service of this workload is observed")
     warnings = [*proposed.warnings, *remarks.warnings]
-    is_refused = strict and any(warning.code not in service.accept for warning in warnings)
-    is_refused |= assume_nothing and any(verdict.assumed for verdict in verdicts.values())
+    is_refused = rigour.strict and any(warning.code not in service.accept for warning in warnings)
+    is_refused |= rigour.assume_nothing and any(verdict.assumed for verdict in verdicts.values())
     return ServiceCheck(
         warnings=warnings,
         notes=[*proposed.notes, *remarks.notes],
         accept=list(service.accept),
-        ok=all(verdict.ok for verdict in verdicts.values()) and not is_refused,
+        ok=all(verdict.ok for verdict in verdicts.values()) and not is_refused and not too_old,
         profile=service.profile.name,
         month=month,
         roles=verdicts,
         location=_location(service.place),
         confidence=uncertainty.confidence(service),
+        outdated=too_old,
     )
 
 

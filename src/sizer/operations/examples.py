@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -15,6 +16,7 @@ from sizer.reading.nodes import Map, Node
 from sizer.reading.validation import Listed, OptionalText, Problems, Spec, Text, Unread
 from sizer.results.examples import Outcome
 from sizer.results.plan import ServicePlan
+from sizer.workload.document import Document
 from sizer.workload.loading import WorkloadReader
 from sizer.workload.overrides import with_value
 
@@ -51,7 +53,8 @@ def _faults(spec: ExampleSpec, node: Node, profile: Profile, library: Library) -
     for key in ("inputs", "policy", "growth", "pin"):
         if node.has(key):
             root = with_value(root, ("services", _SERVICE, key), node.at(key))
-    workload = WorkloadReader(root, node.place.file, library=library, problems=Problems(), profile=profile).read()
+    document = Document(node.place.file, Path(node.place.file).parent, root=root, written=root)
+    workload = WorkloadReader(document, library=library, problems=Problems(), profile=profile).read()
     try:
         service = plan(workload).services[_SERVICE]
     except NoFitError as error:

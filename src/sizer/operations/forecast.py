@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sizer.engine.assumptions import assumptions
-from sizer.engine.cases import Cases, growth_factor
+from sizer.engine.cases import Cases
 from sizer.engine.duty import duties
 from sizer.engine.remarks import Remarks
 from sizer.engine.search import require_prices
@@ -13,6 +13,7 @@ from sizer.model.workload import Workload
 from sizer.operations.monthly_totals import fleets_through, monthly_totals
 from sizer.operations.plan import service_plan, whole_plan
 from sizer.operations.role_plan import role_plan
+from sizer.operations.seen import past_loads
 from sizer.operations.timeline import last_fit, role_forecast
 from sizer.progress import Track, untracked
 from sizer.proposals.pairing import pair
@@ -48,10 +49,11 @@ def forecast(
                 for assumed in assumptions(deployed, proposal):
                     remarks.note(duty.role.name, "assumed", f"in the proposal, {assumed.message}")
         remarks.add(proposed.warnings, proposed.notes)
-        end, rate = cases.month_of(service), cases.leading(service).growth.rate
+        end, growth = cases.month_of(service), cases.leading(service).growth
         fleets += fleets_through(longest, service, roles, own_end=end, remarks=remarks)
-        demand = [round(float(growth_factor(rate, month)), 6) for month in range(end + 1)]
-        services[service.name] = ServiceForecast(months=end, demand=demand, roles=roles)
+        demand = [round(float(growth.factor(month)), 6) for month in range(end + 1)]
+        history = past_loads(service.history) if service.history else None
+        services[service.name] = ServiceForecast(months=end, demand=demand, roles=roles, history=history)
         finals[service.name] = service_plan(cases, service, plans, remarks)
     return Forecast(
         format_version=FORMAT_VERSION,

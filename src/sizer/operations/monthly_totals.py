@@ -38,7 +38,7 @@ def fleets_through(
     """A service's fleets, carried on past its own growth period. A note says so where that changes them."""
     own = {name: Fleets.of(role) for name, role in roles.items()}
     end = longest.month_of(service)
-    if own_end == end or not any(scenario.conditions[service.name].growth.rate for scenario in longest.scenarios):
+    if own_end == end or all(scenario.conditions[service.name].growth.is_flat for scenario in longest.scenarios):
         return list(own.values())
     lead = f"its growth period ends at month {own_end}, and the monthly totals"
     try:

@@ -1,6 +1,6 @@
 """`plan`: the fleet for every role of every service."""
 
-from sizer.engine.cases import Cases, growth_factor
+from sizer.engine.cases import Cases
 from sizer.engine.duty import duties
 from sizer.engine.no_fit import describe_no_fit
 from sizer.engine.remarks import Remarks
@@ -9,6 +9,7 @@ from sizer.errors import NoFitError, ProblemList
 from sizer.limits import FORMAT_VERSION
 from sizer.model.workload import Service, Workload
 from sizer.operations.role_plan import role_plan
+from sizer.operations.seen import seen
 from sizer.operations.sizes import totals
 from sizer.operations.uncertainty import confidence
 from sizer.progress import Track, untracked
@@ -82,6 +83,9 @@ def service_plan(cases: Cases, service: Service, roles: dict[str, RolePlan], rem
             confidence=confidence(service),
         ),
         month=month,
-        growth_factor=float(growth_factor(leading.growth.rate, month)),
+        growth_factor=float(leading.growth.factor(month)),
         roles=roles,
+        start=cases.workload.start_of(service),
+        observed=seen(service.history, profile) if service.history else None,
+        growth_is_observed=leading.growth.is_observed,
     )

@@ -7,6 +7,7 @@ from sizer.engine.duty import Duty
 from sizer.engine.ranking import deciding_duty
 from sizer.engine.reconnects import reconnect_time
 from sizer.engine.remarks import Remarks
+from sizer.engine.requirements import Requirements
 from sizer.engine.search import Search
 from sizer.engine.solving import least_disk
 from sizer.engine.working import working_of
@@ -32,18 +33,18 @@ def role_plan(in_every_draw: Duty, found: Search, remarks: Remarks, *, explain: 
     binding = usage.binding(duty, fleet, duty.service.pin(role.name))
     binds = binding.requirements
 
-    cases = duty.on(fleet)
-    scopes = {requirements.case.name: requirements.fleet_scope(fleet) for requirements in cases}
-    constraints = {requirements.case.name: usage.constraints(role, requirements, fleet) for requirements in cases}
-    settings = {
-        output.name: text for output in role.settings if (text := _setting(output, scopes.values())) is not None
-    }
+    cases, by_scenario = duty.on(fleet), usage.by_scenario(duty, fleet)
+    scopes = [requirements.fleet_scope(fleet) for requirements in cases]
+    constraints = {name: usage.constraints(role, moments, fleet) for name, moments in by_scenario.items()}
+    settings = {output.name: text for output in role.settings if (text := _setting(output, scopes)) is not None}
     if duty.layout.ha == "active-standby":
         settings |= role.standby.settings
-    estimates = _estimates(role.estimates, scopes[binds.case.name])
+    estimates = _estimates(
+        role.estimates, next(scope for case, scope in zip(cases, scopes, strict=True) if case is binds)
+    )
     # After the outputs, so that the notes name what those assumed too.
-    for requirements in cases:
-        remarks.on_fleet(duty, requirements, fleet, scopes[requirements.case.name])
+    for requirements, scope in zip(cases, scopes, strict=True):
+        remarks.on_fleet(duty, requirements, fleet, scope)
     _remark_on_prices(duty, found, remarks)
 
     return RolePlan(
@@ -54,19 +55,31 @@ def role_plan(in_every_draw: Duty, found: Search, remarks: Remarks, *, explain: 
         survive=binds.failure.survive.value,
         bound_by=binding.rule,
         bound_by_scenario=binds.case.name,
-        required=usage.required(role, binds, fleet),
+        required=usage.required(role, by_scenario[binds.case.name], fleet),
         constraints=constraints[binds.case.name],
         scenarios={name: in_scenario for name, in_scenario in constraints.items() if name} or None,
         settings=settings,
         estimates=estimates,
         alternatives=[fleet_size(duty, other) for other in _alternatives(fleet, found.others)],
-        working=working_of(duty, fleet, list(scopes.values()), found, chance) if explain else None,
+        working=working_of(duty, fleet, _explained(by_scenario.values(), binds, fleet), found, chance)
+        if explain
+        else None,
         ha=duty.layout.ha,
         reconnect=reconnect_time(duty, fleet),
         chance=chance,
         by_confidence=uncertainty.fleets_by_confidence(in_every_draw, fleet),
         spread=uncertainty.spread(in_every_draw, fleet),
+        bound_by_moment=binds.case.moment,
     )
+
+
+def _explained(scenarios: Iterable[list[Requirements]], binds: Requirements, fleet: Fleet) -> list[Requirements]:
+    """Of a scenario's moments, those at which some rule is busiest."""
+    cases = []
+    for moments in scenarios:
+        wanted = {id(binds), *(id(requirements) for _, requirements in usage.busiest(moments, fleet).values())}
+        cases += [requirements for requirements in moments if id(requirements) in wanted] or moments[:1]
+    return cases
 
 
 def _alternatives(fleet: Fleet, others: list[Fleet]) -> list[Fleet]:
@@ -98,7 +111,7 @@ def _estimates(outputs: Iterable[Output], scope: Scope) -> dict[str, Estimate]:
 def _remark_on_prices(duty: Duty, found: Search, remarks: Remarks) -> None:
     role = duty.role.name
     if names := [fleet.machine.name for fleet in found.unpriced if fleet.machine]:
-        listed = ", ".join(names[:_MACHINES_NAMED]) + (", ..." if len(names) > _MACHINES_NAMED else "")
+        listed = display.listed(names, _MACHINES_NAMED)
         message = f"the choice by cost leaves out {display.counted(len(names), 'machine')} with no price ({listed})"
         remarks.warn(role, "unpriced-machines", message)
     chosen = found.best.machine if found.best else None

@@ -4,7 +4,7 @@ from sizer.model.fleet import Pin
 from sizer.model.profile import Profile
 from sizer.model.terms import Keyed, with_sources
 from sizer.model.workload import Conditions, Workload
-from sizer.quantity import display
+from sizer.quantity import display, times
 
 _EVERY_DIGIT = 15
 _PLAIN_POLICY = ("zones", "survive", "min_nodes", "optimize", "ha")
@@ -18,6 +18,9 @@ def statements(workload: Workload, name: str) -> dict[str, str]:
     for scenario in workload.scenarios[1:]:
         own = _conditions(profile, scenario.conditions[name]) | {"scale": display.digits(scenario.scale, _EVERY_DIGIT)}
         stated |= {f"scenarios.{scenario.name}.{key}": text for key, text in own.items() if text != base.get(key)}
+    if history := service.history:
+        stated["observed until"] = times.shown(history.end)
+        stated |= {f"cpu factor of {role}": display.digits(cost.factor) for role, cost in history.costs.items()}
     for role, pin in service.pins.items():
         stated |= {f"pin.{role}.{key}": text for key, text in _pin(pin).items() if text}
     for role, machines in service.machines.items():
@@ -41,7 +44,12 @@ def _conditions(profile: Profile, conditions: Conditions) -> dict[str, str]:
     stated |= {f"policy.{key}": str(getattr(policy, key)) for key in _PLAIN_POLICY}
     deadline = policy.reconnect_within
     stated["policy.reconnect_within"] = f"{display.digits(deadline, _EVERY_DIGIT)} s" if deadline else "none"
-    if growth.rate:
+    if trend := growth.trend:
+        factor = display.digits(growth.factor(12 * growth.years), 4)
+        stated["growth"] = (
+            f"observed ({trend.yearly_rate:+,.0%} a year), {factor} × in {display.counted(growth.years, 'year')}"
+        )
+    elif growth.rate:
         rate = growth.range.written if growth.range else display.percent(growth.rate, 12)
         stated["growth"] = f"{rate} for {display.counted(growth.years, 'year')}"
     if conditions.ranges:

@@ -4,7 +4,6 @@ from functools import cache
 from typing import NamedTuple
 
 from sizer.engine.bisection import first_true, months_of_change
-from sizer.engine.cases import growth_factor
 from sizer.engine.duty import Duty, Outlook
 from sizer.engine.margin import margin
 from sizer.engine.no_fit import remedies
@@ -133,7 +132,7 @@ def _solve_month(duty: Duty, final: Fleet) -> _Month:
 def _capacity(outlook: Outlook, fleet: Fleet, duty: Duty | None) -> float | None:
     """The load that a fleet holds, as a multiple of today's."""
     max_scale = margin(outlook, fleet, duty).max_scale
-    growth = growth_factor(outlook.cases.leading(outlook.service).growth.rate, outlook.month)
+    growth = outlook.cases.leading(outlook.service).growth.factor(outlook.month)
     return None if max_scale is None else round(float(max_scale) * float(growth), 3)
 
 

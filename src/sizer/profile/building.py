@@ -58,6 +58,8 @@ def build_profile(chain: list[ProfileFile], origin: str) -> Profile:
     for name, role in base.spec.roles.items():
         with suppress(Reported):
             roles[name] = RoleBuilder(names, tiers).role(name, role, base.node.at("roles", name))
+    for file in chain:
+        _check_queries(file, names, problems)
     problems.raise_any()
 
     built = {name: tiers.get(name) or names.resolve(name) for name in names.declared}
@@ -77,6 +79,7 @@ def build_profile(chain: list[ProfileFile], origin: str) -> Profile:
         lets={name: let.formula for name, let in built.items() if isinstance(let, Let)},
         roles=roles,
         examples=top.node.at("examples"),
+        metrics=next((spec.metrics.built() for spec in newest_first if spec.metrics), None),
     )
 
 
@@ -99,6 +102,13 @@ def _check_chain(chain: list[ProfileFile], problems: Problems) -> None:
         for name in file.spec.figures:
             if name not in base.spec.figures:
                 problems.add(file.node.at("figures", name).key_place, unknown("figure", name, base.spec.figures))
+
+
+def _check_queries(file: ProfileFile, names: Namespace, problems: Problems) -> None:
+    inputs = [name for name, input in names.built.items() if isinstance(input, Input) and input.can_be_observed]
+    for name, entry in file.node.at("metrics", "queries").entries():
+        if name not in inputs:
+            problems.add(entry.key_place, unknown("input to observe", name, inputs))
 
 
 def _let(name: str, text: str, node: Node, names: Namespace) -> Let:

@@ -1,6 +1,6 @@
 """The format of a profile's roles, as their author writes them."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import Field, create_model, model_validator
 
@@ -16,19 +16,15 @@ from sizer.reading.validation import (
     Listed,
     Memory,
     OptionalText,
-    Shorthand,
     Spec,
     Text,
     Texts,
+    short_for,
     whole,
 )
 
 Vcpu = Annotated[int, whole(1, 4096)]
 FEW = Field(max_length=limits.PROFILE_PARTS)
-
-
-def _short_for(key: str, schema: dict[str, Any]) -> Shorthand:
-    return Shorthand(lambda value: value if isinstance(value, dict) else {key: value}, schema)
 
 
 class MachineSpec(Spec):
@@ -124,7 +120,7 @@ class OutputSpec(Spec):
     when: OptionalText = None
 
 
-Output = Annotated[OutputSpec, _short_for("value", TEXT.schema)]
+Output = Annotated[OutputSpec, short_for("value", TEXT.schema)]
 
 
 class ClientsSpec(Spec):
@@ -141,7 +137,7 @@ class RoleSpec(Spec):
     doc: Text = ""
     when: OptionalText = None
     singleton: Flag = False
-    shapes: Annotated[ShapesSpec, _short_for("fixed", {"type": "array"})]
+    shapes: Annotated[ShapesSpec, short_for("fixed", {"type": "array"})]
     limits: LimitsSpec | None = None
     scale_out: Annotated[dict[Label, ModeSpec], FEW] = {}
     rules: Annotated[dict[Label, RuleSpec], Field(min_length=1), FEW]

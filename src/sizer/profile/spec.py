@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, model_validator
 
 from sizer.model.figures import Basis, Between, Grade, Outside, Source
 from sizer.model.inputs import InputKind, Nature
+from sizer.model.metrics import Metrics, MetricsGrade, Query
 from sizer.profile.role_spec import FEW, RoleSpec, Vcpu
 from sizer.quantity import parse
 from sizer.quantity.units import Number
@@ -22,6 +23,7 @@ from sizer.reading.validation import (
     Unread,
     choose,
     one_of,
+    short_for,
     whole,
 )
 
@@ -146,6 +148,24 @@ class AccuracySpec(Spec):
     median_error: Share
     worst_error: Share
     method: Text
+    wild_rows: Share = 0
+
+
+class QuerySpec(Spec):
+    query: Text
+    absent_is_zero: Flag = False
+
+
+class MetricsSpec(Spec):
+    grade: Annotated[MetricsGrade, one_of(*get_args(MetricsGrade))]
+    source: Text
+    queries: dict[Text, Annotated[QuerySpec, short_for("query", {"type": "string"})]]
+    nodes: OptionalText = None
+    note: OptionalText = None
+
+    def built(self) -> Metrics:
+        queries = {name: Query(spec.query, spec.absent_is_zero) for name, spec in self.queries.items()}
+        return Metrics(grade=self.grade, source=self.source, queries=queries, nodes=self.nodes, note=self.note)
 
 
 class ProfileSpec(Spec):
@@ -161,4 +181,5 @@ class ProfileSpec(Spec):
     figures: dict[Name, FigureSpec] = {}
     let: dict[Name, Text] = {}
     roles: Annotated[dict[Label, RoleSpec], FEW] = {}
+    metrics: MetricsSpec | None = None
     examples: Unread = None

@@ -1,7 +1,10 @@
 """Numbers and users' text, written for people."""
 
 import math
+from collections.abc import Sequence
+from decimal import ROUND_HALF_EVEN, Context
 
+from sizer.quantity.parse import MAYBE_THOUSANDS
 from sizer.quantity.units import BANDWIDTH, DURATION, GIB, MIB, PLAIN, RATE, SIZE, Dimension, Number
 
 _STEPS: dict[Dimension, list[tuple[float, str]]] = {
@@ -21,6 +24,12 @@ def digits(value: Number | float, significant: int = 6) -> str:
     places = max(0, significant - 1 - math.floor(math.log10(abs(float(value)) or 1)))
     text = f"{float(value):,.{places}f}"
     return text.rstrip("0").rstrip(".") if places else text
+
+
+def typed(value: float, significant: int, rounding: str = ROUND_HALF_EVEN) -> str:
+    """For a file that sizer reads again: never three decimals after a short whole part, which could be thousands."""
+    text = f"{Context(significant, rounding).create_decimal(repr(float(value))).normalize():f}"
+    return f"{text}0" if MAYBE_THOUSANDS.fullmatch(text) else text
 
 
 def amount(value: Number, dimension: Dimension = PLAIN, significant: int = 6) -> str:
@@ -47,6 +56,10 @@ def chance(share: float) -> str:
 
 def counted(number: Number, noun: str) -> str:
     return f"{digits(number)} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    return ", ".join(names[:most]) + (", ..." if len(names) > most else "")
 
 
 def json_number(value: Number, places: int = 3) -> int | float:

@@ -3,19 +3,20 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from sizer import limits
 from sizer.errors import Place, bad_input, quoted
-from sizer.quantity import parse
+from sizer.quantity import display, parse
 from sizer.quantity.units import Number
 from sizer.reading import files
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50  # lines
 _HEADER_LENGTH = 10_000
+_HEADINGS_SHOWN = 30
 _TOTALS = frozenset(("total", "totals", "grand_total", "sum"))
 # Numbers that can only be read one way. 1,234 and 1.234 prove nothing.
 _DECIMAL = r"""(?<![0-9.,]) (?:
@@ -35,7 +36,7 @@ def column_key(heading: str) -> str:
 
 
 class Table(NamedTuple):
-    """A CSV's cells, by column. `lines` has each row's line in the file."""
+    """A CSV's cells, by column. `lines` has each row's line in the file, and `totals` those that are left out."""
 
     file: str
     delimiter: str
@@ -43,6 +44,7 @@ class Table(NamedTuple):
     headings: list[str]
     lines: list[int]
     columns: list[tuple[str, ...]]
+    totals: list[int]
 
     def place(self, row: int | None, column: int) -> Place:
         return Place(self.file, self.header_line if row is None else self.lines[row], column + 1)
@@ -84,7 +86,7 @@ class _Header(NamedTuple):
 def read_table(
     path: str, is_header: Callable[[list[str]], bool], expected: str, *, may_be_aligned: bool = False
 ) -> Table:
-    """The header is the first row that `is_header` knows, by its column keys, under any delimiter.
+    """The header is the first row that `is_header` knows by its cells, under any delimiter.
 
     A table that `may_be_aligned` can have spaces between its columns instead, as commands print them.
     """
@@ -99,16 +101,29 @@ def read_table(
         lines = io.TextIOWrapper(io.BytesIO(_tabs_for_spaces(data, is_header)), encoding="utf-8")
         header = _find_header(lines, is_header)
     if header is None:
-        first_line = next(
-            (line for line in data[:_HEADER_LENGTH].decode(errors="ignore").splitlines() if line.strip()), ""
-        )
-        raise bad_input(
-            Place(name, 1), f"no header row was found; {expected}. The file starts with {quoted(first_line)}"
-        )
+        found = _likeliest_headings(data)
+        shown = headings_found(found.headings) if found.headings else "The file has no headings"
+        raise bad_input(Place(name, found.line), f"a column is missing; {expected}. {shown}")
     most_rows = max(data.count(b"\n"), data.count(b"\r"))
     if most_rows * len(header.headings) > limits.CSV_CELLS:
         raise bad_input(name, f"the file has more than the limit of {limits.CSV_CELLS:,} cells; export fewer rows")
     return _read_rows(lines, header, name)
+
+
+def headings_found(headings: Sequence[str]) -> str:
+    return f"The headings found are {display.listed([quoted(heading) for heading in headings], _HEADINGS_SHOWN)}"
+
+
+def _likeliest_headings(data: bytes) -> _Header:
+    """The first of the top lines that have the most cells."""
+    lines = data[:_HEADER_LENGTH].decode(errors="ignore").splitlines()[:_HEADER_WITHIN]
+    candidates = (
+        _Header(number, delimiter, [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter))])
+        for number, line in enumerate(lines, 1)
+        for delimiter in _DELIMITERS
+        if any(map(str.isalpha, line))
+    )
+    return max(candidates, key=lambda header: len(header.headings), default=_Header(1, ",", []))
 
 
 def _find_header(lines: Iterable[str], is_header: Callable[[list[str]], bool]) -> _Header | None:
@@ -116,7 +131,7 @@ def _find_header(lines: Iterable[str], is_header: Callable[[list[str]], bool]) -
         known = []
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line[:_HEADER_LENGTH]], delimiter=delimiter, skipinitialspace=True))
-            if len(cells) > 1 and is_header([column_key(cell) for cell in cells]):
+            if len(cells) > 1 and is_header([cell.strip() for cell in cells]):
                 known.append(_Header(number, delimiter, [cell.strip() for cell in cells]))
         if known:
             return max(known, key=lambda header: len(header.headings))
@@ -129,7 +144,7 @@ def _tabs_for_spaces(data: bytes, is_header: Callable[[list[str]], bool]) -> byt
     lines = text.splitlines() if len(data) <= limits.YAML_BYTES else []
     for header in lines[:_HEADER_WITHIN]:
         headings = list(re.finditer(r"\S+(?: \S+)*", header[:_HEADER_LENGTH]))
-        if is_header([column_key(heading[0]) for heading in headings]):
+        if is_header([heading[0] for heading in headings]):
             starts = [0, *(heading.start() for heading in headings[1:]), None]
             return "\n".join(
                 "\t".join(line[start:end].strip() for start, end in pairwise(starts)) for line in lines
@@ -147,8 +162,11 @@ def _read_rows(lines: Iterable[str], header: _Header, file: str) -> Table:
                 numbers.append(header.line + reader.line_num)
     except csv.Error as error:
         raise bad_input(Place(file, header.line + reader.line_num), str(error)) from None
-    while rows and _TOTALS.intersection(map(column_key, rows[-1])):
-        del rows[-1], numbers[-1]
+    totals = []
+    for end in (0, -1):
+        while rows and _TOTALS.intersection(map(column_key, rows[end])):
+            del rows[end]
+            totals.append(numbers.pop(end))
     if not rows:
         raise bad_input(Place(file, header.line), "there are no rows under the header")
     if not any(map(str.isdigit, "".join(rows[0]))):
@@ -161,6 +179,7 @@ def _read_rows(lines: Iterable[str], header: _Header, file: str) -> Table:
         headings=header.headings,
         lines=numbers,
         columns=list(zip(*rows, strict=True)),
+        totals=sorted(totals),
     )
 
 

@@ -52,6 +52,11 @@ class Shorthand:
         return {"anyOf": [handler(core), self.schema]}
 
 
+def short_for(key: str, schema: dict[str, Any]) -> Shorthand:
+    """A mapping that may be written as the value of its one `key`."""
+    return Shorthand(lambda value: value if isinstance(value, dict) else {key: value}, schema)
+
+
 class Later:
     """Marks a field that is validated by itself, from its own node. Here its type only gives the JSON Schema.
 

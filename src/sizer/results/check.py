@@ -62,6 +62,7 @@ class ServiceCheck(Remarked):
     roles: dict[str, Verdict]
     location: Location
     confidence: float | None = None
+    outdated: str | None = None  # how its history is older than `max_age`, which fails it
 
 
 @dataclass(frozen=True)

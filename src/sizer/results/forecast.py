@@ -46,6 +46,9 @@ class ServiceForecast:
     months: int
     demand: list[float]
     roles: dict[str, RoleForecast]
+    history: list[tuple[float, float]] | None = (
+        None  # the same of observed peaks, after their months, which are below 0
+    )
 
 
 @dataclass(frozen=True)

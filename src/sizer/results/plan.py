@@ -20,6 +20,10 @@ WARNING_CODES = (
     "containers-summed",
     "capacity-at-risk",
     "existing-nodes",
+    "poor-fit",
+    "lone-peak",
+    "unexplained-cpu",
+    "partial-history",
 )
 
 
@@ -117,6 +121,7 @@ class Step:
     grade: str | None = None
     source: str | None = None
     profile: str | None = None
+    moment: str | None = None
 
 
 @dataclass(frozen=True)
@@ -142,6 +147,7 @@ class RolePlan(FleetSize):
     chance: float | None = None
     by_confidence: dict[str, FleetSize | None] | None = None  # null where nothing fits
     spread: list[Cause] | None = None
+    bound_by_moment: str | None = None  # of an observed service; each constraint is at its own busiest moment
 
 
 @dataclass(frozen=True)
@@ -158,6 +164,27 @@ class Remarked:
 
 
 @dataclass(frozen=True)
+class Peak:
+    """An observed input's highest value, as text, and when that was."""
+
+    value: str
+    at: str
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What was observed of a service. Times are ISO 8601, with no zone where the export had none."""
+
+    source: str
+    start: str
+    end: str
+    step_seconds: float
+    peaks: dict[str, Peak]
+    yearly_trend: float | None  # null with under 28 days
+    cpu_factors: dict[str, float]  # by role: the CPU that was spent, over what the profile says
+
+
+@dataclass(frozen=True)
 class ServicePlan(Remarked):
     """One service's fleets, for the load of `month`: today's times `growth_factor`."""
 
@@ -170,6 +197,9 @@ class ServicePlan(Remarked):
     month: int
     growth_factor: float
     roles: dict[str, RolePlan]
+    start: str | None = None  # the calendar month that is month 0, as 2027-01
+    observed: Seen | None = None
+    growth_is_observed: bool = False  # `growth_factor` is then at the confidence, and not at the median
 
 
 @dataclass(frozen=True)

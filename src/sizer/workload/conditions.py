@@ -1,13 +1,16 @@
 """A service's inputs, policy and growth, from a workload's document."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from sizer.errors import unknown
 from sizer.formula.scope import Value
-from sizer.model.policy import Growth, Policy
+from sizer.model.growth import Growth, step_at
+from sizer.model.history import History, Moment
+from sizer.model.policy import Policy
 from sizer.model.profile import Profile
 from sizer.model.terms import Range, Term, scope_of
+from sizer.model.trend import LEAST_DAYS
 from sizer.model.workload import Conditions
 from sizer.profile.values import read_value
 from sizer.quantity import display
@@ -15,6 +18,7 @@ from sizer.quantity.ranges import Ends
 from sizer.quantity.units import PLAIN
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems
+from sizer.workload.histories import Peak
 from sizer.workload.spec import GrowthSpec, PolicySpec
 from sizer.workload.terms import TermReader, is_derived
 
@@ -32,7 +36,14 @@ class ConditionsReader:
     `policy` and `growth` are what its services inherit. Whatever is faulty is None, and so is all that inherits it.
     """
 
-    def __init__(self, root: Node, problems: Problems, profile_of: Callable[[str], Profile | None]) -> None:
+    def __init__(
+        self,
+        root: Node,
+        problems: Problems,
+        profile_of: Callable[[str], Profile | None],
+        histories: Mapping[str, History],
+    ) -> None:
+        self.histories = histories
         self.root = root
         self.problems = problems
         self.profile_of = profile_of
@@ -49,11 +60,41 @@ class ConditionsReader:
             own = node.at("policy", "survive")
             check_zones(policy, own if own.value else self.root.at("policy", "survive"), self.problems)
         read = self._inputs(service, node.at("inputs"), profile) if profile else None
-        return Conditions(read.values, policy, growth, read.terms) if read and policy and growth else None
+        if not (read and policy and growth):
+            return None
+        if growth.trend:
+            growth = growth._replace(step=step_at(policy.confidence))
+        return Conditions(read.values, policy, growth, read.terms, moments=self._moments(service, node.at("inputs")))
+
+    def _moments(self, service: str, inputs: Node) -> list[Moment]:
+        """They leave out an observed input that `--set` or a scenario has replaced."""
+        if service not in self.histories:
+            return []
+        observed = [name for name, entry in inputs.entries() if isinstance(entry.value, Peak)]
+        moments = self.histories[service].moments if observed else []
+        return [Moment(moment.at, {name: moment.inputs[name] for name in observed}) for moment in moments]
 
     def _growth_of(self, service: str) -> Growth | None:
         node = self.root.at("services", service, "growth")
-        return _read_growth(node, f"services.{service}.growth", self.growth, self.problems)
+        growth = _read_growth(node, f"services.{service}.growth", self.growth, self.problems)
+        if not (growth and growth.is_observed):
+            return growth
+        history = self.histories.get(service)
+        if history and history.trend:
+            return growth._replace(trend=history.trend)
+        if history:
+            cause = (
+                f"needs {LEAST_DAYS} days of load, and {service} has only {history.start[:10]} to {history.end[:10]}"
+            )
+            advice = "observe a longer window, or give it a `growth` with a rate of its own"
+        else:
+            cause, advice = (
+                f"needs history, and {service} has no `observe`",
+                "give it a `growth` with a rate of its own",
+            )
+        rate = (node if node.value else self.root.at("growth")).at("rate")
+        self.problems.add(rate.place, f"rate: observed {cause}; {advice}")
+        return None
 
     def _inputs(self, service: str, node: Node, profile: Profile) -> _Inputs | None:
         problems, read = self.problems, _Inputs({}, {})
@@ -102,6 +143,8 @@ def _read_growth(node: Node, path: str, inherited: Growth | None, problems: Prob
         return inherited
     if (spec := problems.validate(GrowthSpec, node, "growth")) is None:
         return None
+    if spec.rate is None:
+        return Growth(years=spec.years, is_observed=True)
     if not isinstance(spec.rate, Ends):
         return Growth(spec.rate, spec.years)
     rate = Range(f"{path}.rate", PLAIN, spec.rate, f"{path}.rate", display.percent)

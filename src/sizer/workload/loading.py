@@ -1,17 +1,18 @@
 """A workload file to a Workload, with all of its faults reported at once."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 
 from sizer import limits
 from sizer.catalogues.finder import Catalogues
-from sizer.errors import bad_input, unknown
+from sizer.errors import unknown
 from sizer.model.machine import Machines
 from sizer.model.policy import Policy
 from sizer.model.profile import Profile
 from sizer.model.proposal import Proposal, Reference
 from sizer.model.terms import Fitted, Range, with_sources
+from sizer.model.trend import Trend
 from sizer.model.workload import BASE, Conditions, ReadingRemarks, Scenario, Service, Workload
 from sizer.profile.library import Library
 from sizer.profile.values import role_entries
@@ -20,73 +21,69 @@ from sizer.proposals.reader import Context
 from sizer.proposals.readers import reader_of_entry
 from sizer.reading import files
 from sizer.reading.nodes import Node
-from sizer.reading.validation import Problems, read_format_version
-from sizer.reading.yaml_text import read_document
+from sizer.reading.validation import Problems
 from sizer.results.plan import WARNING_CODES, Remark
 from sizer.workload.conditions import ConditionsReader
+from sizer.workload.corrections import with_observed_costs
 from sizer.workload.deadlines import check_deadlines
+from sizer.workload.document import Document, read_workload_document
+from sizer.workload.histories import Histories
 from sizer.workload.machines import MachinesReader
-from sizer.workload.overrides import KeyPath, apply_overrides
 from sizer.workload.pins import read_pin
+from sizer.workload.requests import read_requests
 from sizer.workload.scenarios import read_scenarios
 from sizer.workload.shadowing import hidden_changes
 from sizer.workload.spec import ServiceSpec, WorkloadSpec
 
-_NAMES_A_PROFILE = re.compile(r'^[^#\n]*?\bprofile"?:', re.MULTILINE)
-
 
 def load_workload(path: str, overrides: Mapping[str, str], library: Library, track: Track = untracked) -> Workload:
-    name = files.display_name(path)
     problems = Problems()
-    text = files.read_text(path, limits.YAML_BYTES)
-    # The parser would find this too, but only after a second of work.
-    if text.count("profile") > limits.ENTRIES and len(_NAMES_A_PROFILE.findall(text)) > limits.ENTRIES:
-        raise bad_input(name, f"there are more than the limit of {limits.ENTRIES:,} services; split the file")
-    root = read_document(text, name, problems)
-    if not isinstance(root.value, dict):
-        found = "the file is empty" if root.value is None else "this is no workload"
-        raise bad_input(root.place, f"{found}; it needs `services:`, and `sizer init PROFILE` prints one to start from")
-    root, overridden = apply_overrides(root, overrides, problems)
-    _require_known_format(root)
-    return WorkloadReader(root, path, library=library, problems=problems, overridden=overridden).read(track)
-
-
-def _require_known_format(root: Node) -> None:
-    """This fault is reported alone, since the rest may be right in a format that this version doesn't know."""
-    if root.has("format_version"):
-        problems = Problems()
-        problems.read(read_format_version, root.at("format_version"), "format_version")
-        problems.raise_any()
+    document = read_workload_document(path, overrides, problems)
+    return WorkloadReader(document, library=library, problems=problems).read(track)
 
 
 class WorkloadReader:
     """Reads a workload's document. With `profile`, every service has that one, whatever it names.
 
-    `overridden` are the paths that `--set` changed in it.
+    `observed_text` stands in for its observed file.
     """
 
     def __init__(
         self,
-        root: Node,
-        path: str,
+        document: Document,
         *,
         library: Library,
         problems: Problems,
         profile: Profile | None = None,
-        overridden: Sequence[KeyPath] = (),
+        observed_text: str | None = None,
     ) -> None:
-        self.root = root
-        self.path = path
-        self.folder = Path(path).parent
+        self.document = document
         self.library = library
         self.problems = problems
         self.fixed_profile = profile
-        self.overridden = overridden
         self.context = Context(Catalogues(library), problems)
-        self.spec = problems.validate(WorkloadSpec, root)
-        self.conditions = ConditionsReader(root, problems, self._profile_of)
+        self.spec = problems.validate(WorkloadSpec, document.root)
+        self.histories = self._histories(observed_text)
+        self.root = self.histories.with_peaks(document.root)
+        self.conditions = ConditionsReader(self.root, problems, self._profile_of, self.histories.of)
         self.scenarios = read_scenarios(self.conditions)
-        self.machines = MachinesReader(root.at("machines"), self.folder, self.context)
+        self.machines = MachinesReader(self.root.at("machines"), document.folder, self.context)
+
+    def _histories(self, text: str | None) -> Histories:
+        """A fault here ends the reading: with no history, its service would only seem to have no load."""
+        document, faults_before = self.document, len(self.problems)
+        requests = read_requests(document.root, document.written, self._profile_of, self.problems)
+        if len(self.problems) == faults_before:
+            with self.problems.gathering():
+                return Histories(requests, document.path, text)
+        self.problems.raise_any()
+        raise AssertionError("a fault was reported")
+
+    @cached_property
+    def _as_written(self) -> ConditionsReader:
+        """Before any `--set`, which may be what mends a fault. So its faults aren't reported."""
+        root = self.histories.with_peaks(self.document.written)
+        return ConditionsReader(root, Problems(), self._profile_of, self.histories.of)
 
     def read(self, track: Track = untracked) -> Workload:
         listed = self.root.at("services")
@@ -100,15 +97,20 @@ class WorkloadReader:
             first = services[min(services)]
             services[first.name] = first._replace(remarks=first.remarks._replace(notes=[*first.remarks.notes, unused]))
         base = Scenario(BASE, 1, {name: service.base for name, service in services.items()})
-        shown_path = files.display_name(self.path)
-        default_name = "stdin" if self.path == files.STDIN else Path(shown_path).stem
+        shown_path = files.display_name(self.document.path)
+        default_name = "stdin" if self.document.path == files.STDIN else Path(shown_path).stem
         return Workload(
             name=self.spec.name if self.spec and self.spec.name else default_name,
             path=shown_path,
             services=services,
             library=self.library,
             scenarios=(base, *(reader.scenario for reader in self.scenarios)),
+            start=self._start(),
         )
+
+    def _start(self) -> str | None:
+        ends = [history.end[:7] for history in self.histories.of.values()]
+        return max(ends, default=self.spec.start if self.spec else None)
 
     def _unused_lets(self) -> Remark | None:
         """Once the services are read, every let that they name is built."""
@@ -144,7 +146,7 @@ class WorkloadReader:
             return None
         for scenario in self.scenarios:
             scenario.add(name, profile, base)
-        return Service(
+        service = Service(
             name=name,
             profile=profile,
             base=base,
@@ -155,9 +157,15 @@ class WorkloadReader:
             place=node.key_place,
             remarks=self._remarks(name, node, profile, base),
             ranges=self._ranges(name, node, base),
+            history=self.histories.of.get(name),
         )
+        if service.history and service.history.costs:
+            as_written = self._as_written.of(name, profile) or base
+            with problems.gathering():
+                return with_observed_costs(service, self.histories, as_written.inputs)
+        return service
 
-    def _ranges(self, name: str, node: Node, base: Conditions) -> dict[str, Range]:
+    def _ranges(self, name: str, node: Node, base: Conditions) -> dict[str, Range | Trend]:
         every = [*(reader.conditions[name] for reader in self.scenarios if name in reader.conditions), base]
         ranges = {path: one for conditions in every for path, one in conditions.ranges.items()}
         if len(ranges) > limits.RANGES:
@@ -166,7 +174,9 @@ class WorkloadReader:
         return dict(sorted(ranges.items()))
 
     def _remarks(self, name: str, node: Node, profile: Profile, base: Conditions) -> ReadingRemarks:
-        warnings = list(hidden_changes("--set", self.overridden, self.conditions, service=name, conditions=base))
+        warnings = list(
+            hidden_changes("--set", self.document.overridden, self.conditions, service=name, conditions=base)
+        )
         in_scenarios = [reader.conditions[name] for reader in self.scenarios if name in reader.conditions]
         if idle_deadline := check_deadlines(profile, [base, *in_scenarios], node.at("inputs"), self.problems):
             warnings.append(idle_deadline)
@@ -184,16 +194,13 @@ class WorkloadReader:
             for term in with_sources(base.terms.values())
             if isinstance(term, Fitted) and term.is_capped(self.conditions.at_medians)
         ]
+        if (history := self.histories.of.get(name)) and self.spec and self.spec.start not in (None, history.end[:7]):
+            notes.append(Remark("start", f"month 0 is {history.end[:7]}, where the history ends, and not `start`"))
         by_scenario = {reader.scenario.name: reader.hidden_from(name) for reader in self.scenarios}
         return ReadingRemarks({None: warnings} | by_scenario, notes)
 
     def _profile_of(self, service: str) -> Profile | None:
-        node = self.root.at("services", service, "profile")
-        if self.fixed_profile or not isinstance(node.value, str):
-            return self.fixed_profile
-        with self.problems.gathering():
-            return self.library.load(node.value.strip(), self.folder, node.place)
-        return None
+        return self.fixed_profile or self.document.profile_of(service, self.library, self.problems)
 
     def _proposed(self, node: Node, profile: Profile, machines: dict[str, Machines]) -> dict[str, Proposal | Reference]:
         proposed = {}

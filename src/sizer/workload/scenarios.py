@@ -35,7 +35,9 @@ class ScenarioReader:
                 self.changes[path] = entry
             except ValueError as error:
                 problems.add(entry.key_place, str(error))
-        self.reader = ConditionsReader(with_whole_growth(root, before, self.changes), problems, base.profile_of)
+        self.reader = ConditionsReader(
+            with_whole_growth(root, before, self.changes), problems, base.profile_of, base.histories
+        )
         self.conditions: dict[str, Conditions] = {}
         self.scenario = Scenario(name, spec.scale if spec else 1, self.conditions)
 

@@ -11,10 +11,12 @@ from typing import Annotated, Literal, get_args
 from pydantic import ConfigDict, Field
 
 from sizer import limits
+from sizer.model.growth import OBSERVED
 from sizer.model.policy import HighAvailability, Optimize, Survive
 from sizer.proposals.readers import READERS
 from sizer.quantity import parse
 from sizer.quantity.ranges import Ends, read_amount_or_range
+from sizer.quantity.times import read_month
 from sizer.quantity.units import PLAIN, Number
 from sizer.reading.validation import (
     LATER,
@@ -31,6 +33,7 @@ from sizer.reading.validation import (
     one_of,
     whole,
 )
+from sizer.workload.observe_spec import ObserveSpec
 
 
 def _utilization(text: str) -> Number:
@@ -47,7 +50,10 @@ def _confidence(text: str) -> Number:
     return value
 
 
-def _growth_rate(text: str) -> Number | Ends:
+def _growth_rate(text: str) -> Number | Ends | None:
+    """None stands for the rate that history gives."""
+    if text.strip().lower() == OBSERVED:
+        return None
     return read_amount_or_range(text, parse.increase, "growth")
 
 
@@ -81,7 +87,7 @@ class PolicySpec(Spec):
 
 
 class GrowthSpec(Spec):
-    rate: Annotated[Number | Ends, Scalar(_growth_rate)]
+    rate: Annotated[Number | Ends | None, Scalar(_growth_rate)]
     years: Annotated[int, whole(0, limits.YEARS)]
 
 
@@ -127,6 +133,7 @@ class ServiceSpec(Spec):
     machines: Annotated[ServiceMachinesSpec | Literal["none"] | None, LATER] = None
     pin: Annotated[dict[str, PinSpec] | None, LATER] = None
     proposed: Annotated[object, Later(_proposed_type)] = None
+    observe: Annotated[ObserveSpec | None, LATER] = None
     accept: Texts = []
 
 
@@ -135,6 +142,7 @@ class WorkloadSpec(Spec):
 
     format_version: FormatVersion = 1
     name: OptionalText = None
+    start: Annotated[str | None, Scalar(read_month, {"type": "string"})] = None
     let: Annotated[dict[str, str | float] | None, LATER] = None
     policy: Annotated[PolicySpec | None, LATER] = None
     growth: Annotated[GrowthSpec | None, LATER] = None

@@ -11,8 +11,8 @@ from sizer.errors import quoted, unknown
 from sizer.formula.namespace import Namespace, Reported
 from sizer.formula.parser import Formula, is_zero
 from sizer.formula.scope import Definition, Words
+from sizer.model.growth import Growth
 from sizer.model.inputs import Input
-from sizer.model.policy import Growth
 from sizer.model.profile import Profile
 from sizer.model.terms import Computed, Fitted, Fixed, Keyed, Range, Term
 from sizer.profile.values import read_value
@@ -142,7 +142,8 @@ class TermReader(Namespace):
             ours, theirs = self.growth_of(service), self.growth_of(other)
             if ours and theirs and not ours.is_like(theirs):
                 cause = f"it follows from the demand of {other}, which grows at another rate or for other years"
-                raise ValueError(f"{cause}; give both one `growth`, or have both name a `let`")
+                one_growth = "one `growth` that isn't observed" if ours.trend or theirs.trend else "one `growth`"
+                raise ValueError(f"{cause}; give both {one_growth}, or have both name a `let`")
 
     def _amount(self, name: str, input: Input, node: Node) -> Term:
         text = text_of(node.value)

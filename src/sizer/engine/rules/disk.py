@@ -21,6 +21,7 @@ class DiskNeed(RuleNeed):
     """Its formulas may see the node's memory, so they are worked out only once that is known."""
 
     KEYS = (Key("disk", SIZE, sees=Level.MEMORY), Key("min_disk", SIZE, sees=Level.MEMORY))
+    LOAD_KEY = "disk"
     LEAST_LEVEL = Level.MEMORY
     APPLIES_WITHOUT_DEMAND = True
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sizer.engine.rules.need import NEVER, NOTHING_REQUIRED, Bound, Key, Pressure, RuleNeed
 from sizer.formula.scope import Scope
 from sizer.model.fleet import Fleet
-from sizer.model.role import Rule
+from sizer.model.role import Role, Rule
 from sizer.quantity import display
 from sizer.quantity.units import divide, divide_up, sign
 from sizer.results.plan import Constraint, Required
@@ -13,10 +13,15 @@ from sizer.results.plan import Constraint, Required
 CPU_RULE = "cpu"  # the rule that gives `required.vcpu`
 
 
+def cpu_rule(role: Role) -> Rule | None:
+    return next((rule for rule in role.rules if rule.name == CPU_RULE and "load" in rule.formulas), None)
+
+
 class LoadNeed(RuleNeed):
     """`busy` is in whole nodes. `idle` is the share of each node that is busy with no load, and `room` the rest."""
 
     KEYS = (Key("load"), Key("idle", goes_with="load", is_minor=True))
+    LOAD_KEY = "load"
     RATES_THE_NODE = True
 
     def work_out(self) -> None:

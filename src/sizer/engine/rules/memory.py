@@ -20,6 +20,7 @@ class MemoryNeed(RuleNeed):
         Key("shared", SIZE),
         Key("usable", goes_with="shared", is_minor=True),
     )
+    LOAD_KEY = "shared"
     APPLIES_WITHOUT_DEMAND = True
 
     def work_out(self) -> None:

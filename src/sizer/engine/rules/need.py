@@ -124,6 +124,7 @@ class RuleNeed(Need):
     """The need of one of a profile's rules."""
 
     KEYS: ClassVar[Sequence[Key]]
+    LOAD_KEY: ClassVar[str]  # the key whose value follows the load
     LEAST_LEVEL: ClassVar[Level] = Level.CASE
     APPLIES_WITHOUT_DEMAND: ClassVar[bool] = False
     # Whether a rule that sees the node tells how much it can do, and so holds only for sizes that were measured.

@@ -19,6 +19,7 @@ class TierNeed(RuleNeed):
         Key("tier", names_tiers=True, goes_with="demand", sets_memory=True),
         Key("demand", sees=Level.CASE, goes_with="tier"),
     )
+    LOAD_KEY = "demand"
 
     def work_out(self) -> None:
         assert self.rule.tiers is not None

@@ -1,0 +1,173 @@
+"""The Prometheus server. It is named by the caller or the environment, and no credential is ever shown or saved."""
+
+import json
+import os
+import re
+import ssl
+import time
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import httpx
+
+from sizer import limits
+from sizer.errors import InputError, bad_input
+from sizer.reading import files
+
+_PREFIX = "SIZER_PROMETHEUS_"
+_PATH = "/api/v1/query_range"
+_CONNECT_SECONDS = 10
+_PAUSES = (0.5, 1, 2)  # seconds before each further try
+_LONGEST_PAUSE = 10
+_MOST_SHOWN = 300  # characters of a server's own words
+_ADVICE = {
+    401: f"set {_PREFIX}TOKEN, or put user:password@ in the URL",
+    403: f"check the credentials and {_PREFIX}TENANT",
+    404: "check the URL, with any prefix such as /prometheus",
+}
+
+
+class Failed(Exception):
+    """A query got no usable answer. The message is safe to show."""
+
+
+class Answer(NamedTuple):
+    """Each series' times and values, as the server wrote them, and its warnings."""
+
+    series: list[list[Any]]
+    warnings: list[str]
+
+
+class _Reply(NamedTuple):
+    status: int
+    body: bytes
+    retry_after: str
+
+
+class Server:
+    def __init__(self, client: httpx.Client, url: httpx.URL, secrets: list[str]) -> None:
+        self._client = client
+        self._url = url.copy_with(path=re.sub(r"(/api/v1(/query(_range)?)?)?/*$", "", url.path) + _PATH)
+        self._secrets = sorted(filter(None, secrets), key=len, reverse=True)
+        self.name = f"{url.scheme}://{url.netloc.decode()}"
+
+    def query_range(self, query: str, *, start: int, end: int, step: int) -> Answer:
+        form = {"query": query, "start": str(start), "end": str(end), "step": str(step)}
+        reply = self._post(form)
+        for pause in _PAUSES:
+            if reply.status == httpx.codes.TOO_MANY_REQUESTS or httpx.codes.is_server_error(reply.status):
+                asked = int(reply.retry_after) if re.fullmatch("[0-9]{1,9}", reply.retry_after) else 0
+                time.sleep(min(max(pause, asked), _LONGEST_PAUSE))
+                reply = self._post(form)
+        return self._answer(reply)
+
+    def _post(self, form: dict[str, str]) -> _Reply:
+        deadline, body = time.monotonic() + limits.REPLY_SECONDS, bytearray()
+        try:
+            with self._client.stream("POST", self._url, data=form) as response:
+                for chunk in response.iter_bytes():
+                    body += chunk
+                    if len(body) > limits.REPLY_BYTES:
+                        limit = f"the limit of {limits.REPLY_BYTES / limits.MIB:g} MiB"
+                        raise Failed(f"the reply is over {limit}; wrap the query in sum()")
+                    if time.monotonic() > deadline:
+                        raise httpx.ReadTimeout("")
+        except httpx.TimeoutException:
+            raise Failed(f"{self.name} timed out; try again, or with a shorter --window") from None
+        except httpx.HTTPError as error:
+            advice = f"; for a private CA, set {_PREFIX}CA" if "CERTIFICATE_VERIFY_FAILED" in str(error) else ""
+            raise Failed(f"can't reach {self.name}: {self._safe(error)}{advice}") from None
+        return _Reply(response.status_code, bytes(body), response.headers.get("Retry-After", ""))
+
+    def _answer(self, reply: _Reply) -> Answer:
+        if 300 <= reply.status < 400:
+            raise Failed(f"{self.name} redirects ({reply.status}), which sizer never follows; give the final URL")
+        try:
+            document = dict(json.loads(reply.body))
+        except (ValueError, TypeError, RecursionError):
+            document = {}
+        if reply.status != httpx.codes.OK or document.get("status") == "error":
+            cause = self._safe(document.get("error") or httpx.codes.get_reason_phrase(reply.status))
+            advice = f"; {_ADVICE[reply.status]}" if reply.status in _ADVICE else ""
+            raise Failed(f"{self.name} answered {reply.status}: {cause}{advice}")
+        try:
+            series = [list(result["values"]) for result in document["data"]["result"]]
+            warnings = [self._safe(warning) for warning in document.get("warnings") or []]
+        except (KeyError, TypeError):
+            raise Failed(f"the reply of {self.name} isn't a range of numbers from Prometheus; check the URL") from None
+        return Answer(series, [*warnings, *(["the answer is partial"] if document.get("isPartial") else [])])
+
+    def _safe(self, said: object) -> str:
+        """A server may quote the request back."""
+        text = str(said).encode(errors="replace").decode()
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return " ".join(text.split())[:_MOST_SHOWN]
+
+
+@contextmanager
+def connected(given_url: str | None) -> Iterator[Server]:
+    url, token, headers = _url(given_url), _token(), {}
+    if token and url.userinfo:
+        raise bad_input(f"{_PREFIX}TOKEN", "the URL has a user and a password too; give one or the other")
+    basic = b64encode(f"{url.username}:{url.password}".encode()).decode() if url.userinfo else ""
+    if token or basic:
+        headers["Authorization"] = f"Bearer {token}" if token else f"Basic {basic}"
+    if tenant := _setting("TENANT"):
+        headers["X-Scope-OrgID"] = _header_value(tenant, "TENANT")
+    timeout = httpx.Timeout(limits.REPLY_SECONDS, connect=_CONNECT_SECONDS)
+    secrets = [token, basic, url.password or url.username, url.query.decode()]
+    with httpx.Client(headers=headers, timeout=timeout, verify=_trust(url), follow_redirects=False) as client:
+        yield Server(client, url.copy_with(userinfo=b""), secrets)
+
+
+def _setting(name: str) -> str:
+    return os.environ.get(_PREFIX + name, "").strip()
+
+
+def _url(given: str | None) -> httpx.URL:
+    """A faulty one is never quoted, since nobody knows which part of it is the password."""
+    where = "--prometheus" if given else f"{_PREFIX}URL"
+    if not (text := (given or _setting("URL")).strip()):
+        raise bad_input("sizer", f"no server is named; pass --prometheus URL, or set {_PREFIX}URL")
+    advice = "write it as https://HOST:PORT, with any @ / ? or # in a password percent-encoded"
+    fault = bad_input(where, f"this is no URL of a server; {advice}")
+    try:
+        url = httpx.URL(text)
+    except (httpx.InvalidURL, UnicodeError):
+        raise fault from None
+    has_port = url.port is None or 0 < url.port < 2**16
+    if url.scheme not in ("http", "https") or not url.host or not has_port or "@" in f"{url.raw_path!r}{url.fragment}":
+        raise fault
+    return url
+
+
+def _token() -> str:
+    token, path = _setting("TOKEN"), _setting("TOKEN_FILE")
+    if token and path:
+        raise bad_input(f"{_PREFIX}TOKEN", f"{_PREFIX}TOKEN_FILE is set too; set one or the other")
+    if path:
+        try:
+            token = files.read_text(path, limits.PROFILE_BYTES).strip()
+        except InputError:  # its message has the path, which may be the token itself
+            raise bad_input(f"{_PREFIX}TOKEN_FILE", "it names no text file that can be read") from None
+        return _header_value(token, "TOKEN_FILE")
+    return token and _header_value(token, "TOKEN")
+
+
+def _header_value(text: str, setting: str) -> str:
+    if not re.fullmatch(r"[!-~]+", text):
+        raise bad_input(_PREFIX + setting, "it must give one word of printable ASCII, with no `Bearer` before it")
+    return text
+
+
+def _trust(url: httpx.URL) -> ssl.SSLContext:
+    """The system's authorities, or the private one. Plain HTTP needs none, and loading them takes a while."""
+    if url.scheme == "http":
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        return ssl.create_default_context(cafile=_setting("CA") or None)
+    except OSError:
+        raise bad_input(f"{_PREFIX}CA", "it names no file of PEM certificates that can be read") from None

@@ -1,0 +1,110 @@
+"""`observe`: read each service's history, and write the observed file."""
+
+from contextlib import ExitStack, suppress
+
+from sizer import limits
+from sizer.errors import InputError, bad_input
+from sizer.history import by_rules
+from sizer.history.client import Server, connected
+from sizer.history.coverage import usable
+from sizer.history.export import read_export
+from sizer.history.prometheus import fetch_history
+from sizer.history.record import Record, observed_text
+from sizer.history.series import Findings, outline
+from sizer.history.window import Window
+from sizer.limits import FORMAT_VERSION
+from sizer.model.workload import Service, Workload
+from sizer.operations.seen import seen
+from sizer.profile.library import Library
+from sizer.progress import Track, untracked
+from sizer.reading import files
+from sizer.reading.validation import Problems
+from sizer.results.observed import Observed, ServiceObserved
+from sizer.results.plan import Seen
+from sizer.workload.document import Document, read_workload_document
+from sizer.workload.histories import require_a_file
+from sizer.workload.loading import WorkloadReader
+from sizer.workload.observed_file import ObservedFile, observed_path
+from sizer.workload.requests import Request, read_requests
+
+
+def observe(
+    path: str,
+    library: Library,
+    *,
+    prometheus: str | None = None,
+    window: str | None = None,
+    until: str | None = None,
+    step: str | None = None,
+    track: Track = untracked,
+) -> Observed:
+    """The file is written last, and only if the workload reads with it."""
+    asked_for = Window.given(window, until, step)
+    document, requests = _requests(path, library)
+    records = {}
+    with ExitStack() as stack:
+        server: Server | None = None
+        for name, request in track(requests.items(), "observing"):
+            findings = Findings()
+            if request.spec.csv:
+                series = read_export(request, document.folder, findings)
+                if window or until or step:
+                    findings.note("window", "a CSV's window is all its rows, whatever --window, --until and --step say")
+            else:
+                server = server or stack.enter_context(connected(prometheus))
+                series = fetch_history(request, server, asked_for, findings=findings, track=track)
+            records[name] = Record(request, usable(series, request, findings), findings)
+
+    def read_with(text: str) -> Workload:
+        return WorkloadReader(document, library=library, problems=Problems(), observed_text=text).read()
+
+    with_peaks = read_with(observed_text(records))
+    for name, record in track(records.items(), "weighing"):
+        by_rules.complete(record, with_peaks, with_peaks.services[name])
+    text = observed_text(records)
+    workload, target = read_with(text), observed_path(path)
+    if len(text.encode()) > limits.YAML_BYTES:
+        raise bad_input(
+            target, f"it would be over the limit of {limits.YAML_BYTES // limits.MIB} MiB; split the workload"
+        )
+    before = _seen_before(target, requests)
+    files.write_atomically(target, text.encode())
+    services = {name: _observed(workload.services[name], record, before.get(name)) for name, record in records.items()}
+    return Observed(format_version=FORMAT_VERSION, path=files.display_name(target), services=services)
+
+
+def _requests(path: str, library: Library) -> tuple[Document, dict[str, Request]]:
+    problems = Problems()
+    document = read_workload_document(path, {}, problems)
+    requests = read_requests(
+        document.root, document.written, lambda service: document.profile_of(service, library, problems), problems
+    )
+    problems.raise_any()
+    if not requests:
+        advice = "give one `observe: {labels: {job: JOB}}`, or `observe: {csv: FILE}`"
+        raise bad_input(document.root.at("services").key_place, f"no service asks to be observed; {advice}")
+    require_a_file(requests, path)
+    return document, requests
+
+
+def _seen_before(path: str, requests: dict[str, Request]) -> dict[str, Seen]:
+    """Whatever can still be read of the last file. One that is missing or damaged is what this command mends."""
+    before = {}
+    with suppress(InputError):
+        file = ObservedFile(files.read_text(path, limits.YAML_BYTES), path)
+        for name in requests.keys() & file.services.keys():
+            with suppress(InputError):
+                before[name] = seen(file.history(name, requests[name].profile), requests[name].profile)
+    return before
+
+
+def _observed(service: Service, record: Record, before: Seen | None) -> ServiceObserved:
+    assert service.history is not None
+    return ServiceObserved(
+        warnings=list(service.history.warnings),
+        notes=list(service.history.notes),
+        accept=list(service.accept),
+        seen=seen(service.history, service.profile),
+        before=before,
+        outlines={name: outline(record.series, values) for name, values in record.series.loads.items()},
+    )

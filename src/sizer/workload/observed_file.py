@@ -1,0 +1,149 @@
+"""The file that `sizer observe` writes beside a workload, and every other command reads."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from sizer import limits
+from sizer.errors import bad_input
+from sizer.model.history import Cost, History, Moment
+from sizer.model.profile import Profile
+from sizer.model.trend import Trend
+from sizer.quantity import parse, times
+from sizer.quantity.units import Number, divide
+from sizer.reading.names import Label
+from sizer.reading.nodes import Node
+from sizer.reading.validation import FormatVersion, OptionalText, Problems, Scalar, Spec, Text, Texts
+from sizer.reading.yaml_text import read_document
+from sizer.results.plan import Remark
+
+
+def _float(least: float, most: float) -> Scalar:
+    def read(text: str) -> float:
+        if not (math.isfinite(value := float(text)) and least <= value <= most):
+            raise ValueError(f"{text} is out of range")
+        return value
+
+    return Scalar(read)
+
+
+def _time(text: str) -> str:
+    time = times.read_time(text)
+    return times.iso(times.seconds_of(time), is_utc=time.tzinfo is not None)
+
+
+_Time = Annotated[str, Scalar(_time)]
+_Vcpu = Annotated[Number, Scalar(parse.vcpu)]
+
+
+class MadeFromSpec(Spec):
+    profile: Text
+    observe: Text
+    typed: Texts = []
+    values: OptionalText = None
+
+
+class MomentSpec(Spec):
+    at: _Time
+    inputs: Annotated[dict[Text, Text], Field(min_length=1)]
+
+
+class TrendSpec(Spec):
+    rule: Text
+    slope: Annotated[float, _float(-limits.TREND_SLOPE, limits.TREND_SLOPE)]
+    level: Annotated[float, _float(1e-9, 1)]
+    scatter: Annotated[float, _float(0, 10)]
+    years: Annotated[float, _float(0.01, 1000)]
+
+
+class CostSpec(Spec):
+    inputs: dict[Text, Text]
+    busy_vcpu: _Vcpu
+    profile_vcpu: _Vcpu
+
+
+class RemarkSpec(Spec):
+    code: Label
+    message: Text
+
+
+class HistorySpec(Spec):
+    made_from: MadeFromSpec
+    source: Text
+    start: _Time
+    end: _Time
+    step: Annotated[Number, Scalar(times.read_span)]
+    moments: Annotated[list[MomentSpec], Field(min_length=1, max_length=limits.PROFILE_PARTS)]
+    outline: list[Annotated[float, _float(0, 1)]] = []
+    trend: TrendSpec | None = None
+    cpu: dict[Text, CostSpec] = {}
+    warnings: list[RemarkSpec] = []
+    notes: list[RemarkSpec] = []
+
+
+class ObservedSpec(Spec):
+    format_version: FormatVersion
+    services: dict[str, HistorySpec]
+    complete: Text  # it comes last, so that a file which is cut short is known
+
+
+def observed_path(workload: str) -> str:
+    return str(Path(workload).with_name(f"{Path(workload).stem}.observed.yaml"))
+
+
+class ObservedFile:
+    """Any fault in it is an InputError."""
+
+    def __init__(self, text: str, name: str) -> None:
+        problems = Problems()
+        self.root = read_document(text, name, problems)
+        if self.root.at("complete").value != "true":
+            raise bad_input(name, "the file is cut short")
+        spec = problems.validate(ObservedSpec, self.root)
+        problems.raise_any()
+        assert spec is not None
+        self.services = spec.services
+
+    def history(self, service: str, profile: Profile) -> History:
+        spec, node = self.services[service], self.root.at("services", service)
+        moments = [
+            Moment(moment.at, _read_inputs(entry.at("inputs"), profile))
+            for moment, entry in zip(spec.moments, node.at("moments").items(), strict=True)
+        ]
+        if any(moment.inputs.keys() != moments[0].inputs.keys() for moment in moments):
+            raise bad_input(node.at("moments").place, "the moments don't all have the same inputs")
+        costs = {
+            role: Cost(
+                _read_inputs(node.at("cpu", role, "inputs"), profile),
+                cost.busy_vcpu,
+                factor=divide(cost.busy_vcpu, cost.profile_vcpu),
+            )
+            for role, cost in spec.cpu.items()
+        }
+        return History(
+            source=spec.source,
+            start=spec.start,
+            end=spec.end,
+            step=spec.step,
+            moments=moments,
+            outline=spec.outline,
+            trend=Trend(**dict(spec.trend), path=f"services.{service}.growth.rate") if spec.trend else None,
+            costs=costs,
+            warnings=[Remark(**dict(warning)) for warning in spec.warnings],
+            notes=[Remark(**dict(note)) for note in spec.notes],
+        )
+
+
+def _read_inputs(node: Node, profile: Profile) -> dict[str, Number]:
+    amounts = {}
+    for name, entry in node.entries():
+        input = profile.inputs.get(name)
+        if not (input and input.can_be_observed):
+            raise bad_input(entry.key_place, f"the profile {profile.name} has no input {name} to observe")
+        try:
+            amounts[name] = input.read_amount(entry.value)
+        except ValueError as error:
+            raise bad_input(entry.place, f"{name}: {error}") from None
+    return amounts
