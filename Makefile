@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench validate
+.PHONY: demo test lint bench validate backtest
 
 demo: .venv/ready
 	@$(BIN)/sizer plan examples/storefront.yaml
@@ -20,6 +20,9 @@ bench: .venv/ready
 
 validate: .venv/ready
 	$(BIN)/python -m benchmarks.validate $(ARGS)
+
+backtest: .venv/ready
+	$(BIN)/python -m benchmarks.backtest $(FOLDERS)
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -3,6 +3,7 @@
 import argparse
 import compileall
 import json
+import math
 import os
 import random
 import statistics
@@ -11,9 +12,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from itertools import accumulate, product
 from pathlib import Path
+from urllib.parse import urlencode
 
 import sizer
+from benchmarks.prometheus import backfill, prometheus
+from sizer.profile.library import Library
 
 SIZER = str(Path(sys.executable).with_name("sizer"))
 FLOOR = "import click, yaml, pydantic\nclass Model(pydantic.BaseModel):\n    field: int"
@@ -244,6 +249,48 @@ def calibrate(bench: Bench) -> None:
     show("calibrate 100,000 rows / 100", many, few, 3)
 
 
+def observe(bench: Bench) -> None:
+    """Two nodes of a real Prometheus, scraped every minute for 90 days. curl is given the queries that sizer made."""
+    end = int(time.time()) // 300 * 300
+    minutes = range(end - 90 * 86_400 - 300, end + 1, 60)
+    noise = random.Random(1).uniform
+
+    def levels() -> list[float]:
+        return [(1.2 + math.sin(second / 86_400 * math.tau)) * noise(0.7, 1.3) for second in minutes]
+
+    totals = {"connections": 6e4, "http_requests": 6e5, "bytes_in": 6e7, "bytes_out": 6e9}
+    counters = {f"haproxy_frontend_{name}_total": size for name, size in totals.items()}
+    samples = {}
+    for node in "ab":
+        labels = f'{{job="edge",instance="{node}"}}'
+        load = levels()
+        for name, size in (counters | {"cpu_seconds_total": 120}).items():
+            samples[name + labels] = list(
+                zip(minutes, accumulate(size * at * noise(0.9, 1.1) for at in load), strict=True)
+            )
+        samples["haproxy_frontend_current_sessions" + labels] = list(
+            zip(minutes, (round(2e4 * at) for at in levels()), strict=True)
+        )
+    backfill(bench.folder, samples)
+    cpu = "sum(rate(cpu_seconds_total{$labels}[$step]))"
+    service = {"profile": "haproxy", "observe": {"labels": {"job": "edge"}, "queries": {"cpu": cpu}}}
+    plan = bench.plan("seen", json.dumps({"growth": {"rate": "observed", "years": 1}, "services": {"s": service}}))
+    metrics = Library().load("haproxy").metrics
+    queries = [*(query.text for query in metrics.queries.values()), cpu, metrics.nodes]
+    with prometheus(bench.folder) as url:
+        curl = ["curl"]
+        for query, first in product(queries, range(end - 90 * 86_400 + 300, end, 11_000 * 300)):
+            text = query.replace("$labels", 'job="edge"').replace("$step", "300s")
+            form = urlencode({"query": text, "start": first, "end": min(end, first + 10_999 * 300), "step": 300})
+            curl += ["--fail", "--compressed", "--data", form, f"{url}/api/v1/query_range", "--next"]
+        observed, fetched = bench.medians(
+            [SIZER, "observe", plan[2], "--prometheus", url, "--until", str(end)], curl[:-1], slow=True
+        )
+    show("observe 90 days of five series / (1.5 x curl + 1 s)", observed, 1.5 * fetched + 1, 1)
+    plain, from_file = bench.medians(bench.plan("typed", f"services:\n  s:\n    {ESTATE[6].format(2000)}\n"), plan)
+    show("plan from that observed file / a plain plan", from_file, plain, 2)
+
+
 def refusals(bench: Bench) -> None:
     [plain] = bench.medians(bench.estate(1), slow=True)
     aliases = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60))
@@ -266,6 +313,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
         terraform,
         manifests,
         calibrate,
+        observe,
         refusals,
         full_files,
     )

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.validate import bursts, load, scoring, servers
+from benchmarks.validate import bursts, day, keycloak, load, scoring, servers
 from benchmarks.validate.load import MIXES, Row
 
 MEDIAN_GOAL, WORST_GOAL, BURST_GOAL = 0.05, 0.15, 0.20
@@ -76,9 +76,12 @@ def main() -> None:
     parser.add_argument("--short", action="store_true", help="prove the harness; the errors mean nothing")
     parser.add_argument("--server", choices=list(servers.SERVERS), action="append")
     parser.add_argument("--save", type=Path, metavar="DIR", help="keep each server's measurements as CSV")
+    parser.add_argument("--day", action="store_true", help="only observe a day of HAProxy")
+    parser.add_argument("--keycloak", type=Path, metavar="DIR", help="only observe a day of this unpacked Keycloak")
     arguments = parser.parse_args()
     if missing := [each for each in servers.PROGRAMS if not servers.program(each)]:
-        sys.exit(f"missing {', '.join(missing)}; on Debian: apt-get install nginx-light haproxy nghttp2-client openssl")
+        packages = "nginx-light haproxy nghttp2-client openssl prometheus"
+        sys.exit(f"missing {', '.join(missing)}; on Debian: apt-get install {packages}")
     # Leaving by an exception is what stops the servers.
     for each in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGALRM):
         signal.signal(each, lambda number, _: sys.exit(f"stopped by {signal.Signals(number).name}"))
@@ -89,13 +92,23 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         servers.prepare(folder)
-        for name in arguments.server or servers.SERVERS:
+        if arguments.keycloak:
+            with keycloak.keycloak_subject(arguments.keycloak.resolve()) as subject:
+                day.close_the_loop(subject, folder, hour=12, short=arguments.short)
+            return
+        for name in [] if arguments.day else arguments.server or servers.SERVERS:
             rows, noise = measure_all(name, folder, arguments.short)
             if arguments.save:
                 scoring.write_rows(arguments.save / f"{name}.csv", rows)
             report(name, rows, noise, scoring.errors(folder, name, rows), not arguments.short)
             if name == "haproxy":
                 report_bursts(folder, rows, arguments.short)
+        if "haproxy" in (arguments.server or servers.SERVERS):
+            with servers.haproxy(folder) as server:
+                hour = 3 if arguments.short else 6
+                for name, mix in list(day.HAPROXY_MIXES.items())[: 1 if arguments.short else None]:
+                    print(f"\nhaproxy, with {name}")
+                    day.close_the_loop(day.haproxy_subject(server, mix), folder, hour=hour, short=arguments.short)
 
 
 if __name__ == "__main__":

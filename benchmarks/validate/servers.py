@@ -16,7 +16,7 @@ CIPHERS = "ECDHE-ECDSA-AES256-GCM-SHA384:ECDHE-RSA-AES256-GCM-SHA384"
 # Unpinned, HAProxy 2.6 takes P-384 for the key exchange, which costs several times as much.
 CURVE = "P-256"
 MOST_CONNECTIONS = 6_000
-PROGRAMS = ("nginx", "haproxy", "h2load", "openssl", "taskset")
+PROGRAMS = ("nginx", "haproxy", "h2load", "openssl", "taskset", "prometheus")
 _KEYS = {"ec": ["ec", "-pkeyopt", "ec_paramgen_curve:P-256"], "rsa": ["rsa:2048"]}
 
 
@@ -25,8 +25,8 @@ class Server(NamedTuple):
     ports: dict[str, int]
 
     def cpu_seconds(self) -> float:
-        tasks = Path(f"/proc/{self.pid}/task").iterdir()
-        return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
+        """By the process's own CPU clock, which counts threads that have ended too."""
+        return time.clock_gettime((~self.pid << 3) | 2)
 
 
 def program(name: str) -> str | None:
@@ -48,13 +48,13 @@ def prepare(folder: Path) -> None:
         subprocess.run(["openssl", *request, "-keyout", f"{pem}.key", "-out", pem], check=True, capture_output=True)
 
 
-def _free_ports(*names: str) -> dict[str, int]:
+def free_ports(*names: str) -> dict[str, int]:
     with ExitStack() as stack:
         return {name: stack.enter_context(socket.create_server((HOST, 0))).getsockname()[1] for name in names}
 
 
 @contextmanager
-def _running(command: list[str], ports: dict[str, int]) -> Iterator[Server]:
+def running(command: list[str], ports: dict[str, int]) -> Iterator[Server]:
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         try:
             for port in ports.values():
@@ -90,32 +90,35 @@ def _nginx(folder: Path, name: str, core: int, servers: str) -> list[str]:
 
 @contextmanager
 def nginx(folder: Path) -> Iterator[Server]:
-    ports = _free_ports(*_KEYS)
+    ports = free_ports(*_KEYS)
     servers = "".join(
         f"server {{ listen {HOST}:{port} ssl; ssl_certificate {kind}.pem; ssl_certificate_key {kind}.pem.key; }}"
         for kind, port in ports.items()
     )
-    with _running(_nginx(folder, "web", 0, servers), ports) as server:
+    with running(_nginx(folder, "web", 0, servers), ports) as server:
         yield server
 
 
 @contextmanager
 def haproxy(folder: Path) -> Iterator[Server]:
     """It ends TLS in front of a plain nginx, whose CPU isn't counted."""
-    ports = _free_ports("origin", *_KEYS)
+    ports = free_ports("origin", "metrics", *_KEYS)
     origin = ports.pop("origin")
-    binds = "\n".join(f"  bind {HOST}:{port} ssl crt {folder}/{kind}.pem" for kind, port in ports.items())
+    binds = "\n".join(
+        f"  bind {HOST}:{port} ssl crt {folder}/{kind}.pem" for kind, port in ports.items() if kind in _KEYS
+    )
     (folder / "haproxy.cfg").write_text(
         f"global\n  nbthread 1\n  maxconn {MOST_CONNECTIONS}\n  tune.ssl.cachesize 0\n"
         f"  ssl-default-bind-ciphers {CIPHERS}\n  ssl-default-bind-curves {CURVE}\n"
         "  ssl-default-bind-options ssl-min-ver TLSv1.2 ssl-max-ver TLSv1.2 no-tls-tickets\n"
-        "listen web\n  mode http\n  http-reuse always\n"
-        "  timeout connect 5s\n  timeout client 30s\n  timeout server 30s\n"
+        "defaults\n  mode http\n  timeout connect 5s\n  timeout client 30s\n  timeout server 30s\n"
+        f"frontend metrics\n  bind {HOST}:{ports['metrics']}\n  http-request use-service prometheus-exporter\n"
+        "listen web\n  http-reuse always\n"
         f"{binds}\n  server origin {HOST}:{origin}\n"
     )
     with (
-        _running(_nginx(folder, "origin", -1, f"server {{ listen {HOST}:{origin}; }}"), {"origin": origin}),
-        _running(on_core(0, "haproxy", "-db", "-f", folder / "haproxy.cfg"), ports) as server,
+        running(_nginx(folder, "origin", -1, f"server {{ listen {HOST}:{origin}; }}"), {"origin": origin}),
+        running(on_core(0, "haproxy", "-db", "-f", folder / "haproxy.cfg"), ports) as server,
     ):
         yield server
 
