@@ -18,7 +18,7 @@ from benchmarks.validate.scoring import run_sizer
 from benchmarks.validate.servers import HOST, Server
 
 GOAL = 0.10
-PEAK_BUSY = 0.34
+PEAK_BUSY = 0.32
 # Each hour's load, as a share of the peak.
 HOURS = (
     0.2, 0.15, 0.1, 0.1, 0.15, 0.2, 0.35, 0.6, 0.85, 1, 1, 0.9,

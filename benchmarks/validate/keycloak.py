@@ -1,6 +1,7 @@
 """A real Keycloak on one core, with its own file database, and a paced mix of its four kinds of load."""
 
 import json
+import subprocess
 import sys
 import time
 import urllib.parse
@@ -65,14 +66,17 @@ def keycloak_subject(home: Path) -> Iterator[Subject]:
     (home / "data" / "import").mkdir(parents=True, exist_ok=True)
     (home / "data" / "import" / "bench-realm.json").write_text(json.dumps(_REALM))
     ports = free_ports("http", "metrics")
+    script = str(home / "bin" / "kc.sh")
+    build = [script, "build", "--db=dev-file", "--metrics-enabled=true", "--event-metrics-user-enabled=true"]
+    subprocess.run(build, check=True, capture_output=True)
     options = (
-        f"--db=dev-file --cache=local --import-realm --hostname-strict=false --http-enabled=true --http-host={HOST} "
-        f"--http-port={ports['http']} --http-management-host={HOST} --http-management-port={ports['metrics']} "
-        "--metrics-enabled=true --event-metrics-user-enabled=true"
+        f"--optimized --cache=local --import-realm --hostname-strict=false --http-enabled=true --http-host={HOST} "
+        f"--http-port={ports['http']} --http-management-host={HOST} --http-management-port={ports['metrics']}"
     )
-    with running(on_core(0, str(home / "bin" / "kc.sh"), "start", *options.split()), {}) as started:
-        server = started._replace(ports=ports)
+    with running(on_core(0, script, "start", *options.split()), {}) as started:
         await_page(f"http://{HOST}:{ports['http']}/realms/bench", _START_SECONDS)
+        [jvm] = Path(f"/proc/{started.pid}/task/{started.pid}/children").read_text().split()
+        server = Server(int(jvm), ports)
         print("keycloak: warming up its JVM", file=sys.stderr)
         rate = 0.5
         for _ in range(_WARM_UP_ROUNDS):

@@ -2,11 +2,12 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,13 +56,14 @@ def free_ports(*names: str) -> dict[str, int]:
 
 @contextmanager
 def running(command: list[str], ports: dict[str, int]) -> Iterator[Server]:
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, process_group=0) as process:
         try:
             for port in ports.values():
                 _await(process, port)
             yield Server(process.pid, ports)
         finally:
-            process.kill()
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)  # its own group, since a script may have started the server
 
 
 def _await(process: subprocess.Popen[bytes], port: int) -> None:
