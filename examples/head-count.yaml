@@ -25,7 +25,7 @@ services:
       throughput: =sso.hits * 200 kB
       connections: =sso.sessions
     proposed:
-      service_engine: {nodes: 3, vcpu: 4, memory: 16 GiB}
+      service_engine: {nodes: 3, vcpu: 4, memory: 18 GiB}
   gateway:
     profile: secure-gateway
     inputs:

@@ -17,6 +17,7 @@ inputs:
   hits: {demand: rate, doc: Requests through the gateway, example: 5000/s}
   authorized_pages: {demand: rate, doc: Pages that a policy authorizes}
   sessions: {demand: count, doc: "Sessions open at once, idle ones included", example: 100k}
+  sticky: {deployment: flag, default: true, doc: Persistence on the L4 switch (A.1.3)}
 
 figures:
   login_rate:
@@ -42,6 +43,8 @@ figures:
     per: {cluster: 4}
     section: §1.3
     note: The gateway's figure; the Identity Server on the same appliance held 720,000
+  unsticky_cost:
+    {formula: 1 / 50%, per: item, section: A.1.3, note: Without persistence it may run at half the speed}
   least_nodes: {value: 2, per: fleet, section: chapter 2}
 
 roles:
@@ -50,7 +53,8 @@ roles:
     limits: {min_nodes: least_nodes}
     rules:
       cpu:
-        load: logins * sum(login_type / login_rate) + hits / hit_rate + authorized_pages / page_rate
+        load: (logins * sum(login_type / login_rate) + hits / hit_rate + authorized_pages / page_rate)
+          * (1 if sticky else unsticky_cost)
         measured_on: {vcpu: 8, memory: 32 GB}
       sessions: {load: sessions / session_limit}
     notes:

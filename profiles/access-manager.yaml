@@ -129,6 +129,10 @@ figures:
   least_disk: {value: 50 GB, per: node, section: §2.5.1, note: Given for a demonstration; kept as the floor}
   analytics_rate: {doc: Logins that are graphed in real time, value: 100/s, per: node, section: §2.5.3}
   heap_share: {value: 70%, per: item, section: A.5.3, note: A.2 advises 50% to 75%}
+  tomcat_open_files: {value: 16384, per: node, section: A.5.3}
+  console_nodes: {doc: Administration Consoles in the tests, value: 2, per: fleet, section: A.1.2}
+  console_vcpu: {value: 2, per: item, section: A.1.2}
+  console_memory: {value: 4 GiB, per: item, section: A.1.2}
   tomcat_threads: {value: 1000, per: node, section: [A.2.1, A.2.2]}
   free_memory_threshold: {value: 10, per: node, section: [A.2.1, A.2.2]}
   ldap_connections: {value: 600, per: node, section: A.2.1}
@@ -162,11 +166,17 @@ roles:
       - code: untested-size
         when: fleet.nodes > tested_identity_servers
         message: the vendor tested no more than {tested_identity_servers} Identity Servers (§1.6)
+    notes:
+      - code: not-sized
+        message: >-
+          the Administration Console isn't in this plan; the vendor's tests had {console_nodes},
+          each with {console_vcpu} vCPU and {console_memory} (A.1.2)
     settings:
       heap_mib: floor(node.memory * heap_share / 1 MiB)
       maxThreads: tomcat_threads
       nids.freemem.threshold: free_memory_threshold
       ldapLoadThreshold: ldap_connections
+      open_files: tomcat_open_files
   access_gateway:
     shapes: {vcpu: [2, 4, 8]}
     limits: {min_nodes: least_nodes}

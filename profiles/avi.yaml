@@ -99,6 +99,12 @@ figures:
   tcp_bytes: {doc: One layer 4 connection, formula: tls_bytes / 4, per: item, source: ssl, section: Memory}
   base_memory: {value: 500 MB, per: node, source: memory, section: Memory Allocation}
   vcpu_memory: {value: 100 MB, per: vcpu, source: memory, section: Memory Allocation}
+  counted_per_gib:
+    doc: What the vendor's formula counts each GiB of an engine as
+    value: 1000 MB
+    per: item
+    source: memory
+    section: Memory Allocation
   least_memory:
     value: 2 GiB
     per: node
@@ -130,9 +136,9 @@ roles:
       nic: {load: throughput / nic}
       requests: {when: platform != 'bare-metal', load: "max(requests, tps) / request_ceiling"}
       memory:
-        each_node: base_memory + vcpu_memory
+        each_node: (base_memory + vcpu_memory) * 1 GiB / counted_per_gib
         shared: connections * tls_bytes + http_connections * http_bytes + tcp_connections * tcp_bytes
-        usable: connection_memory
+        usable: connection_memory * counted_per_gib / 1 GiB
       disk: {min_disk: "max(least_disk, disk_per_gib * node.memory / 1 GiB + base_disk)"}
     clients:
       connections: {returns_as: tps, without: session_reuse}   # the session was on the lost engine
@@ -150,11 +156,13 @@ roles:
       - code: assumed
         when: tps > 0 and session_reuse > 0
         message: resumed sessions are counted as free, since the vendor measured full handshakes only
+      - {code: newer-profile, message: "the profile avi-2022 has the vendor's newer figures, with the same inputs"}
     settings:   # arguments of avi_serviceenginegroup; the spares are active engines, so none is a buffer
-      vcpus_per_se: node.vcpu
-      memory_per_se: {value: node.memory, unit: MiB}
+      vcpus_per_se: ceil(node.vcpu)
+      memory_per_se: ceil(node.memory / 1 MiB)
+      instance_flavor: {value: node.machine, when: node.machine != ''}   # on a cloud, this sets the size
       disk_per_se: {value: node.disk, unit: GB}
-      connection_memory_percentage: {input: connection_memory, unit: "%"}
+      connection_memory_percentage: {input: connection_memory, value: ceil(connection_memory / 1%) * 1%, unit: "%"}
       max_se: fleet.nodes
       min_scaleout_per_vs: fleet.nodes
       max_scaleout_per_vs: fleet.nodes
@@ -180,3 +188,8 @@ examples:
   - name: the same load by the table, 20,000 / 15,979 + 5 / 8 = 1.88 engines and a spare
     inputs: {tps: 20k, cipher: ECDHE-ECDSA-AES128-GCM-SHA256, throughput: 5 Gbps}
     expect: {service_engine: {nodes: 3, vcpu: 8, memory_mib: 2048, scale_out: native}}
+  - name: the vendor's 306,000 layer 4 connections, (4,000 − 600) MB × 90% / 10 kB
+    inputs: {tcp_connections: 306k, connection_memory: 90%}
+    policy: {survive: none}
+    pin: {service_engine: {vcpu: 1, nodes: 1}}
+    expect: {service_engine: {memory_mib: 4096}}

@@ -41,7 +41,7 @@ figures:
   connection_rate: {doc: New HTTP connections, value: 82000/s, per: node, section: Sizing}
   https_request_rate: {doc: Keep-alive HTTPS requests, value: 160000/s, per: vcpu, section: Sizing}
   http_request_rate: {doc: Keep-alive HTTP requests, value: 243000/s, per: vcpu, section: Sizing}
-  clear_rate: {doc: "Clear traffic, in objects of 256 kB or more", value: 20 Gb/s, per: node, section: Sizing}
+  clear_rate: {doc: "Clear traffic, in objects of 41 kB or more", value: 10 Gb/s, per: node, section: Sizing}
   tls_rate: {doc: "AES-256-GCM traffic, in large objects", value: 4.6 Gb/s, per: vcpu, section: Sizing}
   reencrypt_cost: {value: 2, per: item, grade: assumed, note: traffic is decrypted and then encrypted again}
   clear_per_gb: {doc: Clear connections in 1 GB, value: 20000, per: item, section: Sizing}
@@ -79,6 +79,14 @@ roles:
         message: >-
           the vendor gives orders of magnitude, from one core with two more taking interrupts;
           those two are not in this plan
+      - code: test-conditions
+        when: tps > 0 or connections > 0
+        message: handshakes are costed as RSA-2048; an EC certificate costs less, and a longer key much more
+      - code: test-conditions
+        when: requests > 0 or throughput + http_throughput > 0
+        message: >-
+          on 64 Arm cores, version 2.4 did 2 million HTTPS requests a second and 100 Gb/s: a fifth of the
+          vendor's rate for one core, and ten times its bandwidth for a node
     settings:
       nbthread: ceil(node.vcpu)
 

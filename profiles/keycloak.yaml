@@ -27,6 +27,11 @@ figures:
   tested_refreshes: {value: 435/s, per: fleet, section: Recommendations}
   pod_memory:
     {value: 1250 MiB, per: node, section: Recommendations, note: "With the realm's caches and 10,000 cached sessions"}
+  least_pod_memory:
+    doc: The vendor's own manifest requests the guide's 1250 MB as 1250M, which is 1,192 MiB
+    formula: 1250 MB if pod_memory == 1250 MiB else pod_memory
+    per: node
+    section: Recommendations
   non_heap: {value: 300 MiB, per: node, section: Recommendations}
   heap_share: {doc: The share of the memory limit that is heap, value: 70%, per: item, section: Recommendations}
   cpu_headroom: {doc: The CPU limit's room above the request, value: 150%, per: item, section: Recommendations}
@@ -41,9 +46,11 @@ let:
 roles:
   server:
     shapes: {vcpu: [2, 3, 4, 5, 6, 7, 8]}
+    limits: {min_vcpu: 0}   # the guide sets no least CPU, so a smaller pod only warns
+    planned_memory: pod_memory
     rules:
       cpu: {load: logins / login_rate + client_grants / grant_rate + refreshes / refresh_rate}
-      memory: {each_node: pod_memory}
+      memory: {each_node: least_pod_memory}
     warnings:
       - {code: extrapolated, when: logins > tested_logins, message: "logins were tested up to {tested_logins}"}
       - code: extrapolated

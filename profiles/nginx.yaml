@@ -29,14 +29,19 @@ inputs:
 figures:
   handshakes:
     doc: New HTTPS connections
-    columns: &cores {by: node.vcpu, at: [1, 2, 4, 8, 16, 32, 36], between: linear, outside: nearest}
-    values: [428, 869, 1735, 3399, 6676, NA, 10067]
+    columns:
+      by: node.vcpu
+      at: [1, 2, 4, 8, 16, 24, 32, 36]
+      formerly_at: [1, 2, 4, 8, 16, 32, 36]
+      between: linear
+      outside: nearest
+    values: [428, 869, 1735, 3399, 6676, 10274, NA, 10067]
     unit: /s
     per: node
     section: connections per second
   request_rate:
     doc: HTTPS requests, by the size of the reply
-    columns: *cores
+    columns: {by: node.vcpu, at: [1, 2, 4, 8, 16, 32, 36], between: linear, outside: nearest}
     values:
       0 KB: [71561, 151325, 324654, 647213, 1262999, 2197336, 2175945]
       1 KB: [40207, 85139, 178395, 359576, 690329, 1207959, 1239624]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import DATA, run, run_json
+from tests.helpers import DATA, role, run, run_json
 
 WORDING = {"message", "detail", "runs_out_message", "notes", "sha256"}
 
@@ -60,3 +60,9 @@ def test_saved_output_is_still_a_proposal(saved):
 
 def test_the_profiles_example():
     assert run("profiles", "test", "profile.yaml").stdout.startswith("ok")
+
+
+@pytest.mark.parametrize(("vcpu", "tps"), [(16, 1600), (24, 2300), (32, 3000), (36, 3200)])
+def test_an_override_keeps_the_columns_that_it_was_written_for(vcpu, tps):
+    profile, pin = DATA / "release-1.1" / "seven-columns.yaml", f"pin: {{server: {{vcpu: {vcpu}}}}}"
+    assert role(profile, f"tps: {tps}", pin).required.vcpu == vcpu

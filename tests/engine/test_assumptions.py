@@ -42,10 +42,10 @@ def test_a_size_takes_the_slowest_link_of_the_allowed_machines():
     assert verdict("nginx", "requests: 1k, reply_size: 100 kB", proposed, top=machines).max_scale == 3.906
 
 
-@pytest.mark.parametrize(("other", "max_scale"), [("c6i.2xlarge", 0.156), ("c6in.32xlarge", 1)])
+@pytest.mark.parametrize(("other", "max_scale"), [("c6i.2xlarge", 0.156), ("c6in.32xlarge", 0.5)])
 def test_a_node_of_unknown_bandwidth_borrows_none(other, max_scale):
     plan = plan_of({f"aws_instance.x[{n}]": {"instance_type": name} for n, name in enumerate([other, "c3.2xlarge"])})
-    # HAProxy's default link is 20 Gb/s, as is what one node can forward.
+    # HAProxy's default link is 20 Gb/s, and one node can forward half of that.
     found = verdict(
         "haproxy", "http_throughput: 20 Gbps", "proposed: {proxy: {terraform: aws_instance.x}}", against=plan
     )

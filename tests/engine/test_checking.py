@@ -50,7 +50,7 @@ def test_check_judges_the_end_of_the_growth_period_and_ignores_pins():
 @pytest.mark.parametrize(
     ("inputs", "fleet", "change"),
     [
-        ("connections: 1M", "nodes: 2, vcpu: 2, memory: 64 GiB", (2, 2, 76 * 1024)),  # 80.7 GB is 75.2 GiB
+        ("connections: 1M", "nodes: 2, vcpu: 2, memory: 64 GiB", (2, 2, 81 * 1024)),  # 80,700 of the formula's MB
         ("tps: 20k, cipher: ec", "nodes: 3, vcpu: 4, memory: 2 GiB", (4, 4, 2048)),
         ("tps: 40k, cipher: ec, ecmp: false", "nodes: 4, vcpu: 4, memory: 2 GiB", (4, 8, 2048)),
         ("tps: 1k, cipher: ec", "nodes: 33, vcpu: 2, memory: 2 GiB", (32, 2, 2048)),

@@ -60,7 +60,7 @@ def test_assumptions_are_notes_and_only_those_that_were_used():
     planned = service("avi", "throughput: 1 Gbps, nic: 25 Gbps")
     notes = {each.code: each.message for each in planned.notes}
     assert planned.warnings == []
-    assert list(notes) == ["no-headroom", "assumed", "defaults"]
+    assert list(notes) == ["no-headroom", "newer-profile", "assumed", "defaults"]
     assert ("packet_size 1.5 kB" in notes["assumed"], "nic" in notes["assumed"]) == (True, False)
     assert "no-headroom" not in codes(service("avi", "throughput: 1 Gbps", "policy: {max_utilization: 100%}").notes)
 

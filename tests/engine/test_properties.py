@@ -18,9 +18,9 @@ UNITS = {
 }
 AMOUNTS = st.integers(1, 300) | st.integers(1, 30_000)
 SETTINGS = {"size": ["500 B", "20 kB"], "share": ["20%", "80%"], "bandwidth": ["1 Gbps", "25 Gbps"],
-            "duration": ["30 days"], "flag": [True, False]}  # fmt: skip
+            "duration": ["30 days"], "count": [1, 50], "flag": [True, False]}  # fmt: skip
 every_profile = pytest.mark.parametrize("name", PROFILES)
-CLIENTS = {"avi": "connections", "haproxy": "connections", "secure-gateway": "sessions"}
+CLIENTS = {"avi": "connections", "avi-2022": "connections", "haproxy": "connections", "secure-gateway": "sessions"}
 
 
 @st.composite

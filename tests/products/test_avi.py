@@ -31,7 +31,7 @@ def test_the_whole_result():
     cpu = engine.constraints["cpu"]  # 20,000 / 15,979 + 5 / 8 = 1.877, on 3 engines and on 2
     assert (cpu.busy_nodes, cpu.utilization, cpu.utilization_after_failure) == (1.877, 0.626, 0.938)
     assert (engine.bound_by, engine.nodes_per_zone, engine.required.memory_mib) == ("cpu", 3, 0)
-    assert [size(each) for each in engine.alternatives] == [(2, 16, 2048), (5, 4, 2048), (8, 2, 2048)]
+    assert [size(each) for each in engine.alternatives] == [(2, 16, 3072), (5, 4, 2048), (8, 2, 2048)]
     assert engine.settings == {
         "vcpus_per_se": "8", "memory_per_se": "2048", "disk_per_se": "15", "connection_memory_percentage": "50",
         "max_se": "3", "min_scaleout_per_vs": "3", "max_scaleout_per_vs": "3", "buffer_se": "0",
@@ -39,9 +39,9 @@ def test_the_whole_result():
 
 
 def test_connection_kinds():
-    # 40 + 20 + 10 GB = 66,758 MiB; twice that and 0.7 GB, over two engines, is 65.8 GiB each
+    # 40 + 20 + 10 GB = 66,758 MiB; twice that and 0.7 GB, over two engines, is 70,700 MB each
     engine = role("avi", "connections: 1M, http_connections: 1M, tcp_connections: 1M")
-    assert (engine.required.memory_mib, size(engine), engine.bound_by) == (66758, (3, 2, 66 * 1024), "memory")
+    assert (engine.required.memory_mib, size(engine), engine.bound_by) == (66758, (3, 2, 71 * 1024), "memory")
 
 
 def test_bare_metal_has_no_packet_or_request_ceiling():

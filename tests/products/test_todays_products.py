@@ -20,7 +20,7 @@ def test_keycloak_warns_past_what_was_tested(name, tested):
 @pytest.mark.parametrize(
     "inputs",
     ["tps: 1300", "tps: 13100, session_reuse: 100%", "http_connection_rate: 82000", "http_requests: 243000",
-     "requests: 160000", "http_throughput: 20 Gbps", "throughput: 4.6 Gbps"],
+     "requests: 160000", "http_throughput: 10 Gbps", "throughput: 4.6 Gbps"],
 )  # fmt: skip
 def test_each_haproxy_rate_fills_one_core(inputs):
     assert role("haproxy", inputs).required.vcpu == 1
@@ -33,7 +33,7 @@ def test_each_haproxy_count_fills_one_gb(inputs):
     assert role("haproxy", inputs).required.memory_mib == 1024
 
 
-@pytest.mark.parametrize("inputs", ["http_connection_rate: 164000", "http_throughput: 40 Gbps, nic: 100 Gbps"])
+@pytest.mark.parametrize("inputs", ["http_connection_rate: 164000", "http_throughput: 20 Gbps, nic: 100 Gbps"])
 def test_more_cores_give_haproxy_no_more_connections_or_bandwidth(inputs):
     assert role("haproxy", inputs, "pin: {proxy: {vcpu: 16}}", NO_SPARE).nodes == 2
 
@@ -44,7 +44,7 @@ NGINX = {
     4: (1_735, 324_654, 178_395, 96_808, 19_355),
     8: (3_399, 647_213, 359_576, 198_818, 38_900),
     16: (6_676, 1_262_999, 690_329, 383_860, 77_427),
-    32: (9388.8, 2_197_336, 1_207_959, 692_804, 90_430),  # no figure for handshakes: 6,676 + 3,391 × 16 / 20
+    32: (10_136, 2_197_336, 1_207_959, 692_804, 90_430),  # no figure for handshakes: 10,274 − 207 × 8 / 12
     36: (10_067, 2_175_945, 1_239_624, 733_745, 89_842),
 }
 COLUMNS = ["tps: {}", *(f"requests: {{}}, reply_size: {kb} kB" for kb in (0, 1, 10, 100))]
@@ -55,6 +55,10 @@ def test_each_nginx_cell_exactly_fills_one_node(cores, row):
     for inputs, cell in zip(COLUMNS, row, strict=True):
         pin = f"pin: {{server: {{vcpu: {cores}}}}}"
         assert [role("nginx", inputs.format(n), pin, NO_SPARE).nodes for n in (cell, cell + 1)] == [1, 2]
+
+
+def test_nginx_on_24_cores():
+    assert role("nginx", "tps: 10274", "pin: {server: {vcpu: 24}}").required.vcpu == 24
 
 
 def test_a_table_that_falls_is_searched_whole():

@@ -182,10 +182,10 @@ def test_a_service_engine_group(values, count, fleet):
 
 @pytest.mark.parametrize(("percentage", "ok"), [("50", True), (None, True), ("40", False)])
 def test_connection_memory_is_judged_as_deployed(percentage, ok):
-    # 40 GB of connections in 80 GiB takes 47%
+    # 39.6 GB of connections take 49.9% of the 79,300 MB that are free
     plan = plan_of({"avi_serviceenginegroup.e": ENGINES | {"connection_memory_percentage": percentage}})
     proposed = "proposed: {service_engine: {terraform: avi_serviceenginegroup.e}}"
-    assert verdict("avi", "connections: 1M, connection_memory: 20%", proposed, against=plan).ok is ok
+    assert verdict("avi", "connections: 990k, connection_memory: 20%", proposed, against=plan).ok is ok
 
 
 def test_a_setting_that_is_unknown_isnt_given_its_default():

@@ -2,6 +2,7 @@
 #   proposed: {service_engine: {terraform: avi_serviceenginegroup.edge}}
 
 locals {
+  # It has instance_flavor only with `machines`, and ha_mode only with `ha: active-standby`.
   settings = var.sizing.edge.service_engine.settings
 }
 
@@ -15,5 +16,6 @@ resource "avi_serviceenginegroup" "edge" {
   min_scaleout_per_vs          = local.settings.min_scaleout_per_vs
   max_scaleout_per_vs          = local.settings.max_scaleout_per_vs
   buffer_se                    = local.settings.buffer_se
-  ha_mode                      = lookup(local.settings, "ha_mode", null) # set for `ha: active-standby`
+  instance_flavor              = lookup(local.settings, "instance_flavor", null)
+  ha_mode                      = lookup(local.settings, "ha_mode", null)
 }

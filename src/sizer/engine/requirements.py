@@ -8,7 +8,7 @@ from sizer.engine.rules import KINDS, rules_that_apply
 from sizer.engine.rules.need import Bound, Need
 from sizer.engine.rules.reconnect import ReconnectNeed
 from sizer.formula.parser import applies
-from sizer.formula.scope import Level, Scope
+from sizer.formula.scope import Facts, Level, Scope
 from sizer.formula.tree import NODES_FOR
 from sizer.model.failure import Failure, failure_of
 from sizer.model.fleet import Fleet
@@ -36,7 +36,8 @@ class Requirements(NamedTuple):
         def nodes_for(survivors: Number) -> int:
             return self.failure.across_zones(self.failure.nodes_leaving(math.ceil(survivors)))
 
-        facts = {
+        facts: Facts = {
+            "node.machine": fleet.machine.name if fleet.machine else "",
             "node.memory": fleet.memory,
             "node.disk": fleet.disk or 0,
             "fleet.nodes": fleet.nodes,

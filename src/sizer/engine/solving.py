@@ -26,7 +26,13 @@ def solve(duty: Duty, shape: Shape, nodes: int | None = None) -> Fleet:
     """The only fleet of this shape worth judging: the least that could hold. `nodes` pins its count."""
     if nodes is None:
         nodes = duty.layout.across_zones(least_nodes(duty, shape, shape.memory or most_memory(duty)))
-    return Fleet(nodes, shape.vcpu, shape.memory or least_memory(duty, shape, nodes), shape.machine)
+    memory = shape.memory or max(least_memory(duty, shape, nodes), planned_memory(duty))
+    return Fleet(nodes, shape.vcpu, memory, shape.machine)
+
+
+def planned_memory(duty: Duty) -> Number:
+    formula, step = duty.role.planned_memory, duty.role.shapes.memory_step
+    return divide_up(formula.number(duty.first.on_any_node.scope), step) * step if formula else 0
 
 
 def least_nodes(duty: Duty, shape: Shape, memory: Number | None) -> int:

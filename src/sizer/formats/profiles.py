@@ -91,8 +91,8 @@ def _input(screen: Screen, input: Input) -> None:
     if input.range:
         facts.append(" to ".join(map(input.show, input.range)))
     screen.label(input.name, ", ".join(facts), styles=("cyan", ""), indent=2, gap=2)
-    if input.doc:
-        screen.say(input.doc, indent=6)
+    if input.description:
+        screen.say(input.description, indent=6)
     if input.choices:
         screen.say(f"names: {', '.join(input.choices)}", indent=6)
 
@@ -139,6 +139,7 @@ def _role(screen: Screen, role: Role) -> None:
         **{f"rule {rule.name}": _rule(rule) for rule in role.rules},
         **{f"clients {clients.counted_by.name}": _clients(clients) for clients in role.clients},
         "most nodes under active/standby": role.standby.most_nodes.text if role.standby.most_nodes else "",
+        "memory in a plan": role.planned_memory.text if role.planned_memory else "",
         "warnings": ", ".join(dict.fromkeys(warning.code for warning in role.warnings)),
         "settings": ", ".join(setting.name for setting in role.settings),
         "estimates": ", ".join(estimate.name for estimate in role.estimates),

@@ -12,7 +12,8 @@ from sizer.quantity.display import printable
 from sizer.reading.yaml_writing import TextDumper
 
 _HEAD = """\
-# The amounts are examples: put in your own peak load, then run `sizer plan` on this file.
+# The amounts are examples. Put in your own peak load, for the whole service and not for one node.
+# Then run `sizer plan` on this file.
 format_version: 1
 policy:
   max_utilization: 70%   # how busy a node may be after the failure

@@ -9,7 +9,7 @@ from sizer.quantity.units import Dimension, Number
 # An amount, a flag or a choice's name; a keyed input has an amount for each name.
 Value = Number | bool | str | Mapping[str, Number]
 # What the engine tells formulas: amounts, and functions that depend on the policy.
-Facts = Mapping[str, Number | Callable[[Number], Number] | None]
+Facts = Mapping[str, Number | str | Callable[[Number], Number] | None]
 
 
 class Level(IntEnum):

@@ -14,6 +14,7 @@ from sizer.quantity.units import Number, divide_up, exact
 
 OBSERVED = "observed"
 _TWELVE_DECIMALS = 10**12
+_EXACT_BITS = 512
 
 
 class Growth(NamedTuple):
@@ -78,10 +79,12 @@ def _sureness(step: int) -> float:
 
 @lru_cache(maxsize=2048)
 def _compounded(rate: Number, month: int) -> Number:
-    """Exact for whole years. In between it is irrational, and is rounded up at 12 decimals."""
+    """Exact for whole years. Part of a year, or a very long fraction, is rounded up at 12 decimals."""
     yearly = Fraction(1 + rate)
     if month % 12 == 0:
-        return exact(yearly ** (month // 12))
+        factor = yearly ** (month // 12)
+        is_short = factor.denominator.bit_length() <= _EXACT_BITS
+        return exact(factor if is_short else Fraction(divide_up(factor * _TWELVE_DECIMALS, 1), _TWELVE_DECIMALS))
     twelfth_power = divide_up(yearly**month * _TWELVE_DECIMALS**12, 1)
     return exact(Fraction(_twelfth_root_up(twelfth_power), _TWELVE_DECIMALS))
 

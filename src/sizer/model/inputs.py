@@ -52,6 +52,11 @@ class Input(Definition):
         return not self.is_demand and self.default is None
 
     @property
+    def description(self) -> str:
+        whole = "at the peak, for the whole service" if self.is_demand else ""
+        return "; ".join(filter(None, (self.doc, whole)))
+
+    @property
     def can_be_observed(self) -> bool:
         """Whether one series of numbers can give it."""
         return self.nature != "deployment" and self.kind in parse.KINDS and not self.keys

@@ -127,6 +127,7 @@ class Role(NamedTuple):
     clients: tuple[Clients, ...]
     standby: StandbySetup
     on_resize: str | None
+    planned_memory: Formula | None  # the least that a plan gives a node, though a proposal with less may hold
 
     @property
     def measured_vcpus(self) -> tuple[int, ...]:

@@ -22,6 +22,7 @@ from sizer.model.fleet import Pin
 from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.workload import Service, Workload
 from sizer.operations import uncertainty
+from sizer.operations.blame import blaming
 from sizer.operations.seen import outdated
 from sizer.operations.sizes import fleet_size
 from sizer.progress import Track, untracked
@@ -69,10 +70,10 @@ def check(
     cases = {workload: Cases(workload, at, scenario) for workload in workloads}
     checked = []
     for workload, proposals in pair(workloads, against, only):
-        services = {
-            name: _service_check(cases[workload], workload.services[name], proposals[name], rigour)
-            for name in track(proposals, "checking")
-        }
+        services = {}
+        for name in track(proposals, "checking"):
+            with blaming(service := workload.services[name]):
+                services[name] = _service_check(cases[workload], service, proposals[name], rigour)
         holds = all(service.ok for service in services.values())
         checked.append(WorkloadCheck(path=workload.path, name=workload.name, ok=holds, services=services))
     return Check(

@@ -1,6 +1,7 @@
 """`forecast`: each service's fleets month by month, and their totals."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sizer.engine.assumptions import assumptions
 from sizer.engine.cases import Cases
@@ -9,8 +10,9 @@ from sizer.engine.remarks import Remarks
 from sizer.engine.search import require_prices
 from sizer.limits import FORMAT_VERSION
 from sizer.model.proposal import ServiceProposal
-from sizer.model.workload import Workload
-from sizer.operations.monthly_totals import fleets_through, monthly_totals
+from sizer.model.workload import Service, Workload
+from sizer.operations.blame import blaming
+from sizer.operations.monthly_totals import Fleets, fleets_through, monthly_totals
 from sizer.operations.plan import service_plan, whole_plan
 from sizer.operations.role_plan import role_plan
 from sizer.operations.seen import past_loads
@@ -18,6 +20,7 @@ from sizer.operations.timeline import last_fit, role_forecast
 from sizer.progress import Track, untracked
 from sizer.proposals.pairing import pair
 from sizer.results.forecast import Forecast, ServiceForecast
+from sizer.results.plan import ServicePlan
 
 
 def forecast(
@@ -33,32 +36,50 @@ def forecast(
     [(_, proposals)] = pair([workload], against, required=bool(against))
     longest = Cases(workload, max(map(cases.month_of, workload.services.values())), scenario)
     services, finals, fleets = {}, {}, []
-    for service in track(workload.services.values(), "forecasting"):
-        proposed = proposals.get(service.name, ServiceProposal({}))
-        remarks = Remarks(service, scenario)
-        roles, plans = {}, {}
-        for duty in duties(cases, service):
-            require_prices(duty)
-            last = last_fit(duty)
-            if last.duty and last.found:
-                plans[duty.role.name] = role_plan(last.duty, last.found, remarks, explain=explain)
-            roles[duty.role.name] = role_forecast(duty, last, proposed)
-            if (proposal := proposed.roles.get(duty.role.name)) and (
-                deployed := duty.outlook.as_deployed(proposal).duty()
-            ):
-                for assumed in assumptions(deployed, proposal):
-                    remarks.note(duty.role.name, "assumed", f"in the proposal, {assumed.message}")
-        remarks.add(proposed.warnings, proposed.notes)
-        end, growth = cases.month_of(service), cases.leading(service).growth
-        fleets += fleets_through(longest, service, roles, own_end=end, remarks=remarks)
-        demand = [round(float(growth.factor(month)), 6) for month in range(end + 1)]
-        history = past_loads(service.history) if service.history else None
-        services[service.name] = ServiceForecast(months=end, demand=demand, roles=roles, history=history)
-        finals[service.name] = service_plan(cases, service, plans, remarks)
+    for name, service in track(workload.services.items(), "forecasting"):
+        with blaming(service):
+            one = _one_service(cases, longest, service, proposals.get(name, ServiceProposal({})), explain=explain)
+        services[name], finals[name] = one.forecast, one.final
+        fleets += one.fleets
     return Forecast(
         format_version=FORMAT_VERSION,
         name=workload.name,
         services=services,
         totals=monthly_totals(fleets),
         final=whole_plan(cases, finals),
+    )
+
+
+class _OneService(NamedTuple):
+    """`fleets` run to the end of the longest growth period."""
+
+    forecast: ServiceForecast
+    final: ServicePlan
+    fleets: list[Fleets]
+
+
+def _one_service(
+    cases: Cases, longest: Cases, service: Service, proposed: ServiceProposal, *, explain: bool
+) -> _OneService:
+    remarks = Remarks(service, cases.scenario)
+    roles, plans = {}, {}
+    for duty in duties(cases, service):
+        name = duty.role.name
+        require_prices(duty)
+        last = last_fit(duty)
+        if last.duty and last.found:
+            plans[name] = role_plan(last.duty, last.found, remarks, explain=explain)
+        roles[name] = role_forecast(duty, last, proposed)
+        if (proposal := proposed.roles.get(name)) and (deployed := duty.outlook.as_deployed(proposal).duty()):
+            for assumed in assumptions(deployed, proposal):
+                remarks.note(name, "assumed", f"in the proposal, {assumed.message}")
+    remarks.add(proposed.warnings, proposed.notes)
+    end, growth = cases.month_of(service), cases.leading(service).growth
+    fleets = fleets_through(longest, service, roles, own_end=end, remarks=remarks)
+    demand = [round(float(growth.factor(month)), 6) for month in range(end + 1)]
+    history = past_loads(service.history) if service.history else None
+    return _OneService(
+        forecast=ServiceForecast(months=end, demand=demand, roles=roles, history=history),
+        final=service_plan(cases, service, plans, remarks),
+        fleets=fleets,
     )

@@ -14,6 +14,7 @@ from sizer.history.series import Findings, outline
 from sizer.history.window import Window
 from sizer.limits import FORMAT_VERSION
 from sizer.model.workload import Service, Workload
+from sizer.operations.blame import blaming
 from sizer.operations.seen import seen
 from sizer.profile.library import Library
 from sizer.progress import Track, untracked
@@ -60,7 +61,8 @@ def observe(
 
     with_peaks = read_with(observed_text(records))
     for name, record in track(records.items(), "weighing"):
-        by_rules.complete(record, with_peaks, with_peaks.services[name])
+        with blaming(service := with_peaks.services[name]):
+            by_rules.complete(record, with_peaks, service)
     text = observed_text(records)
     workload, target = read_with(text), observed_path(path)
     if len(text.encode()) > limits.YAML_BYTES:

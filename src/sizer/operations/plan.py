@@ -8,6 +8,7 @@ from sizer.engine.search import require_prices, search
 from sizer.errors import NoFitError, ProblemList
 from sizer.limits import FORMAT_VERSION
 from sizer.model.workload import Service, Workload
+from sizer.operations.blame import blaming
 from sizer.operations.role_plan import role_plan
 from sizer.operations.seen import seen
 from sizer.operations.sizes import totals
@@ -29,7 +30,7 @@ def plan(
     no_fit: list[str] = []
     problems = ProblemList()
     for service in track(workload.services.values(), "planning"):
-        with problems.gathering():
+        with problems.gathering(), blaming(service):
             remarks = Remarks(service, cases.scenario)
             roles = {}
             for duty in duties(cases, service):

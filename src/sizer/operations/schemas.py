@@ -60,7 +60,7 @@ def _input(input: Input) -> Schema:
     keyed = _object(dict.fromkeys(input.spellings, _QUANTITY))
     forms: dict[str, Schema] = {"flag": {"type": "boolean"}, "choice": names, "mix": {"anyOf": [names, keyed]}}
     default = "" if input.default is None else f"; default {input.show(input.default)}"
-    description = f"{input.doc} ({input.kind}{default})".strip()
+    description = f"{input.description} ({input.kind}{default})".strip()
     form = forms.get(input.kind, keyed if input.keys else _QUANTITY)
     if input.kind in ("flag", "choice"):
         form = {"anyOf": [form, _FORMULA]}

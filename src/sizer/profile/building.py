@@ -7,7 +7,7 @@ from functools import partial
 from sizer.errors import unknown
 from sizer.formula.namespace import Namespace, Reported
 from sizer.formula.parser import Let
-from sizer.formula.scope import CONDITION, Fact, Level
+from sizer.formula.scope import CONDITION, Fact, Level, Words
 from sizer.model.figures import Figure, Tiers
 from sizer.model.inputs import Input
 from sizer.model.profile import Accuracy, Profile
@@ -23,6 +23,7 @@ from sizer.reading.validation import Problems, text_of
 _FACTS = (
     Fact("node.vcpu", PLAIN, Level.NODE),
     Fact("node.memory", SIZE, Level.MEMORY),
+    Fact("node.machine", Words(("",)), Level.FLEET),  # its type's name, or empty
     Fact("node.disk", SIZE, Level.FLEET),
     Fact("fleet.nodes", PLAIN, Level.FLEET),
     Fact("fleet.survivors", PLAIN, Level.FLEET),

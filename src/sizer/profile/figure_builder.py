@@ -28,6 +28,7 @@ class FigureBuilder:
         self.dimension: Dimension | None = None
         self.unit: str | None = None
         self.columns: Columns | None = None
+        self.former_columns: Columns | None = None
 
     def spellings(self) -> dict[str, str]:
         """Each row's name and aliases, to its name."""
@@ -117,15 +118,17 @@ class FigureBuilder:
             self.unit = spec.unit
         if spec.columns:
             with self.names.blaming(node.at("columns"), "columns"):
-                self.columns = self.read_columns(spec.columns, node.at("columns"))
+                self.columns = self.read_columns(spec.columns, spec.columns.at, node.at("columns"))
+                former = spec.columns.formerly_at
+                self.former_columns = self.read_columns(spec.columns, former, node.at("columns")) if former else None
         return spec, node
 
-    def read_columns(self, spec: ColumnsSpec, node: Node) -> Columns:
+    def read_columns(self, spec: ColumnsSpec, written: list[str], node: Node) -> Columns:
         by = self.names.formula(spec.by, node.at("by"), "by", sees=Level.FLEET)
         if isinstance(by.type, Words):
-            names = tuple(choose(name, by.type.choices) for name in spec.at)
+            names = tuple(choose(name, by.type.choices) for name in written)
             return Columns(by=by, at=names, between=spec.between, outside=None)
-        headings = [parse.quantity(text) for text in spec.at]
+        headings = [parse.quantity(text) for text in written]
         if any(dimension != by.type for value, dimension in headings if value):
             raise ValueError(f"`by` gives {by.type}, so each heading under `at` must be that too, with its unit")
         at = tuple(value for value, _ in headings)
@@ -172,7 +175,9 @@ class FigureBuilder:
             return Row(per, evidence, formula=formula)
         if not isinstance(node.value, list):
             return Row(per, evidence, cells=(self.cell(node),))
-        if self.columns is None or len(node.value) != len(self.columns.at):
+        # A profile that extends this one may have been written before a column was added.
+        known = filter(None, (self.columns, self.former_columns))
+        if (columns := next((one for one in known if len(one.at) == len(node.value)), None)) is None:
             wanted = len(self.columns.at) if self.columns else "no"
             raise ValueError(
                 f"there are {len(node.value)} values for {wanted} `columns`; "
@@ -181,7 +186,7 @@ class FigureBuilder:
         given = [index for index, cell in enumerate(node.value) if cell not in ("NA", "N/A", "n/a", None)]
         if not given:
             raise ValueError("the row has no figure at all")
-        columns = self.columns._replace(at=tuple(self.columns.at[index] for index in given))
+        columns = columns._replace(at=tuple(columns.at[index] for index in given))
         return Row(per, evidence, cells=tuple(self.cell(node.at(index)) for index in given), columns=columns)
 
     def cell(self, node: Node) -> Number:

@@ -61,9 +61,13 @@ class RoleBuilder:
             settings=self.named(self.setting, spec.settings, node.at("settings")),
             estimates=self.named(self.estimate, spec.estimates, node.at("estimates")),
             clients=self.named(clients, spec.clients, node.at("clients")),
+            planned_memory=self.planned_memory(spec.planned_memory, node.at("planned_memory")),
             standby=self.standby(spec.standby, node.at("standby")),
             when=self.when(spec.when, node, Level.CASE),
         )
+
+    def planned_memory(self, text: str | None, node: Node) -> Formula | None:
+        return None if text is None else self.names.formula(text, node, "planned_memory", wanted=SIZE)
 
     def standby(self, spec: StandbySpec | None, node: Node) -> StandbySetup:
         most_nodes = None
@@ -149,7 +153,7 @@ class RoleBuilder:
         return RemarkRule(spec.code, self.when(spec.when, node, Level.FLEET), parts)
 
     def setting(self, name: str, spec: OutputSpec, node: Node) -> Output:
-        if (spec.value is None) == (spec.input is None):
+        if spec.value is None and spec.input is None:
             raise ValueError("give a formula as `value`, or an `input`")
         input = self.names.resolve(spec.input) if spec.input else None
         if input is not None and not (isinstance(input, Input) and input.nature == "deployment" and not input.keys):

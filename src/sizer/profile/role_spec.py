@@ -148,3 +148,4 @@ class RoleSpec(Spec):
     clients: dict[Text, ClientsSpec] = {}
     standby: StandbySpec | None = None
     on_resize: OptionalText = None
+    planned_memory: OptionalText = None

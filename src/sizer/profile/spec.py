@@ -116,6 +116,7 @@ class RowSpec(Spec):
 class ColumnsSpec(Spec):
     by: Text
     at: Texts
+    formerly_at: Texts = []
     between: Annotated[Between, one_of(*get_args(Between))] = "linear"
     outside: Annotated[Outside | None, one_of(*get_args(Outside))] = None
 
