@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint bench validate backtest
 
 demo: .venv/ready
-	@$(BIN)/sizer plan examples/storefront.yaml
+	@$(BIN)/sizer forecast examples/review/workload.yaml
 
 test: .venv/ready
 	$(BIN)/pytest -q -n auto

@@ -1,6 +1,7 @@
 # When, what if, on which machines and at what cost. Try:
 #   sizer forecast examples/planning-meeting.yaml --format html -o forecast.html
 name: shop
+start: 2027-01
 policy: {max_utilization: 70%, zones: 3, survive: zone, optimize: cost}
 growth: {rate: 40%, years: 3}
 machines:
@@ -18,7 +19,7 @@ services:
     profile: avi
     inputs: {tps: 8k, cipher: ec, throughput: 2 Gbps, connections: 100k}
     proposed:
-      service_engine: {nodes: 6, machine: c6i.2xlarge}
+      service_engine: {nodes: 6, machine: c6i.xlarge}
   login:
     profile: keycloak
     inputs: {logins: 45/s, refreshes: 60/s}

@@ -156,7 +156,7 @@ roles:
       - code: assumed
         when: tps > 0 and session_reuse > 0
         message: resumed sessions are counted as free, since the vendor measured full handshakes only
-      - {code: newer-profile, message: "the profile avi-2022 has the vendor's newer figures, with the same inputs"}
+      - {code: newer-profile, message: "the profile avi-2022 has newer figures, and takes the same inputs"}
     settings:   # arguments of avi_serviceenginegroup; the spares are active engines, so none is a buffer
       vcpus_per_se: ceil(node.vcpu)
       memory_per_se: ceil(node.memory / 1 MiB)

@@ -66,3 +66,13 @@ def test_the_profiles_example():
 def test_an_override_keeps_the_columns_that_it_was_written_for(vcpu, tps):
     profile, pin = DATA / "release-1.1" / "seven-columns.yaml", f"pin: {{server: {{vcpu: {vcpu}}}}}"
     assert role(profile, f"tps: {tps}", pin).required.vcpu == vcpu
+
+
+def test_the_keys_and_the_observed_file_of_release_1_1():
+    shutil.copytree(DATA / "release-1.1", ".", dirs_exist_ok=True)
+    old = json.loads(Path("planned.json").read_bytes())
+    assert as_far_as(old, run_json("plan", "everything.yaml")) == old
+    assert run_json("check", "everything.yaml", "--against", "manifests.yaml", "--against", "sizes.yaml")["ok"]
+    login = old["services"]["login"]
+    # Twice the profile's CPU for 60 logins a second, grown
+    assert login["roles"]["server"]["required"]["vcpu"] == pytest.approx(2 * 60 / 15 * login["growth_factor"], abs=0.01)

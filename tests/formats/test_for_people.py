@@ -6,12 +6,15 @@ from sizer.formats.chart import BOTTOM, LEFT, RIGHT, chart
 from tests.helpers import GCM, PROFILES, ROOT, load, run, unwrapped, workload
 
 
-def test_the_table_leads_with_the_answer():
+def test_the_table_has_the_load_and_then_the_answer():
     lines = run("plan", workload("avi", f"tps: 20k, cipher: {GCM}, throughput: 5 Gbps")).stdout.splitlines()
-    assert [unwrapped(line) for line in lines[:8]] == [
+    assert [unwrapped(line) for line in lines[:11]] == [
         "w up to 100% busy, survives losing a node",
         "",
         "app Avi Service Engines, figures from 2016",
+        "typed: tps 20,000/s; cipher ECDHE-ECDSA-AES128-GCM-SHA256; throughput",
+        "5 Gb/s",
+        "left out: connections, which counts as zero",
         "3 × 8 vCPU, 2 GiB, native scale-out",
         "the load needs 15.0 vCPU; 15 GB of disk each",
         "normal one node lost",

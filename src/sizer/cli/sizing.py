@@ -44,15 +44,16 @@ def _check_paths(inputs: tuple[str | None, ...], output: str | None) -> None:
 @click.argument("workload", type=options.FILE)
 @options.formats("plan")
 @options.output
-@click.option("--explain", is_flag=True, help="Show each formula with its numbers, and each figure's source.")
+@click.option("--explain", is_flag=True, help="Show why: the arithmetic that binds, and each figure's source.")
+@click.option("--verbose", is_flag=True, help="Explain, and then show every step of the working.")
 @options.strict
 @options.overrides
 @options.at
 @options.scenario
 @options.profiles
 def plan(
-    workload: str, format: str, output: str | None, explain: bool, strict: bool, overrides: dict[str, str],
-    at: int | None, scenario: str | None, folders: Names,
+    workload: str, format: str, output: str | None, explain: bool, verbose: bool, strict: bool,
+    overrides: dict[str, str], at: int | None, scenario: str | None, folders: Names,
 ) -> None:  # fmt: skip
     """Work out the fleet that a workload needs. `-` reads stdin.
 
@@ -63,13 +64,14 @@ def plan(
     """
     from sizer.operations.plan import plan
 
+    explain |= verbose
     if explain and not FORMATS[format].explains:
         explaining = ", ".join(name for name, row in FORMATS.items() if row.explains)
         raise click.UsageError(f"{format} has no place for --explain; use one of: {explaining}")
     _check_paths((workload,), output)
     with showing_progress() as track:
         [loaded] = _load([workload], overrides, folders, track=track)
-        writer = load_format(format, output, track)
+        writer = load_format(format, output, track, is_verbose=verbose)
         result = plan(loaded, at=at, scenario=scenario, explain=explain, track=track)
         if writer.charts_plans:
             from sizer.operations.forecast import forecast
@@ -191,7 +193,7 @@ def forecast(
     _check_paths((workload, *against), output)
     with showing_progress() as track:
         [loaded] = _load([workload], overrides, folders, track=track)
-        writer = load_format(format, output, track)
+        writer = load_format(format, output, track, is_forecast=True)
         months = None if years is None else 12 * years
         explain = writer.charts_plans
         result = forecast(loaded, months=months, scenario=scenario, against=against, explain=explain, track=track)

@@ -47,3 +47,10 @@ def _about(duty: Duty, fleet: Fleet) -> float:
         for need in requirements.needs
     )
     return min((guess for guess in guesses if guess is not None), default=1)
+
+
+def capacity(outlook: Outlook, fleet: Fleet, duty: Duty | None) -> float | None:
+    """The load that a fleet holds, as a multiple of today's."""
+    max_scale = margin(outlook, fleet, duty).max_scale
+    growth = outlook.cases.leading(outlook.service).growth.factor(outlook.month)
+    return None if max_scale is None else round(float(max_scale) * float(growth), 3)

@@ -35,7 +35,7 @@ def busiest(moments: list[Requirements], fleet: Fleet) -> dict[str, tuple[Need, 
 
     def room(found: tuple[Need, Requirements]) -> float:
         need, requirements = found
-        times_held = need.times_held(fleet, requirements.failure.survivors(fleet.nodes))
+        times_held = need.times_held(fleet, max(1, requirements.failure.survivors(fleet.nodes)))
         return math.inf if times_held is None else times_held
 
     needs = [(need, requirements) for requirements in moments for need in requirements.needs]

@@ -1,13 +1,23 @@
 """Fleets and their shortfalls, in words."""
 
+from sizer.engine.duty import Duty
 from sizer.engine.rules.need import Bound, Resource
-from sizer.engine.search import Rejection
+from sizer.engine.search import BALANCED_PERCENT, Rejection, Search, is_avoided
 from sizer.engine.verdict import Shortfall
 from sizer.model.fleet import Fleet
+from sizer.model.policy import Optimize
 from sizer.quantity import display, times
 from sizer.quantity.units import MIB, SIZE, Number, divide_up
 
 _COUNTED: dict[Resource, str] = {"nodes": "node", "survivors": "survivor"}
+
+
+_CHOICES: dict[Optimize, str] = {
+    "balanced": f"the fewest nodes within {BALANCED_PERCENT - 100}% of the least total vCPU",
+    "vcpu": "the least total vCPU",
+    "nodes": "the fewest nodes",
+    "cost": "the least monthly cost",
+}
 
 
 def in_words(resource: Resource, value: Number) -> str:
@@ -46,3 +56,20 @@ def describe_rejection(rejection: Rejection) -> str:
     first = rejection.missed[0]
     where = f" in {first.scenario}" if first.scenario else ""
     return f"{describe_fleet(rejection.fleet)} fails {first.bound.rule}{where}: {describe_shortfall(first)}"
+
+
+def describe_choice(duty: Duty, fleet: Fleet, found: Search) -> str:
+    """Why this shape, of those that hold."""
+    pinned = [field for field, value in duty.service.pin(duty.role.name)._asdict().items() if value]
+    with_pins = f", with {', '.join(pinned)} pinned" if pinned else ""
+    if not found.others:
+        return f"no other shape was a choice{with_pins}"
+    avoided = [mode.label for other in found.others if (mode := duty.mode(other.nodes)) and mode.avoid]
+    if duty.optimize != "balanced" or not avoided or is_avoided(duty, fleet):
+        return f"optimize: {duty.optimize} takes {_CHOICES[duty.optimize]}{with_pins}"
+    modes = " or ".join(dict.fromkeys(avoided))
+    if len(avoided) == len(found.others):
+        return f"it is the only shape that holds without {modes} scale-out, which optimize: balanced avoids{with_pins}"
+    return (
+        f"optimize: balanced avoids {modes} scale-out; of the other shapes, it takes {_CHOICES['balanced']}{with_pins}"
+    )

@@ -1,17 +1,18 @@
 """`--explain`: the steps that led to a fleet, read back from the scopes that worked them out."""
 
+from collections.abc import Container, Iterator
+
 from sizer.engine.cases import Case
 from sizer.engine.duty import Duty
 from sizer.engine.requirements import Requirements
-from sizer.engine.search import BALANCED_PERCENT, Search, is_avoided
+from sizer.engine.search import Search, is_avoided
 from sizer.engine.solving import nodes_in_cases
-from sizer.engine.wording import describe_fleet, describe_limit, describe_rejection
+from sizer.engine.wording import describe_choice, describe_fleet, describe_limit, describe_rejection
 from sizer.formula.parser import Let, applies
-from sizer.formula.scope import Scope, Value
+from sizer.formula.scope import Definition, Scope, Value
 from sizer.model.figures import Evidence, Figure
 from sizer.model.fleet import Fleet, Pin
 from sizer.model.inputs import Input
-from sizer.model.policy import Optimize
 from sizer.model.terms import scope_of, with_sources
 from sizer.quantity import display
 from sizer.quantity.ranges import STEPS
@@ -19,34 +20,34 @@ from sizer.quantity.units import Number
 from sizer.results.plan import Step, StepKind
 
 _SHAPES_LISTED = 8
-_CHOICES: dict[Optimize, str] = {
-    "balanced": f"the fewest nodes within {BALANCED_PERCENT - 100}% of the least total vCPU",
-    "vcpu": "the least total vCPU",
-    "nodes": "the fewest nodes",
-    "cost": "the least monthly cost",
-}
 
 
 def working_of(duty: Duty, fleet: Fleet, cases: list[Requirements], found: Search, chance: float | None) -> list[Step]:
     pin = duty.service.pin(duty.role.name)
     steps = []
-    if chance is not None and duty.service.needs_draws:
-        lines = [
-            f"the fleet holds in {display.chance(chance)} of {STEPS:,} draws of the ranges",
-            f"ranked by the load that it holds in each, this is the draw at {display.percent(duty.confidence)}",
-        ]
-        steps.append(Step(scenario=None, kind="fleet", name="chance", lines=lines))
+    if chance is not None:
+        steps.append(Step(scenario=None, kind="fleet", name="chance", lines=draw_lines(duty, chance)))
     for requirements in cases:
-        steps += _CaseWorking(requirements, requirements.fleet_scope(fleet)).steps(duty, fleet, pin)
-    return [*steps, Step(scenario=None, kind="fleet", name="shape", lines=_choice(duty, fleet, found, pin))]
+        steps += CaseWorking(requirements, fleet).steps(duty, fleet, pin)
+    return [*steps, Step(scenario=None, kind="fleet", name="shape", lines=_choice(duty, fleet, found))]
 
 
-class _CaseWorking:
+def draw_lines(duty: Duty, chance: float) -> list[str]:
+    if not duty.service.needs_draws:
+        return [f"by the history, its chance of holding is {display.chance(chance)}"]
+    draw = f"the numbers below are of the draw at {display.percent(duty.confidence)}"
+    return [
+        f"it holds in {display.chance(chance)} of {STEPS:,} draws; ranked by the load that it holds in each, {draw}"
+    ]
+
+
+class CaseWorking:
     """The steps of one case."""
 
-    def __init__(self, requirements: Requirements, scope: Scope) -> None:
+    def __init__(self, requirements: Requirements, fleet: Fleet, scope: Scope | None = None) -> None:
         self.requirements = requirements
-        self.scope = scope
+        self.fleet = fleet
+        self.scope = scope or requirements.fleet_scope(fleet)
         self.case: Case = requirements.case
 
     def step(self, kind: StepKind, name: str, lines: list[str], grade: str | None = None) -> Step:
@@ -69,7 +70,7 @@ class _CaseWorking:
         limits = self.step("fleet", "limits", [f"{bound.rule}: {describe_limit(bound)}" for bound in plain_bounds])
         named = self.named_values()
         return [
-            *self.derivations(),
+            *self.derivations(self._inputs_read()),
             *named,
             *self.figures_for_reconnects(fleet, named),
             *tables,
@@ -79,10 +80,12 @@ class _CaseWorking:
             *outputs,
         ]
 
-    def derivations(self) -> list[Step]:
-        """How the inputs that this role uses follow from the workload's own formulas and ranges."""
+    def _inputs_read(self) -> set[str]:
+        return {definition.name for definition, _, _ in self.scope.worked_out() if isinstance(definition, Input)}
+
+    def derivations(self, used: set[str]) -> list[Step]:
+        """How these inputs follow from the workload's own formulas, ranges and growth."""
         today = self.case.today
-        used = {definition.name for definition, _, _ in self.scope.worked_out() if isinstance(definition, Input)}
         terms = [term for name, term in sorted(today.terms.items()) if name in used]
         scope = scope_of(today.draw)
         for term in terms:
@@ -109,19 +112,23 @@ class _CaseWorking:
         """Those that only the returning clients are costed by."""
         names = {step.name for step in shown}
         scopes = self.requirements.reconnects.scopes_used(fleet) if self.requirements.reconnects else []
-        steps = (step for scope in scopes for step in _CaseWorking(self.requirements, scope).named_values())
+        steps = (step for scope in scopes for step in CaseWorking(self.requirements, fleet, scope).named_values())
         return [step for step in steps if step.kind == "figure" and step.name not in names]
 
     def input(self, input: Input, value: Value) -> Step:
-        text, grade = input.show(value), None
+        is_default = input.name not in self.case.inputs and not input.comes_from_machine(self.scope)
+        grade = "assumed" if is_default and input.default_is_assumed else None
+        return self.step("input", input.name, [self.input_line(input, value)], grade)
+
+    def input_line(self, input: Input, value: Value) -> str:
+        text = input.show(value)
         if input.comes_from_machine(self.scope):
             text += ", the machine's baseline"
         elif input.name not in self.case.inputs:
             text += ", by default"
-            grade = "assumed" if input.default_is_assumed else None
         elif input.is_demand and value != (today := self.case.today.inputs.get(input.name)):
             text = f"{' × '.join([input.show(today), *self.multipliers()])} = {text}"
-        return self.step("input", input.name, [text], grade)
+        return text
 
     def multipliers(self) -> list[str]:
         case, growth = self.case, self.case.today.growth
@@ -152,6 +159,23 @@ class _CaseWorking:
             text += f", so {figure.show(per_node)} per node"
         return self.cited(figure.label(name), [*lines, text], row.evidence)
 
+    def figures_used(self, among: Container[Definition]) -> Iterator[tuple[str, str, Evidence]]:
+        """Each one's label, its value in a few words, and its evidence."""
+        for need in self.requirements.needs:
+            need.working(self.fleet, self.scope)  # a disk's figures reach the scope only so
+            yield from (
+                (table.name, f"with {display.counted(len(table.rows), 'row')}", table.evidence)
+                for table in need.tables()
+            )
+        reconnects = self.requirements.reconnects
+        for scope in (self.scope, *(reconnects.scopes_used(self.fleet) if reconnects and reconnects.deadline else ())):
+            for figure, key, _ in scope.worked_out():
+                if isinstance(figure, Figure) and figure in among:
+                    name = figure.row_name(scope, key)
+                    row = figure.rows[name]
+                    value = f"{figure.show(figure.read(row, scope).value)} {row.basis}".strip()
+                    yield figure.label(name), value + (f", as for {row.same_as}" if row.same_as else ""), row.evidence
+
     def cited(self, name: str, lines: list[str], evidence: Evidence) -> Step:
         return Step(
             scenario=self.case.name,
@@ -175,7 +199,7 @@ class _CaseWorking:
         return self.step("fleet", "nodes", [line, f"survivors: {failure.arithmetic(fleet.nodes)}"])
 
 
-def _choice(duty: Duty, fleet: Fleet, found: Search, pin: Pin) -> list[str]:
+def _choice(duty: Duty, fleet: Fleet, found: Search) -> list[str]:
     def with_total(option: Fleet) -> str:
         text = f"{describe_fleet(option)}: {display.digits(option.total_vcpu)} vCPU"
         if duty.optimize == "balanced" and is_avoided(duty, option) and (mode := duty.mode(option.nodes)):
@@ -184,9 +208,8 @@ def _choice(duty: Duty, fleet: Fleet, found: Search, pin: Pin) -> list[str]:
             text += f", {option.nodes:,} × {float(option.machine.price):,.2f} a month"
         return text
 
-    pinned = [field for field, value in pin._asdict().items() if value]
     return [
-        f"{duty.optimize} takes {_CHOICES[duty.optimize]}" + (f", with {', '.join(pinned)} pinned" if pinned else ""),
+        describe_choice(duty, fleet, found),
         f"chosen: {with_total(fleet)}",
         *(f"also: {with_total(other)}" for other in found.others[:_SHAPES_LISTED]),
         *(describe_rejection(rejection) for rejection in found.rejected[:_SHAPES_LISTED]),

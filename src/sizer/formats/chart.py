@@ -1,13 +1,16 @@
 """Where the lines of a chart of demand against capacity go."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from sizer.results.forecast import RoleForecast, ServiceForecast
+from sizer.formats.forecast_phrases import when
+from sizer.results.forecast import FleetStep, RoleForecast, ServiceForecast, Upgrade
 from sizer.results.plan import NO_FIT
 
 WIDTH, HEIGHT = 480, 200
-LEFT, RIGHT, TOP, BOTTOM = 44, 466, 12, 172
+LEFT, RIGHT, TOP, BOTTOM = 44, 450, 12, 172
+_MOST_HISTORY = 2  # times the forecast's own length
 _ROOM_SHOWN = 2.5  # capacity far above demand is cut off, or it would flatten the demand
 
 
@@ -18,17 +21,22 @@ class Chart(NamedTuple):
     capacity: str
     proposed: float | None
     runs_out: tuple[float, float] | None
-    months: list[tuple[float, int]]
+    months: list[tuple[float, str]]
     loads: list[tuple[float, str]]
     cut_off: bool
     band: str
+    history: str
+    now: float
 
 
-def chart(service: ServiceForecast, role: RoleForecast) -> Chart:
+def chart(service: ServiceForecast, role: RoleForecast, start: str | None = None) -> Chart:
     """Both lines are in multiples of today's load, so that any kind of rule can be drawn."""
     months = max(1, service.months)
     demand = service.demand if service.months else service.demand * 2
-    capacities = [step.capacity for step in role.steps if step.capacity is not None]
+    steps: Sequence[FleetStep | Upgrade] = role.upgrades or role.steps
+    history = [(month, load) for month, load in service.history or () if month >= -_MOST_HISTORY * max(months, 12)]
+    first = min((month for month, _ in history), default=0)
+    capacities = [step.capacity for step in steps if step.capacity is not None]
     band = (role.band or []) * (1 if service.months else 2)
     heaviest = max([*demand, *(high for _, high in band)])
     highest = max([heaviest, *capacities, role.proposed_capacity or 0])
@@ -38,19 +46,23 @@ def chart(service: ServiceForecast, role: RoleForecast) -> Chart:
     top = between_marks * marks
 
     def x(month: float) -> float:
-        return round(LEFT + (RIGHT - LEFT) * month / months, 1)
+        return round(LEFT + (RIGHT - LEFT) * (month - first) / (months - first), 1)
 
     def y(load: float | None) -> float:
         return round(BOTTOM - (BOTTOM - TOP) * min(top if load is None else load, top) / top, 1)
 
-    end = next((event.month for event in role.limits if event.code == NO_FIT), months)
-    step_ends = [*(step.month for step in role.steps[1:]), end]
+    no_fit = next((event.month for event in role.limits if event.code == NO_FIT), None)
+    end = role.upgrades_end_month if role.upgrades else no_fit
+    step_ends = [*(step.month for step in steps[1:]), months if end is None else end]
     stairs = [
         f"{x(month)},{y(step.capacity)}"
-        for step, until in zip(role.steps, step_ends, strict=False)
+        for step, until in zip(steps, step_ends, strict=False)
         for month in (step.month, until)
     ]
-    months_apart = next(apart for apart in (1, 3, 6, 12, 24, 60, 120) if months / apart <= 8)
+    months_apart = next(
+        apart for apart in (1, 2, 3, 6, 12, 24, 60, 120, 240, 600) if (months - first) / apart <= (5 if start else 8)
+    )
+    marked = range(math.ceil(first / months_apart) * months_apart, service.months + 1, months_apart)
     runs_out = role.runs_out_month
     upper = [high for _, high in band] or demand
     outline = [*enumerate(upper), *reversed(list(enumerate(low for low, _ in band)))] if band else []
@@ -59,10 +71,12 @@ def chart(service: ServiceForecast, role: RoleForecast) -> Chart:
         capacity=" ".join(stairs),
         proposed=y(role.proposed_capacity) if role.proposed else None,
         runs_out=None if runs_out is None else (x(runs_out), y(upper[runs_out])),
-        months=[(x(month), month) for month in range(0, service.months + 1, months_apart)],
+        months=[(x(month), when(start, month).removeprefix("month ")) for month in marked],
         loads=[(y(between_marks * mark), f"{between_marks * mark:g}×") for mark in range(marks + 1)],
-        cut_off=highest > top or len(capacities) < len(role.steps),
+        cut_off=highest > top or len(capacities) < len(steps),
         band=" ".join(f"{x(month)},{y(load)}" for month, load in outline),
+        history=" ".join(f"{x(month)},{y(load)}" for month, load in history),
+        now=x(0),
     )
 
 

@@ -4,8 +4,9 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from sizer.formats import phrases
+from sizer.formats import forecast_phrases, phrases
 from sizer.formats.format import Format
+from sizer.quantity import times
 from sizer.quantity.display import printable
 from sizer.results.forecast import Forecast
 from sizer.results.plan import Plan, Reconnect
@@ -38,14 +39,20 @@ class CsvFormat(Format):
     def forecast(self, result: Forecast) -> str:
         rows = []
         for name, service in result.services.items():
+            start = result.final.services[name].start
             for role_name, role in service.roles.items():
-                for moment in phrases.timeline(role):
+                for moment in forecast_phrases.planned_timeline(role):
                     size = [getattr(moment.step, field, None) for field in _SIZE]
                     reconnect = _reconnect(moment.step.reconnect if moment.step else None)
                     chance = moment.step.chance if moment.step else None
                     message = None if moment.step else moment.text
-                    rows.append([name, role_name, moment.month, moment.event, *size, message, *reconnect, chance])
-        return _written(["service", "role", "month", "event", *_SIZE, "message", *_RECONNECT, "chance"], rows)
+                    month = start and times.month_after(start, moment.month)
+                    rows.append(
+                        [name, role_name, moment.month, moment.event, *size, message, *reconnect, chance, month]
+                    )
+        return _written(
+            ["service", "role", "month", "event", *_SIZE, "message", *_RECONNECT, "chance", "calendar_month"], rows
+        )
 
 
 def _reconnect(found: Reconnect | None) -> list[object]:

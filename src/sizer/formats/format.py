@@ -16,15 +16,16 @@ if TYPE_CHECKING:  # so that `plan` doesn't load the other commands' results
 class Format:
     """Writes results as text. A format has a method for each command that its row of the table names.
 
-    `stream` is where the text will go, or None for a file.
+    `stream` is where the text will go, or None for a file. One that `is_verbose` shows every step of the working.
     """
 
     # A format that charts the months before a plan is given the forecast that ends in it.
     charts_plans = False
 
-    def __init__(self, stream: TextIO | None = None, track: Track = untracked) -> None:
+    def __init__(self, stream: TextIO | None = None, track: Track = untracked, *, is_verbose: bool = False) -> None:
         self.stream = stream
         self.track = track
+        self.is_verbose = is_verbose
 
     def plan(self, result: Plan) -> str:
         raise NotImplementedError

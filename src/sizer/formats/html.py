@@ -4,8 +4,9 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from sizer.formats import chart, phrases
+from sizer.formats import chart, forecast_phrases, phrases
 from sizer.formats.format import Format
+from sizer.formats.load_phrases import load_lines
 from sizer.quantity.display import printable
 from sizer.results.forecast import Forecast
 
@@ -31,4 +32,12 @@ def _page(result: Forecast, kind: str) -> str:
         keep_trailing_newline=True,
     )
     template = environment.get_template("report.html")
-    return template.render(kind=kind, forecast=result, plan=result.final, say=phrases, charts=chart)
+    return template.render(
+        kind=kind,
+        forecast=result,
+        plan=result.final,
+        say=phrases,
+        foresee=forecast_phrases,
+        load_lines=load_lines,
+        charts=chart,
+    )

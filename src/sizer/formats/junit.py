@@ -18,6 +18,7 @@ class JunitFormat(Format):
                 for role, verdict in service.roles.items():
                     said = [
                         f"{phrases.judged(verdict.proposed)}: {'; '.join(phrases.room(verdict))}",
+                        *filter(None, [phrases.busiest(verdict.constraints)]),
                         *phrases.assumed(verdict),
                         *warnings,
                     ]

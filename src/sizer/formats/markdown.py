@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from sizer.formats import phrases
+from sizer.formats import forecast_phrases, phrases
 from sizer.formats.format import Format
+from sizer.formats.load_phrases import load_lines
 from sizer.quantity import display
-from sizer.results.check import Check, Verdict
+from sizer.results.check import Check, ServiceCheck, Verdict
 from sizer.results.diff import Diff, RoleDiff
 from sizer.results.forecast import Forecast
 from sizer.results.plan import FleetSize, Plan, Remarked, RolePlan, ServicePlan, Step
@@ -21,18 +22,18 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 class MarkdownFormat(Format):
     def plan(self, result: Plan) -> str:
         roles = phrases.planned_roles(result)
-        working = (
-            _section(f"Working for {_text(f'{name}.{role_name}')}", [_step(step) for step in role.working or ()])
-            for name, role_name, role in roles
-        )
+        explained = [
+            _explanation(f"{name}.{role_name}", role, is_verbose=self.is_verbose) for name, role_name, role in roles
+        ]
         return _document(
             f"## Capacity plan: {_text(result.name)}",
+            _load(result.services.items()),
             _table({"Service": name, "Role": role_name} | _planned(role) for name, role_name, role in roles),
             f"**Total:** {phrases.totals(result.totals)}",
             _odds(result),
             _policies(result.services),
             _remarks(result.services.items()),
-            *working,
+            *explained,
         )
 
     def check(self, result: Check) -> str:
@@ -53,6 +54,7 @@ class MarkdownFormat(Format):
             f"## Capacity check: {phrases.check_summary(result)}",
             _table(_judged(name, role, verdict) for name, role, verdict in verdicts),
             _section("What falls short", reasons),
+            _load(services),
             _section("Taken on trust", assumed),
             _remarks(services),
         )
@@ -76,17 +78,23 @@ class MarkdownFormat(Format):
         )
 
     def forecast(self, result: Forecast) -> str:
-        rows: list[Row] = []
-        for name, service in result.services.items():
-            for role_name, role in service.roles.items():
-                which: Row = {"Service": name, "Role": role_name}
-                rows += [which | _moment(moment) for moment in phrases.timeline(role)]
-                if outlasts := phrases.outlasts(role, service.months):
-                    rows.append(which | _moment(phrases.Moment(service.months, "holds", outlasts)))
+        rows: list[Row] = [
+            {"Service": name, "Role": role_name} | _moment(moment, result.final.services[name].start)
+            for name, service in result.services.items()
+            for role_name, role in service.roles.items()
+            for moment in forecast_phrases.timeline(role)
+        ]
+        decisions, start = forecast_phrases.decisions(result), forecast_phrases.workloads_start(result)
+        headline, totals = forecast_phrases.headline(result, decisions), forecast_phrases.totals_shown(result)
         return _document(
             f"## Capacity forecast: {_text(result.name)}",
+            headline and f"**{_text(headline)}**",
+            _table(map(_decision, decisions)),
+            _load(result.final.services.items()),
             _table(rows),
-            _table({"Month": total.month, "Total": phrases.totals(total)} for total in result.totals),
+            _table(
+                {"Month": forecast_phrases.when(start, total.month), "Total": phrases.totals(total)} for total in totals
+            ),
             _odds(result.final),
             _policies(result.final.services),
             _remarks(result.final.services.items()),
@@ -118,6 +126,7 @@ def _judged(service: str, role: str, verdict: Verdict) -> Row:
         "Proposed": phrases.judged(verdict.proposed),
         "Resource": verdict.location.address,
         "Room": phrases.holds(verdict) if verdict.proposed else None,
+        "Busiest": phrases.busiest(verdict.constraints),
         "Chance": phrases.chance(verdict.chance),
         "Measure first": phrases.measure_first(verdict.spread),
         "Reconnect": phrases.reconnect(verdict.reconnect),
@@ -135,14 +144,43 @@ def _compared(role: RoleDiff) -> Row:
     }
 
 
-def _moment(moment: phrases.Moment) -> Row:
+def _decision(decision: forecast_phrases.Decision) -> Row:
     return {
-        "Month": moment.month,
+        "Service": decision.service,
+        "Role": decision.role,
+        "Runs today": decision.today if decision.is_proposed else None,
+        "Planned for today": None if decision.is_proposed else decision.today,
+        "Verdict": decision.verdict,
+        "What to do": decision.action,
+    }
+
+
+def _moment(moment: forecast_phrases.Moment, start: str | None) -> Row:
+    return {
+        "Month": forecast_phrases.when(start, moment.month),
         "What happens": moment.text,
         "Chance": phrases.chance(moment.step.chance if moment.step else None),
-        "Reconnect": moment.reconnect,
+        "Reconnect": phrases.reconnect(moment.step.reconnect if moment.step else None),
         "A month": _cost(moment.step),
     }
+
+
+def _load(services: Iterable[tuple[str, ServicePlan | ServiceCheck]]) -> str:
+    rows: list[Row] = [
+        {"Service": name, "From": label, "Load, as sized": text}
+        for name, service in services
+        for label, text in load_lines(service)
+    ]
+    return _table(rows)
+
+
+def _explanation(title: str, role: RolePlan, *, is_verbose: bool) -> str:
+    lines = []
+    for reason in role.explanation or ():
+        joined = "\n".join(map(_text, reason.lines)).replace("\n= ", " = ")
+        lines += [f"- **{_text(reason.heading)}**", *(f"  - {line}" for line in joined.splitlines())]
+    steps = [_step(step) for step in role.working or () if is_verbose]
+    return "\n\n".join(filter(None, (_section(_text(title), lines), _section(f"Working for {_text(title)}", steps))))
 
 
 def _step(step: Step) -> str:
@@ -173,7 +211,9 @@ def _policies(services: Mapping[str, ServicePlan]) -> str:
 def _remarks(services: Iterable[tuple[str, Remarked]]) -> str:
     listed = list(services)
     warnings = [_item(name, phrases.remark(warning)) for name, service in listed for warning in service.warnings]
-    notes = "\n".join(_item(name, note) for name, service in listed for note in phrases.notes(service))
+    said = phrases.Notes(listed)
+    own = (_item(name, note) for name, service in listed for note in said.own(service))
+    notes = "\n".join([*(f"- {_text(note)}" for note in said.shared), *own])
     folded = notes and f"<details><summary>Assumptions and notes</summary>\n\n{notes}\n\n</details>"
     return "\n\n".join(filter(None, (_section("Warnings", warnings), folded)))
 

@@ -8,7 +8,7 @@ from rich.table import Column, Table
 
 from sizer.formats import phrases
 from sizer.formats.screen import Screen
-from sizer.formats.table_parts import draw_notes, draw_warnings
+from sizer.formats.table_parts import draw_labelled, draw_notes, draw_warnings
 from sizer.model.trend import LEAST_DAYS
 from sizer.quantity import display, times
 from sizer.results.observed import Observed, ServiceObserved
@@ -23,10 +23,10 @@ def observed_table(result: Observed, stream: TextIO | None) -> str:
         screen.gap()
         screen.label(name, phrases.span_seen(service.seen), styles=("bold", ""), gap=3)
         _peaks(screen, service)
-        lines = [*_findings(service.seen), ("changed:", _changes(service.before, service.seen))]
-        screen.columns(((screen.text(label), screen.text(text)) for label, text in lines), indent=2)
+        lines = [*_findings(service.seen), ("changed", _changes(service.before, service.seen))]
+        draw_labelled(screen, lines)
         draw_warnings(screen, service)
-        draw_notes(screen, phrases.notes(service))
+        draw_notes(screen, [note.message for note in service.notes])
     screen.gap()
     screen.say(f"wrote {result.path}; commit it with the workload")
     return str(screen)
@@ -49,9 +49,9 @@ def _sparkline(shares: list[float], width: int) -> str:
 
 def _findings(seen: Seen) -> Iterator[tuple[str, str]]:
     trend = f"it takes {LEAST_DAYS} days of load" if seen.yearly_trend is None else f"{_trend(seen)}, by weekly peaks"
-    yield "trend:", trend
+    yield "trend", trend
     for role, factor in seen.cpu_factors.items():
-        yield "cpu:", f"{role} spends {display.digits(factor, 3)} × what the profile says; plans are corrected"
+        yield "cpu", f"{role} spends {display.digits(factor, 3)} × what the profile says; plans are corrected"
 
 
 def _trend(seen: Seen) -> str:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from sizer.quantity import display, times
 from sizer.quantity.units import DURATION, GIB, MIB
 from sizer.results.plan import (
-    NO_FIT,
     Cause,
     Constraint,
     FleetSize,
@@ -27,10 +26,9 @@ from sizer.results.plan import (
 if TYPE_CHECKING:  # so that `plan` doesn't load the other commands' results
     from sizer.results.check import Check, Failure, JudgedFleet, ServiceCheck, Verdict, WorkloadCheck
     from sizer.results.diff import Diff, RoleDiff
-    from sizer.results.forecast import FleetStep, RoleForecast
 
 LOST = {"none": "nothing lost", "node": "one node lost", "zone": "one zone lost", "zone+node": "a zone and a node lost"}
-_RUNS_OUT = "runs-out"
+_NEARLY_IDLE = 0.05
 _WORTH_NAMING = 0.05
 _HA = {"active-active": "active/active", "active-standby": "active/standby"}
 _SURVIVES = {
@@ -169,7 +167,7 @@ def planned_roles(plan: Plan) -> list[tuple[str, str, RolePlan]]:
 def policy(service: ServicePlan) -> str:
     used = service.policy
     zones = f", {used.zones} zones" if used.zones > 1 else ""
-    growth = f", {display.digits(service.growth_factor, 3)} × today's load at month {service.month}"
+    growth = f", {display.digits(service.growth_factor, 3)} × today's load {_at_month(service)}"
     busy = f"up to {display.percent(round(used.max_utilization, 6))} busy"
     standby = f", {_HA[used.ha]}" if used.ha == "active-standby" else ""
     deadline = f", clients back within {display.digits(used.reconnect_within)} s" if used.reconnect_within else ""
@@ -182,6 +180,12 @@ def policy(service: ServicePlan) -> str:
     return f"{busy}{zones}{standby}, {_SURVIVES[used.survive]}{deadline}{sure}{grown}"
 
 
+def _at_month(service: ServicePlan) -> str:
+    if service.start:
+        return f"by {times.month_name(times.month_after(service.start, service.month))}"
+    return f"at month {service.month}"
+
+
 def product(service: ServicePlan) -> str:
     dated = "undated figures" if service.profile_years == "undated" else f"figures from {service.profile_years}"
     return f"{service.profile_title}, {dated}"
@@ -190,12 +194,35 @@ def product(service: ServicePlan) -> str:
 def span_seen(seen: Seen) -> str:
     seconds = times.seconds_between(seen.start, seen.end) + seen.step_seconds
     length, step = (display.amount(round(span), DURATION, 3) for span in (seconds, seen.step_seconds))
-    return f"{length} of {seen.source}, {seen.start[:10]} to {seen.end[:10]}, every {step}"
+    return f"{length} of {seen.source}, {seen.start[:10]} to {seen.end[:10]}, in steps of {step}"
 
 
 def peak(constraints: dict[str, Constraint]) -> float | None:
     """The busiest rule's utilization after the failure."""
     return max(filter(None, (rule.utilization_after_failure for rule in constraints.values())), default=None)
+
+
+def without_idle(constraints: Mapping[str, Constraint], binds: str | None) -> tuple[dict[str, Constraint], str]:
+    """The rules to show, and one line for those that are nearly idle. The busiest is always shown."""
+    shares = {name: rule.utilization_after_failure for name, rule in constraints.items() if not rule.detail}
+    busiest = max(shares, key=lambda name: shares[name] or 0, default=None)
+    idle = [
+        name
+        for name, after in shares.items()
+        if after is not None and after < _NEARLY_IDLE and name not in (binds, busiest)
+    ]
+    line = f"under {share(_NEARLY_IDLE)} busy: {', '.join(idle)}" if idle else ""
+    return {name: rule for name, rule in constraints.items() if name not in idle}, line
+
+
+def busiest(constraints: Mapping[str, Constraint]) -> str:
+    """The busiest rule, before the failure and after it."""
+    shares = {name: rule for name, rule in constraints.items() if rule.utilization is not None}
+    if not shares:
+        return ""
+    name, rule = max(shares.items(), key=lambda entry: entry[1].utilization or 0)
+    after = "no node left" if rule.utilization_after_failure is None else share(rule.utilization_after_failure)
+    return f"{name} {share(rule.utilization)}, and {after} after the failure"
 
 
 def with_cost(text: str, size: FleetSize | None) -> str:
@@ -256,9 +283,28 @@ def assumed(verdict: Verdict) -> list[str]:
     return [f"assumed: {remark(assumption)}" for assumption in verdict.assumed]
 
 
-def notes(service: Remarked) -> list[str]:
+def _messages(service: Remarked) -> list[str]:
     """Leaves out the note on a disk that isn't judged, since the verdict lists that as assumed."""
     return [note.message for note in service.notes if note.code != "disk-unchecked"]
+
+
+class Notes:
+    """A note that several services have is said once, for the whole workload."""
+
+    def __init__(self, services: Iterable[tuple[str, Remarked]]) -> None:
+        listed = list(services)
+        self._whose: dict[str, list[str]] = {}
+        for name, service in listed:
+            for message in dict.fromkeys(_messages(service)):
+                self._whose.setdefault(message, []).append(name)
+        self.shared = [
+            message if len(names) == len(listed) else f"for {display.listed(names)}: {message}"
+            for message, names in self._whose.items()
+            if len(names) > 1
+        ]
+
+    def own(self, service: Remarked) -> list[str]:
+        return [message for message in dict.fromkeys(_messages(service)) if len(self._whose[message]) == 1]
 
 
 def reconnect_change(role: RoleDiff) -> str:
@@ -336,42 +382,3 @@ def increase(result: Diff) -> str:
         return text
     limit = display.percent(round(result.max_increase, 6))
     return f"{text}: {'within' if result.ok else 'FAIL, over'} the limit of {limit}"
-
-
-class Moment(NamedTuple):
-    """A line of a role's forecast. `step` is the new fleet, where there is one."""
-
-    month: int
-    event: str
-    text: str
-    step: FleetStep | None = None
-
-    @property
-    def is_failure(self) -> bool:
-        return self.event in (_RUNS_OUT, NO_FIT)
-
-    @property
-    def reconnect(self) -> str:
-        return reconnect(self.step.reconnect if self.step else None)
-
-    @property
-    def aside(self) -> str:
-        """The new fleet's chance, and how soon its clients come back."""
-        odds = chance(self.step.chance if self.step else None)
-        return "; ".join(filter(None, (odds and f"chance {odds}", self.reconnect)))
-
-
-def timeline(role: RoleForecast) -> list[Moment]:
-    moments = [Moment(step.month, "fleet", fleet(step), step=step) for step in role.steps]
-    moments += [Moment(event.month, event.code, event.message) for event in role.limits]
-    if role.runs_out_month is not None:
-        proposed = f"the proposed {fleet(role.proposed, with_mode=False)}" if role.proposed else "the proposal"
-        text = f"{proposed} fails on {role.runs_out_on}: {role.runs_out_message}"
-        moments.append(Moment(role.runs_out_month, _RUNS_OUT, text))
-    return sorted(moments, key=lambda moment: moment.month)
-
-
-def outlasts(role: RoleForecast, months: int) -> str | None:
-    if role.proposed and role.runs_out_month is None:
-        return f"the proposed {fleet(role.proposed, with_mode=False)} holds through month {months}"
-    return None

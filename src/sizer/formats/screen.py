@@ -49,6 +49,10 @@ class Screen:
         shown = to_ascii(printable(text)) if self._is_ascii else printable(text)
         return Text.assemble((_INSIDE_AN_AMOUNT.sub(_GLUE, shown), style), overflow="fold")
 
+    def height(self, text: str, indent: int) -> int:
+        """The lines that a paragraph would take."""
+        return len(self.text(text).wrap(self._console, self.width - indent))
+
     def draw(self, drawing: RenderableType, indent: int = 0) -> None:
         self._console.print(Padding.indent(drawing, indent) if indent else drawing)
 

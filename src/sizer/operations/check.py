@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from sizer.engine import usage
 from sizer.engine.assumptions import assumptions
 from sizer.engine.cases import Cases
 from sizer.engine.duty import Duty, Outlook, duties
@@ -23,14 +24,15 @@ from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.workload import Service, Workload
 from sizer.operations import uncertainty
 from sizer.operations.blame import blaming
-from sizer.operations.seen import outdated
-from sizer.operations.sizes import fleet_size
+from sizer.operations.seen import outdated, seen
+from sizer.operations.sized_load import SizedLoad
+from sizer.operations.sizes import judged_fleet
 from sizer.progress import Track, untracked
 from sizer.proposals.pairing import pair
 from sizer.quantity import display
 from sizer.quantity.times import read_span
 from sizer.quantity.units import GB, MIB, Number, divide, divide_up
-from sizer.results.check import Check, Failure, JudgedFleet, Location, ServiceCheck, Verdict, WorkloadCheck
+from sizer.results.check import Check, Failure, Location, ServiceCheck, Verdict, WorkloadCheck
 
 MISSING = Failure(
     constraint="missing",
@@ -90,12 +92,13 @@ def _service_check(cases: Cases, service: Service, proposed: ServiceProposal, ri
     remarks = Remarks(service, cases.scenario)
     month = cases.month_of(service)
     needed = {duty.role.name: duty for duty in duties(cases, service)}
-    verdicts = {}
+    verdicts, load = {}, SizedLoad(cases, service)
     for name, role in service.profile.roles.items():
         if proposal := proposed.roles.get(name):
-            verdicts[name] = _verdict(Outlook(cases, service, role, month), proposal, remarks)
+            verdicts[name] = _verdict(Outlook(cases, service, role, month), proposal, remarks, load)
         elif duty := needed.get(name):
             verdicts[name] = _missing(duty)
+            load.add(duty)
     too_old = outdated(service.history, rigour.max_age) if service.history and rigour.max_age else None
     if rigour.max_age and not any(other.history for other in cases.workload.services.values()):
         remarks.warn(None, "no-effect", "--max-age does nothing here, since no service of this workload is observed")
@@ -113,6 +116,8 @@ def _service_check(cases: Cases, service: Service, proposed: ServiceProposal, ri
         location=_location(service.place),
         confidence=uncertainty.confidence(service),
         outdated=too_old,
+        load=load.result(),
+        observed=seen(service.history, service.profile) if service.history else None,
     )
 
 
@@ -125,20 +130,20 @@ def _missing(duty: Duty) -> Verdict:
         failures=[MISSING],
         max_scale=0,
         bound_by_scenario=None,
-        smallest_change=_judged(duty, Proposal(planned, {}, duty.service.place)) if planned else None,
+        smallest_change=judged_fleet(duty, Proposal(planned, {}, duty.service.place)) if planned else None,
         location=_location(duty.service.place),
         chance=0 if duty.batches else None,
     )
 
 
-def _verdict(outlook: Outlook, proposal: Proposal, remarks: Remarks) -> Verdict:
+def _verdict(outlook: Outlook, proposal: Proposal, remarks: Remarks, load: SizedLoad) -> Verdict:
     fleet, location = proposal.fleet, _location(proposal.place, proposal.address)
     duty = outlook.as_deployed(proposal).duty()
     if duty is None:
         remarks.note(outlook.role.name, "unneeded-role", "it is proposed, but no demand needs it")
         return Verdict(
             ok=True,
-            proposed=_judged(None, proposal),
+            proposed=judged_fleet(None, proposal),
             failures=[],
             max_scale=None,
             bound_by_scenario=None,
@@ -147,21 +152,26 @@ def _verdict(outlook: Outlook, proposal: Proposal, remarks: Remarks) -> Verdict:
         )
     deciding = deciding_duty(duty, fleet)
     _remark_on_proposal(duty, deciding, proposal, remarks)
+    load.add(deciding)
     missed = deciding_shortfalls(duty, deciding, fleet)
     max_scale, scenario = margin(duty.outlook, fleet, deciding)
     change = smallest_change(duty, proposal) if missed else None
+    by_scenario = usage.by_scenario(deciding, fleet)
+    moments = by_scenario.get(scenario) or next(iter(by_scenario.values()))
     return Verdict(
         ok=not missed,
-        proposed=_judged(duty, proposal),
+        proposed=judged_fleet(duty, proposal),
         failures=_without_repeats(map(failure, missed)),
         max_scale=None if max_scale is None else float(max_scale),
         bound_by_scenario=scenario,
-        smallest_change=_judged(outlook.as_deployed(change).duty(), change) if change else None,
+        smallest_change=judged_fleet(outlook.as_deployed(change).duty(), change) if change else None,
         location=location,
         reconnect=reconnect_time(deciding, fleet),
         assumed=list(assumptions(duty, proposal)),
         chance=uncertainty.chance(duty, fleet),
         spread=uncertainty.spread(duty, fleet),
+        constraints=usage.constraints(duty.role, moments, fleet),
+        survive=moments[0].failure.survive.value,
     )
 
 
@@ -205,13 +215,6 @@ def _without_repeats(failures: Iterable[Failure]) -> list[Failure]:
         key = (found.constraint, found.message)
         kept[key] = kept.pop(key, found)
     return list(kept.values())
-
-
-def _judged(duty: Duty | None, proposal: Proposal) -> JudgedFleet:
-    fleet, placement = proposal.fleet, proposal.placement
-    zones = placement and (dict(placement.counts) if placement.counts else placement.zones)
-    disk = None if fleet.disk is None else display.json_number(divide(fleet.disk, GB))
-    return JudgedFleet(**vars(fleet_size(duty, fleet)), disk_gb=disk, zones=zones, ha=proposal.ha)
 
 
 def _location(place: Place, address: str | None = None) -> Location:

@@ -1,6 +1,7 @@
 """`forecast`: each service's fleets month by month, and their totals."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from sizer.engine.assumptions import assumptions
@@ -16,7 +17,9 @@ from sizer.operations.monthly_totals import Fleets, fleets_through, monthly_tota
 from sizer.operations.plan import service_plan, whole_plan
 from sizer.operations.role_plan import role_plan
 from sizer.operations.seen import past_loads
+from sizer.operations.sized_load import SizedLoad
 from sizer.operations.timeline import last_fit, role_forecast
+from sizer.operations.upgrades import carried_on, upgrade_path, warn_of_last_fleet
 from sizer.progress import Track, untracked
 from sizer.proposals.pairing import pair
 from sizer.results.forecast import Forecast, ServiceForecast
@@ -35,44 +38,55 @@ def forecast(
     cases = Cases(workload, months, scenario)
     [(_, proposals)] = pair([workload], against, required=bool(against))
     longest = Cases(workload, max(map(cases.month_of, workload.services.values())), scenario)
-    services, finals, fleets = {}, {}, []
+    services, finals = {}, {}
+    fleets: list[Fleets] = []
+    upgraded: list[Fleets] = []
     for name, service in track(workload.services.items(), "forecasting"):
         with blaming(service):
             one = _one_service(cases, longest, service, proposals.get(name, ServiceProposal({})), explain=explain)
         services[name], finals[name] = one.forecast, one.final
-        fleets += one.fleets
+        fleets += one.fleets.values()
+        upgraded += (one.fleets | one.upgraded).values()
     return Forecast(
         format_version=FORMAT_VERSION,
         name=workload.name,
         services=services,
         totals=monthly_totals(fleets),
         final=whole_plan(cases, finals),
+        upgrade_totals=monthly_totals(upgraded) if any(proposed.roles for proposed in proposals.values()) else None,
     )
 
 
 class _OneService(NamedTuple):
-    """`fleets` run to the end of the longest growth period."""
+    """`fleets` are the planned ones, and `upgraded` start from the proposals. Both run through the longest period."""
 
     forecast: ServiceForecast
     final: ServicePlan
-    fleets: list[Fleets]
+    fleets: dict[str, Fleets]
+    upgraded: dict[str, Fleets]
 
 
 def _one_service(
     cases: Cases, longest: Cases, service: Service, proposed: ServiceProposal, *, explain: bool
 ) -> _OneService:
-    remarks = Remarks(service, cases.scenario)
-    roles, plans = {}, {}
+    remarks, load = Remarks(service, cases.scenario), SizedLoad(cases, service)
+    roles, plans, upgraded = {}, {}, {}
     for duty in duties(cases, service):
         name = duty.role.name
         require_prices(duty)
         last = last_fit(duty)
         if last.duty and last.found:
-            plans[name] = role_plan(last.duty, last.found, remarks, explain=explain)
+            plans[name] = role_plan(last.duty, last.found, remarks, load, explain=explain)
         roles[name] = role_forecast(duty, last, proposed)
         if (proposal := proposed.roles.get(name)) and (deployed := duty.outlook.as_deployed(proposal).duty()):
             for assumed in assumptions(deployed, proposal):
                 remarks.note(name, "assumed", f"in the proposal, {assumed.message}")
+            final = last.found.best if last.found else None
+            path = upgrade_path(duty.outlook, proposal, roles[name].runs_out_month, final)
+            roles[name] = replace(roles[name], upgrades=path.steps, upgrades_end_month=path.ends)
+            warn_of_last_fleet(path, duty.outlook, remarks)
+            path = carried_on(path, duty.outlook.at(longest.month_of(service)), duty.outlook.month, final)
+            upgraded[name] = Fleets(path.steps, path.ends)
     remarks.add(proposed.warnings, proposed.notes)
     end, growth = cases.month_of(service), cases.leading(service).growth
     fleets = fleets_through(longest, service, roles, own_end=end, remarks=remarks)
@@ -80,6 +94,7 @@ def _one_service(
     history = past_loads(service.history) if service.history else None
     return _OneService(
         forecast=ServiceForecast(months=end, demand=demand, roles=roles, history=history),
-        final=service_plan(cases, service, plans, remarks),
+        final=service_plan(cases, service, plans, remarks=remarks, load=load),
         fleets=fleets,
+        upgraded=upgraded,
     )

@@ -1,6 +1,7 @@
 """A forecast's totals. They run to the end of the longest growth period, and agree there with `plan --at`."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,33 +14,33 @@ from sizer.model.workload import Service
 from sizer.operations.sizes import totals
 from sizer.operations.timeline import last_fit, role_forecast
 from sizer.quantity import display
-from sizer.results.forecast import FleetStep, MonthTotals, RoleForecast
+from sizer.results.forecast import FleetStep, MonthTotals, RoleForecast, Upgrade
 from sizer.results.plan import NO_FIT
 
 
 class Fleets(NamedTuple):
     """One role's fleets in turn, and the month from which it has none."""
 
-    steps: list[FleetStep]
+    steps: Sequence[FleetStep | Upgrade]
     ends: int | None
 
     @classmethod
     def of(cls, role: RoleForecast) -> "Fleets":
         return cls(role.steps, next((event.month for event in role.limits if event.code == NO_FIT), None))
 
-    def in_month(self, month: int) -> FleetStep | None:
+    def in_month(self, month: int) -> FleetStep | Upgrade | None:
         taken = bisect_right(self.steps, month, key=lambda step: step.month)
         return self.steps[taken - 1] if taken else None
 
 
 def fleets_through(
     longest: Cases, service: Service, roles: dict[str, RoleForecast], *, own_end: int, remarks: Remarks
-) -> list[Fleets]:
+) -> dict[str, Fleets]:
     """A service's fleets, carried on past its own growth period. A note says so where that changes them."""
     own = {name: Fleets.of(role) for name, role in roles.items()}
     end = longest.month_of(service)
     if own_end == end or all(scenario.conditions[service.name].growth.is_flat for scenario in longest.scenarios):
-        return list(own.values())
+        return own
     lead = f"its growth period ends at month {own_end}, and the monthly totals"
     try:
         further = {
@@ -48,7 +49,7 @@ def fleets_through(
         }
     except InputError:
         remarks.note(None, "grows-on", f"{lead} end there, since by month {end} its load is past sizer's limits")
-        return [*own.values(), Fleets([], ends=own_end + 1)]
+        return own | {"": Fleets([], ends=own_end + 1)}
     for name, later in further.items():
         before = own.get(name, Fleets([], None))
         own[name] = carried_on = _carried_on(before, later, own_end + 1)
@@ -58,7 +59,7 @@ def fleets_through(
             last = carried_on.steps[-1]
             fleet = f"{last.nodes:,} × {display.digits(last.vcpu)} vCPU"
             remarks.note(name, "grows-on", f"{lead} have it growing on at that rate, to {fleet} by month {end}")
-    return list(own.values())
+    return own
 
 
 def _carried_on(own: Fleets, later: Fleets, month: int) -> Fleets:

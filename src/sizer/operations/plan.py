@@ -11,6 +11,7 @@ from sizer.model.workload import Service, Workload
 from sizer.operations.blame import blaming
 from sizer.operations.role_plan import role_plan
 from sizer.operations.seen import seen
+from sizer.operations.sized_load import SizedLoad
 from sizer.operations.sizes import totals
 from sizer.operations.uncertainty import confidence
 from sizer.progress import Track, untracked
@@ -31,16 +32,16 @@ def plan(
     problems = ProblemList()
     for service in track(workload.services.values(), "planning"):
         with problems.gathering(), blaming(service):
-            remarks = Remarks(service, cases.scenario)
+            remarks, load = Remarks(service, cases.scenario), SizedLoad(cases, service)
             roles = {}
             for duty in duties(cases, service):
                 require_prices(duty)
                 found = search(duty, service.pin(duty.role.name))
                 if found.best:
-                    roles[duty.role.name] = role_plan(duty, found, remarks, explain=explain)
+                    roles[duty.role.name] = role_plan(duty, found, remarks, load, explain=explain)
                 else:
                     no_fit += describe_no_fit(duty, found)
-            services[service.name] = service_plan(cases, service, roles, remarks)
+            services[service.name] = service_plan(cases, service, roles, remarks=remarks, load=load)
     problems.raise_any()
     if no_fit:
         raise NoFitError(no_fit)
@@ -57,7 +58,9 @@ def whole_plan(cases: Cases, services: dict[str, ServicePlan]) -> Plan:
     )
 
 
-def service_plan(cases: Cases, service: Service, roles: dict[str, RolePlan], remarks: Remarks) -> ServicePlan:
+def service_plan(
+    cases: Cases, service: Service, roles: dict[str, RolePlan], *, remarks: Remarks, load: SizedLoad
+) -> ServicePlan:
     profile, month, leading = service.profile, cases.month_of(service), cases.leading(service)
     policy, accuracy = leading.policy, profile.accuracy
     for name in service.pins:
@@ -89,4 +92,5 @@ def service_plan(cases: Cases, service: Service, roles: dict[str, RolePlan], rem
         start=cases.workload.start_of(service),
         observed=seen(service.history, profile) if service.history else None,
         growth_is_observed=leading.growth.is_observed,
+        load=load.result(),
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from sizer.engine import usage
 from sizer.engine.duty import Duty
+from sizer.engine.explanation import explanation_of
 from sizer.engine.ranking import deciding_duty
 from sizer.engine.reconnects import reconnect_time
 from sizer.engine.remarks import Remarks
@@ -16,6 +17,7 @@ from sizer.formula.scope import CONDITION, Scope, Words
 from sizer.model.fleet import Fleet
 from sizer.model.role import Output
 from sizer.operations import uncertainty
+from sizer.operations.sized_load import SizedLoad
 from sizer.operations.sizes import fleet_size
 from sizer.quantity import display
 from sizer.quantity.units import GB
@@ -25,13 +27,14 @@ _MACHINE_ALTERNATIVES = 5
 _MACHINES_NAMED = 3
 
 
-def role_plan(in_every_draw: Duty, found: Search, remarks: Remarks, *, explain: bool) -> RolePlan:
+def role_plan(in_every_draw: Duty, found: Search, remarks: Remarks, load: SizedLoad, *, explain: bool) -> RolePlan:
     assert found.best is not None
     fleet = found.best._replace(disk=least_disk(in_every_draw, found.best))
     duty = deciding_duty(in_every_draw, fleet)
     role, chance = duty.role, uncertainty.chance(in_every_draw, fleet)
     binding = usage.binding(duty, fleet, duty.service.pin(role.name))
     binds = binding.requirements
+    load.add(duty)
 
     cases, by_scenario = duty.on(fleet), usage.by_scenario(duty, fleet)
     scopes = [requirements.fleet_scope(fleet) for requirements in cases]
@@ -47,6 +50,7 @@ def role_plan(in_every_draw: Duty, found: Search, remarks: Remarks, *, explain: 
         remarks.on_fleet(duty, requirements, fleet, scope)
     _remark_on_prices(duty, found, remarks)
 
+    explained = _explained(by_scenario.values(), binds, fleet) if explain else []
     return RolePlan(
         **vars(fleet_size(duty, fleet)),
         nodes_per_zone=duty.layout.per_zone(fleet.nodes),
@@ -61,15 +65,14 @@ def role_plan(in_every_draw: Duty, found: Search, remarks: Remarks, *, explain: 
         settings=settings,
         estimates=estimates,
         alternatives=[fleet_size(duty, other) for other in _alternatives(fleet, found.others)],
-        working=working_of(duty, fleet, _explained(by_scenario.values(), binds, fleet), found, chance)
-        if explain
-        else None,
+        working=working_of(duty, fleet, explained, found, chance) if explain else None,
         ha=duty.layout.ha,
         reconnect=reconnect_time(duty, fleet),
         chance=chance,
         by_confidence=uncertainty.fleets_by_confidence(in_every_draw, fleet),
         spread=uncertainty.spread(in_every_draw, fleet),
         bound_by_moment=binds.case.moment,
+        explanation=explanation_of(duty, fleet, explained, found=found, chance=chance) if explain else None,
     )
 
 

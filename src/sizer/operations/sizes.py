@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 from sizer.engine.duty import Duty
 from sizer.model.fleet import Fleet
+from sizer.model.proposal import Proposal
 from sizer.quantity import display
-from sizer.quantity.units import MIB, divide
+from sizer.quantity.units import GB, MIB, divide
+from sizer.results.check import JudgedFleet
 from sizer.results.plan import FleetSize, Totals
 
 
@@ -21,6 +23,13 @@ def fleet_size(duty: Duty | None, fleet: Fleet) -> FleetSize:
         scale_out_label=mode.label if mode else None,
         monthly_cost=None if fleet.cost is None else round(float(fleet.cost), 2),
     )
+
+
+def judged_fleet(duty: Duty | None, proposal: Proposal) -> JudgedFleet:
+    fleet, placement = proposal.fleet, proposal.placement
+    zones = placement and (dict(placement.counts) if placement.counts else placement.zones)
+    disk = None if fleet.disk is None else display.json_number(divide(fleet.disk, GB))
+    return JudgedFleet(**vars(fleet_size(duty, fleet)), disk_gb=disk, zones=zones, ha=proposal.ha)
 
 
 def totals(fleets: Iterable[FleetSize]) -> Totals:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sizer.engine.bisection import first_true, months_of_change
 from sizer.engine.duty import Duty, Outlook
-from sizer.engine.margin import margin
+from sizer.engine.margin import capacity
 from sizer.engine.no_fit import remedies
 from sizer.engine.ranking import deciding_duty
 from sizer.engine.reconnects import reconnect_time
@@ -59,7 +59,7 @@ def role_forecast(at_end: Duty, last: Searched, proposed: ServiceProposal) -> Ro
     capacity_today = None
     if proposal:
         today = outlook.as_deployed(proposal).at(0).at_medians()
-        capacity_today = _capacity(today, proposal.fleet, today.duty())
+        capacity_today = capacity(today, proposal.fleet, today.duty())
     month, cause = _runs_out(outlook, proposal) if proposed.roles else (None, None)
     return RoleForecast(
         steps=steps,
@@ -106,11 +106,9 @@ def _steps(outlook: Outlook, final: Fleet) -> tuple[list[FleetStep], list[Event]
             if before and before.nodes > 1 and size.scale_out != before.scale_out:
                 message = f"{before.scale_out_label} scale-out ends; {size.nodes} nodes need {size.scale_out_label}"
                 limits.append(Event(month, "scale-out", message))
-            capacity = _capacity(now.duty.outlook.at_medians(), now.fleet, now.duty)
+            holds = capacity(now.duty.outlook.at_medians(), now.fleet, now.duty)
             reconnect = reconnect_time(now.duty, now.fleet)
-            steps.append(
-                FleetStep(**vars(size), month=month, capacity=capacity, reconnect=reconnect, chance=now.chance)
-            )
+            steps.append(FleetStep(**vars(size), month=month, capacity=holds, reconnect=reconnect, chance=now.chance))
         new = [caveat for cause, caveat in now.warnings.items() if cause not in warned]
         limits += [Event(month, caveat.code, caveat.message) for caveat in new if month]
         warned.update(now.warnings)
@@ -127,13 +125,6 @@ def _solve_month(duty: Duty, final: Fleet) -> _Month:
         for caveat in fleet_warnings(duty, requirements, fleet, requirements.fleet_scope(fleet)):
             warnings.setdefault((caveat.code, caveat.about), caveat)
     return _Month(duty=duty, chance=chance, fleet=fleet, warnings=warnings)
-
-
-def _capacity(outlook: Outlook, fleet: Fleet, duty: Duty | None) -> float | None:
-    """The load that a fleet holds, as a multiple of today's."""
-    max_scale = margin(outlook, fleet, duty).max_scale
-    growth = outlook.cases.leading(outlook.service).growth.factor(outlook.month)
-    return None if max_scale is None else round(float(max_scale) * float(growth), 3)
 
 
 def _runs_out(outlook: Outlook, proposal: Proposal | None) -> tuple[int | None, Failure | None]:

@@ -75,7 +75,9 @@ def iso(seconds: float, *, is_utc: bool = True) -> str:
 
 
 def shown(iso_time: str) -> str:
-    """To the minute."""
+    """To the minute. A daily export has dates alone."""
+    if iso_time.endswith("T00:00:00"):
+        return iso_time[:10]
     return iso_time[:16].replace("T", " ") + (" UTC" if iso_time.endswith("Z") else "")
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from sizer.results.plan import Cause, FleetSize, Reconnect, Remark, Remarked
+from sizer.results.plan import Cause, Constraint, FleetSize, Load, Reconnect, Remark, Remarked, Seen
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,9 @@ class Verdict:
     assumed: list[Remark] = field(default_factory=list)  # what it takes on trust: zones, disk or link
     chance: float | None = None  # null for a service that has no range
     spread: list[Cause] | None = None
+    # As in a plan, for the scenario that binds. A share after the failure is null where no node is left.
+    constraints: dict[str, Constraint] = field(default_factory=dict)
+    survive: str | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,8 @@ class ServiceCheck(Remarked):
     location: Location
     confidence: float | None = None
     outdated: str | None = None  # how its history is older than `max_age`, which fails it
+    load: Load | None = None
+    observed: Seen | None = None
 
 
 @dataclass(frozen=True)

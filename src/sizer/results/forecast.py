@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sizer.results.check import JudgedFleet
 from sizer.results.plan import FleetSize, Plan, Reconnect, Totals
 
 
@@ -13,6 +14,17 @@ class FleetStep(FleetSize):
     capacity: float | None
     reconnect: Reconnect | None = None  # under the load of `month`
     chance: float | None = None  # likewise
+
+
+@dataclass(frozen=True, kw_only=True)
+class Upgrade(JudgedFleet):
+    """A fleet to have by `month`. `added_nodes` is null unless it keeps the nodes before it."""
+
+    month: int
+    capacity: float | None
+    reconnect: Reconnect | None
+    chance: float | None
+    added_nodes: int | None
 
 
 @dataclass(frozen=True)
@@ -37,6 +49,9 @@ class RoleForecast:
     runs_out_message: str | None
     # With ranges: each month's load in a light draw, and in the one at the confidence.
     band: list[tuple[float, float]] | None = None
+    # With a proposal: that fleet and each one after it, and the month from which none holds.
+    upgrades: list[Upgrade] | None = None
+    upgrades_end_month: int | None = None
 
 
 @dataclass(frozen=True)
@@ -67,3 +82,4 @@ class Forecast:
     services: dict[str, ServiceForecast]
     totals: list[MonthTotals]
     final: Plan
+    upgrade_totals: list[MonthTotals] | None = None  # by each role's `upgrades`, where any has them

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 StepKind = Literal["input", "figure", "formula", "rule", "fleet", "output"]
+Origin = Literal["typed", "formula", "range", "observed"]
+
 NO_FIT = "no-fit"  # the code of a forecast's event after which a role has no fleet
 # sizer's own; a profile may add more.
 WARNING_CODES = (
@@ -125,6 +127,15 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Reason:
+    """A part of an explanation, for people to read."""
+
+    kind: Literal["fleet", "binding", "rules", "scenarios", "figures"]
+    heading: str
+    lines: list[str]
+
+
+@dataclass(frozen=True)
 class RolePlan(FleetSize):
     """`required`, `constraints`, `survivors` and `estimates` are those of the scenario that binds."""
 
@@ -148,6 +159,7 @@ class RolePlan(FleetSize):
     by_confidence: dict[str, FleetSize | None] | None = None  # null where nothing fits
     spread: list[Cause] | None = None
     bound_by_moment: str | None = None  # of an observed service; each constraint is at its own busiest moment
+    explanation: list[Reason] | None = None  # the short form of `working`
 
 
 @dataclass(frozen=True)
@@ -161,6 +173,29 @@ class Remarked:
     @property
     def unaccepted(self) -> list[Remark]:
         return [warning for warning in self.warnings if warning.code not in self.accept]
+
+
+@dataclass(frozen=True)
+class InputUsed:
+    """`value` is as it was sized, and `today` is before growth and scale. `written` is its formula or its range.
+
+    `amount` is the value as a number, in bytes and seconds, if it is one.
+    """
+
+    value: str
+    amount: float | None
+    today: str
+    origin: Origin
+    written: str | None
+
+
+@dataclass(frozen=True)
+class Load:
+    """The inputs that were given, and those that differ in each scenario. `left_out` are main demands that weren't."""
+
+    inputs: dict[str, InputUsed]
+    scenarios: dict[str, dict[str, InputUsed]]
+    left_out: list[str]
 
 
 @dataclass(frozen=True)
@@ -200,6 +235,7 @@ class ServicePlan(Remarked):
     start: str | None = None  # the calendar month that is month 0, as 2027-01
     observed: Seen | None = None
     growth_is_observed: bool = False  # `growth_factor` is then at the confidence, and not at the median
+    load: Load | None = None
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ class Request(NamedTuple):
     @property
     def digest(self) -> str:
         """Of what the block means, so that comments and the order of keys don't count."""
-        return digest_of(self.spec.model_dump(exclude_defaults=True, warnings=False))
+        return digest_of({key: value for key, value in self.spec if value})
 
 
 def digest_of(value: object) -> str:

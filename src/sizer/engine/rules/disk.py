@@ -66,3 +66,6 @@ class DiskNeed(RuleNeed):
         stored, least = self._on(fleet.memory)
         headroom = f"disk ÷ {display.percent(self.most_busy)}, " if stored else ""
         return [*self.formula_lines(scope), f"{headroom}no less than min_disk, in whole GB: {least // GB:,} GB"]
+
+    def summary(self, fleet: Fleet, scope: Scope) -> str:
+        return f"each node needs {self._on(fleet.memory).least // GB:,} GB"

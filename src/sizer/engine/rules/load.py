@@ -45,15 +45,7 @@ class LoadNeed(RuleNeed):
         return (divide(self.busy, self.room),)
 
     def utilization(self, fleet: Fleet) -> Constraint | None:
-        if not self.busy:
-            return None
-        busy, idle = float(self.busy), float(self.idle)
-        return Constraint(
-            busy_nodes=round(busy, 3),
-            utilization=round(idle + busy / self.failure.active(fleet.nodes), 3),
-            utilization_after_failure=round(idle + busy / self.failure.survivors(fleet.nodes), 3),
-            detail=None,
-        )
+        return self.shares(float(self.busy), fleet, float(self.idle)) if self.busy else None
 
     @classmethod
     def required_without_demand(cls, rule: Rule) -> Required:
@@ -75,3 +67,9 @@ class LoadNeed(RuleNeed):
             room = f"({room} − {display.percent(self.idle)})"
         survivors = display.counted(self.survivors, "survivor")
         return [*lines, f"{display.digits(self.busy)} ÷ {room}, rounded up, is {survivors}"]
+
+    def summary(self, fleet: Fleet, scope: Scope) -> str:
+        if not self.busy:
+            return ""
+        survivors = display.counted(self.survivors, "survivor")
+        return f"the load fills {display.digits(self.busy, 3)} nodes, so it takes {survivors}"

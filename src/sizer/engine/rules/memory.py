@@ -8,7 +8,7 @@ from sizer.errors import bad_input
 from sizer.formula.scope import Scope
 from sizer.model.fleet import Fleet
 from sizer.quantity import display
-from sizer.quantity.units import MIB, SIZE, Number, divide, divide_up
+from sizer.quantity.units import GIB, MIB, SIZE, Number, divide, divide_up
 from sizer.results.plan import Constraint, Required
 
 
@@ -59,13 +59,9 @@ class MemoryNeed(RuleNeed):
     def utilization(self, fleet: Fleet) -> Constraint | None:
         if not self.shared:
             return None
-        full_nodes = float(self.shared) / float(self.usable) / float(fleet.memory - self.each_node)
-        return Constraint(
-            busy_nodes=round(full_nodes, 3),
-            utilization=round(full_nodes / self.failure.active(fleet.nodes), 3),
-            utilization_after_failure=round(full_nodes / self.failure.survivors(fleet.nodes), 3),
-            detail=None,
-        )
+        if fleet.memory <= self.each_node:
+            return Constraint(None, None, utilization_after_failure=None, detail="a node has none free for the load")
+        return self.shares(float(self.shared) / float(self.usable) / float(fleet.memory - self.each_node), fleet)
 
     def required(self, fleet: Fleet) -> Required:
         if "shared" not in self.rule.formulas:
@@ -74,10 +70,18 @@ class MemoryNeed(RuleNeed):
 
     def working(self, fleet: Fleet, scope: Scope) -> list[str]:
         survivors = self.failure.survivors(fleet.nodes)
-        needed = display.amount(self.least_memory(survivors), SIZE)
-        line = f"{needed} on each survivor, of {display.memory(fleet.memory)}"
+        line = self.summary(fleet, scope)
         if self.shared:
-            own, shared = display.amount(self.each_node, SIZE), display.amount(self.shared, SIZE)
+            own, shared = _like(self.each_node, fleet.memory), _like(self.shared, fleet.memory)
             shares = f"{display.percent(self.most_busy)} × {display.percent(self.usable)}"
             line = f"{own} + {shared} ÷ ({survivors:,} × {shares}) = {line}"
         return [*self.formula_lines(scope), line]
+
+    def summary(self, fleet: Fleet, scope: Scope) -> str:
+        needed = self.least_memory(self.failure.survivors(fleet.nodes))
+        return f"{_like(needed, fleet.memory)} on each survivor, of {display.memory(fleet.memory)}"
+
+
+def _like(size: Number, memory: Number) -> str:
+    """In the unit that the node's memory is shown in, so that the two can be compared."""
+    return f"{display.digits(size / GIB, 4)} GiB" if memory % GIB == 0 else f"{display.digits(size / MIB, 4)} MiB"

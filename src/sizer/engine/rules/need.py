@@ -107,6 +107,10 @@ class Need:
         """Its arithmetic, for `--explain`. `scope` knows the fleet."""
         raise NotImplementedError
 
+    def summary(self, fleet: Fleet, scope: Scope) -> str:
+        """The same in one line. Empty where it asks for nothing."""
+        return "".join(self.working(fleet, scope)[-1:])
+
 
 class Key(NamedTuple):
     """A key of a kind of rule, in a profile. It holds a formula of `dimension`, which may see as far as `sees`."""
@@ -154,6 +158,14 @@ class RuleNeed(Need):
         if sign(value) < 0:
             raise bad_input(formula.place, f"{key} is negative with these inputs; wrap it in max(0, ...)")
         return value
+
+    def shares(self, full_nodes: float, fleet: Fleet, idle: float = 0) -> Constraint:
+        """The utilization under a load that fills so many nodes."""
+        normal, after_failure = (
+            round(idle + full_nodes / nodes, 3) if nodes else None
+            for nodes in (self.failure.active(fleet.nodes), self.failure.survivors(fleet.nodes))
+        )
+        return Constraint(round(full_nodes, 3), normal, utilization_after_failure=after_failure, detail=None)
 
     def formula_lines(self, scope: Scope) -> list[str]:
         """A line of working for each of the rule's formulas."""

@@ -125,6 +125,12 @@ class ReconnectNeed(Need):
             return [*lines, "the usual load leaves the survivors no room, so they never all come back"]
         return [*lines, *storm.lines(storm.least_seconds, "the least time, in tenths of a second")]
 
+    def summary(self, fleet: Fleet, scope: Scope) -> str:
+        if not (required := self._required(fleet.nodes)):
+            return ""
+        storm, deadline = required
+        return f"back within {_time(deadline)} takes {display.counted(storm.survivors_needed(deadline), 'survivor')}"
+
 
 class Storm(Need):
     """The clients that one fleet loses, `share` of them all, coming back to its survivors."""

@@ -70,7 +70,7 @@ class TierNeed(RuleNeed):
     def utilization(self, fleet: Fleet) -> Constraint | None:
         if not self.demand:
             return None
-        detail = f"{self._placed()}: {self.row._replace(nodes=self.nodes)}"
+        detail = self.summary(fleet, self.scope)
         return Constraint(busy_nodes=None, utilization=None, utilization_after_failure=None, detail=detail)
 
     def warnings(self) -> Sequence[Caveat]:
@@ -99,3 +99,6 @@ class TierNeed(RuleNeed):
             )
             lines.append(f"ceil({self.row.nodes} × {demand} ÷ {top}) = {self.nodes:,} nodes")
         return [*lines, f"of which {self.tiers.spare_nodes} may be lost"]
+
+    def summary(self, fleet: Fleet, scope: Scope) -> str:
+        return f"{self._placed()}: {self.row._replace(nodes=self.nodes)}" if self.demand else ""
