@@ -65,7 +65,7 @@ class Bench:
         return [SIZER, "plan", self.file(f"{name}.yaml", text), "--format", "json"]
 
     def estate(self, count: int, extra: str = "") -> Command:
-        """Every bundled product in turn, and no two services alike."""
+        """Eight of the bundled products in turn, and no two services alike."""
         services = "".join(f"  s{i}:\n    {ESTATE[i % len(ESTATE)].format(2000 + i)}\n" for i in range(count))
         head = "policy: {max_utilization: 70%, zones: 3, survive: zone}\ngrowth: {rate: 20%, years: 2}\n"
         return self.plan(f"estate{count}{len(extra)}", f"{head}{extra}services:\n{services}")

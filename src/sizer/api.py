@@ -89,7 +89,7 @@ def diff(old: Workload, new: Workload, *, max_increase: str | None = None) -> "D
 
 
 def observe(
-    path: FilePath,
+    workload: FilePath | Workload,
     *,
     prometheus: str | None = None,
     window: str | None = None,
@@ -104,7 +104,8 @@ def observe(
     from sizer.operations.observe import observe
 
     library = Library(_paths(profile_dirs))
-    return observe(os.fspath(path), library, prometheus=prometheus, window=window, until=until, step=step)
+    path = workload.path if isinstance(workload, Workload) else os.fspath(workload)
+    return observe(path, library, prometheus=prometheus, window=window, until=until, step=step)
 
 
 def _paths(given: FilePath | Iterable[FilePath]) -> list[str]:

@@ -163,3 +163,20 @@ def test_the_time_to_reconnect_is_the_least_deadline_that_passes(name, clients, 
         tenths = round(seconds * 10)
         assert passes(tenths)
         assert tenths == 1 or not passes(tenths - 1)
+
+
+@every_profile
+@given(data=st.data(), nodes=st.integers(0, 6))
+def test_each_upgrade_holds_from_its_month_until_the_next(name, data, nodes):
+    case = data.draw(cases(name))
+    today = {key: fleet | {"nodes": nodes} for key, fleet in proposal(planned(load(case), at=0)).items()}
+    future = sizer.forecast(load(case, proposed=today)).services["app"]
+    for key, role in future.roles.items():
+        ends = future.months + 1 if role.upgrades_end_month is None else role.upgrades_end_month
+        for step, until in zip(role.upgrades, [*(step.month for step in role.upgrades[1:]), ends], strict=True):
+            loaded = load(case, proposed=proposal({key: step}))
+            months = {month for month in (step.month, until - 1, until) if step.month <= month <= future.months}
+            holds = {
+                month: sizer.check(loaded, at=month).workloads[0].services["app"].roles[key].ok for month in months
+            }
+            assert holds == {month: month < until for month in months}

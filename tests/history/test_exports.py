@@ -33,6 +33,7 @@ def with_times(*times):
         with_times("2026-01-13T10:00:00+01:00", "2026-01-13T10:00:00Z", "2026-01-13 11:00:00 UTC"),
         with_times("1/13/2026 9:00 AM", "1/13/2026 10:00 AM", "1/13/2026 12:00 PM"),
         with_times("13/01/26 09:00", "13/01/26 10:00", "13/01/26 11:00"),
+        with_times("13 Jan 2026 09:00", "13-Jan-2026 10:00", '"January 13, 2026 11:00 AM"'),
         with_times("13.01.2026 09:00", "13.01.2026 10:00", "13.01.2026 11:00"),
         with_times("2026/01/13 9:00:00", "2026/01/13 10:00:00", "2026/01/13 11:00:00"),
     ],
@@ -130,4 +131,4 @@ def test_what_observe_prints():
 def test_the_same_history_gives_the_same_file():
     export("logins", lambda hour: hour % 7, 99)
     before = Path(sizer.observe(observing()).path).read_bytes()
-    assert Path(sizer.observe("w.yaml").path).read_bytes() == before
+    assert Path(sizer.observe(sizer.load_workload("w.yaml")).path).read_bytes() == before

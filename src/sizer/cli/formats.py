@@ -14,27 +14,18 @@ if TYPE_CHECKING:
 
 
 class _Row(NamedTuple):
-    """`extra` is the optional dependency that the format needs. One that `has_commands` speaks to a CI runner.
-
-    `for_forecasts` names a subclass that writes those, where loading it would slow the other commands.
-    """
+    """`extra` is the optional dependency that the format needs. One that `has_commands` speaks to a CI runner."""
 
     where: str
     commands: tuple[str, ...]
     explains: bool = False
     extra: str | None = None
     has_commands: bool = False
-    for_forecasts: str | None = None
 
 
 _ALL = ("plan", "check", "diff", "forecast")
 FORMATS = {
-    "table": _Row(
-        "sizer.formats.table:TableFormat",
-        _ALL,
-        explains=True,
-        for_forecasts="sizer.formats.table_forecast:ForecastTableFormat",
-    ),
+    "table": _Row("sizer.formats.table:TableFormat", _ALL, explains=True),
     "json": _Row("sizer.formats.json:JsonFormat", _ALL, explains=True),
     "tfvars": _Row("sizer.formats.tfvars:TfvarsFormat", ("plan",)),
     "hcl": _Row("sizer.formats.hcl:HclFormat", ("plan",)),
@@ -46,12 +37,10 @@ FORMATS = {
 }
 
 
-def load_format(
-    name: str, output: str | None, track: Track, *, is_forecast: bool = False, is_verbose: bool = False
-) -> "Format":
+def load_format(name: str, output: str | None, track: Track, *, is_verbose: bool = False) -> "Format":
     row = FORMATS[name]
     with needing(row.extra):
-        format: type[Format] = pkgutil.resolve_name((is_forecast and row.for_forecasts) or row.where)
+        format: type[Format] = pkgutil.resolve_name(row.where)
     return format(sys.stdout if output in (None, "-") else None, track, is_verbose=is_verbose)
 
 

@@ -193,7 +193,7 @@ def forecast(
     _check_paths((workload, *against), output)
     with showing_progress() as track:
         [loaded] = _load([workload], overrides, folders, track=track)
-        writer = load_format(format, output, track, is_forecast=True)
+        writer = load_format(format, output, track)
         months = None if years is None else 12 * years
         explain = writer.charts_plans
         result = forecast(loaded, months=months, scenario=scenario, against=against, explain=explain, track=track)

@@ -1,12 +1,10 @@
 """Where the lines of a chart of demand against capacity go."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from sizer.formats.forecast_phrases import when
-from sizer.results.forecast import FleetStep, RoleForecast, ServiceForecast, Upgrade
-from sizer.results.plan import NO_FIT
+from sizer.formats.forecast_phrases import steps_shown, when
+from sizer.results.forecast import RoleForecast, ServiceForecast
 
 WIDTH, HEIGHT = 480, 200
 LEFT, RIGHT, TOP, BOTTOM = 44, 450, 12, 172
@@ -33,7 +31,7 @@ def chart(service: ServiceForecast, role: RoleForecast, start: str | None = None
     """Both lines are in multiples of today's load, so that any kind of rule can be drawn."""
     months = max(1, service.months)
     demand = service.demand if service.months else service.demand * 2
-    steps: Sequence[FleetStep | Upgrade] = role.upgrades or role.steps
+    steps, end = steps_shown(role)
     history = [(month, load) for month, load in service.history or () if month >= -_MOST_HISTORY * max(months, 12)]
     first = min((month for month, _ in history), default=0)
     capacities = [step.capacity for step in steps if step.capacity is not None]
@@ -51,8 +49,6 @@ def chart(service: ServiceForecast, role: RoleForecast, start: str | None = None
     def y(load: float | None) -> float:
         return round(BOTTOM - (BOTTOM - TOP) * min(top if load is None else load, top) / top, 1)
 
-    no_fit = next((event.month for event in role.limits if event.code == NO_FIT), None)
-    end = role.upgrades_end_month if role.upgrades else no_fit
     step_ends = [*(step.month for step in steps[1:]), months if end is None else end]
     stairs = [
         f"{x(month)},{y(step.capacity)}"

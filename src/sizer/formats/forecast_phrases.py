@@ -1,5 +1,6 @@
 """A forecast in words: the decision for each role, and its months one by one."""
 
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,7 +9,16 @@ from sizer.quantity import display, times
 from sizer.results.forecast import FleetStep, Forecast, MonthTotals, RoleForecast, Upgrade
 from sizer.results.plan import NO_FIT, FleetSize
 
+Step = FleetStep | Upgrade
+
 _RUNS_OUT = "runs-out"
+
+
+def steps_shown(role: RoleForecast) -> tuple[Sequence[Step], int | None]:
+    """From the proposal where there is one, and otherwise the plan's; and the month from which no fleet holds."""
+    if role.upgrades:
+        return role.upgrades, role.upgrades_end_month
+    return role.steps, next((event.month for event in role.limits if event.code == NO_FIT), None)
 
 
 def when(start: str | None, month: int) -> str:
@@ -27,7 +37,7 @@ class Moment(NamedTuple):
     month: int
     event: str
     text: str
-    step: FleetStep | Upgrade | None = None
+    step: Step | None = None
 
     @property
     def is_failure(self) -> bool:
@@ -73,7 +83,7 @@ def timeline(role: RoleForecast) -> list[Moment]:
     return sorted(moments, key=lambda moment: moment.month)
 
 
-def _change(before: FleetStep | Upgrade, after: FleetStep | Upgrade, *, in_full: bool = False) -> str:
+def _change(before: Step, after: Step, *, in_full: bool = False) -> str:
     added = after.added_nodes if isinstance(after, Upgrade) else after.nodes - before.nodes
     fleet = phrases.judged(after) if isinstance(after, Upgrade) else phrases.fleet(after, with_mode=False)
     needs_mode = after.scale_out != before.scale_out and after.nodes > 1
@@ -108,34 +118,36 @@ def decisions(result: Forecast) -> list[Decision]:
 
 
 def _decision(service: str, name: str, role: RoleForecast, *, months: int, start: str | None) -> Decision:
-    steps: list[FleetStep | Upgrade] = [*(role.upgrades or role.steps)]
-    no_fit = next((event.month for event in role.limits if event.code == NO_FIT), None)
-    ends = role.upgrades_end_month if role.upgrades else no_fit
+    steps, ends = steps_shown(role)
     changes = [(after, _change(before, after) + _extra_cost(before, after)) for before, after in pairwise(steps)]
-    if steps and not role.upgrades and (role.runs_out_month is not None or steps[0].month):
-        today, verdict = "none", f"is needed from {when(start, steps[0].month)}"
+    is_missing = not role.upgrades and role.runs_out_month is not None  # other roles are proposed, and it isn't
+    if steps and (is_missing or steps[0].month):
         changes.insert(0, (steps[0], f"add {phrases.with_cost(phrases.fleet(steps[0]), steps[0])}"))
+        today, verdict = "none", f"is needed from {when(start, steps[0].month)}" if steps[0].month else "is missing"
+    elif not steps:
+        today, verdict = "none", "is too much for any fleet"
     else:
-        today, verdict = phrases.fleet(steps[0], with_mode=False) if steps else "none", ""
-    stops = changes[0][0].month if changes else ends
-    actions = [f"{_by(start, step.month)}, {text}" for step, text in changes[:1]]
-    if len(changes) > 1:
-        last = changes[-1][0]
-        actions.append(
-            f"{_by(start, last.month)}, reach {phrases.with_cost(phrases.fleet(last, with_mode=False), last)}"
-        )
-    if ends is not None:
-        actions.append(f"from {when(start, ends)}, nothing fits")
-    is_proposed = bool(role.upgrades) or role.runs_out_month is not None
+        today = phrases.fleet(steps[0], with_mode=False)
+        verdict = _verdict(changes[0][0].month if changes else ends, months, start)
     return Decision(
         service=service,
         role=name,
         today=today,
-        verdict=verdict or _verdict(stops, months, start),
-        stops=stops,
-        action="; ".join(actions) or "nothing to add",
-        is_proposed=is_proposed,
+        verdict=verdict,
+        stops=changes[0][0].month if changes else ends,
+        action="; ".join(_actions(changes, ends, start)) or "nothing to add",
+        is_proposed=bool(role.upgrades) or is_missing,
     )
+
+
+def _actions(changes: list[tuple[Step, str]], ends: int | None, start: str | None) -> Iterator[str]:
+    """The next change, where the later ones lead, and when no fleet is enough."""
+    for step, text in changes[:1]:
+        yield f"{_by(start, step.month)}, {text}"
+    for step, _ in changes[1:][-1:]:
+        yield f"{_by(start, step.month)}, reach {phrases.with_cost(phrases.fleet(step, with_mode=False), step)}"
+    if ends is not None:
+        yield f"from {when(start, ends)}, nothing fits" if ends else "nothing fits"
 
 
 def _verdict(stops: int | None, months: int, start: str | None) -> str:

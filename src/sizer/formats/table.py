@@ -1,23 +1,24 @@
 """Results for a person at a terminal."""
 
-from __future__ import annotations
-
-from collections import Counter
-from typing import TYPE_CHECKING
-
 from sizer.formats import phrases
 from sizer.formats.format import Format
 from sizer.formats.load_phrases import load_lines
 from sizer.formats.screen import Screen
 from sizer.formats.table_explanation import draw_explanation, draw_working
-from sizer.formats.table_parts import draw_labelled, draw_notes, draw_utilization, draw_warnings
-from sizer.results.plan import Plan, RolePlan, ServicePlan
-
-if TYPE_CHECKING:  # so that `plan` doesn't load the other commands' results
-    from sizer.results.check import Check, Verdict
-    from sizer.results.diff import Diff, RoleDiff
-
-HEADING = ("bold", "")
+from sizer.formats.table_forecast import forecast_table
+from sizer.formats.table_parts import (
+    HEADING,
+    draw_heading,
+    draw_labelled,
+    draw_notes,
+    draw_service_heading,
+    draw_utilization,
+    draw_warnings,
+)
+from sizer.results.check import Check, Verdict
+from sizer.results.diff import Diff, RoleDiff
+from sizer.results.forecast import Forecast
+from sizer.results.plan import Plan, RolePlan
 
 
 class TableFormat(Format):
@@ -64,6 +65,9 @@ class TableFormat(Format):
             draw_notes(screen, notes.shared, indent=0)
         return str(screen)
 
+    def forecast(self, result: Forecast) -> str:
+        return forecast_table(result, Screen(self.stream), self.track)
+
     def diff(self, result: Diff) -> str:
         screen = Screen(self.stream)
         screen.say(f"{result.old} → {result.new}", "bold")
@@ -83,22 +87,6 @@ class TableFormat(Format):
         _before_and_after(screen, phrases.totals(result.before), phrases.totals(result.after))
         screen.say(phrases.increase(result), "" if result.ok else "bold red", indent=4)
         return str(screen)
-
-
-def draw_heading(screen: Screen, result: Plan) -> str:
-    """Gives the policy that most services have, which is said here and not again."""
-    [(usual_policy, _)] = Counter(map(phrases.policy, result.services.values())).most_common(1)
-    scenario = f"; {result.scenario} alone" if result.scenario else ""
-    screen.label(result.name, usual_policy + scenario, styles=HEADING, gap=3)
-    return usual_policy
-
-
-def draw_service_heading(screen: Screen, name: str, service: ServicePlan, usual_policy: str) -> None:
-    screen.gap()
-    screen.label(name, phrases.product(service), styles=HEADING, gap=3)
-    if (policy := phrases.policy(service)) != usual_policy:
-        screen.say(policy, indent=2)
-    draw_labelled(screen, load_lines(service))
 
 
 def _role(screen: Screen, role: RolePlan, *, indent: int, is_priced: bool) -> None:

@@ -3,31 +3,29 @@
 from sizer.formats import forecast_phrases, phrases
 from sizer.formats.forecast_phrases import when
 from sizer.formats.screen import Screen
-from sizer.formats.table import TableFormat, draw_heading, draw_service_heading
-from sizer.formats.table_parts import draw_notes, draw_warnings
+from sizer.formats.table_parts import draw_heading, draw_notes, draw_service_heading, draw_warnings
+from sizer.progress import Track
 from sizer.results.forecast import Forecast, RoleForecast
 
 
-class ForecastTableFormat(TableFormat):
-    def forecast(self, result: Forecast) -> str:
-        screen = Screen(self.stream)
-        _decisions(screen, result)
-        screen.gap()
-        usual_policy = draw_heading(screen, result.final)
-        notes = phrases.Notes(result.final.services.items())
-        for name, service in self.track(result.services.items(), "drawing"):
-            final = result.final.services[name]
-            draw_service_heading(screen, name, final, usual_policy)
-            for role_name, role in service.roles.items():
-                screen.say(role_name, "cyan", indent=2)
-                _timeline(screen, role, final.start, service.months)
-                if role_name in final.roles and (first := phrases.measure_first(final.roles[role_name].spread)):
-                    screen.label("measure first:", first, indent=4)
-            draw_warnings(screen, final)
-            draw_notes(screen, notes.own(final))
-        _totals(screen, result)
-        draw_notes(screen, [*notes.shared, *forecast_phrases.calendar_hint(result)])
-        return str(screen)
+def forecast_table(result: Forecast, screen: Screen, track: Track) -> str:
+    _decisions(screen, result)
+    screen.gap()
+    usual_policy = draw_heading(screen, result.final)
+    notes = phrases.Notes(result.final.services.items())
+    for name, service in track(result.services.items(), "drawing"):
+        final = result.final.services[name]
+        draw_service_heading(screen, name, final, usual_policy)
+        for role_name, role in service.roles.items():
+            screen.say(role_name, "cyan", indent=2)
+            _timeline(screen, role, final.start, service.months)
+            if role_name in final.roles and (first := phrases.measure_first(final.roles[role_name].spread)):
+                screen.label("measure first:", first, indent=4)
+        draw_warnings(screen, final)
+        draw_notes(screen, notes.own(final))
+    _totals(screen, result)
+    draw_notes(screen, [*notes.shared, *forecast_phrases.calendar_hint(result)])
+    return str(screen)
 
 
 def _decisions(screen: Screen, result: Forecast) -> None:
@@ -38,7 +36,7 @@ def _decisions(screen: Screen, result: Forecast) -> None:
     rows = []
     for decision in decisions:
         planned = "the planned " if headline and not decision.is_proposed else ""
-        state = f"{planned}{decision.today} {decision.verdict}".removeprefix("none ")
+        state = decision.verdict if decision.today == "none" else f"{planned}{decision.today} {decision.verdict}"
         rows.append((screen.text(f"{decision.service}.{decision.role}", "cyan"), screen.text(state)))
         if decision.stops is not None:
             rows.append((screen.text(""), screen.text(decision.action, "bold")))

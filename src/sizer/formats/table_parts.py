@@ -1,14 +1,17 @@
 """What several of the terminal's tables draw alike."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from rich.bar import Bar
 from rich.table import Column, Table
 
 from sizer.formats import phrases
+from sizer.formats.load_phrases import load_lines
 from sizer.formats.screen import Screen
-from sizer.results.plan import Constraint, Remarked
+from sizer.results.plan import Constraint, Plan, Remarked, ServicePlan
 
+HEADING = ("bold", "")
 _NEARLY_FULL = 0.85
 
 
@@ -56,3 +59,19 @@ def draw_utilization(
     screen.columns(details, indent=indent, gap=2)
     if idle:
         screen.say(idle, "dim", indent=indent)
+
+
+def draw_heading(screen: Screen, result: Plan) -> str:
+    """Gives the policy that most services have, which is said here and not again."""
+    [(usual_policy, _)] = Counter(map(phrases.policy, result.services.values())).most_common(1)
+    scenario = f"; {result.scenario} alone" if result.scenario else ""
+    screen.label(result.name, usual_policy + scenario, styles=HEADING, gap=3)
+    return usual_policy
+
+
+def draw_service_heading(screen: Screen, name: str, service: ServicePlan, usual_policy: str) -> None:
+    screen.gap()
+    screen.label(name, phrases.product(service), styles=HEADING, gap=3)
+    if (policy := phrases.policy(service)) != usual_policy:
+        screen.say(policy, indent=2)
+    draw_labelled(screen, load_lines(service))

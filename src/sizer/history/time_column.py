@@ -16,6 +16,8 @@ _LOCAL = re.compile(
     r"([0-9]{1,4})([/.-])([0-9]{1,2})\2([0-9]{1,4})(?:,? +([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}))? ?([AP]M)?)?",
     re.IGNORECASE,
 )
+_MONTH = rf"({'|'.join(times.MONTHS)})[a-z]*"
+_NAMED_MONTH = re.compile(rf"^(?:([0-9]{{1,2}})[ -]{_MONTH}|{_MONTH} ([0-9]{{1,2}}),?)[ -]([0-9]{{4}})")
 _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9]{2}[:0-9]*)?$")
 _CLOCKS_GO_BACK_BY = 4 * 3600  # seconds after midnight
 _MOST_REPEATED = 0.05
@@ -24,6 +26,8 @@ _MOST_REPEATED = 0.05
 def read_times(table: Table, column: int) -> tuple[Floats, bool]:
     """Seconds since 1970, and whether the file gives their zone."""
     cells = table.columns[column]
+    if _NAMED_MONTH.match(cells[0].strip()):
+        cells = tuple(_NAMED_MONTH.sub(_year_first, cell.strip()) for cell in cells)
     readings, faults = [], []
     is_local = _LOCAL.fullmatch(cells[0].strip()) and not _ISO.match(cells[0].strip())
     for day_first in (True, False) if is_local else (None,):
@@ -41,6 +45,11 @@ def read_times(table: Table, column: int) -> tuple[Floats, bool]:
         cause = f"in dates such as {quoted(cells[-1])}, the day could be the month"
         raise bad_input(table.place(-1, column), f"{cause}; save them as 2026-03-04 09:00")
     return np.array([times.seconds_of(time) for time in readings[0]]), readings[0][0].tzinfo is not None
+
+
+def _year_first(date: re.Match[str]) -> str:
+    """From `3 Aug 2026` or `August 3, 2026`."""
+    return f"{date[5]}/{times.MONTHS.index(date[2] or date[3]) + 1}/{date[1] or date[4]}"
 
 
 def _local_time(cell: str, day_first: bool) -> datetime:

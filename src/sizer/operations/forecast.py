@@ -77,6 +77,8 @@ def _one_service(
         last = last_fit(duty)
         if last.duty and last.found:
             plans[name] = role_plan(last.duty, last.found, remarks, load, explain=explain)
+        else:
+            load.add(duty)
         roles[name] = role_forecast(duty, last, proposed)
         if (proposal := proposed.roles.get(name)) and (deployed := duty.outlook.as_deployed(proposal).duty()):
             for assumed in assumptions(deployed, proposal):

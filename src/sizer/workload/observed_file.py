@@ -15,7 +15,7 @@ from sizer.quantity import parse, times
 from sizer.quantity.units import Number, divide
 from sizer.reading.names import Label
 from sizer.reading.nodes import Node
-from sizer.reading.validation import FormatVersion, OptionalText, Problems, Scalar, Spec, Text, Texts
+from sizer.reading.validation import Flag, FormatVersion, OptionalText, Problems, Scalar, Spec, Text, Texts
 from sizer.reading.yaml_text import read_document
 from sizer.results.plan import Remark
 
@@ -86,7 +86,7 @@ class HistorySpec(Spec):
 class ObservedSpec(Spec):
     format_version: FormatVersion
     services: dict[str, HistorySpec]
-    complete: Text  # it comes last, so that a file which is cut short is known
+    complete: Flag  # it comes last, so that a file which is cut short is known
 
 
 def observed_path(workload: str) -> str:
@@ -99,7 +99,7 @@ class ObservedFile:
     def __init__(self, text: str, name: str) -> None:
         problems = Problems()
         self.root = read_document(text, name, problems)
-        if self.root.at("complete").value != "true":
+        if str(self.root.at("complete").value).lower() != "true":
             raise bad_input(name, "the file is cut short")
         spec = problems.validate(ObservedSpec, self.root)
         problems.raise_any()
