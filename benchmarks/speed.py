@@ -313,9 +313,9 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
         terraform,
         manifests,
         calibrate,
-        observe,
         refusals,
         full_files,
+        observe,  # last: its samples swell this process, and a child's peak memory starts from its parent's
     )
 }
 

@@ -12,8 +12,9 @@ from tests.helpers import codes, refusal
 from tests.history.helpers import END, UNTIL, observing, only_role, planned, said
 
 pytestmark = pytest.mark.skipif(
-    not (shutil.which("prometheus") and shutil.which("promtool")) and not os.environ.get("SIZER_REQUIRE_PROMETHEUS"),
-    reason="Prometheus isn't installed",
+    not all(map(shutil.which, ("prometheus", "promtool", "taskset")))
+    and not os.environ.get("SIZER_REQUIRE_PROMETHEUS"),
+    reason="it needs Prometheus and promtool, on Linux",
 )
 DAY = 86_400
 PEAK, RESET, GAP, LOST = (END - days * DAY for days in (40, 30, 20, 10))

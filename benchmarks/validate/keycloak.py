@@ -78,10 +78,12 @@ def keycloak_subject(home: Path) -> Iterator[Subject]:
         [jvm] = Path(f"/proc/{started.pid}/task/{started.pid}/children").read_text().split()
         server = Server(int(jvm), ports)
         print("keycloak: warming up its JVM", file=sys.stderr)
-        rate = 0.5
+        rates = [0.5]
         for _ in range(_WARM_UP_ROUNDS):
-            run = _run(server, rate, _ROUND_SECONDS)
-            rate = run.rate * min(2, 2 * PEAK_BUSY / run.busy_vcpu)
+            run = _run(server, rates[-1], _ROUND_SECONDS)
+            rates.append(run.rate * min(2, 2 * PEAK_BUSY / run.busy_vcpu))
+        # By the slowest of the last rounds, since the machine's speed drifts and the day must stay quiet.
+        rate = min(rates[-_WARM_UP_ROUNDS // 3 :])
 
         def drive(share: float, seconds: float) -> Run:
             return _run(server, share * rate / 2, seconds)

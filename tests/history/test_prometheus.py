@@ -99,6 +99,11 @@ def test_what_is_said_of_an_answer(series, more, warns, text):
     assert text in said(service.warnings if warns else service.notes)
 
 
+def test_a_hint_about_a_name_is_no_partial_answer():
+    hint = "PromQL info: metric might not be a counter"
+    assert seen(lambda request: matrix(request, lambda time: 30, warnings=[hint]))[0].warnings == []
+
+
 def test_a_step_longer_than_the_querys_own_range():
     assert codes(seen(steady, step="1h")[0].warnings) == ["partial-history"]
     assert seen(steady, block="queries: {logins: 'max_over_time(rate(x[5m])[$step:5m])'}", step="1h")[0].warnings == []

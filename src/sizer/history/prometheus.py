@@ -46,7 +46,8 @@ class _Fetcher(NamedTuple):
             except (ValueError, TypeError, OverflowError):
                 raise self.fault(name, "the reply has something other than times and numbers", query) from None
             most_series = max(most_series, len(answer.series))
-            for warning in answer.warnings[:3]:
+            # Some releases list a hint about a metric's name among their warnings.
+            for warning in [text for text in answer.warnings if not text.startswith("PromQL info")][:3]:
                 self.findings.warn(PARTIAL, f"the server's answer may be partial, since it warns: {warning}")
         if most_series > 1:
             self.findings.note("summed", f"the query for {name} gives up to {most_series:,} series, which are added up")
