@@ -82,6 +82,8 @@ def test_cpu_that_doesnt_follow_a_steady_load():
         ("requests per second,%CPU", lambda busy: busy * 25, ("--vcpu", "4")),
         ("rps,CPU (millicores)", lambda busy: busy * 1000, ()),
         ("request_rate,cpu_cores", float, ()),
+        ("requests (/s),busy_vcpu (mean)", float, ()),
+        ("requests (/s),cpu_percent (mean)", lambda busy: busy * 25, ("--vcpu", "4")),
         ("requests (/s),CPU(cores)", lambda busy: f"{busy * 1000:.0f}m", ()),
         ("calls,used", lambda busy: busy * 1000, ("--demand", "calls (/s)", "--cpu", "used (m)")),
     ],

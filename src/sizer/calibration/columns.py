@@ -49,6 +49,8 @@ def _is_named(column: Column, text: str) -> bool:
 
 def _as_cpu(column: Column) -> Column | None:
     """With the unit that its name gives, where the heading has none."""
+    if column.name in ("busy_vcpu", "cpu_percent") and column.unit.lower() not in ("m", "millicores"):
+        return column._replace(unit=_cpu_unit(column.name))  # brackets may hold anything, such as `(mean)`
     if not _CPU.fullmatch(column.name) or "/" in column.unit or column.unit == "count":
         return None
     return column._replace(unit=column.unit or _cpu_unit(column.name))
