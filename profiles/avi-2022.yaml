@@ -59,6 +59,8 @@ inputs:
     default: 50%   # the provider's default; release 16.3 had 20%
     range: [10%, 90%]
     doc: The share of an engine's free memory that holds connections
+  app_cache: {deployment: share, optional: true, range: [0%, 89%], doc: The share of an engine's memory kept for caching}
+  app_learning: {deployment: share, optional: true, range: [0%, 10%], doc: The share kept for application learning}
   platform: {deployment: choice, of: [esx5, esx6, bare-metal], default: esx6, doc: It changes no figure here}
   packet_size: {traffic: size, default: 1500 B, assumed: true, positive: true, doc: The mean packet}
   nic:
@@ -127,6 +129,7 @@ figures:
 let:
   full_handshakes: tps * (1 - session_reuse)
   traffic: throughput + http_throughput
+  unreserved: 1 - app_cache - app_learning
 
 roles:
   service_engine:
@@ -146,9 +149,9 @@ roles:
       nic: {load: traffic / nic}
       requests: {load: "max(requests, tps) / request_ceiling"}
       memory:
-        each_node: (base_memory + vcpu_memory) * 1 GiB / counted_per_gib
+        each_node: (base_memory + vcpu_memory) * 1 GiB / counted_per_gib / unreserved
         shared: connections * tls_bytes + http_connections * http_bytes + tcp_connections * tcp_bytes
-        usable: connection_memory * counted_per_gib / 1 GiB
+        usable: connection_memory * counted_per_gib / 1 GiB * unreserved
       disk: {min_disk: "max(least_disk, disk_per_gib * node.memory / 1 GiB + base_disk)"}
     clients:
       connections: {returns_as: tps, without: session_reuse}   # the session was on the lost engine
@@ -175,6 +178,8 @@ roles:
       instance_flavor: {value: node.machine, when: node.machine != ''}   # on a cloud, this sets the size
       disk_per_se: {value: node.disk, unit: GB}
       connection_memory_percentage: {input: connection_memory, value: ceil(connection_memory / 1%) * 1%, unit: "%"}
+      app_cache_percent: {input: app_cache, value: floor(app_cache / 1%) * 1%, unit: "%"}   # the provider's default is 10
+      app_learning_memory_percent: {input: app_learning, value: floor(app_learning / 1%) * 1%, unit: "%"}
       max_se: fleet.nodes
       min_scaleout_per_vs: fleet.nodes
       max_scaleout_per_vs: fleet.nodes

@@ -47,6 +47,8 @@ inputs:
     default: 50%   # the provider's default; release 16.3 had 20%
     range: [10%, 90%]
     doc: The share of an engine's free memory that holds connections
+  app_cache: {deployment: share, optional: true, range: [0%, 89%], doc: The share of an engine's memory kept for caching}
+  app_learning: {deployment: share, optional: true, range: [0%, 10%], doc: The share kept for application learning}
   platform: {deployment: choice, of: [esx5, esx6, bare-metal], default: esx6, doc: What the engines run on}
   packet_size: {traffic: size, default: 1500 B, assumed: true, positive: true, doc: The mean packet}
   nic:
@@ -120,6 +122,9 @@ figures:
   base_disk: {value: 5 GB, per: node, source: design, section: disk}
   disk_per_gib: {doc: Disk for each GiB of memory, value: 2 GB, per: item, source: design, section: disk}
 
+let:
+  unreserved: 1 - app_cache - app_learning
+
 roles:
   service_engine:
     shapes: {vcpu: [2, 4, 8, 16], fallback_vcpu: [24, 32, 36], memory_step: 1 GiB}
@@ -136,9 +141,9 @@ roles:
       nic: {load: throughput / nic}
       requests: {when: platform != 'bare-metal', load: "max(requests, tps) / request_ceiling"}
       memory:
-        each_node: (base_memory + vcpu_memory) * 1 GiB / counted_per_gib
+        each_node: (base_memory + vcpu_memory) * 1 GiB / counted_per_gib / unreserved
         shared: connections * tls_bytes + http_connections * http_bytes + tcp_connections * tcp_bytes
-        usable: connection_memory * counted_per_gib / 1 GiB
+        usable: connection_memory * counted_per_gib / 1 GiB * unreserved
       disk: {min_disk: "max(least_disk, disk_per_gib * node.memory / 1 GiB + base_disk)"}
     clients:
       connections: {returns_as: tps, without: session_reuse}   # the session was on the lost engine
@@ -163,6 +168,8 @@ roles:
       instance_flavor: {value: node.machine, when: node.machine != ''}   # on a cloud, this sets the size
       disk_per_se: {value: node.disk, unit: GB}
       connection_memory_percentage: {input: connection_memory, value: ceil(connection_memory / 1%) * 1%, unit: "%"}
+      app_cache_percent: {input: app_cache, value: floor(app_cache / 1%) * 1%, unit: "%"}   # the provider's default is 10
+      app_learning_memory_percent: {input: app_learning, value: floor(app_learning / 1%) * 1%, unit: "%"}
       max_se: fleet.nodes
       min_scaleout_per_vs: fleet.nodes
       max_scaleout_per_vs: fleet.nodes

@@ -26,6 +26,7 @@ inputs:
   connections: {demand: count, doc: TLS connections open at once, example: 50k}
   http_connections: {demand: count, doc: Clear connections open at once}
   reencrypt: {deployment: flag, default: false, doc: TLS to the servers too}
+  maxconn: {deployment: count, optional: true, doc: "The most connections that a node takes, if that is fixed"}
   nic:
     deployment: bandwidth
     default: 20 Gbps   # the tested machine's two 10 Gbps ports
@@ -51,6 +52,7 @@ figures:
 
 let:
   resumed: tps * session_reuse
+  open_connections: connections + http_connections
   # One core was measured, so a figure for the node is also what the work costs in cores.
   unscaled_cores: http_connection_rate / connection_rate + http_throughput / clear_rate
 
@@ -68,6 +70,7 @@ roles:
       connection_rate: {load: (tps + http_connection_rate) / connection_rate}
       bandwidth: {load: (throughput + http_throughput) / clear_rate}
       nic: {load: (throughput + http_throughput) / nic}
+      maxconn: {when: maxconn > 0, load: open_connections / maxconn}
       memory:
         each_node: system_memory
         shared: (connections / (both_per_gb if reencrypt else tls_per_gb) + http_connections / clear_per_gb) * 1 GiB
@@ -89,6 +92,10 @@ roles:
           vendor's rate for one core, and ten times its bandwidth for a node
     settings:
       nbthread: ceil(node.vcpu)
+      maxconn:   # the project's chart ships 1,024
+        input: maxconn
+        when: open_connections > 0
+        value: maxconn if maxconn > 0 else ceil(open_connections / fleet.survivors / fleet.max_utilization)
 
 metrics:
   grade: tried
@@ -97,7 +104,9 @@ metrics:
   nodes: count(count by (instance) (haproxy_frontend_connections_total{$labels}))
   queries:
     tps: sum(rate(haproxy_frontend_connections_total{$labels}[$step]))
-    requests: sum(rate(haproxy_frontend_http_requests_total{$labels}[$step]))
+    requests:   # a TCP frontend has none
+      query: sum(rate(haproxy_frontend_http_requests_total{$labels}[$step]))
+      absent_is_zero: true
     throughput: sum(rate(haproxy_frontend_bytes_in_total{$labels}[$step]))
       + sum(rate(haproxy_frontend_bytes_out_total{$labels}[$step]))
     connections: sum(max_over_time(haproxy_frontend_current_sessions{$labels}[$step]))

@@ -11,34 +11,47 @@ sources:
     year: 2025   # the project's benchmark of October 2025 sizes by these figures
     tested_on: three pods on c7g.2xlarge hosts, OpenJDK 21, Argon2, Aurora PostgreSQL
     reference: keycloak/keycloak at c56d85e, perf_recommendations.adoc
+  pbkdf2:
+    title: The maintainers' measurement of PBKDF2
+    publisher: The Keycloak project
+    reference: keycloak/keycloak#27900
 
 inputs:
   logins: {demand: rate, doc: Password logins, example: 45/s}
   client_grants: {demand: rate, doc: Client credential grants, example: 360/s}
   refreshes: {demand: rate, doc: Refresh token requests, example: 360/s}
   logouts: {demand: rate, doc: "Logouts, which load only the database"}
+  password_hashing: {traffic: choice, of: [argon2, pbkdf2], default: argon2, doc: How the realm's passwords are hashed}
+  heap:
+    deployment: size
+    optional: true
+    env: [JAVA_OPTS_KC_HEAP, JAVA_OPTS, JAVA_OPTS_APPEND]
+    env_prefix: -Xmx
+    doc: A fixed heap, which overrides the one that the memory limit would give
 
 figures:
-  login_rate: {value: 15/s, per: vcpu, section: Recommendations}
-  grant_rate: {value: 120/s, per: vcpu, section: Recommendations}
-  refresh_rate: {value: 120/s, per: vcpu, section: Recommendations}
-  tested_logins: {value: 300/s, per: fleet, section: Recommendations}
-  tested_grants: {value: 2000/s, per: fleet, section: Recommendations}
-  tested_refreshes: {value: 435/s, per: fleet, section: Recommendations}
+  login_rate: {value: 15/s, per: vcpu, source: recommendations, section: Recommendations}
+  pbkdf2_login_rate: {value: 8/s, per: vcpu, source: pbkdf2, section: the thread}
+  grant_rate: {value: 120/s, per: vcpu, source: recommendations, section: Recommendations}
+  refresh_rate: {value: 120/s, per: vcpu, source: recommendations, section: Recommendations}
+  tested_logins: {value: 300/s, per: fleet, source: recommendations, section: Recommendations}
+  tested_grants: {value: 2000/s, per: fleet, source: recommendations, section: Recommendations}
+  tested_refreshes: {value: 435/s, per: fleet, source: recommendations, section: Recommendations}
   pod_memory:
-    {value: 1250 MiB, per: node, section: Recommendations, note: "With the realm's caches and 10,000 cached sessions"}
+    {value: 1250 MiB, per: node, source: recommendations, section: Recommendations, note: "With the realm's caches and 10,000 cached sessions"}
   least_pod_memory:
     doc: The vendor's own manifest requests the guide's 1250 MB as 1250M, which is 1,192 MiB
     formula: 1250 MB if pod_memory == 1250 MiB else pod_memory
     per: node
+    source: recommendations
     section: Recommendations
-  non_heap: {value: 300 MiB, per: node, section: Recommendations}
-  heap_share: {doc: The share of the memory limit that is heap, value: 70%, per: item, section: Recommendations}
-  cpu_headroom: {doc: The CPU limit's room above the request, value: 150%, per: item, section: Recommendations}
-  database_batch: {doc: The load that the database figures are for, value: 100/s, per: item, section: Recommendations}
-  database_iops: {value: 1400, per: item, section: Recommendations}
-  database_least_vcpu: {value: 0.35, per: item, section: Recommendations}
-  database_most_vcpu: {value: 0.7, per: item, section: Recommendations}
+  non_heap: {value: 300 MiB, per: node, source: recommendations, section: Recommendations}
+  heap_share: {doc: The share of the memory limit that is heap, value: 70%, per: item, source: recommendations, section: Recommendations}
+  cpu_headroom: {doc: The CPU limit's room above the request, value: 150%, per: item, source: recommendations, section: Recommendations}
+  database_batch: {doc: The load that the database figures are for, value: 100/s, per: item, source: recommendations, section: Recommendations}
+  database_iops: {value: 1400, per: item, source: recommendations, section: Recommendations}
+  database_least_vcpu: {value: 0.35, per: item, source: recommendations, section: Recommendations}
+  database_most_vcpu: {value: 0.7, per: item, source: recommendations, section: Recommendations}
 
 let:
   database_batches: (logins + logouts + refreshes) / database_batch
@@ -49,9 +62,14 @@ roles:
     limits: {min_vcpu: 0}   # the guide sets no least CPU, so a smaller pod only warns
     planned_memory: pod_memory
     rules:
-      cpu: {load: logins / login_rate + client_grants / grant_rate + refreshes / refresh_rate}
+      cpu:
+        load: logins / (pbkdf2_login_rate if password_hashing == 'pbkdf2' else login_rate)
+          + client_grants / grant_rate + refreshes / refresh_rate
       memory: {each_node: least_pod_memory}
     warnings:
+      - code: capacity-at-risk
+        when: heap > 0 and heap < least_pod_memory - non_heap
+        message: -Xmx holds the heap to {heap}, and the guide's pod has {least_pod_memory - non_heap}
       - {code: extrapolated, when: logins > tested_logins, message: "logins were tested up to {tested_logins}"}
       - code: extrapolated
         when: client_grants > tested_grants
@@ -82,9 +100,11 @@ metrics:
     client_grants:
       query: sum(rate(keycloak_user_events_total{event="client_login",$labels}[$step]))
       absent_is_zero: true
+      needs: &events count(keycloak_user_events_total{$labels})   # off by default, while the password counter is on
     refreshes:
       query: sum(rate(keycloak_user_events_total{event="refresh_token",$labels}[$step]))
       absent_is_zero: true
+      needs: *events
     logouts:
       query: sum(rate(keycloak_user_events_total{event="logout",$labels}[$step]))
       absent_is_zero: true

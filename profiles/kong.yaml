@@ -26,6 +26,11 @@ inputs:
     default: none
     doc: The plugins that a request passes through; both kinds of auth include the rate limit
   routes: {deployment: count, default: 1, positive: true, doc: "Routes, and as many consumers with auth"}
+  workers:
+    deployment: count
+    optional: true
+    env: KONG_NGINX_WORKER_PROCESSES   # the vendor's chart sets it to 2, whatever the CPU request
+    doc: Worker processes on a node, if not one for each vCPU
 
 figures:
   request_rate:
@@ -49,6 +54,9 @@ roles:
     limits: {min_vcpu: 0}   # the vendor sets no least size, so a smaller node only warns
     rules:
       cpu: {load: requests * sum(plugins / request_rate) * tested_vcpu / node.vcpu}
+      workers:   # each uses one core
+        when: workers > 0
+        load: requests * sum(plugins / request_rate) * tested_vcpu / workers
       memory: {each_node: worker_memory}
     notes:
       - code: test-conditions
@@ -56,7 +64,7 @@ roles:
           the benchmark gives no cost of handshakes or bandwidth, and the vendor's own sizing guide allows only
           1,250 to 5,000 requests a second for each core; memory is for the workers, without their cache
     settings:
-      nginx_worker_processes: ceil(node.vcpu)
+      nginx_worker_processes: {input: workers, value: workers if workers > 0 else ceil(node.vcpu)}
 
 examples:
   - name: the benchmark with no plugins fills its one node

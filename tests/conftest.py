@@ -1,6 +1,9 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from sizer.quantity import times
+from tests.helpers import NOW
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)
 )
@@ -10,6 +13,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(times, "now", lambda: NOW)
     for name in ("SIZER_PROFILES", "SIZER_DEBUG", "FORCE_COLOR", "NO_COLOR", "COLUMNS", "GITHUB_WORKSPACE"):
         monkeypatch.delenv(name, raising=False)
     for name in ("URL", "TOKEN", "TOKEN_FILE", "TENANT", "CA"):

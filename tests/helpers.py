@@ -1,6 +1,9 @@
 """Short ways to write a workload and run sizer on it, in the test's own folder."""
 
 import json
+import os
+import re
+import subprocess
 import sys
 from pathlib import Path
 from textwrap import dedent
@@ -16,6 +19,7 @@ DATA = ROOT / "tests" / "data"
 SIZER = str(Path(sys.executable).with_name("sizer"))
 PROFILES = sorted(path.stem for path in (ROOT / "profiles").glob("*.yaml"))
 GCM = "ECDHE-ECDSA-AES128-GCM-SHA256"
+NOW = 1_798_502_400  # 2026-12-29, the day that every test runs on
 NO_SPARE = "policy: {survive: none}"
 
 
@@ -27,9 +31,17 @@ def write(name, text):
 
 
 def workload(profile, inputs, *lines, top="", name="app", file="w.yaml"):
-    """One service. Its inputs are on line 5, and `lines` follow them."""
+    """One service. Its inputs are on line 5, and `lines` follow them.
+
+    It has no headroom unless `top` sets some, so that the vendors' arithmetic can be checked by hand.
+    """
+    top = dedent(top)
+    if not re.search("(?m)^policy:", top):
+        top += "\npolicy: {max_utilization: 100%}"
+    else:
+        top = re.sub(r"(?m)^policy: \{(?!.*max_utilization)", "policy: {max_utilization: 100%, ", top)
     body = "".join(f"    {line}\n" for line in (f"profile: {profile}", f"inputs: {{{inputs}}}", *lines))
-    return write(file, f"# a test\nservices:\n  {name}:\n{body}{dedent(top)}\n")
+    return write(file, f"# a test\nservices:\n  {name}:\n{body}{top}\n")
 
 
 def load(*arguments, **options):
@@ -68,6 +80,15 @@ def run(*arguments, stdin=None, exits=0):
     assert result.exit_code == exits, result.stderr or result.stdout
     assert exits < 2 or not result.stdout
     return result
+
+
+def shell(line):
+    """With `sizer` on the path, and its clock at NOW."""
+    Path(".bin").mkdir(exist_ok=True)
+    code = f"import sizer.cli, sizer.quantity.times\nsizer.quantity.times.now = lambda: {NOW}\nsizer.cli.main()"
+    Path(write(".bin/sizer", f"#!{sys.executable}\n{code}\n")).chmod(0o755)
+    environment = os.environ | {"PATH": f"{Path('.bin').resolve()}{os.pathsep}{os.environ['PATH']}"}
+    return subprocess.run(["bash", "-c", line], env=environment, capture_output=True, encoding="utf-8")
 
 
 def run_json(*arguments, **options):

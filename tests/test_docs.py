@@ -1,15 +1,13 @@
 """The manual's commands run, and print what it shows."""
 
-import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from sizer import limits
-from tests.helpers import ROOT, SIZER, write
+from tests.helpers import ROOT, shell, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -29,9 +27,7 @@ def set_up(page):
 
 
 def printed(command):
-    environment = os.environ | {"PATH": f"{Path(SIZER).parent}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run(f"({command}) 2>&1", shell=True, env=environment, stdout=subprocess.PIPE, encoding="utf-8")
-    return done.stdout
+    return shell(f"({command}) 2>&1").stdout
 
 
 @pytest.mark.parametrize("page", [each for each in PAGES if blocks(each, "console")], ids=lambda page: page.name)

@@ -38,7 +38,11 @@ services:
 )
 def test_ordinary_forms(saved):
     Path("w.yaml").write_bytes(saved)
-    assert size(sizer.plan(sizer.load_workload("w.yaml")).services["app"].roles["gateway"]) == (4, 4, 1024)
+    assert size(sizer.plan(sizer.load_workload("w.yaml")).services["app"].roles["gateway"]) == (
+        5,
+        4,
+        1024,
+    )  # 2.5 / 70%, and a spare
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Every example plans, with headroom set. The arithmetic is beside each answer."""
+"""Every example plans. The arithmetic is beside each answer."""
 
 import shutil
 import subprocess
@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import sizer
-from tests.helpers import PROFILES, ROOT, SIZER, codes, run, size, write
+from tests.helpers import PROFILES, ROOT, SIZER, run, size, write
 
 FLEETS = {
     "avi": [(6, 16, 14336)],  # 41.7 vCPU / 16 / 70% = 4 survivors
@@ -20,7 +20,7 @@ FLEETS = {
     "sidewinder": [(7, 2, 512)],  # (1.42 + 0.83 + 0.89 + 0.75) / 70% = 5.5
     "keycloak": [(3, 7, 1250)],  # 9 / 70% = 12.9 vCPU on 2 survivors
     "haproxy": [(10, 1, 3072)],  # (5 + 0.5 + 0.5) / 70% = 8.6 vCPU; 10 GiB / 70% / 9 + 1
-    # 60,000 / 15 s / 1,300 + 0.7 = 3.8 vCPU; 7.5 GiB / 70% + 1. 2,500 / 1,000 / 70% = 3.6 survivors
+    # 2.5 × 60,000 / 40 s / 1,300 + 0.7 = 3.6 vCPU; 7.5 GiB / 70% + 1. 2,500 / 1,000 / 70% = 3.6 survivors
     "failover": [(2, 4, 12288), (6, 4, 1024)],
     "nginx": [(6, 4, 1024)],  # (2 + 1) / 70% = 4.3
     "storefront": [(3, 16, 19456), (6, 4, 32768), (6, 4, 32768), (6, 4, 1024), (10, 2, 512)],
@@ -37,7 +37,6 @@ def test_every_example_and_every_product_is_here():
 def test_example(name, fleets):
     services = sizer.plan(sizer.load_workload(ROOT / "examples" / f"{name}.yaml")).services.values()
     assert [size(role) for service in services for role in service.roles.values()] == fleets
-    assert not any("no-headroom" in codes(service.notes) for service in services)
 
 
 def test_the_review_example_observes_offline_and_its_file_is_current():

@@ -62,3 +62,23 @@ def test_observing_it():
     service = planned()
     assert only_role(service).required.vcpu == 1.75  # 2,080 / 1,300 + 18,720 / 160,000 + 0.1664 / 4.6
     assert (service.warnings, {"gaps", "fewer-nodes"} <= set(codes(service.notes))) == ([], True)
+
+
+def test_a_step_that_would_drop_targets_from_the_sum():
+    """Four targets take 100 a second each, and are scraped every 60 s, each at a time of its own."""
+    samples = {
+        f'logins_total{{instance="{offset}"}}': [(time, 100 * time) for time in range(END - 2 * DAY + offset, END, 60)]
+        for offset in (5, 20, 35, 50)
+    }
+    backfill(Path(), samples)
+    with prometheus(Path().resolve()) as url:
+
+        def observe(query, step="90s"):
+            file = observing(block=f"queries: {{logins: '{query}'}}")
+            return sizer.observe(file, prometheus=url, until=UNTIL, window="36h", step=step).services["app"]
+
+        for range_, step in (("$step", "90s"), ("90s", "90s"), ("$step", "30s"), ("$step", "5m")):
+            found = observe(f"sum(rate(logins_total[{range_}]))", step)
+            assert (found.seen.peaks["logins"].value, found.warnings) == ("400/s", [])
+            assert ("wider-range" in codes(found.notes)) == (step != "5m")
+        assert "give increase() a range of 180 s" in refusal(observe, "sum(increase(logins_total[90s])) / 90")

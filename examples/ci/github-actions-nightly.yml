@@ -1,5 +1,6 @@
 # Every night: observe the load, and open a pull request once the fleet won't hold for another three months.
 # Copy to .github/workflows/, and set the variable SIZER_URL to sizer's git URL, with @TAG to pin it.
+# In the repository's settings, turn on "Allow GitHub Actions to create and approve pull requests".
 name: nightly capacity
 on:
   schedule: [{cron: "17 3 * * *"}]

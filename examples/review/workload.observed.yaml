@@ -2,7 +2,7 @@
 format_version: 1
 services:
   login:
-    made_from: {profile: keycloak, observe: d367e351451f, values: 44136fa355b3}
+    made_from: {profile: keycloak, observe: d367e351451f, values: 44136fa355b3, csv: a5f7d0622e66}
     source: history.csv
     start: 2026-08-03T00:00:00
     end: 2026-12-20T00:00:00
@@ -19,6 +19,10 @@ services:
         inputs: {logins: 49.6/s, refreshes: 131/s}
         busy_vcpu: 6.23199
         profile_vcpu: 4.39833
+    peak_cpu:
+      server:
+        vcpu: 6.32
+        inputs: {logins: 49.6/s, refreshes: 131/s}
     notes:
     - {code: coarse-step, message: 'a step of 1 day is too coarse to show a short peak, unless each value is the
         highest of its step'}

@@ -28,6 +28,9 @@ resources:
         ceiling: [2, max_se]
       - {<<: *legacy, when: {active_standby: true}}
       - {when: {instance_flavor: "*"}, because: instance_flavor sets its size, machine: instance_flavor, vcpu: [], memory_mib: []}
+      - {when: {dedicated_dispatcher_core: true}, because: a dedicated dispatcher core does no TLS work, reserved_vcpu: 1}
+      - when: {dedicated_dispatcher_core: true, num_dispatcher_cores: &above_zero "[1-9]*"}   # 0 is automatic
+        reserved_vcpu: num_dispatcher_cores
       - {when: {se_bandwidth_type: SE_BANDWIDTH_25M}, because: its bandwidth licence is for 25 Mb/s, most_link_mbps: 25}
       - {when: {se_bandwidth_type: SE_BANDWIDTH_200M}, because: its bandwidth licence is for 200 Mb/s, most_link_mbps: 200}
       - {when: {se_bandwidth_type: SE_BANDWIDTH_1000M}, because: its bandwidth licence is for 1 Gb/s, most_link_mbps: 1000}
@@ -35,7 +38,7 @@ resources:
     risks:
       - {when: {se_dp_isolation: true}, warn: se_dp_isolation keeps some cores from carrying traffic}
       - {when: {use_hyperthreaded_cores: false}, warn: use_hyperthreaded_cores leaves any hyper-threads idle}
-      - {when: {os_reserved_memory: &above_zero "[1-9]*"}, warn: os_reserved_memory takes memory from connections}
+      - {when: {os_reserved_memory: *above_zero}, warn: os_reserved_memory takes memory from connections}
       - {when: {extra_shared_config_memory: *above_zero}, warn: extra_shared_config_memory takes memory from connections}
 
   vsphere_virtual_machine:
@@ -102,6 +105,9 @@ resources:
     zones:
       - {names: "availability_zones[*]"}
       - {<<: *subnet, through: "vpc_zone_identifier[*]"}
+    stalls:
+      - {when: {"suspended_processes[*]": AlarmNotification}, because: "has AlarmNotification suspended, so it runs no scaling policy"}
+      - {when: {"suspended_processes[*]": Launch}, because: has Launch suspended}
     risks:
       - {when: {"suspended_processes[*]": Launch}, warn: "Launch is suspended, so it starts no node and replaces none"}
       - when: {"suspended_processes[*]": AddToLoadBalancer}
@@ -155,6 +161,17 @@ resources:
       - &autoscaled {when: {auto_scaling_enabled: true}, nodes: min_count, ceiling: max_count}
       - {<<: *autoscaled, when: {enable_auto_scaling: true}}   # its name until the provider's version 4
     risks: [*azure_spot]
+
+  azurerm_kubernetes_cluster:   # its default pool
+    nodes: default_node_pool[0].node_count
+    machine: default_node_pool[0].vm_size
+    zones: [{names: "default_node_pool[0].zones[*]", at_most: true}]
+    variants:
+      - &default_pool_autoscaled
+        when: {"default_node_pool[0].auto_scaling_enabled": true}
+        nodes: default_node_pool[0].min_count
+        ceiling: default_node_pool[0].max_count
+      - {<<: *default_pool_autoscaled, when: {"default_node_pool[0].enable_auto_scaling": true}}
 
   # Google Cloud, from hashicorp/terraform-provider-google at e03b762
   google_compute_instance:
@@ -231,6 +248,7 @@ resources:
     risks:
       - {<<: *spot, when: {"node_config[0].preemptible": true}}
       - {<<: *spot, when: {"node_config[0].spot": true}}
+      - {when: {"node_config[0].max_run_duration": "*"}, warn: max_run_duration ends its nodes after a time}
       - {when: {"autoscaling[0].location_policy": ANY}, warn: "its location_policy is ANY, so every node may be in one zone"}
 
   # Kubernetes
@@ -239,20 +257,41 @@ resources:
     containers: spec[0].template[0].spec[0].container
     vcpu: ["resources[0].requests.cpu", "resources[0].limits.cpu"]
     memory_bytes: ["resources[0].requests.memory", "resources[0].limits.memory"]
+    vcpu_limit: resources[0].limits.cpu
+    memory_limit: resources[0].limits.memory
+    sidecars: spec[0].template[0].spec[0].init_container[restart_policy="Always"]
+    default_container: spec[0].template[0].metadata[0].annotations["kubectl.kubernetes.io/default-container"]
+    env: env
+    labels: spec[0].template[0].metadata[0].labels
+    one_in_each_zone: >-
+      spec[0].template[0].spec[0].affinity[0].pod_anti_affinity[0].required_during_scheduling_ignored_during_execution[topology_key="topology.kubernetes.io/zone"].label_selector[*]
+    rollout:
+      recreate: {"spec[0].strategy[0].type": Recreate}
+      max_unavailable: &max_unavailable spec[0].strategy[0].rolling_update[0].max_unavailable
+      max_surge: &max_surge spec[0].strategy[0].rolling_update[0].max_surge
     known_by: {name: "metadata[0].name", kind: kind, namespace: "metadata[0].namespace"}
-    defaults: {kind: Deployment}
+    defaults: {kind: Deployment, *max_unavailable : 25%, *max_surge : 25%}
     zones:
       - {names: 'spec[0].template[0].spec[0].node_selector["topology.kubernetes.io/zone"]'}
       - in_each: spec[0].template[0].spec[0].affinity[0].node_affinity[0].required_during_scheduling_ignored_during_execution[0].node_selector_term[*]
         names: match_expressions[key="topology.kubernetes.io/zone"][operator="In"].values[*]
+        excluded: match_expressions[key="topology.kubernetes.io/zone"][operator="NotIn"].values[*]
         at_most: true
     risks:
       - &one_host
         when: {"spec[0].template[0].spec[0].node_name": "*"}
         warn: all its pods are bound to one host, and are lost with it
       - {<<: *one_host, when: {'spec[0].template[0].spec[0].node_selector["kubernetes.io/hostname"]': "*"}}
+      - when:
+          ? spec[0].template[0].spec[0].affinity[0].node_affinity[0].required_during_scheduling_ignored_during_execution[0].node_selector_term[*].match_expressions[key="kubernetes.io/hostname"].operator
+          : In
+        warn: a required node affinity may put all its pods on one host
+      - when:
+          ? spec[0].template[0].spec[0].affinity[0].pod_affinity[0].required_during_scheduling_ignored_during_execution[*].topology_key
+          : [kubernetes.io/hostname, "*.kubernetes.io/zone"]
+        warn: a required pod affinity may keep all its pods on one host, or in one zone
   kubernetes_deployment_v1: {extends: kubernetes_deployment}
-  kubernetes_stateful_set: {extends: kubernetes_deployment, defaults: {kind: StatefulSet}}
+  kubernetes_stateful_set: {extends: kubernetes_deployment, defaults: {kind: StatefulSet}, rollout: null}
   kubernetes_stateful_set_v1: {extends: kubernetes_stateful_set}
 
   helm_release:
@@ -268,6 +307,14 @@ changers:
     ceiling: max_size
     defaults: {min_size: 0, max_size: 0}   # -1 leaves one as it is
     because: is a schedule that shrinks it
+  aws scaling policy:
+    resource: aws_autoscaling_policy
+    points_with: {group: autoscaling_group_name}
+    unless: {enabled: false}
+    cpu_targets:
+      - each: target_tracking_configuration[0]
+        when: {"predefined_metric_specification[0].predefined_metric_type": ASGAverageCPUUtilization}
+        percent: target_value
   aws instance state:
     resource: aws_ec2_instance_state
     points_with: {instance: instance_id}
@@ -284,6 +331,11 @@ changers:
     nodes: profile[*].capacity[0].minimum
     ceiling: profile[*].capacity[0].maximum
     because: &scales is an autoscaler that sets its count
+    stalls: [{each: "profile[*]", when: {"rule[0]": []}, because: has a profile with no rule}]
+    cpu_targets:
+      - each: profile[*].rule[*].metric_trigger[0]
+        when: {metric_name: Percentage CPU, operator: "GreaterThan*"}
+        percent: threshold
   azure shutdown:
     resource: azurerm_dev_test_global_vm_shutdown_schedule
     points_with: {virtual_machine: virtual_machine_id}
@@ -301,6 +353,7 @@ changers:
     nodes: autoscaling_policy[0].min_replicas
     ceiling: autoscaling_policy[0].max_replicas
     because: *scales
+    cpu_targets: [{share: "autoscaling_policy[0].cpu_utilization[0].target"}]
   google policy:
     resource: google_compute_resource_policy_attachment
     points_with: {compute_instance: instance}
@@ -318,10 +371,21 @@ changers:
       kind: spec[0].scale_target_ref[0].kind
       namespace: metadata[0].namespace
     replaces_count: true
+    off_at_zero: true
+    must_be_alone: true
     nodes: spec[0].min_replicas
     ceiling: spec[0].max_replicas
     defaults: {"spec[0].min_replicas": 1}
     because: *scales
+    stalls: [{when: {"spec[0].behavior[0].scale_up[0].select_policy": Disabled}, because: &disabled has scale-up disabled}]
+    cpu_targets:
+      - &metric
+        each: spec[0].metric[*].resource[name="cpu"]
+        percent: target[0].average_utilization
+        vcpu: target[0].average_value
+      - {<<: *metric, each: 'spec[0].metric[*].container_resource[name="cpu"]', container: container}
+      - {percent: "spec[0].target_cpu_utilization_percentage"}
+      - {when: {"spec[0].metric[*]": [], "spec[0].target_cpu_utilization_percentage": []}, percent: 80}
   terraform manifest of a pod autoscaler: &manifest
     resource: kubernetes_manifest
     when: {manifest.kind: HorizontalPodAutoscaler}
@@ -330,13 +394,62 @@ changers:
       kind: manifest.spec.scaleTargetRef.kind
       namespace: manifest.metadata.namespace
     replaces_count: true
+    off_at_zero: true
+    must_be_alone: true
     nodes: manifest.spec.minReplicas
     ceiling: manifest.spec.maxReplicas
     defaults: {manifest.spec.minReplicas: 1}
     because: *scales
+    stalls: [{when: {manifest.spec.behavior.scaleUp.selectPolicy: Disabled}, because: *disabled}]
+    cpu_targets:
+      - &manifest_metric
+        each: manifest.spec.metrics[*].resource[name="cpu"]
+        percent: target.averageUtilization
+        vcpu: target.averageValue
+      - {<<: *manifest_metric, each: 'manifest.spec.metrics[*].containerResource[name="cpu"]', container: container}
+      - {percent: manifest.spec.targetCPUUtilizationPercentage}
+      - {when: {"manifest.spec.metrics[*]": [], manifest.spec.targetCPUUtilizationPercentage: []}, percent: 80}
   terraform manifest of a scaled object:
     <<: *manifest
     when: {manifest.kind: ScaledObject}
-    nodes: [manifest.spec.minReplicaCount, manifest.spec.idleReplicaCount]
-    ceiling: manifest.spec.maxReplicaCount
+    unless:
+      manifest.metadata.annotations["autoscaling.keda.sh/paused"]: true
+      &paused_at manifest.metadata.annotations["autoscaling.keda.sh/paused-replicas"]: []
+    off_at_zero: false
+    nodes: [manifest.spec.minReplicaCount, manifest.spec.idleReplicaCount, *paused_at]
+    ceiling: [manifest.spec.maxReplicaCount, *paused_at]
     defaults: {manifest.spec.minReplicaCount: 0, manifest.spec.maxReplicaCount: 100, manifest.spec.scaleTargetRef.kind: Deployment}
+    stalls:
+      - {when: {'manifest.metadata.annotations["autoscaling.keda.sh/paused-scale-out"]': true}, because: has scale-out paused}
+      - {when: {manifest.spec.advanced.horizontalPodAutoscalerConfig.behavior.scaleUp.selectPolicy: Disabled}, because: *disabled}
+    cpu_targets:
+      - {each: &cpu 'manifest.spec.triggers[type="cpu"]', container: metadata.containerName, when: {metricType: Utilization}, percent: metadata.value}
+      - {each: *cpu, container: metadata.containerName, when: {metadata.type: Utilization}, percent: metadata.value}
+      - {each: *cpu, container: metadata.containerName, when: {metricType: AverageValue}, vcpu: metadata.value}
+  terraform limit range:
+    resource: [kubernetes_limit_range, kubernetes_limit_range_v1]
+    points_with: &in_namespace {namespace: "metadata[0].namespace"}
+    covers_all: true
+    container_defaults:
+      vcpu:
+        - spec[0].limit[type="Container"].default_request.cpu
+        - &default_cpu spec[0].limit[type="Container"].default.cpu
+        - &max_cpu spec[0].limit[type="Container"].max.cpu
+      memory_bytes:
+        - spec[0].limit[type="Container"].default_request.memory
+        - &default_memory spec[0].limit[type="Container"].default.memory
+        - &max_memory spec[0].limit[type="Container"].max.memory
+      vcpu_limit: [*default_cpu, *max_cpu]
+      memory_limit: [*default_memory, *max_memory]
+    container_maximums: {vcpu_limit: *max_cpu, memory_limit: *max_memory}
+  terraform resource quota:
+    resource: [kubernetes_resource_quota, kubernetes_resource_quota_v1]
+    points_with: *in_namespace
+    covers_all: true
+    unless: {"spec[0].scopes[*]": [BestEffort, Terminating]}
+    quota:
+      pods: ["spec[0].hard.pods", 'spec[0].hard["count/pods"]']
+      vcpu: ["spec[0].hard.cpu", 'spec[0].hard["requests.cpu"]']
+      memory_bytes: ["spec[0].hard.memory", 'spec[0].hard["requests.memory"]']
+      vcpu_limit: spec[0].hard["limits.cpu"]
+      memory_limit: spec[0].hard["limits.memory"]

@@ -81,11 +81,12 @@ def forecast(
     return forecast(workload, months=months, scenario=scenario, against=paths, explain=explain)
 
 
-def diff(old: Workload, new: Workload, *, max_increase: str | None = None) -> "Diff":
-    """What changes between two plans. It isn't `ok` if total vCPU or memory grows by more than a share, as `25%`."""
+def diff(old: Workload, new: Workload, *, max_increase: str | None = None, max_decrease: str | None = None) -> "Diff":
+    """What changes between two plans. It isn't `ok` if total vCPU or memory moves by more than a share, as `25%`."""
     from sizer.operations.diff import diff
 
-    return diff(old, new, max_increase=None if max_increase is None else str(max_increase))
+    up, down = (None if share is None else str(share) for share in (max_increase, max_decrease))
+    return diff(old, new, max_increase=up, max_decrease=down)
 
 
 def observe(

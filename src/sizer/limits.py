@@ -39,6 +39,7 @@ HISTORY_STEPS = 1_000_000  # in one window
 REPLY_BYTES = 64 * MIB
 REPLY_SECONDS = 60
 MOMENTS = 24  # past this, the nearest are merged
+KEPT_PEAKS = 1_000  # in an observed file, with those at which the kind of traffic is worst
 TREND_SLOPE = 100  # a year, in the logarithm of the load
 
 PROBLEMS_SHOWN = 100

@@ -61,7 +61,7 @@ def test_output_never_overwrites_the_workload():
 
 @pytest.mark.parametrize(
     ("blocked", "arguments", "extra"),
-    [("scipy", ["calibrate", "w.yaml"], "calibrate"), ("jinja2", ["plan", "w.yaml", "--format", "html"], "report")],
+    [("scipy", ["calibrate", "w.yaml"], "observe"), ("jinja2", ["plan", "w.yaml", "--format", "html"], "report")],
 )
 def test_a_missing_extra_says_how_to_install_it(blocked, arguments, extra):
     workload(*WARNS)

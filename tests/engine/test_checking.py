@@ -33,7 +33,8 @@ def test_no_demand_limits_a_server_whose_disk_isnt_given():
         "access-manager", "daily_logins: 1k", "proposed: {analytics_server: {nodes: 1, vcpu: 8, memory: 24 GB}}"
     )
     checked = sizer.check(loaded).workloads[0].services["app"]
-    assert (checked.roles["analytics_server"].max_scale, "disk-unchecked" in codes(checked.notes)) == (None, True)
+    found = checked.roles["analytics_server"]
+    assert (found.max_scale, codes(found.assumed)) == (None, ["disk"])
 
 
 def test_a_bigger_node_earns_no_more_than_was_measured():

@@ -129,7 +129,10 @@ def test_a_change_of_ha_is_a_disruption():
     gateway = changed.roles["gateway"]
     assert changed.inputs == {"policy.ha": Changed("active-active", "active-standby")}
     assert (gateway.changed, gateway.ha_changed, gateway.shape_changed) == (True, True, False)
-    assert (gateway.reconnect_before.seconds, gateway.reconnect_after.seconds) == (22.5, 45)
+    assert (gateway.reconnect_before.seconds, gateway.reconnect_after.seconds) == (
+        56.3,
+        112.5,
+    )  # 2.5 × 450 / 20, and 2.5 × 900 / 20
     for format in ("table", "markdown"):
         assert "from active-active to active-standby" in unwrapped(run("diff", old, new, "-f", format).stdout)
 
@@ -137,41 +140,42 @@ def test_a_change_of_ha_is_a_disruption():
 def test_both_kinds_of_haproxys_clients_come_back_together():
     proposed = "proposed: {proxy: {nodes: 2, vcpu: 1, memory: 64 GiB}}"
     found = verdict("haproxy", "connections: 26k, http_connections: 328k", proposed)
-    assert found.reconnect == Reconnect(177_000, 12.0, None)  # 13,000 / 1,300 + 164,000 / 82,000
+    assert found.reconnect == Reconnect(177_000, 30.0, None)  # 2.5 × (13,000 / 1,300 + 164,000 / 82,000)
 
 
 def test_the_worst_scenario_gives_the_time():
     scenarios = (
         "scenarios: {rush: {set: {services.app.inputs.logons: 30}}, calm: {scale: 1.1, policy: {survive: none}}}"
     )
-    assert role("secure-gateway", "sessions: 2500", top=scenarios).reconnect == Reconnect(625, 20.9, "rush")
+    # 2.5 × 625 clients, at 60 − 30 a second
+    assert role("secure-gateway", "sessions: 2500", top=scenarios).reconnect == Reconnect(625, 52.1, "rush")
 
 
 def test_a_scenario_may_change_the_deadline():
-    planned = role("secure-gateway", "sessions: 2500", top="scenarios: {strict: {policy: {reconnect_within: 5 s}}}")
+    planned = role("secure-gateway", "sessions: 2500", top="scenarios: {strict: {policy: {reconnect_within: 12.5 s}}}")
     assert (planned.nodes, planned.bound_by, planned.bound_by_scenario) == (6, "reconnect", "strict")  # 417 / 100
 
 
 def test_a_deadline_limits_max_scale_and_ends_a_proposal():
-    top = "policy: {reconnect_within: 10 s}\ngrowth: {rate: 100%, years: 1}"
+    top = "policy: {reconnect_within: 25 s}\ngrowth: {rate: 100%, years: 1}"
     loaded = load("secure-gateway", "sessions: 2000", gateways(4), top=top)
-    # Three survivors take 600 clients in 10 s, a quarter of 2,400. 2^(4/12) is 1.26.
+    # Three survivors take 600 clients in 2.5 × 10 s, a quarter of 2,400. 2^(4/12) is 1.26.
     assert sizer.check(loaded, at=0).workloads[0].services["app"].roles["gateway"].max_scale == 1.2
     future = sizer.forecast(loaded).services["app"].roles["gateway"]
-    assert (future.runs_out_month, future.runs_out_on, future.steps[0].reconnect.seconds) == (4, "reconnect", 8.4)
+    assert (future.runs_out_month, future.runs_out_on, future.steps[0].reconnect.seconds) == (4, "reconnect", 20.9)
 
 
 def test_a_further_node_can_make_the_storm_worse():
-    top = "policy: {zones: 3, survive: zone, reconnect_within: 10 s}"
+    top = "policy: {zones: 3, survive: zone, reconnect_within: 25 s}"
     found = [verdict("secure-gateway", "sessions: 1200", gateways(nodes), top=top) for nodes in (3, 4, 5)]
-    assert [one.reconnect.seconds for one in found] == [10, 15, 8]  # 400 / 40, 600 / 40, 480 / 60
+    assert [one.reconnect.seconds for one in found] == [25, 37.5, 20]  # 2.5 × 400 / 40, 600 / 40, 480 / 60
     assert [one.ok for one in found] == [True, False, True]
     at_least_four = top.replace("zones: 3", "zones: 3, min_nodes: 4")
     assert verdict("secure-gateway", "sessions: 1200", gateways(4), top=at_least_four).smallest_change.nodes == 5
 
 
 def test_a_huge_fleet_is_solved_for():
-    top = "policy: {zones: 2, survive: zone, reconnect_within: 1 s}"
+    top = "policy: {zones: 2, survive: zone, reconnect_within: 2.5 s}"
     assert role("secure-gateway", "sessions: 4e12", top=top).nodes == 2 * 10**11  # half of them, at 20 a node
 
 
@@ -184,12 +188,23 @@ def test_clients_that_cant_be_costed_are_named():
 
 
 @pytest.mark.parametrize(
-    ("product", "inputs"), [("keycloak", "logins: 1"), ("avi", "tcp_connections: 1k"), ("haproxy", "tps: 1")]
+    ("product", "inputs", "has_clients"),
+    [("keycloak", "logins: 1", False), ("avi", "tcp_connections: 1k", True), ("haproxy", "tps: 1", False)],
 )
-def test_a_deadline_with_nothing_to_cost_warns(product, inputs):
-    top = "policy: {reconnect_within: 30 s}"
-    assert codes(service(product, inputs, top=top).warnings) == ["no-effect"]
-    assert service(product, inputs, "policy: {reconnect_within: none}", top=top).warnings == []
+def test_a_deadline_with_nothing_to_cost_warns_unless_it_is_the_whole_workloads(product, inputs, has_clients):
+    deadline = "policy: {reconnect_within: 30 s}"
+    assert codes(service(product, inputs, deadline).warnings) == ["no-effect"]
+    inherited = service(product, inputs, top=deadline)
+    assert ("no-effect" in codes(inherited.warnings), "no-effect" in codes(inherited.notes)) == (
+        has_clients,
+        not has_clients,
+    )
+    assert service(product, inputs, "policy: {reconnect_within: none}", top=deadline).warnings == []
+
+
+def test_explain_gives_the_factor_for_a_burst_and_its_source():
+    said = unwrapped(run("plan", workload("secure-gateway", "sessions: 2500"), "--explain").stdout)
+    assert "2.5 × the ideal, since the worst of six bursts" in said
 
 
 def test_a_doubtful_figure_warns_only_where_the_time_sizes_something():
@@ -204,10 +219,10 @@ def test_every_format_has_the_time():
     shown = {"plan": "table markdown html", "check": "table markdown junit github", "forecast": "table markdown html"}
     for command, formats in shown.items():
         for format in formats.split():
-            assert "625 clients back in 10.5 s" in unwrapped(run(command, file, "-f", format).stdout), (command, format)
+            assert "625 clients back in 26.1 s" in unwrapped(run(command, file, "-f", format).stdout), (command, format)
     for command in ("plan", "forecast"):
         [row] = csv.DictReader(run(command, file, "-f", "csv").stdout.splitlines())
-        assert (row["reconnect_clients"], row["reconnect_seconds"]) == ("625", "10.5")
+        assert (row["reconnect_clients"], row["reconnect_seconds"]) == ("625", "26.1")
     assert "reconnect" not in run("plan", file, "-f", "tfvars").stdout
 
 
@@ -217,8 +232,9 @@ def test_the_working_has_the_storm_and_its_figures():
     assert lines["max_logons[basic]"] == ["20/s per node"]
     assert lines["reconnect"] == [
         "sessions: 2,500 × 25% lost = 625, each one more of logons",
-        "the least time, in tenths of a second: 625 ÷ 10.5 s = 59.5238/s more",
-        "logons is then 59.5238/s ÷ 20/s = 2.97619 busy nodes, of 3 survivors at 100%",
+        "the time is 2.5 × the ideal, since the worst of six bursts on a real proxy took 2.2 × (measured)",
+        "the least time, in tenths of a second: 625 × 2.5 ÷ 26.1 s = 59.8659/s more",
+        "logons is then 59.8659/s ÷ 20/s = 2.9933 busy nodes, of 3 survivors at 100%",
     ]
 
 
@@ -230,7 +246,7 @@ def test_init_sets_a_deadline_where_there_are_clients():
 def test_your_own_profile_can_have_clients_and_an_idle_cost():
     rules = "cpu: {load: requests / rate, idle: 20%}\n      open: {load: users / 1M}"
     own = profile(rules=rules, inputs="users: {demand: count}", role="clients: {users: {returns_as: requests}}")
-    assert role(own, "requests: 30, users: 1000").reconnect == Reconnect(500, 10, None)  # 80 − 30 a second are free
+    assert role(own, "requests: 30, users: 1000").reconnect == Reconnect(500, 25, None)  # 2.5 × 500 / (80 − 30)
 
 
 @pytest.mark.parametrize(

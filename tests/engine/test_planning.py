@@ -1,7 +1,7 @@
 import pytest
 
 import sizer
-from tests.helpers import GCM, NO_SPARE, codes, load, profile, refusal, role, service, size
+from tests.helpers import GCM, NO_SPARE, load, profile, refusal, role, service, size
 
 GATEWAY = "secure-gateway"
 
@@ -60,9 +60,8 @@ def test_assumptions_are_notes_and_only_those_that_were_used():
     planned = service("avi", "throughput: 1 Gbps, nic: 25 Gbps")
     notes = {each.code: each.message for each in planned.notes}
     assert planned.warnings == []
-    assert list(notes) == ["no-headroom", "newer-profile", "assumed", "defaults"]
+    assert list(notes) == ["newer-profile", "assumed", "defaults"]
     assert ("packet_size 1.5 kB" in notes["assumed"], "nic" in notes["assumed"]) == (True, False)
-    assert "no-headroom" not in codes(service("avi", "throughput: 1 Gbps", "policy: {max_utilization: 100%}").notes)
 
 
 @pytest.mark.parametrize(

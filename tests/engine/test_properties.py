@@ -4,12 +4,12 @@ import json
 from collections import Counter
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import sizer
 from sizer.profile.library import Library
-from tests.helpers import PROFILES, size, write
+from tests.helpers import PROFILES, profile, run, size, workload, write
 
 UNITS = {
     "rate": [("/s", 1), ("/min", 60)],
@@ -31,10 +31,10 @@ def cases(draw, name):
         key: (draw(st.sampled_from(inputs[key].keys or [None])), inputs[key].kind, draw(AMOUNTS))
         for key in draw(st.lists(st.sampled_from(sizing), min_size=1, unique=True))
     }
-    settings = {
+    others = {
         key: draw(st.sampled_from(each.choices or SETTINGS[each.kind]))
         for key, each in inputs.items()
-        if not each.is_demand
+        if not each.is_demand and not each.is_optional
     }
     zones = draw(st.integers(1, 3))
     policy = {
@@ -46,8 +46,11 @@ def cases(draw, name):
     }
     policy["ha"] = draw(st.sampled_from(["active-active"] * 3 + ["active-standby"]))
     policy["reconnect_within"] = draw(st.sampled_from(["none", "none", "0.5 s", "3 s", "30 s"]))
+    if name.startswith("avi") and policy["reconnect_within"] != "none":  # a deadline can't cost its plain clients
+        demands = {key: demand for key, demand in demands.items() if not key.endswith("p_connections")}
+        assume(demands)
     growth = {"rate": f"{draw(st.integers(0, 90))}%", "years": draw(st.integers(0, 2))}
-    return {"profile": name, "demands": demands, "settings": settings, "policy": policy, "growth": growth}
+    return {"profile": name, "demands": demands, "settings": others, "policy": policy, "growth": growth}
 
 
 def load(case, times=1, respelt=False, **more):
@@ -56,8 +59,9 @@ def load(case, times=1, respelt=False, **more):
         unit, factor = UNITS[kind][respelt]
         text = f"{amount * times * factor}{unit}"
         inputs[key] = {row: text} if row else text
-    service = {key: case[key] for key in ("profile", "policy", "growth")} | {"inputs": inputs} | more
-    return sizer.load_workload(write("w.yaml", json.dumps({"services": {"app": service}}, sort_keys=respelt)))
+    service = {key: case[key] for key in ("profile", "growth")} | {"inputs": inputs} | more
+    whole = {"policy": case["policy"], "services": {"app": service}}
+    return sizer.load_workload(write("w.yaml", json.dumps(whole, sort_keys=respelt)))
 
 
 def planned(loaded, **options):
@@ -148,6 +152,9 @@ def test_an_uneven_fleet_holds_no_more_than_an_even_one_and_what_would_pass_does
 @given(data=st.data(), count=AMOUNTS)
 def test_the_time_to_reconnect_is_the_least_deadline_that_passes(name, clients, data, count):
     case = data.draw(cases(name))
+    case["demands"] = {
+        key: demand for key, demand in case["demands"].items() if not key.endswith("p_connections") or name == "haproxy"
+    }
     case["demands"][clients] = (None, "count", count * 10 if clients == "connections" else count)
     assume(case["policy"]["survive"] != "none")
     roles = planned(load(case))
@@ -180,3 +187,44 @@ def test_each_upgrade_holds_from_its_month_until_the_next(name, data, nodes):
                 month: sizer.check(loaded, at=month).workloads[0].services["app"].roles[key].ok for month in months
             }
             assert holds == {month: month < until for month in months}
+
+
+@every_profile
+@given(data=st.data(), format=st.sampled_from(["json", "tfvars"]))
+def test_a_plans_own_output_passes_check_with_no_flags(name, data, format):
+    case = data.draw(cases(name))
+    case["policy"] = {key: value for key, value in case["policy"].items() if data.draw(st.booleans()) or key == "zones"}
+    planned(load(case))
+    run("plan", "w.yaml", "--format", format, "-o", "sizing.json")
+    assert run("check", "w.yaml", "--against", "sizing.json").stdout.startswith("PASS")
+
+
+def assert_steps_are_the_monthly_plans(loaded_with):
+    """`loaded_with` takes a pin, since the steps keep the node size that the last month has."""
+    final = planned(loaded_with({}))
+    pin = {key: {"vcpu": each.vcpu, "memory": f"{each.memory_mib} MiB"} for key, each in final.items()}
+    future, pinned = sizer.forecast(loaded_with({})).services["app"], loaded_with(pin)
+    for month in range(future.months + 1):
+        steps = {key: [step for step in role.steps if step.month <= month] for key, role in future.roles.items()}
+        by_forecast = {key: size(taken[-1]) for key, taken in steps.items() if taken and taken[-1].nodes}
+        assert by_forecast == {
+            key: size(each) for key, each in sizer.plan(pinned, at=month).services["app"].roles.items()
+        }
+
+
+@every_profile
+@settings(max_examples=8)
+@given(data=st.data())
+def test_a_forecasts_steps_are_the_plans_made_month_by_month(name, data):
+    case = data.draw(cases(name))
+    assert_steps_are_the_monthly_plans(lambda pin: load(case, pin=pin))
+
+
+@given(start=st.integers(101, 350), width=st.integers(1, 40), rate=st.integers(20, 150))
+def test_and_so_for_a_need_that_rises_and_falls_again(start, width, rate):
+    bump = f"requests > {start}/s and requests < {start + width}/s"
+    rest = "shapes: [{vcpu: 1, memory: 1 GiB}], rules: {cpu: {load: requests / rate}}"
+    other = f"  other: {{when: {bump}, {rest}}}"
+    own = profile(rules=f"cpu: {{load: requests / rate + (9 if {bump} else 0)}}", top=other)
+    top = f"growth: {{rate: {rate}%, years: 2}}"
+    assert_steps_are_the_monthly_plans(lambda pin: sizer.load_workload(workload(own, "requests: 100", top=top)))

@@ -20,7 +20,21 @@ from sizer.engine.search import search
 from sizer.engine.verdict import failing_draws, shortfalls
 from sizer.model.fleet import Pin
 from sizer.profile.library import Library
-from tests.helpers import NO_SPARE, PROFILES, ROOT, load, refusal, role, run, size, unwrapped, verdict, workload, write
+from tests.helpers import (
+    NO_SPARE,
+    PROFILES,
+    ROOT,
+    load,
+    refusal,
+    role,
+    run,
+    service,
+    size,
+    unwrapped,
+    verdict,
+    workload,
+    write,
+)
 
 NORMAL = NormalDist()
 Z95 = NORMAL.inv_cdf(0.95)
@@ -214,7 +228,12 @@ def services(draw, name):
 
 
 def loaded(service, **options):
-    return sizer.load_workload(write("w.yaml", json.dumps({"services": {"app": service}}, **options)))
+    whole = {
+        "policy": service["policy"],
+        "services": {"app": {key: service[key] for key in service.keys() - {"policy"}}},
+    }
+    whole["services"]["app"]["accept"] = ["no-effect"] * service["profile"].startswith("avi")  # for its plain clients
+    return sizer.load_workload(write("w.yaml", json.dumps(whole, **options)))
 
 
 def planned(service, **options):
@@ -266,3 +285,16 @@ def test_floats_in_batches_agree_with_exact_arithmetic(name, data):
         draws = SAMPLE[:48]
         exact = {number for number in draws if shortfalls(duty.outlook.in_draw(number).duty(), fleet)}
         assert failing_draws(duty, fleet, duty.outlook.batches(draws, 1)) == exact
+
+
+@pytest.mark.parametrize(("refreshes", "warns"), [("100 to 450", False), ("100 to 600", True)])
+def test_a_warning_counts_where_it_applies_at_the_confidence(refreshes, warns):
+    """They were tested up to 435/s. The 90th percentiles are 381 and 492, though logins set the size."""
+    found = service("keycloak", f"logins: 20 to 250, refreshes: {refreshes}")
+    assert any("refreshes were tested" in warning.message for warning in found.warnings) == warns
+
+
+def test_a_setting_that_caps_a_range_lets_the_plan_pass_its_own_check():
+    file = workload("haproxy", "tps: 5k to 20k, connections: 1k to 50k")
+    run("plan", file, "-f", "tfvars", "-o", "sizing.json")
+    assert run("check", file, "--against", "sizing.json").stdout.startswith("PASS")

@@ -7,7 +7,7 @@ import pytest
 
 import sizer
 from sizer.formats.chart import LEFT, chart
-from tests.helpers import NO_SPARE, ROOT, codes, load, run, run_json, service, unwrapped, verdict, workload, write
+from tests.helpers import ROOT, codes, load, run, run_json, service, unwrapped, verdict, workload, write
 
 GROWTH = "growth: {rate: 100%, years: 2}"
 REVIEW = ROOT / "examples" / "review" / "workload.yaml"
@@ -172,12 +172,12 @@ def test_a_forecast_leads_with_the_decision(format):
 def test_totals_from_the_proposals_grow_on_with_a_shorter_period():
     write(
         "w.yaml",
-        f"""
-        {NO_SPARE}
+        """
+        policy: {survive: none, max_utilization: 100%}
         services:
-          a: {{profile: keycloak, inputs: {{logins: 30}}, growth: {{rate: 100%, years: 1}},
-              proposed: {{server: {{nodes: 1, vcpu: 2, memory: 2 GiB}}}}}}
-          b: {{profile: keycloak, inputs: {{logins: 30}}, growth: {{rate: 0%, years: 2}}}}
+          a: {profile: keycloak, inputs: {logins: 30}, growth: {rate: 100%, years: 1},
+              proposed: {server: {nodes: 1, vcpu: 2, memory: 2 GiB}}}
+          b: {profile: keycloak, inputs: {logins: 30}, growth: {rate: 0%, years: 2}}
         """,
     )
     totals = run_json("forecast", "w.yaml")["upgrade_totals"]

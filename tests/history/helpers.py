@@ -63,8 +63,10 @@ def mock(answer, certificate=None):
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
-            requests.append(form | {"headers": self.headers, "path": self.path})
+            sent = self.rfile.read(int(self.headers["Content-Length"] or 0)).decode() or self.path.partition("?")[2]
+            requests.append(
+                dict(parse_qsl(sent)) | {"headers": self.headers, "path": self.path, "method": self.command}
+            )
             status, headers, body = answer(requests[-1])
             self.send_response(status)
             for name, value in headers.items():
@@ -72,6 +74,8 @@ def mock(answer, certificate=None):
             self.end_headers()
             for part in [body] if isinstance(body, str) else body:
                 self.wfile.write(part.encode())
+
+        do_GET = do_POST
 
         def log_message(self, *_):
             pass

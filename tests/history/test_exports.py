@@ -35,6 +35,12 @@ def with_times(*times):
         with_times("13/01/26 09:00", "13/01/26 10:00", "13/01/26 11:00"),
         with_times("13 Jan 2026 09:00", "13-Jan-2026 10:00", '"January 13, 2026 11:00 AM"'),
         with_times("13.01.2026 09:00", "13.01.2026 10:00", "13.01.2026 11:00"),
+        with_times(46035.375, 46035.416667, 46035.458333),
+        with_times(2026011309, 2026011310, 2026011311) + ",1275.5\n",
+        with_times(202601130900, 202601131000, 202601131100),
+        with_times(1768294800 * 10**9, 1768298400 * 10**9, 1768302000 * 10**9),
+        CLEAN.replace("time", "Time (UTC)").replace("(/s)", "(max) [per second]"),
+        CLEAN.replace("(/s)", "(x1000)").replace("1200.5", "1.2005").replace(",30", ",0.03").replace(",45", ",0.045"),
         with_times("2026/01/13 9:00:00", "2026/01/13 10:00:00", "2026/01/13 11:00:00"),
     ],
 )
@@ -60,6 +66,12 @@ def test_exports_as_people_save_them(saved):
         ("time,logins\n2026-01-13,\n2026-01-14,\n", "logins has no numbers"),
         ("time,logins,Logins\n2026-01-13,1,2\n2026-01-14,1,2\n", "two columns are named logins"),
         ("time,logins,cpu (%)\n2026-01-13,1,2\n2026-01-14,1,2\n", "no unit of busy CPU"),
+        (CLEAN.replace("/s", "lakhs"), "h.csv:1:2: column 'logins (lakhs)': sizer doesn't understand 'lakhs'"),
+        (CLEAN.replace("(/s)", "(scaled) (/s)"), "doesn't understand 'scaled'"),
+        (CLEAN.replace("(/s)", "[monthly]"), "doesn't understand 'monthly'"),
+        (CLEAN.replace("time", "time (since the start)"), "doesn't understand 'since the start'"),
+        (CLEAN.replace("/s", "count"), "units: {logins: /5min}"),
+        (CLEAN.replace("/s", "Sum"), "units: {logins: /5min}"),
         ("time,cpu\n2026-01-13,1\n2026-01-14,1\n", "no demand of app is left to observe"),
     ],
 )
@@ -132,3 +144,87 @@ def test_the_same_history_gives_the_same_file():
     export("logins", lambda hour: hour % 7, 99)
     before = Path(sizer.observe(observing()).path).read_bytes()
     assert Path(sizer.observe(sizer.load_workload("w.yaml")).path).read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("heading", "units", "per_second"),
+    [
+        ("Logins (thousands)", "", 3_600_000),
+        ("Logins in thousands per minute", "", 60_000),
+        ("Logins ('000s/hour)", "", 1000),
+        ('"Logins (millions, daily)"', "", 41_666.7),
+        ("Hourly logins", "", 1),
+        ("logins_rpm", "", 60),
+        ("Logins per 5 min", "", 12),
+        ("Logins (c/m)", "", 60),
+        ('"sum(rate(logins_total{realm=""a""}[5m]))"', "", 3600),
+        ("RequestCount Sum", "/5m", 12),
+        ("Logins (eu-west)", "/min", 60),
+        ("Logins (thousands)", "/hour", 1000),
+    ],
+)
+def test_what_a_heading_says_of_its_numbers(heading, units, per_second):
+    export(heading, lambda hour: 3600, 30)
+    given = f", units: {{logins: {units}}}" if units else ""
+    assert (
+        observed(block=f"csv: h.csv, columns: {{logins: '*'}}{given}").seen.peaks["logins"].value == f"{per_second:,}/s"
+    )
+
+
+def test_a_heading_that_a_comma_has_split_is_refused():
+    export("Logins (millions, daily)", lambda hour: 3600, 30)
+    assert "Logins (" in refusal(observed, block="csv: h.csv, columns: {logins: 'Logins*'}")
+
+
+def test_units_dont_overrule_a_heading():
+    export("logins (/min)", lambda hour: 60, 30)
+    assert "has a unit of its own" in refusal(observed, block="csv: h.csv, units: {logins: /s}")
+
+
+def test_series_sampled_at_different_times_leave_no_gap():
+    export("logins,refreshes", lambda row: (150, "") if row % 2 else ("", 120), 3000, hours=1 / 120)
+    assert observed().warnings == []
+    assert only_role(planned()).required.vcpu == 11
+
+
+def test_a_pod_that_replaces_another_isnt_counted_twice():
+    export("old,new", lambda hour: (30, "") if hour < 20 else ("", 30), 40)
+    assert observed(block="csv: h.csv, columns: {logins: '*'}").seen.peaks["logins"].value == "30/s"
+
+
+@pytest.mark.parametrize(
+    "counter",
+    [lambda hour: 500 * hour, lambda hour: 10**9 + 1000 * hour + 900 * (hour % 2), lambda hour: 500 * (hour % 70)],
+)
+def test_a_running_total_is_refused_unless_it_has_a_unit(counter):
+    export("logins", counter, 100)
+    assert "looks like a running total" in refusal(observed)
+    assert observed(block="csv: h.csv, units: {logins: /day}").seen.step_seconds == 3600
+
+
+def test_a_column_of_weekdays_names_no_series():
+    export("weekday,logins", lambda day: ("MTWHFSU"[day % 7], 30), 28, hours=24)
+    assert observed().seen.peaks["logins"].value == "30/s"
+
+
+def test_other_line_ends_leave_the_observed_file_valid_and_so_does_a_missing_csv():
+    export("logins", lambda hour: 30, 30)
+    observed()
+    Path("h.csv").write_bytes(Path("h.csv").read_bytes().replace(b"\n", b"\r\n"))
+    assert only_role(planned()).required.vcpu == 2
+    Path("h.csv").unlink()
+    assert only_role(planned()).required.vcpu == 2
+
+
+@pytest.mark.parametrize(
+    ("heading", "inputs", "warns"),
+    [
+        ("refresh", "", True),
+        ("Tokens/s", "", True),
+        ("latency", "", False),
+        ("Tokens/s", "refreshes: 0, client_grants: 0", False),
+    ],
+)
+def test_an_unused_column_that_may_be_a_demand_left_out(heading, inputs, warns):
+    export(f"logins,{heading}", lambda hour: (30, 5), 30)
+    assert codes(observed("keycloak", inputs).warnings) == ["partial-history"] * warns

@@ -1,11 +1,11 @@
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 import sizer
+from sizer.quantity import times
 from tests.helpers import codes, refusal, run, run_json, unwrapped, workload, write
 from tests.history.helpers import export, observed, observing, only_role, planned
 
@@ -84,7 +84,9 @@ def test_a_workload_on_stdin(command):
         ("keycloak", "prometheus: 'http://127.0.0.1:1'", "unknown key 'prometheus'"),
         ("keycloak", "csv: token", "name a .csv or .tsv file"),
         ("keycloak", "csv: h.csv, labels: {a: b}", "keep one source"),
-        ("keycloak", "labels: {a-b: c}", "can't be a label's name"),
+        ("keycloak", "csv: h.csv, units: {logins: often}", "no known unit"),
+        ("keycloak", "csv: h.csv, units: {login: /s}", "did you mean 'logins'"),
+        ("keycloak", "labels: {a: b}, units: {logins: /s}", "`units` goes with `csv`"),
         ("keycloak", "labels: {a: []}", "it is empty"),
         ("keycloak", "queries: {login: x}", "did you mean 'logins'?"),
         ("keycloak", "csv: h.csv, ignore: 2026-03-05/2026-03-04", "ends before it starts"),
@@ -105,7 +107,7 @@ def test_a_workload_that_observes_nothing():
 @pytest.mark.parametrize("format", ["table", "markdown", "github", "junit", "json"])
 def test_max_age_is_from_the_windows_end(format, monkeypatch):
     observing("keycloak", "refreshes: 120", "proposed: {server: {nodes: 9, vcpu: 8, memory: 2 GiB}}")
-    monkeypatch.setattr(time, "time", lambda: 1_767_927_600 + 30 * 86_400)  # from 2026-01-09 03:00
+    monkeypatch.setattr(times, "now", lambda: 1_767_927_600 + 30 * 86_400)  # from 2026-01-09 03:00
     run("check", "w.yaml", "--max-age", "30d", "-f", format)
     assert "history ended 30 days ago" in unwrapped(
         run("check", "w.yaml", "--max-age", "29d", "-f", format, exits=1).stdout

@@ -29,7 +29,11 @@ def seen(answer, profile="keycloak", block=OWN, **options):
         result = sizer.observe(
             observing(profile, block=block), prometheus=url, **{"until": UNTIL, "window": "2d"} | options
         )
-    return result.services["app"], requests
+    return result.services["app"], without_probes(requests)
+
+
+def without_probes(requests):
+    return [request for request in requests if not request["query"].startswith("min(count_over_time(")]
 
 
 def failure(answer, profile="keycloak", block=OWN, user=""):
@@ -75,8 +79,9 @@ def test_an_empty_query_is_an_error_that_shows_it():
 
 def test_only_a_marked_query_counts_as_zero_and_never_all_of_them():
     service, _ = seen(
-        lambda request: steady(request) if "password" in request["query"] else matrix(request), block="labels: {job: a}"
+        lambda request: matrix(request) if "event=" in request["query"] else steady(request), block="labels: {job: a}"
     )
+    assert service.warnings == []
     assert service.seen.peaks["refreshes"].value == "0/s"
     assert "refreshes has no series, and counts as zero" in said(service.notes)
     assert "the query is empty" in failure(matrix, block="labels: {job: a}")[0]
@@ -133,7 +138,8 @@ def test_it_tries_again_but_not_for_ever(status):
         ((200, {}, "<html>Sign in</html>"), "isn't a range of numbers"),
         ((200, {}, '{"data": {"result": [{"values": [[1, "x"]]}]}}'), "other than times and numbers"),
         ((200, {}, '{"data": {"result": [{"values": [1, 2, 3]}]}}'), "other than times and numbers"),
-        ((200, {"Content-Length": "999"}, "{"), "can't reach"),
+        ((401, {}, "no org id\n"), "401: no org id; set"),
+        ((429, {"Retry-After": "3600"}, ""), "asks for a wait of 3,600 s"),
     ],
 )
 def test_a_faulty_answer(answer, text):
@@ -170,7 +176,7 @@ def test_credentials_are_sent_and_never_shown_or_saved(setting, monkeypatch):
         }
         monkeypatch.setenv(f"SIZER_PROMETHEUS_{setting}", given[setting])
         shown = run("observe", observing(block=OWN), "--window", "1d").output + Path("w.observed.yaml").read_text()
-    [request] = requests
+    [request] = without_probes(requests)
     assert request["headers"]["Authorization"] == (f"Basic {basic}" if setting == "URL" else f"Bearer {SECRET}")
     assert (request["headers"]["X-Scope-OrgID"], request["path"]) == ("team-a", "/prometheus/api/v1/query_range")
     user = f"me:{SECRET}@" if setting == "URL" else ""
@@ -220,3 +226,72 @@ def test_a_private_ca(monkeypatch):
         assert "set SIZER_PROMETHEUS_CA" in run(*arguments, exits=2).stderr
         monkeypatch.setenv("SIZER_PROMETHEUS_CA", "ca.pem")
         assert "30/s" in run(*arguments).stdout
+
+
+def test_events_that_arent_counted_at_all_are_unknown_and_not_zero():
+    service, _ = seen(
+        lambda request: steady(request) if "password" in request["query"] else matrix(request), block="labels: {job: a}"
+    )
+    assert (codes(service.warnings), "refreshes is unknown" in said(service.warnings)) == (
+        ["partial-history"] * 2,
+        True,
+    )
+
+
+def test_a_tcp_frontend_has_no_requests():
+    service, _ = seen(
+        lambda request: matrix(request) if "http_req" in request["query"] else steady(request),
+        "haproxy",
+        "labels: {a: b}",
+    )
+    assert (service.seen.peaks["requests"].value, service.warnings) == ("0/s", [])
+
+
+def test_an_input_that_loses_its_series_warns_until_it_is_given():
+    def without_refreshes(request):
+        return matrix(request) if "refresh_token" in request["query"] else steady(request)
+
+    assert seen(steady, block="labels: {job: a}")[0].warnings == []
+    for _ in range(2):
+        assert "refreshes had load" in said(seen(without_refreshes, block="labels: {job: a}")[0].warnings)
+    with mock(without_refreshes) as (url, _):
+        file = observing("keycloak", "refreshes: 0", block="labels: {job: a}")
+        assert sizer.observe(file, prometheus=url, window="2d").services["app"].warnings == []
+
+
+@pytest.mark.parametrize(
+    ("status", "error"), [(422, "query processing would load too many samples"), (400, "range exceeds 32 days")]
+)
+def test_a_range_that_is_too_much_is_halved(status, error):
+    def answer(request):
+        if int(request["end"]) - int(request["start"]) > DAY / 2:
+            return status, {}, json.dumps({"status": "error", "error": error})
+        return matrix(request, lambda time: 30 + (time == END - DAY))
+
+    service, requests = seen(answer)
+    assert (service.seen.peaks["logins"].value, codes(service.notes), len(requests)) == ("31/s", ["queries"], 7)
+
+
+def test_a_dropped_connection_is_tried_again():
+    dropped = (200, {"Content-Length": "999"}, "{")
+    answers = iter([dropped])
+    assert len(seen(lambda request: next(answers, None) or steady(request))[1]) == 2
+    message, requests = failure(lambda request: dropped)
+    assert ("keeps dropping" in message, len(requests)) == (True, 4)
+
+
+def test_it_waits_as_long_as_it_is_asked(monkeypatch):
+    pauses, answers = [], iter([(429, {"Retry-After": "25"}, "")])
+    monkeypatch.setattr(client.time, "sleep", pauses.append)
+    seen(lambda request: next(answers, None) or steady(request))
+    assert pauses == [25]
+
+
+def test_it_falls_back_to_get():
+    service, requests = seen(lambda request: steady(request) if request["method"] == "GET" else (405, {}, ""))
+    assert (service.seen.peaks["logins"].value, [one["method"] for one in requests]) == ("30/s", ["POST", "GET"])
+
+
+def test_a_label_with_a_dot_is_quoted():
+    _, requests = seen(steady, "haproxy", block="labels: {service.name: edge}")
+    assert '{"service.name"="edge"}' in requests[0]["query"]

@@ -2,6 +2,7 @@
 
 import math
 import random
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ import sizer
 from sizer.history.peaks import peak_moments
 from sizer.history.series import Findings
 from tests.helpers import NO_SPARE, codes, profile, refusal, run, write
-from tests.history.helpers import export, observed, observing, only_role, planned, said
+from tests.history.helpers import START, export, observed, observing, only_role, planned, said
 
 GROWS = "growth: {rate: observed, years: 1}"
 
@@ -192,5 +193,35 @@ def test_cpu_that_corrects_nothing(row, cause):
     export("logins,cpu", row, 300)
     observed()
     service = planned()
-    assert (codes(service.warnings), only_role(service).required.vcpu) == (["unexplained-cpu"], 10)
+    seen = max(row(hour)[1] or 0 for hour in range(300))
+    assert (codes(service.warnings), only_role(service).required.vcpu) == (["unexplained-cpu"], max(150 / 15, seen))
     assert cause in said(service.warnings)
+
+
+def test_a_plan_allows_for_a_spike_of_cpu_that_the_load_doesnt_explain():
+    """The load explains 2 × 150 / 15 = 20 vCPU at its peak, and a batch job once took 30."""
+    export("logins,cpu", lambda hour: (15 + 15 * (hour % 10), 30 if hour == 3 else 2 + 2 * (hour % 10)), 600)
+    observed()
+    needs = [only_role(planned({"services.app.inputs.logins": str(logins)})).required.vcpu for logins in (75, 150, 300)]
+    assert needs == [15, 30, 40]
+
+
+def test_cpu_that_was_seen_counts_where_no_observed_demand_costs_any():
+    export("connections,cpu", lambda hour: (1000 + hour % 7, 6), 48)
+    observed("haproxy")
+    assert only_role(planned()).required.vcpu == 6
+
+
+@pytest.mark.parametrize(("decembers", "is_remembered"), [((2026, 2027), True), ((2027,), False)])
+def test_a_yearly_peak_is_remembered_once_there_are_two(decembers, is_remembered):
+    """The load doubles each year, and triples in December. The history ends in September 2028."""
+
+    def logins(day):
+        date = START + timedelta(day)
+        return round(10 * 2 ** (day / 365.25) * (3 if date.month == 12 and date.year in decembers else 1), 2)
+
+    export("logins", logins, 999, hours=24)
+    observed(top=GROWS)
+    before, after = (planned(at=month).growth_factor for month in (1, 3))
+    assert before < 1.1
+    assert (2 <= after < 2.6) == is_remembered  # twice last December, and a margin

@@ -34,6 +34,7 @@ def test_the_whole_result():
     assert [size(each) for each in engine.alternatives] == [(2, 16, 3072), (5, 4, 2048), (8, 2, 2048)]
     assert engine.settings == {
         "vcpus_per_se": "8", "memory_per_se": "2048", "disk_per_se": "15", "connection_memory_percentage": "50",
+        "app_cache_percent": "0", "app_learning_memory_percent": "0",
         "max_se": "3", "min_scaleout_per_vs": "3", "max_scaleout_per_vs": "3", "buffer_se": "0",
     }  # fmt: skip
 

@@ -70,7 +70,12 @@ VERTICAL = {"targetRef": {"kind": "Deployment", "name": "login"}}
         ([in_zones((ZONE, "a"))], [in_zones((ZONE, "a"), ("disk", ["ssd"]))]),
         ([deployment(nodeName="one")], [deployment()]),
         (
-            [deployment(containers=[APP, {"name": "logs"}])],
+            [
+                deployment(
+                    containers=[{"name": "logs", "resources": {"requests": {"cpu": 1, "memory": "2Gi"}}}],
+                    initContainers=[APP],
+                )
+            ],
             [deployment(initContainers=[APP | {"restartPolicy": "Always"}])],
         ),
         (
@@ -172,6 +177,7 @@ def test_an_annotation_lands_on_the_count_from_a_subfolder(monkeypatch):
 
 def test_one_stack_in_several_files():
     write("w.yaml", """
+        policy: {max_utilization: 100%}
         services:
           login: {profile: keycloak, inputs: {logins: 90}, proposed: {server: {kubernetes: Deployment/login}}}
           edge: {profile: nginx, inputs: {tps: 1}, proposed: {server: {terraform: vsphere_virtual_machine.e}}}

@@ -79,15 +79,13 @@ def container(tree):
     return tree["spec"][0]["template"][0]["spec"][0]["container"]
 
 
-def test_limits_stand_in_for_requests_and_containers_add():
+def test_limits_stand_in_for_requests_and_one_container_counts():
     def change(values, _):
-        container(values).append({"resources": [{"limits": {"cpu": "250m", "memory": "1G"}}]})
+        container(values).append({"name": "second", "resources": [{"limits": {"cpu": "250m", "memory": "1G"}}]})
 
-    assert size(read("kubernetes_deployment_v1.api", edited("kubernetes_deployment_v1.api", change))) == (
-        4,
-        0.75,
-        1465.674,
-    )
+    plan = edited("kubernetes_deployment_v1.api", change)
+    assert size(read("kubernetes_deployment_v1.api, container: second", plan)) == (4, 0.25, 953.674)
+    assert "several containers" in refusal(read, "kubernetes_deployment_v1.api", plan)
 
 
 def test_limits_dont_stand_in_for_requests_that_are_unknown():

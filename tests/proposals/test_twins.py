@@ -1,4 +1,4 @@
-"""Each way to be undersized, beside a twin that differs in that one thing and passes under --strict.
+"""Each way to be undersized, beside a twin that differs in that one thing and passes.
 
 The load fills 15.4 vCPU, so it takes two survivors of 8: three nodes, in three zones.
 """
@@ -103,7 +103,11 @@ TWINS = [
     ("google_container_node_pool", "autoscaling", *([{"total_min_node_count": n, "total_max_node_count": 9}] for n in (1, 3)), None),
     ("kubernetes_stateful_set_v1", "kubernetes_horizontal_pod_autoscaler_v2.h", autoscaler("StatefulSet", 2), autoscaler("Deployment", 2), None),
     ("kubernetes_stateful_set_v1", f"{POD_SPEC}.node_selector", {"topology.kubernetes.io/zone": "a"}, {"disk": "ssd"}, None),
-    ("kubernetes_stateful_set_v1", f"{POD_SPEC}.container", POD["container"] * 2, POD["container"], "containers-summed"),
+    ("kubernetes_stateful_set_v1", f"{POD_SPEC}.affinity[0].pod_affinity[0].required_during_scheduling_ignored_during_execution", [{"topology_key": "kubernetes.io/hostname"}], [], AT_RISK),
+    ("kubernetes_stateful_set_v1", "kubernetes_resource_quota_v1.q", *({"spec": [{"hard": {"requests.cpu": cpu}}]} for cpu in ("23", "24")), None),
+    ("azurerm_linux_virtual_machine_scale_set", "azurerm_monitor_autoscale_setting.s", *({"target_resource_id": target, "profile": [{"capacity": [{"minimum": 1}]}]} for target in ("/SETS/X", "/sets/y")), None),
+    ("google_container_node_pool", "node_config[0].max_run_duration", "3600s", "", AT_RISK),
+    ("avi_serviceenginegroup", "dedicated_dispatcher_core", "true", "false", None),
     ("vsphere_virtual_machine", "memory_limit", 512, -1, None),
     ("vsphere_virtual_machine", "cpu_limit", 2000, -1, AT_RISK),
     ("avi_serviceenginegroup", "ha_mode", "HA_MODE_LEGACY_ACTIVE_STANDBY", "HA_MODE_SHARED_PAIR", None),
@@ -138,16 +142,15 @@ def checked(entry, against, **options):
     loaded = load(
         "haproxy", "tps: 20k, throughput: 100 Mbps, nic: 1 Gbps", f"proposed: {{proxy: {{{entry}}}}}", top=top
     )
-    return sizer.check(loaded, against=against, strict=True, **options).workloads[0].services["app"]
+    return sizer.check(loaded, against=against, **options).workloads[0].services["app"]
 
 
 def assert_twins(bad, good, warning):
     assert (good.ok, good.warnings) == (True, [])
     assert not bad.ok
     if warning:
-        assert (bad.roles["proxy"].ok, codes(bad.warnings)) == (True, [warning])
-    else:
-        assert not bad.roles["proxy"].ok
+        assert [failure.constraint for failure in bad.roles["proxy"].failures] == codes(bad.warnings) == [warning]
+    assert not bad.roles["proxy"].ok
 
 
 @pytest.mark.parametrize(("type", "where", "bad", "good", "warning"), TWINS)

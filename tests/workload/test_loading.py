@@ -67,13 +67,16 @@ def test_faults(inputs, line, top, message):
 def test_set():
     path = workload("secure-gateway", "sessions: 10")
     result = run_json("plan", path, "--set", "services.app.inputs.sessions=20,000", "--set", "policy={survive: none}")
-    assert result["totals"]["nodes"] == 20
+    assert result["totals"]["nodes"] == 29  # the whole policy is replaced, so 20 / 70%
 
 
 def test_set_leaves_an_alias_alone():
     write("w.yaml", "services:\n  a: &a {profile: secure-gateway, inputs: {sessions: 1000}}\n  b: *a\n")
     result = sizer.plan(sizer.load_workload("w.yaml", overrides={"services.a.inputs.sessions": "3k"}))
-    assert [each.roles["gateway"].nodes for each in result.services.values()] == [4, 2]
+    assert [each.roles["gateway"].nodes for each in result.services.values()] == [
+        6,
+        3,
+    ]  # 3 / 70% and 1 / 70%, and a spare each
 
 
 @pytest.mark.parametrize(

@@ -60,13 +60,14 @@ def test_a_rate_with_no_period_is_refused_with_advice():
 
 @pytest.mark.parametrize(("lines", "top", "line"), [([], "growth:", 6), (["policy:"], "", 6), ([], "\npolicy:", 7)])
 def test_an_empty_block_is_read_as_the_default_with_a_note(lines, top, line):
-    result = service("secure-gateway", "sessions: 1000", *lines, top=top)
+    result = service("secure-gateway", "sessions: 700", *lines, top=top)
     [note] = [note.message for note in result.notes if note.code == "empty-block"]
     assert (f"w.yaml:{line}:" in note, result.warnings, result.roles["gateway"].nodes) == (True, [], 2)
 
 
 def two_periods(short):
     return sizer.load_workload(write("w.yaml", f"""
+        policy: {{max_utilization: 100%}}
         services:
           long: {{profile: secure-gateway, inputs: {{sessions: 1000}}, growth: {{rate: 20%, years: 3}}}}
           short: {{{short}, growth: {{rate: 100%, years: 1}}}}

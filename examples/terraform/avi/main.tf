@@ -12,6 +12,8 @@ resource "avi_serviceenginegroup" "edge" {
   memory_per_se                = local.settings.memory_per_se
   disk_per_se                  = local.settings.disk_per_se
   connection_memory_percentage = local.settings.connection_memory_percentage
+  app_cache_percent            = local.settings.app_cache_percent
+  app_learning_memory_percent  = local.settings.app_learning_memory_percent
   max_se                       = local.settings.max_se
   min_scaleout_per_vs          = local.settings.min_scaleout_per_vs
   max_scaleout_per_vs          = local.settings.max_scaleout_per_vs

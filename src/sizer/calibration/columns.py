@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sizer import limits
 from sizer.errors import Place, quoted, unknown
-from sizer.reading.cells import Column, columns_of
+from sizer.reading.columns import Column, columns_of
 from sizer.reading.names import RESERVED
 from sizer.reading.tables import Table, column_key
 from sizer.reading.validation import Problems
@@ -49,8 +49,6 @@ def _is_named(column: Column, text: str) -> bool:
 
 def _as_cpu(column: Column) -> Column | None:
     """With the unit that its name gives, where the heading has none."""
-    if column.name in ("busy_vcpu", "cpu_percent") and column.unit.lower() not in ("m", "millicores"):
-        return column._replace(unit=_cpu_unit(column.name))  # brackets may hold anything, such as `(mean)`
     if not _CPU.fullmatch(column.name) or "/" in column.unit or column.unit == "count":
         return None
     return column._replace(unit=column.unit or _cpu_unit(column.name))
@@ -75,7 +73,10 @@ def sort_columns(table: Table, wanted: Wanted, problems: Problems) -> Sorted:
         exactly = [column for column in among if column.heading == text.strip()]
         if not (found := exactly or [column for column in among if _is_named(column, text)]):
             problems.add(Place(option), unknown("column", text, table.headings))
-        return [column._replace(unit=Column.headed(text).unit or column.unit) for column in found]
+        unit = Column.headed(text).unit
+        return [
+            column._replace(unit=unit, unknown="") if unit and text != column.heading else column for column in found
+        ]
 
     every = columns_of(table)
     demands = [column for text in wanted.demands for column in named("--demand", text, every)]

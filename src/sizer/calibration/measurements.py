@@ -9,7 +9,8 @@ from sizer import limits
 from sizer.calibration.columns import Wanted, sort_columns
 from sizer.errors import Place
 from sizer.quantity.units import BANDWIDTH, PLAIN, RATE, SIZE, Dimension, read_unit
-from sizer.reading.cells import CellReader, Column, Floats, Mask, plain_unit
+from sizer.reading.cells import CellReader, Floats, Mask
+from sizer.reading.columns import Column, plain_unit
 from sizer.reading.tables import headings_found, read_table
 from sizer.reading.validation import Problems
 
@@ -84,7 +85,8 @@ def read_measurements(path: str, wanted: Wanted, vcpu: int | None) -> Measuremen
     problems.raise_any()
     assert columns.cpu is not None
 
-    reader = CellReader(table, filter(None, [*columns.demands, columns.cpu, columns.size, columns.memory]), problems)
+    used = filter(None, [*columns.demands, columns.cpu, columns.size, columns.memory])
+    reader = CellReader(table, used, problems, advice="put a unit or a scale there, such as (/s) or (thousands)")
     remarks = [f"left out: {column}" for column in columns.left_out]
     remarks += [f"left out: row {line} (it is labelled as a total)" for line in table.totals]
     demands = [_demand(reader, column, remarks) for column in columns.demands]
@@ -107,7 +109,7 @@ def _busy(reader: CellReader, column: Column, sizes: Floats) -> Floats:
     cells = reader.table.columns[column.position]
     has_percent_signs = any("%" in cell for cell in cells)
     if column.unit != "%" and not has_percent_signs:
-        if not column.unit and not any(cell.rstrip().endswith("m") for cell in cells):
+        if not (column.unit or column.unknown) and not any(cell.rstrip().endswith("m") for cell in cells):
             reader.fault(None, column, f"it has no unit; pass --cpu '{column.name} (vCPU)', or '(m)' or '(%)'")
             return sizes
         busy = reader.vcpu(column, column.unit)
@@ -130,7 +132,7 @@ def _demand(reader: CellReader, column: Column, remarks: list[str]) -> Demand:
         unit = "/s"
         remarks.append(f"assumed: {column.name} is for one second")
     try:
-        if not (unit or column.unit):
+        if not (unit or column.unit or column.unknown):
             raise ValueError("it has no unit")
         dimension = read_unit(unit).dimension
         if dimension not in KINDS or "%" in unit:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
-from sizer.errors import unknown
+from sizer.errors import quoted, unknown
 from sizer.reading.tables import Table, column_key
 from sizer.reading.validation import Problems
 
@@ -19,7 +19,7 @@ _FORMS: dict[Field, Sequence[str]] = {
     "memory": ["memory(?P<unit>mib)", "(instance)?(memory|ram)(size)?(in)?(?P<unit>[mg]i?b)?"],
     "link": ["baseline(?P<unit>mbps)", "(baseline|network)*(bandwidth)?(in)?(?P<unit>[mg](bps|bs|bits))"],
     "arch": ["arch", "(cpu|supported)?architectures?"],
-    "price": ["price", "monthlyprice|price(per|a)month"],
+    "price": ["price", "monthlyprice|price(usd|eur|gbp)?((per|a)?month(ly)?)?"],
     "burstable": ["burstable"],
     "previous_generation": ["previousgeneration"],
     "accelerated": ["accelerated"],
@@ -50,6 +50,12 @@ def _match(headings: Sequence[str]) -> dict[Field, Column]:
     return found
 
 
+def _unknown_brackets(heading: str, found: dict[Field, Column]) -> str | None:
+    """The brackets that keep a heading, such as `price (hourly)`, from being a field that no other column gives."""
+    brackets = re.search(r"[(\[].*[)\]]", heading)
+    return brackets[0] if brackets and _match([heading.replace(brackets[0], "")]).keys() - found.keys() else None
+
+
 def read_headings(table: Table) -> tuple[dict[Field, Column], list[str]]:
     """The column of each field, and the headings of those that aren't used."""
     problems = Problems()
@@ -60,6 +66,9 @@ def read_headings(table: Table) -> tuple[dict[Field, Column], list[str]]:
     for position, key in enumerate(keys):
         if position not in used and key in {keys[index] for index in used}:
             problems.add(table.place(None, position), f"the column {key} is repeated; keep one")
+        elif position not in used and (bracketed := _unknown_brackets(table.headings[position], columns)):
+            message = f"sizer doesn't understand {quoted(bracketed)} in this heading; convert the column, or delete it"
+            problems.add(table.place(None, position), message)
         elif position not in used and (meant := get_close_matches(key, lacking, n=1, cutoff=0.75)):
             # A misspelt column would lose its prices or its bandwidth, with only a note to show for it.
             problems.add(table.place(None, position), unknown("column", key, meant, listed=0))

@@ -10,13 +10,15 @@ from sizer.errors import quoted
 from sizer.model.machine import Catalogue, Machine
 from sizer.quantity import parse
 from sizer.quantity.units import MBPS, MIB, Number, exact
-from sizer.reading.tables import Table, cell_number, column_key, read_table
+from sizer.reading.tables import GAPS, Table, cell_number, column_key, read_table
 from sizer.reading.validation import Problems
 
 T = TypeVar("T")
 
 _ARCHITECTURES = {"x86_64": "amd64", "x86-64": "amd64", "x64": "amd64", "aarch64": "arm64"}
 _CURRENCY = re.compile(r"^\s*[$€£¥]\s*|\s*[$€£¥]\s*$")
+# Azure lists a constrained size with all its cores, though only those after the hyphen are on: E8-2s has 2.
+_CONSTRAINED = re.compile(r"Standard_[A-Z]+[0-9]+-([1-9][0-9]{0,3})", re.IGNORECASE)
 _VCPU_UNIT = re.compile(r"(v?cpus?|cores?)?( for .* burst)?", re.IGNORECASE)
 
 
@@ -46,7 +48,7 @@ def read_machine_list(path: str) -> MachineList:
     for row, name in enumerate(names):
         machine = Machine(
             name=name or "",
-            vcpu=vcpus[row] or 0,
+            vcpu=_usable_vcpu(name or "", vcpus[row] or 0),
             memory=memories[row] or 0,
             link=links[row],
             architectures=architectures[row] or (),
@@ -61,6 +63,11 @@ def read_machine_list(path: str) -> MachineList:
             problems.add(place, f"{quoted(name)} is repeated, with other values; keep one row")
     problems.raise_any()
     return MachineList(machines, unused)
+
+
+def _usable_vcpu(name: str, listed: Number) -> Number:
+    constrained = _CONSTRAINED.match(name)
+    return min(listed, int(constrained[1])) if constrained else listed
 
 
 def _architecture(cell: str) -> tuple[str, ...]:
@@ -85,9 +92,9 @@ class _Cells:
             return [None] * len(self.table.lines)
         position = self.columns[field].position
         cells = [cell.strip() for cell in self.table.columns[position]]
-        values: dict[str, T | None] = {} if field in REQUIRED else {"": None}
+        values: dict[str, T | None] = {}
         for row, cell in enumerate(cells):
-            if cell not in values:
+            if cell not in values and (field in REQUIRED or cell.lower() not in GAPS):
                 try:
                     values[cell] = read(cell)
                 except ValueError as error:

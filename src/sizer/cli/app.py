@@ -12,6 +12,7 @@ from sizer import __version__, limits
 from sizer.cli import authoring, observing, sizing
 from sizer.cli.output import say
 from sizer.errors import InputError, NoFitError
+from sizer.reading.files import remembering_inputs
 
 BAD_INPUT, NO_FIT, FAULT, INTERRUPTED, CLOSED_PIPE = 2, 3, 70, 130, 141
 
@@ -55,7 +56,7 @@ class _App(click.Group):
             return super().make_context(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _exit_codes():
+        with _exit_codes(), remembering_inputs():
             return super().invoke(ctx)
 
 

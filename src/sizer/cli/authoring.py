@@ -7,7 +7,7 @@ import click
 
 from sizer.cli import options
 from sizer.cli.formats import needing
-from sizer.cli.output import protect, say, write
+from sizer.cli.output import say, write
 from sizer.cli.progress import showing_status
 
 if TYPE_CHECKING:
@@ -150,9 +150,8 @@ def calibrate(
     Example:
       sizer calibrate load-test.csv --name my-api -o my-api.yaml
     """
-    protect([csv], output)
     with showing_status("fitting"):
-        with needing("calibrate"):
+        with needing("observe"):
             from sizer.calibration import columns, fitting, measurements, writing
 
         about = writing.About.given(csv, name=name, memory=memory, tested_on=tested_on, year=year)

@@ -49,7 +49,7 @@ profiles = click.option(
 overrides = click.option(
     "--set", "overrides", multiple=True, metavar="PATH=VALUE", callback=_pairs, help="Change one value of the workload."
 )
-strict = click.option("--strict", is_flag=True, help="Exit 1 on a warning that the workload doesn't accept.")
+strict = click.option("--strict", is_flag=True, help="Exit 1 on any warning that the workload doesn't accept.")
 at = click.option(
     "--at", type=click.IntRange(0, 12 * limits.YEARS), metavar="MONTH", help="Use this month's load; now is 0."
 )

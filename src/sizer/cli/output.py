@@ -1,6 +1,5 @@
 """Results to stdout or a file, and messages to stderr."""
 
-import os
 import re
 import sys
 from collections.abc import Iterable
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from sizer.errors import bad_input
 from sizer.formats.ascii import shows_unicode, to_ascii
+from sizer.reading import files
 
 if TYPE_CHECKING:
     from sizer.results.plan import Remarked
@@ -17,12 +17,15 @@ if TYPE_CHECKING:
 # A CI runner obeys a line that starts with two colons. The ratio sign looks the same, and is as wide.
 _COMMAND = re.compile(r"^([ \t]*):(?=:)", re.MULTILINE)
 _NO_COMMAND = "\\1\u2236"
+# It obeys `##[` anywhere in a line too. The sharp sign stands in, except where a format has escaped it.
+_OLD_COMMAND, _NO_OLD_COMMAND = "##[", "#\u266f["
 
 
 def say(*lines: str) -> None:
     from sizer.quantity.display import printable
 
     text = _COMMAND.sub(_NO_COMMAND, "".join(f"{printable(line)}\n" for line in lines))
+    text = text.replace(_OLD_COMMAND, _NO_OLD_COMMAND)
     with suppress(OSError, AttributeError):
         sys.stderr.write(text if shows_unicode(sys.stderr) else to_ascii(text))
         sys.stderr.flush()
@@ -32,10 +35,11 @@ def write(text: str, path: str | None, *, has_commands: bool = False) -> None:
     """Files and pipes get UTF-8 whatever the locale, so that the same input gives the same bytes."""
     if not has_commands and "::" in text:
         text = _COMMAND.sub(_NO_COMMAND, text)
+    text = text.replace(_OLD_COMMAND, _NO_OLD_COMMAND)
     if path is not None and path != "-":
-        from sizer.reading.files import write_atomically
-
-        write_atomically(path, text.encode())
+        if files.was_read(path):
+            raise bad_input(path, "-o would overwrite an input; name another file")
+        files.write_atomically(path, text.encode())
         return
     if not sys.stdout:
         raise BrokenPipeError
@@ -46,14 +50,6 @@ def write(text: str, path: str | None, *, has_commands: bool = False) -> None:
     while rest:
         rest = rest[sys.stdout.buffer.write(rest) :]
     sys.stdout.buffer.flush()
-
-
-def protect(inputs: Iterable[str | None], path: str | None) -> None:
-    """Refuse to write over an input."""
-    for input in inputs:
-        with suppress(OSError, ValueError):
-            if path and input and os.path.isfile(path) and os.path.samefile(input, path):  # noqa: PTH113, PTH121
-                raise bad_input(path, "-o would overwrite an input; name another file")
 
 
 def repeat_warnings(services: Iterable[tuple[str, "Remarked"]], format: str, path: str | None) -> None:

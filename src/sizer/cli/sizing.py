@@ -9,7 +9,7 @@ import click
 from sizer import limits
 from sizer.cli import options
 from sizer.cli.formats import FORMATS, load_format
-from sizer.cli.output import protect, repeat_warnings, say, write
+from sizer.cli.output import repeat_warnings, say, write
 from sizer.cli.progress import showing_progress
 from sizer.errors import ProblemList, bad_input
 from sizer.progress import Track, untracked
@@ -34,10 +34,9 @@ def _load(paths: Iterable[str], overrides: dict[str, str], folders: Names, *, tr
     return workloads
 
 
-def _check_paths(inputs: tuple[str | None, ...], output: str | None) -> None:
+def _require_one_stdin(*inputs: str) -> None:
     if inputs.count("-") > 1:
         raise click.UsageError("only one file can be read from stdin")
-    protect(inputs, output)
 
 
 @click.command()
@@ -68,7 +67,6 @@ def plan(
     if explain and not FORMATS[format].explains:
         explaining = ", ".join(name for name, row in FORMATS.items() if row.explains)
         raise click.UsageError(f"{format} has no place for --explain; use one of: {explaining}")
-    _check_paths((workload,), output)
     with showing_progress() as track:
         [loaded] = _load([workload], overrides, folders, track=track)
         writer = load_format(format, output, track, is_verbose=verbose)
@@ -119,7 +117,7 @@ def check(
     """
     from sizer.operations.check import check
 
-    _check_paths((*workloads, *against), output)
+    _require_one_stdin(*workloads, *against)
     with showing_progress() as track:
         loaded = _load(dict.fromkeys(workloads), overrides, folders, track=track)
         result = check(
@@ -144,10 +142,19 @@ def check(
 @click.argument("old", type=options.FILE)
 @click.argument("new", type=options.FILE)
 @click.option("--max-increase", metavar="SHARE", help="Exit 1 if total vCPU or memory grows by more, such as 25%.")
+@click.option("--max-decrease", metavar="SHARE", help="Exit 1 if total vCPU or memory falls by more, such as 20%.")
 @options.formats("diff")
 @options.output
 @options.profiles
-def diff(old: str, new: str, max_increase: str | None, format: str, output: str | None, folders: Names) -> None:
+def diff(
+    old: str,
+    new: str,
+    max_increase: str | None,
+    max_decrease: str | None,
+    format: str,
+    output: str | None,
+    folders: Names,
+) -> None:
     """Show what a change of workload does to the fleet.
 
     \b
@@ -156,10 +163,10 @@ def diff(old: str, new: str, max_increase: str | None, format: str, output: str 
     """
     from sizer.operations.diff import diff
 
-    _check_paths((old, new), output)
+    _require_one_stdin(old, new)
     with showing_progress() as track:
         before, after = _load([old, new], {}, folders, track=track)
-        result = diff(before, after, max_increase=max_increase, track=track)
+        result = diff(before, after, max_increase=max_increase, max_decrease=max_decrease, track=track)
         text = load_format(format, output, track).diff(result)
     write(text, output)
     repeat_warnings(result.services.items(), format, output)
@@ -190,7 +197,7 @@ def forecast(
     """
     from sizer.operations.forecast import forecast
 
-    _check_paths((workload, *against), output)
+    _require_one_stdin(workload, *against)
     with showing_progress() as track:
         [loaded] = _load([workload], overrides, folders, track=track)
         writer = load_format(format, output, track)

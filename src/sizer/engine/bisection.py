@@ -38,7 +38,7 @@ def first_true_near(test: Callable[[int], bool], guess: int, most: int) -> int |
 def months_of_change(state: Callable[[int], object], last: int) -> Iterator[int]:
     """Month 0, and each later one whose state differs from the month's before.
 
-    Every year's end is looked at. Between two months of one year that are alike, nothing is taken to change.
+    Between two months of one year that are alike, nothing is taken to change. So this is for a need that only grows.
     """
     state = cache(state)
 

@@ -8,7 +8,7 @@ from sizer.errors import bad_input, unknown
 from sizer.formula.scope import Value
 from sizer.model.failure import Placement
 from sizer.model.history import Moment
-from sizer.model.policy import Policy
+from sizer.model.policy import Policy, Survive
 from sizer.model.proposal import Proposal
 from sizer.model.terms import Draw
 from sizer.model.workload import Conditions, Scenario, Service, Workload
@@ -41,6 +41,11 @@ class Case(NamedTuple):
             policy=self.policy._replace(ha=proposal.ha) if proposal.ha else self.policy,
             placement=proposal.placement,
         )
+
+    def in_rollout(self) -> "Case":
+        """Headroom exists for such a time, and no failure is planned for during it."""
+        policy = self.policy._replace(max_utilization=1, survive=Survive.NONE, reconnect_within=None)
+        return self._replace(policy=policy, placement=None)
 
 
 class Cases:

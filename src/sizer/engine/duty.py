@@ -1,6 +1,7 @@
 """A role's duty: every case that its one fleet must hold."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple, cast
 
 from sizer.engine.batches import Batches
@@ -14,6 +15,7 @@ from sizer.model.fleet import Fleet, Shape
 from sizer.model.growth import step_at
 from sizer.model.inputs import Input
 from sizer.model.machine import Machine
+from sizer.model.policy import Survive
 from sizer.model.proposal import Proposal
 from sizer.model.role import Mode, Role
 from sizer.model.terms import Draw
@@ -31,6 +33,13 @@ class Outlook(NamedTuple):
     month: int
     proposal: Proposal | None = None
     draw: Draw | None = None  # the one draw to look at, where the service has ranges
+    is_rollout: bool = False
+
+    @property
+    def only_grows(self) -> bool:
+        """Whether a later month is sure to need no less. In some draws of a range of growth, the load falls."""
+        growths = (scenario.conditions[self.service.name].growth for scenario in self.cases.scenarios)
+        return self.role.only_grows and not any(growth.range for growth in growths)
 
     def at(self, month: int) -> "Outlook":
         return self._replace(month=month)
@@ -73,7 +82,10 @@ class Outlook(NamedTuple):
 
     def _role_case(self, situation: Situation, times: Number, draw: Draw | None) -> RoleCase | None:
         case = self.cases.of(self.service, situation, self.month, times=times, draw=draw)
-        return RoleCase.if_needed(self.role, case.as_deployed(self.proposal) if self.proposal else case)
+        case = case.as_deployed(self.proposal) if self.proposal else case
+        if self.is_rollout and case.policy.survive is Survive.NONE:
+            return None
+        return RoleCase.if_needed(self.role, case.in_rollout() if self.is_rollout else case)
 
 
 class Duty:
@@ -93,7 +105,7 @@ class Duty:
         self.service = outlook.service
         self.role = outlook.role
         self.role_cases = role_cases
-        # No scenario changes the zones, `ha`, the modes of scale-out or what is optimized, so the first speaks for all.
+        # No scenario changes the zones, `ha` or what is optimized, so the first speaks for all.
         self.first = role_cases[0]
         self.layout = self.first.on_any_node.failure
         self.optimize = self.first.case.policy.optimize
@@ -143,9 +155,10 @@ class Duty:
         return slowest if all(isinstance(default, Number) and slowest < default for default in defaults) else None
 
     def mode(self, nodes: int) -> Mode | None:
-        """How a fleet of this many nodes scales out."""
+        """How a fleet of this many nodes scales out, in a way that every case allows."""
         active = self.layout.active(nodes)
-        return next((mode for mode, most_nodes in self.first.modes if active <= most_nodes), None)
+        allowed = [[mode for mode, most_nodes in case.modes if active <= most_nodes] for case in self.role_cases]
+        return next((mode for mode in allowed[0] if all(mode in modes for modes in allowed)), None)
 
     def is_measured(self, vcpu: Number) -> bool:
         """Whether the figures cover a node of this size. They cover any size where capacity doesn't depend on it."""
@@ -169,11 +182,13 @@ class Duty:
         ]
 
 
-def duties(cases: Cases, service: Service) -> list[Duty]:
-    """The duty of each role that the service's demand reaches."""
-    month = cases.month_of(service)
-    outlooks = (Outlook(cases, service, role, month) for role in service.profile.roles.values())
-    found = [duty for outlook in outlooks if (duty := outlook.duty())]
+def duties(cases: Cases, service: Service, *, or_earlier: bool = False) -> list[Duty]:
+    """The duty of each role that the service's demand reaches. `or_earlier` looks back for one that it did reach."""
+    found: list[Duty] = []
+    for role in service.profile.roles.values():
+        outlook = Outlook(cases, service, role, cases.month_of(service))
+        months = range(outlook.month, -1, -1) if or_earlier and not outlook.only_grows else [outlook.month]
+        found += islice(filter(None, (outlook.at(month).duty() for month in months)), 1)
     if not found and cases.scenario is None:
         raise bad_input(service.place, f"no demand of {service.name} sizes any node; give another of its inputs")
     return found

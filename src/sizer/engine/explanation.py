@@ -98,6 +98,8 @@ def _under(formulas: Iterable[Formula | None]) -> dict[Definition, None]:
 
 def _other_rules(role: Role, moments: list[Requirements], fleet: Fleet, lead: usage.Binding) -> Iterator[str]:
     busiest = usage.busiest(moments, fleet)
+    if (reconnects := lead.requirements.reconnects) and RECONNECT not in busiest:
+        busiest[RECONNECT] = reconnects, lead.requirements
     for name in (*(rule.name for rule in role.rules), RECONNECT):
         if name in busiest and name != lead.rule:
             need, requirements = busiest[name]

@@ -15,6 +15,11 @@ def history_notes(service: Service, history: History) -> Iterator[Remark]:
         seen = f"the weekly peaks of {trend.rule} changed by {trend.yearly_rate:+,.0%} a year"
         rest = "the plan adds a margin for chance, but can't foresee a launch or a season that the history lacks"
         yield Remark("observed-growth", f"{seen}; {rest}")
+    for role, peak in history.peak_cpu.items():
+        whose = f"{role}: " if len(service.profile.roles) > 1 else ""
+        yield Remark(
+            "measured-cpu", f"{whose}the plan allows for the {display.digits(peak.vcpu, 3)} vCPU that were seen in use"
+        )
     for role, cost in history.costs.items():
         whose = f"{role}: " if len(service.profile.roles) > 1 else ""
         spent = f"these machines spend {display.digits(cost.factor, 3)} × the CPU that the profile says"

@@ -27,10 +27,19 @@ def describe_no_fit(duty: Duty, found: Search) -> list[str]:
     if found.unpriced:
         reasons.append(f"{describe_fleet(found.unpriced[0])} would fit, but has no price; add it to `prices`")
     elif not found.rejected:
-        runs_on = " or ".join(service.profile.architectures) or "any architecture"
-        reasons.append(f"no allowed machine matches the pins and runs this product ({runs_on}); allow others")
+        reasons.append(_why_no_machine(duty))
     reasons += [f"{remedy}." for remedy in remedies(duty)]
     return [f"{service.place}: no fleet fits {service.name}.{duty.role.name}", *(f"  {line}" for line in reasons)]
+
+
+def _why_no_machine(duty: Duty) -> str:
+    pin, supported = duty.service.pin(duty.role.name), duty.service.profile.architectures
+    if skipped := [machine for machine in duty.service.machines[duty.role.name].allowed if pin.allows(machine)]:
+        names = display.listed([machine.name for machine in skipped], 3)
+        architectures = " or ".join(sorted({name for machine in skipped for name in machine.architectures}))
+        cause = f"the architecture of {names} is {architectures}, and the product runs on {' or '.join(supported)}"
+        return f"{cause}; allow other machines"
+    return "no allowed machine has the pinned size; allow others, or change the pin"
 
 
 def remedies(duty: Duty) -> Iterator[str]:

@@ -2,26 +2,33 @@
 
 from collections.abc import Iterable, Iterator
 
+from sizer.engine.cases import Cases
 from sizer.engine.duty import Duty
 from sizer.engine.history_notes import history_notes
 from sizer.engine.reconnects import clients_left_out
 from sizer.engine.requirements import Requirements
+from sizer.engine.sampling import likeliest_first
 from sizer.formula.parser import applies
 from sizer.formula.scope import Caveat, Level, Scope
 from sizer.model.figures import Figure
 from sizer.model.fleet import Fleet
 from sizer.model.inputs import Input
 from sizer.model.machine import Machines
+from sizer.model.proposal import ServiceProposal
 from sizer.model.role import RemarkRule
 from sizer.model.workload import BASE, Service
-from sizer.quantity import display
-from sizer.results.plan import Remark
+from sizer.quantity import display, times
+from sizer.results.plan import FAILING_WARNINGS, Remark
 
 _COMMON_ARCHITECTURES = {"amd64", "arm64"}
 
 
 def fleet_warnings(duty: Duty, requirements: Requirements, fleet: Fleet, scope: Scope) -> list[Caveat]:
     """What is doubtful about one case on this fleet. `scope` knows the fleet."""
+    return [*_doubts(duty, requirements, fleet, scope), *_that_apply(duty.role.warnings, scope)]
+
+
+def _doubts(duty: Duty, requirements: Requirements, fleet: Fleet, scope: Scope) -> list[Caveat]:
     found = [*scope.caveats[Level.CASE], *scope.caveats[Level.NODE]]
     if not duty.is_measured(fleet.vcpu) and not any(caveat.code == "extrapolated" for caveat in found):
         least, most = min(duty.role.measured_vcpus), max(duty.role.measured_vcpus)
@@ -34,7 +41,31 @@ def fleet_warnings(duty: Duty, requirements: Requirements, fleet: Fleet, scope: 
     found += [caveat for need in requirements.needs for caveat in need.warnings()]
     if requirements.reconnects and requirements.reconnects.deadline:
         found += requirements.reconnects.doubts(fleet)
-    return [*found, *_that_apply(duty.role.warnings, scope)]
+    return found
+
+
+def _profiles_warnings(duty: Duty, fleet: Fleet) -> Iterator[tuple[Requirements, Caveat]]:
+    """With ranges, a warning counts unless the policy's confidence rules it out."""
+    if duty.batches is None:
+        for requirements in duty.on(fleet):
+            if requirements.failure.survivors(fleet.nodes):
+                for caveat in _that_apply(duty.role.warnings, requirements.fleet_scope(fleet)):
+                    yield requirements, caveat
+        return
+    for index, rule in enumerate(duty.role.warnings):
+
+        def is_raised(requirements: Requirements, rule: RemarkRule = rule) -> bool:
+            survivors = requirements.failure.survivors(fleet.nodes)
+            return bool(survivors) and applies(rule.when, requirements.fleet_scope(fleet))
+
+        answers = duty.batches.answers((fleet.vcpu, duty.link_of(fleet)), is_raised)
+        draws = {number for batch, answer in answers if answer for number in batch}
+        if len(draws) > (1 - duty.confidence) * len(duty.batches.draws):
+            for number in likeliest_first(duty.service, draws):
+                exact = duty.outlook.in_draw(number).duty()
+                if exact and (found := [one for one in _profiles_warnings(exact, fleet) if one[1].about == str(index)]):
+                    yield from found
+                    break
 
 
 def _that_apply(rules: Iterable[RemarkRule], scope: Scope) -> Iterator[Caveat]:
@@ -44,22 +75,19 @@ def _that_apply(rules: Iterable[RemarkRule], scope: Scope) -> Iterator[Caveat]:
 
 
 class Remarks:
-    """One service's warnings and notes. Those with the same role, code and `about` are said once.
+    """One service's warnings and notes. Those with the same role, code and `about` are said once."""
 
-    `scenario` is the one that is looked at alone, if one is.
-    """
-
-    def __init__(self, service: Service, scenario: str | None) -> None:
+    def __init__(self, cases: Cases, service: Service) -> None:
         self.service = service
-        self._warnings: dict[object, Remark] = {}
+        self._warnings: dict[tuple[str | None, str, str], Remark] = {}
         self._notes: dict[object, Remark] = {}
         self._taken_on_trust: set[Input | Figure] = set()
         for name, warnings in service.remarks.warnings.items():
-            if name is None or scenario in (None, name):
+            if name is None or cases.scenario in (None, name):
                 self.add(warnings, [])
         self.add([], service.remarks.notes)
-        if not service.base.policy.sets_headroom:
-            self.note(None, "no-headroom", "max_utilization isn't set, so nodes may run at 100% of their figures")
+        if ended := _period_ended(cases, service):
+            self.warn(None, "period-ended", ended)
         if service.needs_draws:
             taken = "ranges are taken as 90% sure and independent, and the profile's figures as exact"
             draw = f"the rest is from the draw at {display.percent(service.base.policy.confidence)}"
@@ -86,14 +114,32 @@ class Remarks:
         for note in notes:
             self.note(None, note.code, note.message)
 
+    def on_proposal(self, proposed: ServiceProposal) -> None:
+        for role, warning in proposed.warnings:
+            self.warn(role, warning.code, warning.message)
+        for role, note in proposed.notes:
+            self.note(role, note.code, note.message)
+
+    def failing(self, role: str) -> list[Remark]:
+        """The warnings that fail this role's check."""
+        return [
+            warning
+            for (whose, code, _), warning in self._warnings.items()
+            if whose in (None, role) and code in FAILING_WARNINGS and code not in self.service.accept
+        ]
+
     def _remark(self, role: str | None, code: str, message: str) -> Remark:
         return Remark(code, f"{role}: {message}" if role and len(self.service.profile.roles) > 1 else message)
 
+    def on_profiles_warnings(self, duty: Duty, fleet: Fleet) -> None:
+        """`duty` has every draw, since a warning may depend on a range that doesn't set the fleet's size."""
+        for requirements, caveat in _profiles_warnings(duty, fleet):
+            self.warn(duty.role.name, caveat.code, caveat.message + _where(requirements), about=caveat.about)
+
     def on_fleet(self, duty: Duty, requirements: Requirements, fleet: Fleet, scope: Scope) -> None:
         """Say all that one case has to say of this fleet. `scope` knows the fleet."""
-        role, case = duty.role.name, requirements.case
-        where = f" (in {case.name})" if case.name not in (None, BASE) else ""
-        for caveat in fleet_warnings(duty, requirements, fleet, scope):
+        role, where = duty.role.name, _where(requirements)
+        for caveat in _doubts(duty, requirements, fleet, scope):
             self.warn(role, caveat.code, caveat.message + where, about=caveat.about)
         self._on_machine(duty, fleet)
         if note := requirements.failure.note:
@@ -114,11 +160,12 @@ class Remarks:
         if not (reconnects := requirements.reconnects):
             return
         for message in clients_left_out(duty.role, requirements, fleet):
-            self.note(role, "clients-left-out", message)
+            if reconnects.deadline:
+                self.warn(role, "no-effect", f"reconnect_within can't judge all the clients: {message}")
+            else:
+                self.note(role, "clients-left-out", message)
         for scope in reconnects.scopes_used(fleet):
             self._on_values_used(scope)
-            message = "the time to reconnect is a lower bound; a large burst can take twice as long"
-            self.note(None, "reconnect-lower-bound", message)
         # With no deadline the time sizes nothing, so a doubt about it is no warning.
         for caveat in reconnects.doubts(fleet):
             if (role, caveat.code, caveat.about) not in self._warnings:
@@ -153,6 +200,22 @@ class Remarks:
     @property
     def notes(self) -> list[Remark]:
         return [*self._notes.values(), *_assumptions(self._taken_on_trust)]
+
+
+def _where(requirements: Requirements) -> str:
+    return f" (in {requirements.case.name})" if requirements.case.name not in (None, BASE) else ""
+
+
+def _period_ended(cases: Cases, service: Service) -> str | None:
+    """The load has gone on growing since the last month that was sized."""
+    growth, start = service.base.growth, cases.workload.start_of(service)
+    if not start or (growth.is_flat and not growth.years):
+        return None
+    end = times.month_after(start, max(12 * growth.years, cases.month_of(service)))
+    if end >= times.iso(times.now())[:7]:
+        return None
+    advice = "run `sizer observe` again" if service.history else "give today's load, and move `start` to this month"
+    return f"the growth period ended in {times.month_name(end)}; {advice}"
 
 
 def _skipped_architectures(machines: Machines, supported: tuple[str, ...]) -> Iterator[Remark]:

@@ -42,6 +42,7 @@ class Requirements(NamedTuple):
             "node.disk": fleet.disk or 0,
             "fleet.nodes": fleet.nodes,
             "fleet.survivors": self.failure.survivors(fleet.nodes),
+            "fleet.max_utilization": self.case.policy.max_utilization,
             "fleet.standby": self.failure.ha == "active-standby",
         }
         return self.scope.knowing({**facts, NODES_FOR: nodes_for}, Level.FLEET)

@@ -71,8 +71,7 @@ def _machine_shapes(duty: Duty, machines: Machines, pin: Pin) -> list[list[Shape
     links_matter = any(machine.link for machine in machines.allowed) and bool(duty.links_left_to_machine())
     by_doubt: dict[tuple[bool, ...], list[Shape]] = {}
     for machine in machines.allowed:
-        meets_pin = pin.vcpu in (None, machine.vcpu) and pin.memory in (None, machine.memory)
-        if meets_pin and machine.runs(duty.service.profile.architectures):
+        if pin.allows(machine) and machine.runs(duty.service.profile.architectures):
             doubts = (
                 machine.is_burstable or machine.is_niche,
                 links_matter and not machine.link,

@@ -32,7 +32,9 @@ def solve(duty: Duty, shape: Shape, nodes: int | None = None) -> Fleet:
 
 def planned_memory(duty: Duty) -> Number:
     formula, step = duty.role.planned_memory, duty.role.shapes.memory_step
-    return divide_up(formula.number(duty.first.on_any_node.scope), step) * step if formula else 0
+    if formula is None:
+        return 0
+    return divide_up(max(formula.number(case.on_any_node.scope) for case in duty.role_cases), step) * step
 
 
 def least_nodes(duty: Duty, shape: Shape, memory: Number | None) -> int:

@@ -5,11 +5,13 @@ from itertools import compress
 from typing import NamedTuple, cast
 
 from sizer.engine.batches import Batches
+from sizer.engine.bisection import first_true
 from sizer.engine.duty import Duty
 from sizer.engine.requirements import Requirements
 from sizer.engine.rules.need import NEVER, Bound, Need, Pressure, Resource
 from sizer.engine.sampling import likeliest_first
 from sizer.model.fleet import Fleet
+from sizer.model.proposal import Proposal
 from sizer.quantity import display
 from sizer.quantity.draws import Draws
 from sizer.quantity.units import Number
@@ -92,8 +94,27 @@ def shortfalls(duty: Duty, fleet: Fleet) -> list[Shortfall]:
     if duty.service.history:
         missed = _at_worst_moments(missed)
     if bound_missed := _wrong_architecture(duty, fleet):
-        missed.append(Shortfall(requirements.case.name, bound_missed, has=0))
+        missed.append(Shortfall(None, bound_missed, has=0))
+    if duty.role.modes and len(duty.role_cases) > 1 and not missed and not duty.mode(fleet.nodes):
+        fewer = first_true(lambda nodes: not duty.mode(nodes), 0, fleet.nodes) - 1
+        bound = Bound("scale_out", "nodes", fewer, "the scale-out that suits every scenario allows", is_most=True)
+        missed.append(Shortfall(None, bound, has=fleet.nodes))
     return missed
+
+
+def falls_short_in_rollout(duty: Duty, proposal: Proposal) -> bool:
+    """Whether the nodes that a rollout leaves can't carry the load, even at 100% utilization."""
+    assert proposal.rollout is not None
+    left = proposal.fleet._replace(nodes=proposal.rollout.nodes_left)
+    if all(left.nodes >= case.failure.survivors(proposal.fleet.nodes) for case in duty.on(left)):
+        return False  # the failure is no better, and is judged already
+    if (in_rollout := duty.outlook._replace(is_rollout=True).duty()) is None:
+        return False
+    carrying: Resources = ("survivors", "memory")
+    if in_rollout.batches:
+        return not is_sure_enough(in_rollout, left, carrying)
+    missed = shortfalls(in_rollout, left)
+    return any(bound.resource in carrying and not bound.is_most for bound in (one.bound for one in missed))
 
 
 def _at_worst_moments(missed: list[Shortfall]) -> list[Shortfall]:

@@ -1,6 +1,6 @@
 """What one rule makes of a load, apart from any fleet: at one moment, or at every moment of a history."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import cast
 
 from sizer.engine.batches import split_as_needed
@@ -18,24 +18,29 @@ from sizer.quantity.units import GIB, Number
 Inputs = Mapping[str, Value]
 
 
-def weight(role: Role, rule: Rule, node: Shape, inputs: Inputs) -> Number:
+def weight(role: Role, rule: Rule, node: Shape, inputs: Inputs, key: str | None = None) -> Number:
     """The part of the rule that follows the load, in its own unit. It is zero where the rule doesn't apply."""
     facts = {"node.vcpu": node.vcpu, "node.memory": node.memory or GIB, LINK: node.machine and node.machine.link}
     scope = Scope(inputs, facts, Level.MEMORY)
-    formula = rule.formulas.get(KINDS[rule.kind].LOAD_KEY)
+    formula = rule.formulas.get(key or KINDS[rule.kind].LOAD_KEY)
     if formula is None or not applies(role.when, scope) or not rules_that_apply([rule], scope):
         return 0
     return formula.number(scope)
 
 
 def weights(
-    role: Role, rule: Rule, node: Shape, *, fixed: Inputs, series: Mapping[str, Sequence[float]]
+    role: Role,
+    rule: Rule,
+    node: Shape,
+    *,
+    series: Mapping[str, Sequence[float]],
+    inputs_at: Callable[[Mapping[str, Number]], Inputs],
 ) -> list[float]:
     """The weight at each row of the series. Rows are judged together, as draws are."""
 
     def weigh(rows: Batch) -> Number:
         varying = {name: cast(Number, Draws([values[row] for row in rows])) for name, values in series.items()}
-        return weight(role, rule, node, {**fixed, **varying})
+        return weight(role, rule, node, inputs_at(varying))
 
     found = [0.0] * len(next(iter(series.values())))
     for rows, amount in split_as_needed(range(len(found)), weigh):

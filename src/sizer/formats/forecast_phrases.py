@@ -88,7 +88,9 @@ def _change(before: Step, after: Step, *, in_full: bool = False) -> str:
     fleet = phrases.judged(after) if isinstance(after, Upgrade) else phrases.fleet(after, with_mode=False)
     needs_mode = after.scale_out != before.scale_out and after.nodes > 1
     mode = f", with {after.scale_out_label} scale-out" if needs_mode and after.scale_out else ""
-    if added is None or added <= 0:
+    if not after.nodes:
+        return "remove it, since no demand needs it"
+    if added is None or added <= 0 or phrases.shape(after) != phrases.shape(before):
         return f"change to {fleet}{mode}"
     is_laid_out_anew = getattr(before, "zones", None) != getattr(after, "zones", None)
     total = fleet if in_full or is_laid_out_anew else f"{after.nodes:,}"

@@ -7,11 +7,12 @@ from sizer.formats import phrases
 from sizer.formats.format import Format
 from sizer.quantity.display import printable
 from sizer.results.check import Check, Location
+from sizer.results.plan import FAILING_WARNINGS
 
 
 class GithubFormat(Format):
     def check(self, result: Check) -> str:
-        """One annotation for each failing role, since a step shows only ten."""
+        """One annotation for each failing role, before any other, since a step shows only ten."""
         lines = []
         for _, name, service in phrases.checked_services(result):
             for role, verdict in service.roles.items():
@@ -37,10 +38,13 @@ class GithubFormat(Format):
                     _annotation("error", service.location, title=f"{name}: old history", message=service.outdated)
                 )
             for warning in service.unaccepted:
+                if warning.code in FAILING_WARNINGS:
+                    continue  # it is among its role's failures
                 level = "error" if result.strict else "warning"
                 lines.append(
                     _annotation(level, service.location, title=f"{name}: {warning.code}", message=warning.message)
                 )
+        lines.sort(key=lambda line: (not line.startswith("::error"), "doesn't hold::" not in line))
         return "\n".join([*lines, phrases.check_summary(result)]) + "\n"
 
 

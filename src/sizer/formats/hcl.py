@@ -29,7 +29,7 @@ def _value(value: object, indent: str) -> str:
 
 def _string(text: str) -> str:
     escaped = "".join(_ESCAPES.get(char) or (char if char.isprintable() else _code(char)) for char in text)
-    return '"' + re.sub(r"[$%]+\{", _no_template, escaped) + '"'
+    return '"' + re.sub(r"[$%]+\{", _no_template, escaped).replace("##[", "##" + _code("[")) + '"'
 
 
 def _no_template(opening: re.Match[str]) -> str:

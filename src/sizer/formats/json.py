@@ -6,8 +6,9 @@ from pydantic_core import to_json
 
 from sizer.formats.format import Format
 
-# Escaped, so that no terminal or code page can misread them. Emoji stay, since YAML readers refuse surrogates.
-_ESCAPED = re.compile("[\x7f-\uffff]")
+# Escaped, so that no terminal or code page can misread them, and no CI runner obey `##[`.
+# Emoji stay, since YAML readers refuse surrogates.
+_ESCAPED = re.compile(r"[\x7f-\uffff]|(?<=##)\[")
 
 
 def dumps(value: object) -> str:

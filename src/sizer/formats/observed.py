@@ -48,7 +48,11 @@ def _sparkline(shares: list[float], width: int) -> str:
 
 
 def _findings(seen: Seen) -> Iterator[tuple[str, str]]:
-    trend = f"it takes {LEAST_DAYS} days of load" if seen.yearly_trend is None else f"{_trend(seen)}, by weekly peaks"
+    trend = (
+        f"unknown, with under {LEAST_DAYS} days of load"
+        if seen.yearly_trend is None
+        else f"{_trend(seen)}, by weekly peaks"
+    )
     yield "trend", trend
     for role, factor in seen.cpu_factors.items():
         yield "cpu", f"{role} spends {display.digits(factor, 3)} × what the profile says; plans are corrected"

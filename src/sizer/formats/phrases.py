@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sizer.quantity import display, times
 from sizer.quantity.units import DURATION, GIB, MIB
 from sizer.results.plan import (
+    FAILING_WARNINGS,
     Cause,
     Constraint,
     FleetSize,
@@ -283,11 +284,6 @@ def assumed(verdict: Verdict) -> list[str]:
     return [f"assumed: {remark(assumption)}" for assumption in verdict.assumed]
 
 
-def _messages(service: Remarked) -> list[str]:
-    """Leaves out the note on a disk that isn't judged, since the verdict lists that as assumed."""
-    return [note.message for note in service.notes if note.code != "disk-unchecked"]
-
-
 class Notes:
     """A note that several services have is said once, for the whole workload."""
 
@@ -295,7 +291,7 @@ class Notes:
         listed = list(services)
         self._whose: dict[str, list[str]] = {}
         for name, service in listed:
-            for message in dict.fromkeys(_messages(service)):
+            for message in dict.fromkeys(note.message for note in service.notes):
                 self._whose.setdefault(message, []).append(name)
         self.shared = [
             message if len(names) == len(listed) else f"for {display.listed(names)}: {message}"
@@ -304,7 +300,11 @@ class Notes:
         ]
 
     def own(self, service: Remarked) -> list[str]:
-        return [message for message in dict.fromkeys(_messages(service)) if len(self._whose[message]) == 1]
+        return [
+            message
+            for message in dict.fromkeys(note.message for note in service.notes)
+            if len(self._whose[message]) == 1
+        ]
 
 
 def reconnect_change(role: RoleDiff) -> str:
@@ -323,7 +323,13 @@ def change(verdict: Verdict) -> str:
 
 
 def why_it_fails(verdict: Verdict) -> list[str]:
-    return [] if verdict.ok else [*map(failure, verdict.failures), change(verdict)]
+    lines = [*map(failure, verdict.failures)]
+    codes = list(dict.fromkeys(found.constraint for found in verdict.failures))
+    if any(code not in FAILING_WARNINGS for code in codes):
+        lines.append(change(verdict))
+    if warned := [code for code in codes if code in FAILING_WARNINGS]:
+        lines.append(f"remove the cause, or give the service `accept: [{', '.join(warned)}]`")
+    return lines
 
 
 class Checked(NamedTuple):
@@ -378,7 +384,12 @@ def _disruptions(name: str, role: RoleDiff) -> Iterator[str]:
 
 def increase(result: Diff) -> str:
     text = f"vCPU {result.increase['vcpu']:+.1%}, memory {result.increase['memory_mib']:+.1%}"
-    if result.max_increase is None:
-        return text
-    limit = display.percent(round(result.max_increase, 6))
-    return f"{text}: {'within' if result.ok else 'FAIL, over'} the limit of {limit}"
+    limits = {"increase": result.max_increase, "decrease": result.max_decrease}
+    said = []
+    for direction, limit in limits.items():
+        if limit is not None:
+            is_over = any((result.increase[key] > 0) == (direction == "increase") for key in result.exceeded)
+            said.append(
+                f"{'FAIL, over' if is_over else 'within'} the limit of {display.percent(round(limit, 6))} {direction}"
+            )
+    return f"{text}: {'; '.join(said)}" if said else text

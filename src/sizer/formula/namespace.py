@@ -24,6 +24,8 @@ class Reported(Exception):
 class Namespace:
     """`built` holds None for a name that is faulty; `building` is the chain of names that is being built."""
 
+    STOPS_AT_ZERO = True  # see `Product`
+
     def __init__(self, facts: Iterable[Fact], problems: ProblemList) -> None:
         self.problems = problems
         self.built: dict[str, Definition | None] = {fact.name: fact for fact in facts}
@@ -71,7 +73,7 @@ class Namespace:
         with self.blaming(node, label):
             if self.terms > limits.PROFILE_TERMS:
                 raise Reported
-            formula = Formula(text, node.place, self.resolve)
+            formula = Formula(text, node.place, self.resolve, stops_at_zero=self.STOPS_AT_ZERO)
             self.terms += formula.terms
             if self.terms > limits.PROFILE_TERMS:
                 raise ValueError(f"the formulas have more than the limit of {limits.PROFILE_TERMS:,} terms")

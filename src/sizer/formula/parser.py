@@ -4,7 +4,6 @@ import ast
 import re
 import warnings
 from collections.abc import Callable, Sequence
-from copy import copy
 from typing import cast
 
 from sizer import limits
@@ -34,12 +33,15 @@ _ALLOWED = "a formula has + - * /, comparisons, and, or, not, `a if test else b`
 class Formula:
     """A checked formula, with what it depends on. A fault in the text is a ValueError."""
 
-    def __init__(self, text: str, place: Place, resolve: Callable[[str], Definition]) -> None:
+    def __init__(
+        self, text: str, place: Place, resolve: Callable[[str], Definition], *, stops_at_zero: bool = True
+    ) -> None:
         self.text = " ".join(text.split())
         self.place = place
-        reader = _Reader(resolve)
+        reader = _Reader(resolve, stops_at_zero=stops_at_zero)
         self.expression = reader.read(self.text)
         self.type = self.expression.type
+        self.degree = tree.degree(self.expression)
         self.level = reader.level
         self.demands = frozenset(reader.demands)
         self.named = tuple(reader.named)
@@ -80,13 +82,6 @@ class Formula:
         value = tree.show_value(self.value(scope), self.type)
         return list(dict.fromkeys([self.text, self.expression.shown(scope, None).text, value]))
 
-    def times(self, factor: Definition) -> "Formula":
-        """This formula, multiplied by a plain number that has a name."""
-        product = copy(self)
-        product.text = f"({self.text}) * {factor.name}"
-        product.expression = tree.Product("×", self.expression, tree.Name(factor), self.type)
-        return product
-
     def equations(self, scope: Scope, unit: str = "") -> list[str]:
         """Its working, a line for each step."""
         first, *rest = self.working(scope)
@@ -109,6 +104,7 @@ class Let(Definition):
         self.level = formula.level
         self.demands = formula.demands
         self.depth = formula.depth
+        self.degree = formula.degree
 
     def compute(self, scope: Scope, key: str | None) -> object:
         return self.formula.value(scope)
@@ -122,7 +118,8 @@ def is_zero(expression: Expression) -> bool:
 class _Reader:
     """Builds the tree, and notes what it depends on. Inside a sum(), `summed` has the keyed names met so far."""
 
-    def __init__(self, resolve: Callable[[str], Definition]) -> None:
+    def __init__(self, resolve: Callable[[str], Definition], *, stops_at_zero: bool) -> None:
+        self.stops_at_zero = stops_at_zero
         self.resolve = resolve
         self.literals: dict[str, Expression] = {}
         self.level = Level.CASE
@@ -179,7 +176,7 @@ class _Reader:
             case ast.Subscript(slice=ast.Constant(value=str(key))) if written := _name_of(node.value):
                 return self.name(written, key, depth)
             case ast.BinOp(op=ast.Add() | ast.Sub() | ast.Mult() | ast.Div()):
-                return _arithmetic(_SIGNS[type(node.op)], part(node.left), part(node.right))
+                return self.arithmetic(_SIGNS[type(node.op)], part(node.left), part(node.right))
             case ast.Compare(ops=[sign], comparators=[right]) if type(sign) in _SIGNS:
                 return _comparison(_SIGNS[type(sign)], part(node.left), part(right))
             case ast.BoolOp(values=[first, *others]):
@@ -200,6 +197,12 @@ class _Reader:
                     self.level = Level.FLEET
                 return _call(name, [part(argument) for argument in node.args])
         raise ValueError(f"it has something that formulas don't; {_ALLOWED}")
+
+    def arithmetic(self, sign: str, left: Expression, right: Expression) -> Expression:
+        product = _dimension(left).times(_dimension(right), 1 if sign == "×" else -1)
+        if sign in "×÷":
+            return tree.Product(sign, left, right, product, stops_at_zero=self.stops_at_zero)
+        return tree.Addition(sign, left, right, _alike([left, right], "add" if sign == "+" else "subtract"))
 
     def name(self, name: str, key: str | None, depth: int) -> Expression:
         definition = self.resolve(name)
@@ -271,13 +274,6 @@ def _alike(parts: Sequence[Expression], verb: str) -> Type:
         if other != types[0]:
             raise ValueError(f"the dimensions don't match: can't {verb} {types[0]} and {other}")
     return types[0]
-
-
-def _arithmetic(sign: str, left: Expression, right: Expression) -> Expression:
-    product = _dimension(left).times(_dimension(right), 1 if sign == "×" else -1)
-    if sign in "×÷":
-        return tree.Product(sign, left, right, product)
-    return tree.Addition(sign, left, right, _alike([left, right], "add" if sign == "+" else "subtract"))
 
 
 def _comparison(sign: str, left: Expression, right: Expression) -> Expression:

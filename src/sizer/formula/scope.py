@@ -62,6 +62,7 @@ class Definition:
     keys: tuple[str, ...] = ()
     drives_sum = False  # whether sum() adds over the names that its value has
     depth = 1
+    degree: int | None = 0  # see `tree.degree`
 
     def __init__(self, name: str, type: Type) -> None:
         self.name = name
@@ -108,6 +109,9 @@ class Scope:
         if value is None:
             value = known[definition, key] = definition.compute(self, key)
         return value
+
+    def assume(self, definition: Definition, value: Value) -> None:
+        self.known[definition.level][definition, None] = value
 
     def worked_out(self) -> Iterator[tuple[Definition, str | None, Any]]:
         """Each definition that a formula has used, with its key and its value."""

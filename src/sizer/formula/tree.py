@@ -109,10 +109,15 @@ class Addition(Binary):
 
 
 class Product(Binary):
-    """Zero on the left ends it: a figure that no demand meets is neither read nor warned about."""
+    """In a profile, zero on the left ends it: a figure that no demand meets is neither read nor warned about."""
+
+    def __init__(self, sign: str, left: Expression, right: Expression, type: Type, *, stops_at_zero: bool) -> None:
+        super().__init__(sign, left, right, type)
+        self.stops_at_zero = stops_at_zero
 
     def value(self, scope: Scope, key: str | None) -> Any:
-        if not (left := self.left.value(scope, key)):
+        left = self.left.value(scope, key)
+        if self.stops_at_zero and not left:
             return 0
         right = self.right.value(scope, key)
         if right == 1:
@@ -120,7 +125,7 @@ class Product(Binary):
         return _bounded(left * right if self.sign == "×" else divide(left, right))
 
     def shown(self, scope: Scope, key: str | None) -> Shown:
-        if not self.left.value(scope, key):
+        if self.stops_at_zero and not self.left.value(scope, key):
             return Shown("0")
         right = self.right.shown(scope, key).within(PRODUCT if self.sign == "×" else ATOM)
         return Shown(f"{self.left.shown(scope, key).within(PRODUCT)} {self.sign} {right}", PRODUCT)
@@ -238,3 +243,33 @@ class Call(Expression):
 
     def shown(self, scope: Scope, key: str | None) -> Shown:
         return Shown(f"{self.name}({', '.join(argument.shown(scope, key).text for argument in self.arguments)})")
+
+
+def degree(node: Expression) -> int | None:
+    """Its degree of homogeneity in the demand: 0 if growth leaves it alone, and 1 if it grows in proportion.
+
+    It is None where that can't be told.
+    """
+
+    def common(*parts: Expression) -> int | None:
+        degrees = {degree(part) for part in parts if not (isinstance(part, Constant) and part.constant == 0)} or {0}
+        return degrees.pop() if len(degrees) == 1 else None
+
+    match node:
+        case Name():
+            return node.definition.degree
+        case Total():
+            return degree(node.term)
+        case Product():
+            left, right = degree(node.left), degree(node.right)
+            return None if left is None or right is None else left + (right if node.sign == "×" else -right)
+        case Addition():
+            return common(node.left, node.right)
+        case Binary():
+            return None if common(node.left, node.right) is None else 0
+        case Conditional():
+            return common(node.then, node.otherwise) if degree(node.test) == 0 else None
+        case Call():
+            found = common(*node.arguments)
+            return found if found == 0 or node.name in ("min", "max") else None
+    return 0

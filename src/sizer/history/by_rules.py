@@ -1,6 +1,6 @@
 """What a profile's rules make of a history: the trend of the busiest, and the cost of CPU."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -10,22 +10,27 @@ from sizer.engine.duty import duties
 from sizer.engine.rules.load import cpu_rule
 from sizer.engine.search import search
 from sizer.engine.usage import claims
-from sizer.engine.weighing import Inputs, busy_vcpu, weights
+from sizer.engine.weighing import Inputs, busy_vcpu, weight, weights
 from sizer.errors import bad_input
 from sizer.history.costs import Unexplained, spent
+from sizer.history.peaks import upper_convex_hull
 from sizer.history.record import Record
 from sizer.history.series import outline
 from sizer.history.trends import fit_trend
 from sizer.model.fleet import Fleet, Shape
+from sizer.model.proposal import Proposal
 from sizer.model.role import Role, Rule
+from sizer.model.terms import with_sources
 from sizer.model.trend import Trend
 from sizer.model.workload import BASE, Service, Workload
 from sizer.quantity import display
+from sizer.quantity.units import Number
 from sizer.reading.cells import Floats
 from sizer.workload.corrections import typed_values
 from sizer.workload.requests import cpu_series, digest_of
 
 _SAME_COST = 1.01
+_ROUNDING = 1.001
 _FASTER = 0.1  # a year, in the logarithm of the load
 
 
@@ -39,11 +44,12 @@ class _Pressed(NamedTuple):
 
 def complete(record: Record, workload: Workload, service: Service) -> None:
     """`workload` is read with the record's peaks."""
-    typed = typed_values(record.request, service.base.inputs)
-    _add_trend(record, service, list(_rules_by_pressure(record, workload, service)), typed)
+    rules = list(_rules_by_pressure(record, workload, service))
+    _add_trend(record, service, rules)
+    _add_worst_traffic(record, service, rules)
     for name, role in service.profile.roles.items():
         if cpu_series(name) in record.series.values:
-            _add_cost(record, service, role, typed)
+            _add_cost(record, service, role)
 
 
 def _rules_by_pressure(record: Record, workload: Workload, service: Service) -> Iterator[_Pressed]:
@@ -55,21 +61,37 @@ def _rules_by_pressure(record: Record, workload: Workload, service: Service) -> 
         shape = planned.shape if planned else Shape(max(duty.role.measured_vcpus))
         fleet = planned or Fleet(duty.layout.nodes_leaving(1), shape.vcpu, duty.role.shapes.memory_step)
         asked = {claim.rule: (claim.nodes, claim.pressure) for claim in reversed(claims(duty, fleet, pin))}
-        rules = [rule for rule in duty.role.rules if not rule.demands.isdisjoint(record.series.loads)]
+        rules = [rule for rule in duty.role.rules if not rule.demands.isdisjoint(_varying(record, service))]
         found += [(asked.get(rule.name, (0, ())), _Pressed(duty.role, rule, shape)) for rule in rules]
     return (pressed for _, pressed in sorted(found, key=lambda pair: pair[0], reverse=True))
 
 
-def _weights(record: Record, pressed: _Pressed, fixed: Inputs) -> Floats:
+def _varying(record: Record, service: Service) -> set[str]:
+    """The observed inputs, and the formulas that follow them."""
+    observed = {f"{service.name}.{name}" for name in record.series.loads}
+    terms = service.base.terms.items()
+    return {
+        *record.series.loads,
+        *(name for name, term in terms if any(one.name in observed for one in with_sources([term]))),
+    }
+
+
+def _weights(record: Record, service: Service, pressed: _Pressed, without: Collection[str] = ()) -> Floats:
+    def inputs_at(observed: Mapping[str, Number]) -> Inputs:
+        inputs = service.base.inputs_at(service.name, observed)
+        return {name: value for name, value in inputs.items() if name not in without}
+
     loads = {name: values.tolist() for name, values in record.series.loads.items()}
-    return np.array(weights(*pressed, fixed=fixed, series=loads))
+    return np.array(weights(*pressed, series=loads, inputs_at=inputs_at))
 
 
-def _add_trend(record: Record, service: Service, rules: list[_Pressed], typed: Inputs) -> None:
+def _add_trend(record: Record, service: Service, rules: list[_Pressed]) -> None:
     series, inputs = record.series, service.profile.inputs
     # A typed demand is a peak with no history, so it would only flatten the trend.
-    fixed = {name: value for name, value in typed.items() if not inputs[name].is_demand}
-    busiest = next(((rule, values) for rule in rules if (values := _weights(record, rule, fixed)).any()), None)
+    steady = {name for name, input in inputs.items() if input.is_demand} - _varying(record, service)
+    busiest = next(
+        ((rule, values) for rule in rules if (values := _weights(record, service, rule, steady)).any()), None
+    )
     if busiest is None:
         message = f"no observed demand of {service.name} sizes any node; observe another of its inputs"
         raise bad_input(record.request.node.key_place, message)
@@ -78,11 +100,25 @@ def _add_trend(record: Record, service: Service, rules: list[_Pressed], typed: I
     record.trend = fit_trend(pressed.rule.name, series, values)
     if record.trend and service.base.growth.is_observed:
         _note_faster_series(record, record.trend)
-    # The moments are chosen by demand alone. Where the kind of traffic varies too, a rule may be busiest at another.
-    if not all(inputs[name].is_demand for name in series.loads):
-        for rule in rules:
-            row = int(_weights(record, rule, typed).argmax())
-            record.moments.setdefault(row, record.inputs_at(row))
+
+
+def _add_worst_traffic(record: Record, service: Service, rules: list[_Pressed]) -> None:
+    """The peaks are chosen by demand alone. Where the kind of traffic varies too, other times may be worse.
+
+    Reconnects add so much load for each client, so the worst time for them is a corner of load against clients.
+    """
+    loads = record.series.loads
+    if all(service.profile.inputs[name].is_demand for name in loads):
+        return
+    rows = set()
+    for pressed in rules:
+        load = _weights(record, service, pressed)
+        rows.add(int(load.argmax()))
+        counts = [loads[name] for clients in pressed.role.clients if (name := clients.counted_by.name) in loads]
+        for clients in [*counts, *([np.sum(counts, axis=0)] if len(counts) > 1 else [])]:
+            rows.update(upper_convex_hull(load, clients))
+    for row in sorted(rows):
+        record.moments.setdefault(row, record.inputs_at(row))
 
 
 def _note_faster_series(record: Record, busiest: Trend) -> None:
@@ -93,31 +129,49 @@ def _note_faster_series(record: Record, busiest: Trend) -> None:
             record.findings.note("faster-series", message)
 
 
-def _add_cost(record: Record, service: Service, role: Role, typed: Inputs) -> None:
+def _add_cost(record: Record, service: Service, role: Role) -> None:
     rule, vcpu, series = cpu_rule(role), record.request.spec.vcpu, record.series
     assert rule is not None
     if vcpu is None:
         _require_one_cost(record, role, service.base.inputs)
     node = Shape(vcpu or min(role.measured_vcpus))
-    expected = _weights(record, _Pressed(role, rule, node), typed) * float((rule.measured_on or node).vcpu)
-    whose = f"the CPU of {role.name}" if len(service.profile.roles) > 1 else "CPU"
+    expected = _weights(record, service, _Pressed(role, rule, node)) * float((rule.measured_on or node).vcpu)
+    used = np.maximum(series.values[cpu_series(role.name)] - _idle_vcpu(service, role, rule), 0)
+    peak = float(np.nanmax(used, initial=0))
     try:
-        factor, row = spent(series.times, expected, series.values[cpu_series(role.name)])
+        factor, row = spent(series.times, expected, used)
     except Unexplained as cause:
-        record.findings.warn("unexplained-cpu", f"{whose} corrects nothing, since {cause}")
+        whose = f"the CPU of {role.name}" if len(service.profile.roles) > 1 else "CPU"
+        record.findings.warn("unexplained-cpu", f"{whose} corrects no figure, since {cause}")
+        if peak > 0:
+            record.peak_cpu[role.name] = {"vcpu": display.typed(peak, 6)}
         return
     inputs = record.inputs_at(row)
     rounded = {name: service.profile.inputs[name].read_amount(text) for name, text in inputs.items()}
-    by_profile = float(busy_vcpu(role, vcpu, {**typed, **rounded}))
+    by_profile = float(busy_vcpu(role, vcpu, service.base.inputs_at(service.name, rounded)))
+    typed = typed_values(record.request, service.base.inputs)
     record.typed_digest = digest_of(typed)
     record.costs[role.name] = {
         "inputs": inputs,
         "busy_vcpu": display.typed(factor * by_profile, 6),
         "profile_vcpu": display.typed(by_profile, 6),
     }
-    if steady := sorted(name for name in rule.demands if typed.get(name)):
+    if peak > _ROUNDING * factor * expected.max():
+        record.peak_cpu[role.name] = {
+            "vcpu": display.typed(peak, 6),
+            "inputs": record.inputs_at(int(expected.argmax())),
+        }
+    if steady := sorted(name for name in rule.demands - _varying(record, service) if typed.get(name)):
         message = f"{' and '.join(steady)}, as typed, is taken to have been running in the busy hours"
         record.findings.note("typed-demand", f"{message}; if it wasn't, the CPU is costed too low")
+
+
+def _idle_vcpu(service: Service, role: Role, rule: Rule) -> float:
+    """What today's nodes use with no load. The rule adds that itself, so it mustn't be put down to the load too."""
+    if not isinstance(proposal := service.proposed.get(role.name), Proposal):
+        return 0
+    fleet = proposal.fleet
+    return float(weight(role, rule, fleet.shape, service.base.inputs, key="idle") * fleet.total_vcpu)
 
 
 def _require_one_cost(record: Record, role: Role, inputs: Inputs) -> None:

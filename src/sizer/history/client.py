@@ -7,7 +7,8 @@ import ssl
 import time
 from base64 import b64encode
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 
 import httpx
@@ -20,10 +21,11 @@ _PREFIX = "SIZER_PROMETHEUS_"
 _PATH = "/api/v1/query_range"
 _CONNECT_SECONDS = 10
 _PAUSES = (0.5, 1, 2)  # seconds before each further try
-_LONGEST_PAUSE = 10
+_LONGEST_PAUSE = 60
+_TOO_MUCH = re.compile(r"too many samples|exceed|too (large|long)|[0-9]+ ?d(ays)?\b", re.IGNORECASE)
 _MOST_SHOWN = 300  # characters of a server's own words
 _ADVICE = {
-    401: f"set {_PREFIX}TOKEN, or put user:password@ in the URL",
+    401: f"set {_PREFIX}TOKEN, or put user:password@ in the URL; Mimir may need {_PREFIX}TENANT",
     403: f"check the credentials and {_PREFIX}TENANT",
     404: "check the URL, with any prefix such as /prometheus",
 }
@@ -31,6 +33,14 @@ _ADVICE = {
 
 class Failed(Exception):
     """A query got no usable answer. The message is safe to show."""
+
+
+class TooMuch(Failed):
+    """The server may answer the same query for a shorter time."""
+
+
+class _Dropped(Failed):
+    """The connection broke part of the way."""
 
 
 class Answer(NamedTuple):
@@ -51,22 +61,35 @@ class Server:
         self._client = client
         self._url = url.copy_with(path=re.sub(r"(/api/v1(/query(_range)?)?)?/*$", "", url.path) + _PATH)
         self._secrets = sorted(filter(None, secrets), key=len, reverse=True)
+        self._method = "POST"
         self.name = f"{url.scheme}://{url.netloc.decode()}"
 
     def query_range(self, query: str, *, start: int, end: int, step: int) -> Answer:
         form = {"query": query, "start": str(start), "end": str(end), "step": str(step)}
-        reply = self._post(form)
         for pause in _PAUSES:
-            if reply.status == httpx.codes.TOO_MANY_REQUESTS or httpx.codes.is_server_error(reply.status):
-                asked = int(reply.retry_after) if re.fullmatch("[0-9]{1,9}", reply.retry_after) else 0
-                time.sleep(min(max(pause, asked), _LONGEST_PAUSE))
-                reply = self._post(form)
-        return self._answer(reply)
+            asked: float = 0
+            with suppress(_Dropped):
+                reply = self._send(form)
+                if reply.status != httpx.codes.TOO_MANY_REQUESTS and not httpx.codes.is_server_error(reply.status):
+                    return self._answer(reply)
+                if (asked := _seconds_asked(reply.retry_after)) > _LONGEST_PAUSE:
+                    raise Failed(f"{self.name} answered {reply.status}, and asks for a wait of {asked:,.0f} s")
+            time.sleep(max(pause, asked))
+        return self._answer(self._send(form))
 
-    def _post(self, form: dict[str, str]) -> _Reply:
+    def _send(self, form: dict[str, str]) -> _Reply:
+        """Some proxies let only GET through."""
+        reply = self._request(form)
+        if reply.status == httpx.codes.METHOD_NOT_ALLOWED and self._method == "POST":
+            self._method = "GET"
+            return self._request(form)
+        return reply
+
+    def _request(self, form: dict[str, str]) -> _Reply:
         deadline, body = time.monotonic() + limits.REPLY_SECONDS, bytearray()
+        url, data = (self._url, form) if self._method == "POST" else (self._url.copy_merge_params(form), None)
         try:
-            with self._client.stream("POST", self._url, data=form) as response:
+            with self._client.stream(self._method, url, data=data) as response:
                 for chunk in response.iter_bytes():
                     body += chunk
                     if len(body) > limits.REPLY_BYTES:
@@ -76,6 +99,8 @@ class Server:
                         raise httpx.ReadTimeout("")
         except httpx.TimeoutException:
             raise Failed(f"{self.name} timed out; try again, or with a shorter --window") from None
+        except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
+            raise _Dropped(f"can't reach {self.name}: it keeps dropping the connection") from None
         except httpx.HTTPError as error:
             advice = f"; for a private CA, set {_PREFIX}CA" if "CERTIFICATE_VERIFY_FAILED" in str(error) else ""
             raise Failed(f"can't reach {self.name}: {self._safe(error)}{advice}") from None
@@ -89,9 +114,12 @@ class Server:
         except (ValueError, TypeError, RecursionError):
             document = {}
         if reply.status != httpx.codes.OK or document.get("status") == "error":
-            cause = self._safe(document.get("error") or httpx.codes.get_reason_phrase(reply.status))
+            # An error may be plain text. A page of HTML says nothing worth showing.
+            plain = "" if document or b"<" in reply.body else reply.body.decode(errors="replace")
+            cause = self._safe(document.get("error") or plain.strip() or httpx.codes.get_reason_phrase(reply.status))
             advice = f"; {_ADVICE[reply.status]}" if reply.status in _ADVICE else ""
-            raise Failed(f"{self.name} answered {reply.status}: {cause}{advice}")
+            is_too_much = reply.status in (400, 413, 422) and _TOO_MUCH.search(cause)
+            raise (TooMuch if is_too_much else Failed)(f"{self.name} answered {reply.status}: {cause}{advice}")
         try:
             series = [list(result["values"]) for result in document["data"]["result"]]
             warnings = [self._safe(warning) for warning in document.get("warnings") or []]
@@ -105,6 +133,16 @@ class Server:
         for secret in self._secrets:
             text = text.replace(secret, "***")
         return " ".join(text.split())[:_MOST_SHOWN]
+
+
+def _seconds_asked(retry_after: str) -> float:
+    """The header has seconds, or a date."""
+    if re.fullmatch("[0-9]{1,9}", retry_after):
+        return int(retry_after)
+    try:
+        return parsedate_to_datetime(retry_after).timestamp() - time.time()
+    except ValueError:
+        return 0
 
 
 @contextmanager

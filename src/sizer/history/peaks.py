@@ -77,6 +77,21 @@ def _merged_nearest(points: Floats, rows: np.ndarray) -> tuple[Floats, np.ndarra
     return points[is_left], rows[is_left]
 
 
+def upper_convex_hull(first: Floats, second: Floats) -> set[int]:
+    """The rows at which some weighted sum of two series is highest, by Quickhull."""
+    points = np.column_stack([first / (first.max() or 1), second / (second.max() or 1)])
+    rows = [int((points @ weights).argmax()) for weights in ([1, 1e-9], [1e-9, 1])]
+    edges = [(rows[0], rows[1])]
+    while edges and len(rows) < limits.MOMENTS:
+        start, end = edges.pop(0)
+        along = points[end] - points[start]
+        beyond = (points - points[start]) @ [along[1], -along[0]]
+        if beyond.max() > 1e-9:
+            rows.append(furthest := int(beyond.argmax()))
+            edges += [(start, furthest), (furthest, end)]
+    return set(rows)
+
+
 def warn_of_lone_peaks(series: Series, profile: Profile, findings: Findings) -> None:
     days, day_of_row = np.unique(series.times // times.DAY, return_inverse=True)
     for name, values in series.loads.items():

@@ -1,14 +1,17 @@
 """A service's history from Prometheus."""
 
+import re
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from sizer import limits
 from sizer.errors import InputError, bad_input
-from sizer.history.client import Failed, Server
+from sizer.history.client import Answer, Failed, Server, TooMuch
 from sizer.history.coverage import span
-from sizer.history.promql import filled_in, queries_of, uses_profiles_queries
+from sizer.history.promql import RANGE_FUNCTION, filled_in, queries_of, uses_profiles_queries
 from sizer.history.series import PARTIAL, Findings, Series
 from sizer.history.window import Window
 from sizer.progress import Track
@@ -18,6 +21,12 @@ from sizer.workload.requests import Request
 
 _STEPS_AT_ONCE = 11_000  # the most that Prometheus takes
 _NODES = "nodes.reporting"
+_FEWEST_STEPS = 16  # that are worth halving
+_ANY_RANGE_WILL_DO = ("rate", "irate", "deriv", "max_over_time", "avg_over_time", "min_over_time", "last_over_time")
+_GROWS_WITH_ITS_RANGE = ("increase", "delta")
+_WIDE_ENOUGH = 600  # seconds; a series that is scraped less often than every five minutes goes stale
+_PROBES = 200
+_SOMETIMES = 0.05
 _LAG_STEPS = 3  # a server's newest values may be so far behind
 
 
@@ -31,18 +40,61 @@ class _Fetcher(NamedTuple):
         place = self.request.named.get(name, self.request.node).key_place
         return bad_input(place, f"{name}: {cause}. The query: {query}")
 
+    def _answers(self, query: str, first: int, last: int) -> Iterator[tuple[Answer, int, int]]:
+        """A time that is too much for the server is halved. Each answer comes with its own first and last time."""
+        step = self.window.step
+        try:
+            yield self.server.query_range(query, start=first, end=last, step=step), first, last
+        except TooMuch:
+            if (steps := (last - first) // step + 1) < _FEWEST_STEPS:
+                raise
+            yield from self._answers(query, first, first + (steps // 2 - 1) * step)
+            yield from self._answers(query, first + steps // 2 * step, last)
+
+    def _every_answer(self, name: str, query: str) -> Iterator[tuple[Answer, int, int]]:
+        window = self.window
+        try:
+            for first in range(window.start, window.end + 1, _STEPS_AT_ONCE * window.step):
+                yield from self._answers(query, first, min(window.end, first + (_STEPS_AT_ONCE - 1) * window.step))
+        except Failed as error:
+            raise self.fault(name, str(error), query) from None
+
+    def whole_sum(self, name: str, query: str) -> Floats:
+        """A range with under two samples drops its series from a sum, with no sign of it. Such a range is widened."""
+        values = self.values(name, query)
+        repaired = RANGE_FUNCTION.sub(partial(self._widened, name, query), query)
+        return values if repaired == query else self.values(name, repaired)
+
+    def _widened(self, name: str, query: str, call: re.Match[str]) -> str:
+        if not call["selector"] or call["function"] not in (*_ANY_RANGE_WILL_DO, *_GROWS_WITH_ITS_RANGE):
+            return call[0]
+        asked = seconds = int(times.read_span(call["range"]))
+        while seconds < _WIDE_ENOUGH and self._drops_series(name, call["selector"], seconds):
+            seconds *= 2
+        if seconds == asked:
+            return call[0]
+        cause = f"some series have under two samples in {asked} s, and would drop out"
+        if call["function"] in _GROWS_WITH_ITS_RANGE:
+            raise self.fault(name, f"{cause}; give {call['function']}() a range of {seconds} s or more", query)
+        self.findings.note("wider-range", f"{name} is read over {seconds} s, since {cause}")
+        return f"{call['function']}({call['selector']}[{seconds}s]"
+
+    def _drops_series(self, name: str, selector: str, seconds: int) -> bool:
+        """By some times all over the window. A series that has just started or ended says nothing of its scrapes."""
+        window = self.window
+        step = max(1, (window.end - window.start) // _PROBES) | 1  # odd, so as not to keep time with the scrapes
+        probe = self._replace(window=Window(window.start, window.end - (window.end - window.start) % step, step))
+        query = f"min(count_over_time({selector}[{seconds}s]) and {selector} offset {seconds}s and {selector})"
+        fewest = probe.values(name, query)
+        return bool(np.count_nonzero(fewest < 2) > _SOMETIMES * np.count_nonzero(~np.isnan(fewest)))
+
     def values(self, name: str, query: str) -> Floats:
         """On the window's own times. Several series are added up."""
-        window = self.window
-        total, most_series = np.full(window.steps, np.nan), 0
-        for first in range(window.start, window.end + 1, _STEPS_AT_ONCE * window.step):
-            last = min(window.end, first + (_STEPS_AT_ONCE - 1) * window.step)
+        total, most_series = np.full(self.window.steps, np.nan), 0
+        for answer, first, last in self._every_answer(name, query):
             try:
-                answer = self.server.query_range(query, start=first, end=last, step=window.step)
                 for pairs in filter(None, answer.series):
                     self._add(total, np.array(pairs, dtype=np.float64), first, last)
-            except Failed as error:
-                raise self.fault(name, str(error), query) from None
             except (ValueError, TypeError, OverflowError):
                 raise self.fault(name, "the reply has something other than times and numbers", query) from None
             most_series = max(most_series, len(answer.series))
@@ -66,20 +118,25 @@ class _Fetcher(NamedTuple):
 def fetch_history(request: Request, server: Server, window: Window, *, findings: Findings, track: Track) -> Series:
     queries, fetcher = queries_of(request, window.step, findings), _Fetcher(server, window, request, findings)
     values = {
-        name: fetcher.values(name, query.text) for name, query in track(queries.items(), f"{request.service}: query")
+        name: fetcher.whole_sum(name, query.text) for name, query in track(queries.items(), f"{request.service}: query")
     }
     seconds = window.start + window.step * np.arange(window.steps, dtype=np.float64)
     series = Series("Prometheus", seconds, step=window.step, is_utc=True, values=values)
     has_load = ~np.isnan(np.array(list(series.loads.values()))).all(axis=0)
+    empty = [name for name in queries if np.isnan(values[name]).all()]
     for name, query in queries.items():
-        is_empty = np.isnan(values[name]).all()
+        is_empty = name in empty
         if is_empty and not (query.absent_is_zero and has_load.any()):
             cause = f"the query is empty from {times.shown(series.time(0))} to {times.shown(series.time(-1))}"
             typed = ", or type it under `inputs`" if name in request.profile.inputs else ""
-            advice = f"check its labels, and that --step is at least twice the scrape interval{typed}"
+            advice = f"check its labels{typed}"
             raise fetcher.fault(name, f"{cause}; {advice}", query.text)
         if query.absent_is_zero and (absent := np.isnan(values[name]) & has_load).any():
             values[name][absent] = 0
+            if query.needs and is_empty and np.isnan(fetcher.values(name, query.needs)).all():
+                advice = "turn those metrics on, or give it under `inputs`, as 0 if need be"
+                findings.warn(PARTIAL, f"{name} is unknown, since {query.needs} is empty; {advice}")
+                continue
             when = "" if is_empty else f" for {span(absent.sum() * window.step)}"
             findings.note(
                 "absent", f"{name} has no series{when}, and counts as zero: it is absent until its first event"
@@ -89,7 +146,7 @@ def fetch_history(request: Request, server: Server, window: Window, *, findings:
     if metrics and metrics.nodes and uses_profiles_queries(request):
         nodes = fetcher.values(_NODES, filled_in(metrics.nodes, request, window.step))
         _remark_on_nodes(nodes[has_load & ~np.isnan(nodes)], window, findings)
-    return series
+    return series._replace(absent=empty)
 
 
 def _remark_on_ends(series: Series, window: Window, findings: Findings) -> None:

@@ -13,6 +13,13 @@ from sizer.workload.requests import Request
 _BLANK = re.compile(r"\$(labels|step)\b")
 _RANGE = re.compile(rf"\[\s*({times.SHORT_SPAN.pattern})\s*[\]:]")
 _MEANS_MORE_IN_A_PATTERN = re.compile(r"[\\.+*?()|\[\]{}^$]")
+_PLAIN_LABEL = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`)"""
+# A function of a range of samples, as in `rate(x{job="a"}[5m])`. A string is matched too, to be passed over.
+RANGE_FUNCTION = re.compile(
+    rf"{_STRING}|\b(?P<function>\w+)\(\s*(?P<selector>[\w:]*\s*(?:\{{(?:{_STRING}|[^{{}}\"'`])*\}})?)\s*"
+    rf"\[\s*(?P<range>{times.SHORT_SPAN.pattern})\s*\]"
+)
 
 
 def selector(labels: Mapping[str, Sequence[str]]) -> str:
@@ -21,7 +28,8 @@ def selector(labels: Mapping[str, Sequence[str]]) -> str:
     for name, values in labels.items():
         any_of = "|".join(_MEANS_MORE_IN_A_PATTERN.sub(r"\\\g<0>", value) for value in values)
         sign, text = ("=", values[0]) if len(values) == 1 else ("=~", any_of)
-        matchers.append(f"{name}{sign}{json.dumps(text, ensure_ascii=False)}")
+        label = name if _PLAIN_LABEL.fullmatch(name) else json.dumps(name, ensure_ascii=False)  # since Prometheus 3
+        matchers.append(f"{label}{sign}{json.dumps(text, ensure_ascii=False)}")
     return ",".join(matchers)
 
 
@@ -60,7 +68,12 @@ def queries_of(request: Request, step: int, findings: Findings) -> dict[str, Que
     for name, query in own.items():
         _remark_on_own(name, query, request, step, findings)
     queries = without_typed(others | own, request, findings)
-    return {name: query._replace(text=filled_in(query.text, request, step)) for name, query in queries.items()}
+    return {
+        name: query._replace(
+            text=filled_in(query.text, request, step), needs=query.needs and filled_in(query.needs, request, step)
+        )
+        for name, query in queries.items()
+    }
 
 
 def _remark_on_own(name: str, query: Query, request: Request, step: int, findings: Findings) -> None:

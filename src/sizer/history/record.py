@@ -48,7 +48,10 @@ class Record:
         self.trend: Trend | None = Trend(rule="none", slope=0, level=1, scatter=0, years=1)
         self.outline: list[float] = []
         self.costs: dict[str, Data] = {}
+        self.peak_cpu: dict[str, Data] = {}
+        self.lost_inputs: list[str] = []
         self.typed_digest: str | None = None
+        self.csv_digest: str | None = None
 
         inputs = request.profile.inputs
         demands = {name: values for name, values in series.loads.items() if inputs[name].is_demand}
@@ -85,6 +88,7 @@ class Record:
             "observe": request.digest,
             "typed": request.typed,
             "values": self.typed_digest,
+            "csv": self.csv_digest,
         }
         data = {
             "made_from": {key: value for key, value in made_from.items() if value},
@@ -94,12 +98,19 @@ class Record:
             "step": f"{series.step:.0f}s",
             "moments": [{"at": series.time(row), "inputs": inputs} for row, inputs in sorted(self.moments.items())],
             "outline": [f"{share:g}" for share in self.outline],
-            "trend": trend and {key: str(value) for key, value in trend._asdict().items() if key != "path"},
+            "trend": trend and _trend(trend),
             "cpu": self.costs,
+            "peak_cpu": self.peak_cpu,
+            "lost_inputs": self.lost_inputs,
             "warnings": [vars(warning) for warning in self.findings.warnings],
             "notes": [vars(note) for note in self.findings.notes],
         }
         return {key: value for key, value in data.items() if value}
+
+
+def _trend(trend: Trend) -> Data:
+    data: Data = {key: str(getattr(trend, key)) for key in ("rule", "slope", "level", "scatter", "years")}
+    return data | ({"yearly_peaks": [f"{peak:g}" for peak in trend.yearly_peaks]} if trend.yearly_peaks else {})
 
 
 def observed_text(records: dict[str, Record]) -> str:

@@ -1,6 +1,7 @@
 """Series of numbers on the same times, and what there is to say of them."""
 
 import math
+from collections.abc import Collection
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -29,6 +30,7 @@ class Series(NamedTuple):
     step: float
     is_utc: bool
     values: dict[str, Floats]
+    absent: Collection[str] = ()  # those that had no data at all, and count as zero
 
     @property
     def loads(self) -> dict[str, Floats]:

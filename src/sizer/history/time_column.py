@@ -3,29 +3,63 @@
 import re
 from contextlib import suppress
 from datetime import datetime
+from itertools import chain
 
 import numpy as np
 
 from sizer.errors import bad_input, quoted
 from sizer.quantity import times
 from sizer.reading.cells import Floats
+from sizer.reading.columns import Column
 from sizer.reading.tables import Table
 
 # As a spreadsheet saves them. Whether the day or the month comes first is told by the whole column.
 _LOCAL = re.compile(
-    r"([0-9]{1,4})([/.-])([0-9]{1,2})\2([0-9]{1,4})(?:,? +([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}))? ?([AP]M)?)?",
+    r"([0-9]{1,4})([/.-])([0-9]{1,2})\2([0-9]{1,4})(?:,? +([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,][0-9]+)?)?"
+    r" ?([AP]M)?)?",
     re.IGNORECASE,
 )
 _MONTH = rf"({'|'.join(times.MONTHS)})[a-z]*"
 _NAMED_MONTH = re.compile(rf"^(?:([0-9]{{1,2}})[ -]{_MONTH}|{_MONTH} ([0-9]{{1,2}}),?)[ -]([0-9]{{4}})")
 _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9]{2}[:0-9]*)?$")
+# An hour as 2026030215, perhaps with minutes and seconds. As seconds since 1970, it would be years from now.
+_COMPACT = re.compile(r"(20[0-9]{2})(0[1-9]|1[0-2])([0-3][0-9])([0-2][0-9])([0-5][0-9])?([0-5][0-9])?")
+# A spreadsheet counts days. These are the years 1982 to 2091.
+_SERIAL = re.compile(r"[3-6][0-9]{4}(?:[.,][0-9]+)?")
+_SERIAL_OF_1970 = 25_569
+# What the brackets of a time's heading may hold: a zone, or a layout such as YYYYMMDD.
+_ABOUT_TIMES = re.compile(
+    r"[A-Z]{2,5} ?([-+][0-9:]+)?|\w+/\w+|(?i:local( time)?|utc|epoch|unix|iso ?8601|[ymdhs/:. -]+)"
+)
 _CLOCKS_GO_BACK_BY = 4 * 3600  # seconds after midnight
 _MOST_REPEATED = 0.05
+
+
+def time_column(table: Table, columns: list[Column]) -> Column:
+    """The one that is named as times are. Failing that, the first that starts with a time; an ID may come before it."""
+
+    def starts_with_a_time(column: Column) -> bool:
+        cell = table.columns[column.position][0].strip()
+        with suppress(ValueError):
+            return bool(_LOCAL.fullmatch(cell) or _NAMED_MONTH.match(cell) or times.read_time(cell))
+        return False
+
+    named = (column for column in columns if column.is_timestamp)
+    time = next(chain(named, filter(starts_with_a_time, columns)), columns[0])
+    if time.unknown and not _ABOUT_TIMES.fullmatch(time.unknown):
+        message = f"sizer doesn't understand {quoted(time.unknown)} in the brackets of the times' heading; delete it"
+        raise bad_input(table.place(None, time.position), message)
+    return time
 
 
 def read_times(table: Table, column: int) -> tuple[Floats, bool]:
     """Seconds since 1970, and whether the file gives their zone."""
     cells = table.columns[column]
+    if all(_SERIAL.fullmatch(cell.strip()) for cell in cells):
+        days = np.array([cell.replace(",", ".") for cell in cells], dtype=np.float64)
+        return np.round((days - _SERIAL_OF_1970) * times.DAY), False
+    if all(_COMPACT.fullmatch(cell.strip()) for cell in cells):
+        cells = tuple(_COMPACT.sub(_with_separators, cell.strip()) for cell in cells)
     if _NAMED_MONTH.match(cells[0].strip()):
         cells = tuple(_NAMED_MONTH.sub(_year_first, cell.strip()) for cell in cells)
     readings, faults = [], []
@@ -45,6 +79,10 @@ def read_times(table: Table, column: int) -> tuple[Floats, bool]:
         cause = f"in dates such as {quoted(cells[-1])}, the day could be the month"
         raise bad_input(table.place(-1, column), f"{cause}; save them as 2026-03-04 09:00")
     return np.array([times.seconds_of(time) for time in readings[0]]), readings[0][0].tzinfo is not None
+
+
+def _with_separators(time: re.Match[str]) -> str:
+    return "{}-{}-{} {}:{}:{}".format(*time.groups("00"))
 
 
 def _year_first(date: re.Match[str]) -> str:

@@ -1,6 +1,5 @@
 """The times to ask a server for."""
 
-import time
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
@@ -33,7 +32,7 @@ class Window(NamedTuple):
         if not 2 <= steps <= limits.HISTORY_STEPS:
             message = f"it has {steps:,} steps, and takes from 2 to the limit of {limits.HISTORY_STEPS:,}"
             raise bad_input("--window", f"{message}; change it or --step")
-        last = times.seconds_of(_option("--until", times.read_time, until)) if until else time.time()
+        last = times.seconds_of(_option("--until", times.read_time, until)) if until else times.now()
         end = int(last // seconds * seconds)
         return cls(max(0, end - (steps - 1) * seconds), end, seconds)
 

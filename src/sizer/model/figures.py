@@ -113,6 +113,7 @@ class Figure(Definition):
         self.has_assumptions = any(row.evidence.grade == "assumed" for row in rows.values())
         self.depth = 1 + max((formula.depth for formula in formulas), default=0)
         self.demands = frozenset(name for formula in formulas for name in formula.demands)
+        self.degree = None if self.demands else 0
 
     def show(self, value: Number, significant: int = 6) -> str:
         return display.percent(value, significant) if self.is_share else display.amount(value, self.type, significant)

@@ -47,3 +47,6 @@ class Pin(NamedTuple):
     vcpu: Number | None = None
     memory: Number | None = None
     machine: Machine | None = None
+
+    def allows(self, machine: Machine) -> bool:
+        return self.vcpu in (None, machine.vcpu) and self.memory in (None, machine.memory)

@@ -23,6 +23,13 @@ class Cost(NamedTuple):
     factor: Number
 
 
+class PeakCpu(NamedTuple):
+    """The most that a role's nodes were seen to use. Where that follows the load, `inputs` are the heaviest load."""
+
+    vcpu: Number
+    inputs: Mapping[str, Number]
+
+
 class History(NamedTuple):
     """`outline` is the busiest rule's peak in equal parts of the window, as a share of the highest; 0 is a gap."""
 
@@ -34,6 +41,7 @@ class History(NamedTuple):
     outline: Sequence[float]
     trend: Trend | None
     costs: Mapping[str, Cost]  # by role
+    peak_cpu: Mapping[str, PeakCpu]  # by role, where it is more than the costs give
     warnings: Sequence[Remark]
     notes: Sequence[Remark]
 

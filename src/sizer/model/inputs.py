@@ -1,5 +1,6 @@
 """A profile's inputs: what each one takes, and what stands in when a workload doesn't give it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -29,6 +30,9 @@ class Input(Definition):
     is_positive: bool
     is_link_speed: bool
     default_is_assumed: bool
+    is_optional: bool
+    env: tuple[str, ...]  # the environment variables that set it in a container
+    env_prefix: str
     place: Place
     default: Value | None = None
     range: tuple[Number, Number] | None = None
@@ -41,6 +45,7 @@ class Input(Definition):
         types: dict[str, Type] = {"flag": CONDITION, "choice": Words(self.choices), "mix": PLAIN}
         self.type = types.get(self.kind) or parse.KINDS[self.kind].dimension
         self.is_demand = self.nature == "demand"
+        self.degree = int(self.is_demand)
         self.keys = () if self.kind == "choice" else self.choices
         self.drives_sum = bool(self.keys)
         self.demands = frozenset([self.name] if self.is_demand else [])
@@ -49,7 +54,7 @@ class Input(Definition):
     @property
     def is_required(self) -> bool:
         """Whether a workload must give it: always, or with the demand `required_with`."""
-        return not self.is_demand and self.default is None
+        return not (self.is_demand or self.is_optional) and self.default is None
 
     @property
     def description(self) -> str:
@@ -70,7 +75,7 @@ class Input(Definition):
             return scope.facts[LINK]
         if self.default is not None:
             return self.default
-        if self.keys or self.is_demand:
+        if self.keys or self.is_demand or self.is_optional:
             return {} if self.keys else 0
         raise bad_input(self.place, f"the input {self.name} is needed here; give it in the workload")
 
@@ -95,6 +100,14 @@ class Input(Definition):
 
     def read_amount(self, text: str) -> Number:
         return self.checked(parse.KINDS["share" if self.kind == "mix" else self.kind].read(text))
+
+    def read_env(self, text: str) -> Number | None:
+        """The last amount that follows the prefix in a variable's value. A word such as `auto` gives none."""
+        if not (found := re.findall(rf"(?:^|\s){re.escape(self.env_prefix)}([0-9]\S*)", text)):
+            return None
+        if self.kind == "size":  # as programs write memory: `512m`, or bytes
+            return parse.memory(f"{found[-1]} B" if found[-1].isdigit() else found[-1])
+        return self.read_amount(found[-1])
 
     def checked(self, value: Number) -> Number:
         if self.range:

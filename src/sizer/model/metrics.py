@@ -7,10 +7,14 @@ MetricsGrade = Literal["tried", "read"]
 
 
 class Query(NamedTuple):
-    """PromQL, with `$labels` and `$step` to fill in. With `absent_is_zero`, no series means no event yet."""
+    """PromQL, with `$labels` and `$step` to fill in. With `absent_is_zero`, no series means no event yet.
+
+    That is so only where the query that it `needs`, if any, shows that such events are counted at all.
+    """
 
     text: str
     absent_is_zero: bool = False
+    needs: str | None = None
 
 
 class Metrics(NamedTuple):

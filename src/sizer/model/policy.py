@@ -29,14 +29,13 @@ class Survive(StrEnum):
 
 
 class Policy(NamedTuple):
-    """`sets_headroom` tells a `max_utilization` that was given from the default."""
+    """The defaults leave a fleet room for a burst, and a spare node."""
 
-    max_utilization: Number = 1
+    max_utilization: Number = Fraction(7, 10)
     zones: int = 1
     survive: Survive = Survive.NODE
     min_nodes: int = 1
     optimize: Optimize = "balanced"
     ha: HighAvailability = "active-active"
     reconnect_within: Number | None = None
-    sets_headroom: bool = False
     confidence: Number = Fraction(9, 10)

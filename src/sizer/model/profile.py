@@ -54,6 +54,12 @@ class Profile(NamedTuple):
     metrics: Metrics | None
 
     @property
+    def main_demands(self) -> list[Input]:
+        """Those for which the profile has an example, if it has any."""
+        demands = [input for input in self.inputs.values() if input.is_demand]
+        return [input for input in demands if input.typed_example is not None] or demands
+
+    @property
     def years(self) -> str:
         """When the figures were measured."""
         years = sorted({source.year for source in self.sources if source.year})

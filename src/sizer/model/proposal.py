@@ -11,6 +11,13 @@ from sizer.model.policy import HighAvailability
 from sizer.results.plan import Remark
 
 
+class Rollout(NamedTuple):
+    """The nodes that stay up while a new version rolls out, and the setting that says so."""
+
+    nodes_left: int
+    setting: str
+
+
 class Proposal(NamedTuple):
     """One role's fleet. `deployed` has the inputs that its own settings fix, and `address` is its resource.
 
@@ -24,6 +31,7 @@ class Proposal(NamedTuple):
     placement: Placement | None = None
     ha: HighAvailability | None = None
     zones_are_trusted: bool = False  # `placement` is only the best that its file leaves possible
+    rollout: Rollout | None = None
 
 
 class Reference(Protocol):
@@ -45,8 +53,8 @@ class Reference(Protocol):
 
 
 class ServiceProposal(NamedTuple):
-    """What is proposed for one service, by role, and what its reader has to say about it."""
+    """What is proposed for one service, and what its reader has to say. Each is by role; None stands for them all."""
 
     roles: Mapping[str, Proposal]
-    warnings: Sequence[Remark] = ()
-    notes: Sequence[Remark] = ()
+    warnings: Sequence[tuple[str | None, Remark]] = ()
+    notes: Sequence[tuple[str | None, Remark]] = ()

@@ -130,5 +130,18 @@ class Role(NamedTuple):
     planned_memory: Formula | None  # the least that a plan gives a node, though a proposal with less may hold
 
     @property
+    def only_grows(self) -> bool:
+        """Whether more demand is sure never to need less: each load is in proportion to it, and nothing else moves."""
+        loads = [formula for rule in self.rules for key, formula in rule.formulas.items() if key != "usable"]
+        fixed = [self.when, self.planned_memory, self.standby.most_nodes, *(limit.formula for limit in self.limits)]
+        fixed += [formula for mode in self.modes for formula in (mode.when, mode.up_to)]
+        fixed += [formula for rule in self.rules for formula in (rule.when, rule.formulas.get("usable"))]
+        return (
+            all(formula.degree in (0, 1) for formula in loads)
+            and all(formula.degree == 0 for formula in fixed if formula)
+            and not any(rule.tiers.ever_shrink for rule in self.rules if rule.tiers)
+        )
+
+    @property
     def measured_vcpus(self) -> tuple[int, ...]:
         return self.shapes.vcpu or tuple(shape.vcpu for shape in self.shapes.fixed)

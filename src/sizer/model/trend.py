@@ -1,6 +1,7 @@
 """What a service's history says of its future peaks. docs/history.md explains the method."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sizer import limits
@@ -27,7 +28,8 @@ class Trend(NamedTuple):
     """The weekly peaks of a `rule`, over so many `years`. Its `path` names it in a draw.
 
     `slope` is the yearly change of their logarithm, and `scatter` its mean change from one week to the next.
-    `level` is a recent week's peak, as a share of the highest.
+    `level` is a recent week's peak, as a share of the highest. `yearly_peaks` has the same share for each of the next
+    twelve months that had a peak in both of the last two years, brought up to today by the trend; 0 is none.
     """
 
     rule: str
@@ -36,6 +38,7 @@ class Trend(NamedTuple):
     scatter: float
     years: float
     path: str = ""
+    yearly_peaks: Sequence[float] = ()
 
     @property
     def written(self) -> str:
@@ -56,13 +59,24 @@ class Trend(NamedTuple):
     def factor(self, month: int, sure: float, tuning: Tuning = TUNING) -> float:
         """The multiple of today's peak that the load is so `sure` to stay under, until that month."""
         growth, margin = self._parts(month, sure, tuning)
-        return round(min(max(1, self.level * math.exp(growth + margin)), limits.GROWTH_FACTOR), 4)
+        usual = self.level * math.exp(growth + margin)
+        return round(min(max(1, usual, self._yearly_peak(month, sure, tuning)), limits.GROWTH_FACTOR), 4)
+
+    def _yearly_peak(self, month: int, sure: float, tuning: Tuning) -> float:
+        """The highest that comes again by that month. It gets no margin for scatter, which stands for such peaks."""
+        tuning, highest = tuning._replace(scatter_weight=0), 0.0
+        for then in range(max(1, month - 11), month + 1) if len(self.yearly_peaks) == 12 else ():
+            if level := self.yearly_peaks[(then - 1) % 12]:
+                highest = max(highest, level * math.exp(sum(self._parts(then, sure, tuning))))
+        return highest
 
     def working(self, month: int, sure: float) -> list[str]:
         growth, margin = (display.digits(math.exp(part), 5) for part in self._parts(month, sure, TUNING))
+        yearly = self._yearly_peak(month, sure, TUNING)
+        again = f"{display.digits(yearly, 5)} (the yearly peak, grown), " if yearly else ""
         return [
-            f"max(1, {display.digits(self.level, 4)} (a recent week's peak over the highest) × {growth} (the trend)"
-            f" × {margin} (to be {sure:.0%} sure))",
+            f"max(1, {again}{display.digits(self.level, 4)} (a recent week's peak over the highest)"
+            f" × {growth} (the trend) × {margin} (to be {sure:.0%} sure))",
             f"= {display.digits(self.factor(month, sure))}",
         ]
 

@@ -14,7 +14,7 @@ from sizer.model.machine import Machines
 from sizer.model.policy import Policy
 from sizer.model.profile import Profile
 from sizer.model.proposal import Proposal, Reference
-from sizer.model.terms import Draw, Range, Term, scope_of
+from sizer.model.terms import Draw, Range, Term, scope_of, with_sources
 from sizer.model.trend import Trend
 from sizer.quantity.units import Number
 from sizer.results.plan import Remark
@@ -41,6 +41,14 @@ class Conditions(NamedTuple):
         terms = [*self.terms.values(), *filter(None, [self.growth.range])]
         trend = {self.growth.trend.path: self.growth.trend} if self.growth.trend else {}
         return {**{path: one for term in terms for path, one in term.ranges.items()}, **trend}
+
+    def inputs_at(self, service: str, observed: Mapping[str, Number]) -> dict[str, Value]:
+        """With these values of the observed inputs in place of their peaks, and the formulas that follow them."""
+        scope, values = scope_of({}), {f"{service}.{name}": value for name, value in observed.items()}
+        for term in with_sources(self.terms.values()):
+            if term.name in values:
+                scope.assume(term, values[term.name])
+        return {**self.inputs, **observed, **{name: scope.get(term) for name, term in self.terms.items()}}
 
     def drawn(self, draw: Draw) -> "Conditions":
         scope = scope_of(draw)
@@ -77,6 +85,7 @@ class Service(NamedTuple):
     remarks: ReadingRemarks
     ranges: Mapping[str, Range | Trend] = {}  # what is uncertain in any scenario, in the order of the paths
     history: History | None = None
+    policies: Sequence[Policy] = ()  # one for each scenario
 
     @property
     def needs_draws(self) -> bool:

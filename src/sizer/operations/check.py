@@ -1,6 +1,7 @@
 """`check`: whether each proposed fleet holds, by how much, and what would."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from sizer.engine import usage
@@ -14,8 +15,7 @@ from sizer.engine.remarks import Remarks
 from sizer.engine.rules.need import NEVER
 from sizer.engine.search import search
 from sizer.engine.smallest_change import smallest_change
-from sizer.engine.solving import least_disk
-from sizer.engine.verdict import Shortfall
+from sizer.engine.verdict import Shortfall, falls_short_in_rollout
 from sizer.engine.wording import describe_shortfall
 from sizer.errors import Place, bad_input
 from sizer.limits import FORMAT_VERSION
@@ -89,7 +89,8 @@ def check(
 
 
 def _service_check(cases: Cases, service: Service, proposed: ServiceProposal, rigour: _Rigour) -> ServiceCheck:
-    remarks = Remarks(service, cases.scenario)
+    remarks = Remarks(cases, service)
+    remarks.on_proposal(proposed)
     month = cases.month_of(service)
     needed = {duty.role.name: duty for duty in duties(cases, service)}
     verdicts, load = {}, SizedLoad(cases, service)
@@ -102,12 +103,14 @@ def _service_check(cases: Cases, service: Service, proposed: ServiceProposal, ri
     too_old = outdated(service.history, rigour.max_age) if service.history and rigour.max_age else None
     if rigour.max_age and not any(other.history for other in cases.workload.services.values()):
         remarks.warn(None, "no-effect", "--max-age does nothing here, since no service of this workload is observed")
-    warnings = [*proposed.warnings, *remarks.warnings]
-    is_refused = rigour.strict and any(warning.code not in service.accept for warning in warnings)
+    for name, verdict in verdicts.items():
+        if failing := [Failure(one.code, one.message, None, None, None) for one in remarks.failing(name)]:
+            verdicts[name] = replace(verdict, ok=False, failures=[*verdict.failures, *failing])
+    is_refused = rigour.strict and any(warning.code not in service.accept for warning in remarks.warnings)
     is_refused |= rigour.assume_nothing and any(verdict.assumed for verdict in verdicts.values())
     return ServiceCheck(
-        warnings=warnings,
-        notes=[*proposed.notes, *remarks.notes],
+        warnings=remarks.warnings,
+        notes=remarks.notes,
         accept=list(service.accept),
         ok=all(verdict.ok for verdict in verdicts.values()) and not is_refused and not too_old,
         profile=service.profile.name,
@@ -179,17 +182,18 @@ def _remark_on_proposal(duty: Duty, deciding: Duty, proposal: Proposal, remarks:
     service, role, fleet = duty.service, duty.role.name, proposal.fleet
     for name, deployed in proposal.deployed.items():
         input = service.profile.inputs[name]
-        if deployed != (planned := service.base.inputs.get(name, input.default)):
-            message = f"{name} is judged as deployed, at {input.show(deployed)}, not {input.show(planned)}"
-            remarks.note(role, "as-deployed", message)
+        if deployed != (planned := service.base.inputs.get(name, 0 if input.is_optional else input.default)):
+            instead = f", not {input.show(planned)}" if planned or not input.is_optional else ""
+            remarks.note(role, "as-deployed", f"{name} is judged as deployed, at {input.show(deployed)}{instead}")
     if proposal.ha and duty.layout.ha not in (None, service.base.policy.ha):
         remarks.note(role, "as-deployed", f"ha is judged as deployed, at {proposal.ha}, not {service.base.policy.ha}")
     for requirements in deciding.on(fleet):
         if requirements.failure.survivors(fleet.nodes):
             remarks.on_fleet(deciding, requirements, fleet, requirements.fleet_scope(fleet))
-    if fleet.disk is None and (disk := least_disk(duty, fleet)):
-        message = f"the proposal gives no disk, so it isn't judged; each node needs {disk // GB:,} GB"
-        remarks.note(role, "disk-unchecked", message)
+    remarks.on_profiles_warnings(duty, fleet)
+    if (rollout := proposal.rollout) and falls_short_in_rollout(duty, proposal):
+        left = f"{rollout.nodes_left:,} of its {display.counted(fleet.nodes, 'pod')}"
+        remarks.warn(role, "capacity-at-risk", f"with {rollout.setting}, a rollout leaves {left}: too few for the load")
 
 
 def failure(shortfall: Shortfall) -> Failure:

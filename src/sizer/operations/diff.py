@@ -11,15 +11,20 @@ from sizer.operations.plan import plan
 from sizer.operations.statements import statements
 from sizer.progress import Track, untracked
 from sizer.quantity import parse
+from sizer.quantity.units import Number
 from sizer.results.diff import Changed, Diff, RoleDiff, ServiceDiff
 from sizer.results.plan import FleetSize, RolePlan, ServicePlan
 
 
-def diff(old: Workload, new: Workload, *, max_increase: str | None = None, track: Track = untracked) -> Diff:
-    try:
-        limit = None if max_increase is None else parse.increase(max_increase)
-    except ValueError as error:
-        raise bad_input("--max-increase", str(error)) from None
+def diff(
+    old: Workload,
+    new: Workload,
+    *,
+    max_increase: str | None = None,
+    max_decrease: str | None = None,
+    track: Track = untracked,
+) -> Diff:
+    most_up, most_down = _limit("--max-increase", max_increase), _limit("--max-decrease", max_decrease)
     before, after = plan(old, track=track), plan(new, track=track)
     services = {
         name: _service_diff(
@@ -34,7 +39,11 @@ def diff(old: Workload, new: Workload, *, max_increase: str | None = None, track
         "vcpu": _increase(before.totals.vcpu, after.totals.vcpu),
         "memory_mib": _increase(before.totals.memory_mib, after.totals.memory_mib),
     }
-    exceeded = [key for key, share in increase.items() if limit is not None and share > limit]
+    exceeded = [
+        key
+        for key, share in increase.items()
+        if (most_up is not None and share > most_up) or (most_down is not None and -share > most_down)
+    ]
     return Diff(
         format_version=FORMAT_VERSION,
         ok=not exceeded,
@@ -44,9 +53,19 @@ def diff(old: Workload, new: Workload, *, max_increase: str | None = None, track
         before=before.totals,
         after=after.totals,
         increase={key: round(float(share), 4) for key, share in increase.items()},
-        max_increase=None if limit is None else float(limit),
+        max_increase=None if most_up is None else float(most_up),
+        max_decrease=None if most_down is None else float(most_down),
         exceeded=exceeded,
     )
+
+
+def _limit(option: str, text: str | None) -> Number | None:
+    if text is not None and text.strip().startswith("-"):
+        raise bad_input(option, "write the share with no sign, as 20%")
+    try:
+        return None if text is None else parse.increase(text)
+    except ValueError as error:
+        raise bad_input(option, str(error)) from None
 
 
 def _increase(before: float, after: float) -> Fraction:

@@ -50,6 +50,8 @@ def run_examples(profile: Profile, library: Library) -> list[Outcome]:
 
 def _faults(spec: ExampleSpec, node: Node, profile: Profile, library: Library) -> list[str]:
     root = with_value(Node(Map(), node.spot), ("services", _SERVICE, "profile"), Node(profile.name, node.spot))
+    # An example quotes its vendor's arithmetic, which has no headroom.
+    root = with_value(root, ("policy", "max_utilization"), Node("100%", node.spot))
     for key in ("inputs", "policy", "growth", "pin"):
         if node.has(key):
             root = with_value(root, ("services", _SERVICE, key), node.at(key))

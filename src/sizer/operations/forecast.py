@@ -69,13 +69,14 @@ class _OneService(NamedTuple):
 def _one_service(
     cases: Cases, longest: Cases, service: Service, proposed: ServiceProposal, *, explain: bool
 ) -> _OneService:
-    remarks, load = Remarks(service, cases.scenario), SizedLoad(cases, service)
+    remarks, load = Remarks(cases, service), SizedLoad(cases, service)
     roles, plans, upgraded = {}, {}, {}
-    for duty in duties(cases, service):
+    for duty in duties(cases, service, or_earlier=True):
         name = duty.role.name
         require_prices(duty)
         last = last_fit(duty)
-        if last.duty and last.found:
+        outlook = duty.outlook.at(cases.month_of(service))
+        if last.duty and last.found and duty.outlook.month == outlook.month:
             plans[name] = role_plan(last.duty, last.found, remarks, load, explain=explain)
         else:
             load.add(duty)
@@ -84,12 +85,12 @@ def _one_service(
             for assumed in assumptions(deployed, proposal):
                 remarks.note(name, "assumed", f"in the proposal, {assumed.message}")
             final = last.found.best if last.found else None
-            path = upgrade_path(duty.outlook, proposal, roles[name].runs_out_month, final)
+            path = upgrade_path(outlook, proposal, roles[name].runs_out_month, final)
             roles[name] = replace(roles[name], upgrades=path.steps, upgrades_end_month=path.ends)
-            warn_of_last_fleet(path, duty.outlook, remarks)
-            path = carried_on(path, duty.outlook.at(longest.month_of(service)), duty.outlook.month, final)
+            warn_of_last_fleet(path, outlook, remarks)
+            path = carried_on(path, outlook.at(longest.month_of(service)), outlook.month, final)
             upgraded[name] = Fleets(path.steps, path.ends)
-    remarks.add(proposed.warnings, proposed.notes)
+    remarks.on_proposal(proposed)
     end, growth = cases.month_of(service), cases.leading(service).growth
     fleets = fleets_through(longest, service, roles, own_end=end, remarks=remarks)
     demand = [round(float(growth.factor(month)), 6) for month in range(end + 1)]

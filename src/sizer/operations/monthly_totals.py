@@ -45,7 +45,7 @@ def fleets_through(
     try:
         further = {
             duty.role.name: Fleets.of(role_forecast(duty, last_fit(duty), ServiceProposal({})))
-            for duty in duties(longest, service)
+            for duty in duties(longest, service, or_earlier=True)
         }
     except InputError:
         remarks.note(None, "grows-on", f"{lead} end there, since by month {end} its load is past sizer's limits")

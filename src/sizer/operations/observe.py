@@ -1,6 +1,7 @@
 """`observe`: read each service's history, and write the observed file."""
 
 from contextlib import ExitStack, suppress
+from typing import NamedTuple
 
 from sizer import limits
 from sizer.errors import InputError, bad_input
@@ -26,7 +27,7 @@ from sizer.workload.document import Document, read_workload_document
 from sizer.workload.histories import require_a_file
 from sizer.workload.loading import WorkloadReader
 from sizer.workload.observed_file import ObservedFile, observed_path
-from sizer.workload.requests import Request, read_requests
+from sizer.workload.requests import Request, digest_of_csv, read_requests
 
 
 def observe(
@@ -42,7 +43,8 @@ def observe(
     """The file is written last, and only if the workload reads with it."""
     asked_for = Window.given(window, until, step)
     document, requests = _requests(path, library)
-    records = {}
+    records, target = {}, observed_path(path)
+    before = _seen_before(target, requests)
     with ExitStack() as stack:
         server: Server | None = None
         for name, request in track(requests.items(), "observing"):
@@ -54,7 +56,12 @@ def observe(
             else:
                 server = server or stack.enter_context(connected(prometheus))
                 series = fetch_history(request, server, asked_for, findings=findings, track=track)
-            records[name] = Record(request, usable(series, request, findings), findings)
+            record = records[name] = Record(request, usable(series, request, findings), findings)
+            if request.spec.csv:
+                record.csv_digest = digest_of_csv(files.beside(document.folder, request.spec.csv))
+            had_load = before[name].had_load if name in before else []
+            has_data = {*request.typed, *series.loads.keys() - series.absent}
+            record.lost_inputs = [input for input in had_load if input not in has_data]
 
     def read_with(text: str) -> Workload:
         return WorkloadReader(document, library=library, problems=Problems(), observed_text=text).read()
@@ -64,12 +71,11 @@ def observe(
         with blaming(service := with_peaks.services[name]):
             by_rules.complete(record, with_peaks, service)
     text = observed_text(records)
-    workload, target = read_with(text), observed_path(path)
+    workload = read_with(text)
     if len(text.encode()) > limits.YAML_BYTES:
         raise bad_input(
             target, f"it would be over the limit of {limits.YAML_BYTES // limits.MIB} MiB; split the workload"
         )
-    before = _seen_before(target, requests)
     files.write_atomically(target, text.encode())
     services = {name: _observed(workload.services[name], record, before.get(name)) for name, record in records.items()}
     return Observed(format_version=FORMAT_VERSION, path=files.display_name(target), services=services)
@@ -89,24 +95,37 @@ def _requests(path: str, library: Library) -> tuple[Document, dict[str, Request]
     return document, requests
 
 
-def _seen_before(path: str, requests: dict[str, Request]) -> dict[str, Seen]:
+class _Before(NamedTuple):
+    """`had_load` are the demands that the last file had load for, or had already lost."""
+
+    seen: Seen
+    had_load: list[str]
+
+
+def _seen_before(path: str, requests: dict[str, Request]) -> dict[str, _Before]:
     """Whatever can still be read of the last file. One that is missing or damaged is what this command mends."""
     before = {}
     with suppress(InputError):
         file = ObservedFile(files.read_text(path, limits.YAML_BYTES), path)
         for name in requests.keys() & file.services.keys():
             with suppress(InputError):
-                before[name] = seen(file.history(name, requests[name].profile), requests[name].profile)
+                profile = requests[name].profile
+                history = file.history(name, profile)
+                loaded = [
+                    key for key, peak in history.peaks.items() if peak.inputs[key] and profile.inputs[key].is_demand
+                ]
+                lost = [key for key in file.services[name].lost_inputs if key in profile.inputs]
+                before[name] = _Before(seen(history, profile), [*loaded, *lost])
     return before
 
 
-def _observed(service: Service, record: Record, before: Seen | None) -> ServiceObserved:
+def _observed(service: Service, record: Record, before: _Before | None) -> ServiceObserved:
     assert service.history is not None
     return ServiceObserved(
         warnings=list(service.history.warnings),
         notes=list(service.history.notes),
         accept=list(service.accept),
         seen=seen(service.history, service.profile),
-        before=before,
+        before=before.seen if before else None,
         outlines={name: outline(record.series, values) for name, values in record.series.loads.items()},
     )

@@ -32,7 +32,7 @@ def plan(
     problems = ProblemList()
     for service in track(workload.services.values(), "planning"):
         with problems.gathering(), blaming(service):
-            remarks, load = Remarks(service, cases.scenario), SizedLoad(cases, service)
+            remarks, load = Remarks(cases, service), SizedLoad(cases, service)
             roles = {}
             for duty in duties(cases, service):
                 require_prices(duty)

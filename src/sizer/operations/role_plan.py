@@ -11,6 +11,7 @@ from sizer.engine.remarks import Remarks
 from sizer.engine.requirements import Requirements
 from sizer.engine.search import Search
 from sizer.engine.solving import least_disk
+from sizer.engine.verdict import failing_draws
 from sizer.engine.working import working_of
 from sizer.formula.parser import applies
 from sizer.formula.scope import CONDITION, Scope, Words
@@ -20,7 +21,8 @@ from sizer.operations import uncertainty
 from sizer.operations.sized_load import SizedLoad
 from sizer.operations.sizes import fleet_size
 from sizer.quantity import display
-from sizer.quantity.units import GB
+from sizer.quantity.draws import each_of
+from sizer.quantity.units import GB, PLAIN, Number
 from sizer.results.plan import Estimate, RolePlan
 
 _MACHINE_ALTERNATIVES = 5
@@ -40,6 +42,7 @@ def role_plan(in_every_draw: Duty, found: Search, remarks: Remarks, load: SizedL
     scopes = [requirements.fleet_scope(fleet) for requirements in cases]
     constraints = {name: usage.constraints(role, moments, fleet) for name, moments in by_scenario.items()}
     settings = {output.name: text for output in role.settings if (text := _setting(output, scopes)) is not None}
+    settings |= _settings_for_every_draw(in_every_draw, fleet)
     if duty.layout.ha == "active-standby":
         settings |= role.standby.settings
     estimates = _estimates(
@@ -48,6 +51,7 @@ def role_plan(in_every_draw: Duty, found: Search, remarks: Remarks, load: SizedL
     # After the outputs, so that the notes name what those assumed too.
     for requirements, scope in zip(cases, scopes, strict=True):
         remarks.on_fleet(duty, requirements, fleet, scope)
+    remarks.on_profiles_warnings(in_every_draw, fleet)
     _remark_on_prices(duty, found, remarks)
 
     explained = _explained(by_scenario.values(), binds, fleet) if explain else []
@@ -100,7 +104,34 @@ def _setting(output: Output, scopes: Iterable[Scope]) -> str | None:
         return "true" if any(output.formula.value(scope) for scope in asking) else "false"
     if isinstance(output.formula.type, Words):
         return max(str(output.formula.value(scope)) for scope in asking)
-    return display.digits(max(map(output.amount, asking)), 12).replace(",", "")
+    return _digits(max(map(output.amount, asking)))
+
+
+def _digits(amount: Number | float) -> str:
+    return display.digits(amount, 12).replace(",", "")
+
+
+def _settings_for_every_draw(duty: Duty, fleet: Fleet) -> dict[str, str]:
+    """A setting that caps the load must allow that of every draw in which the fleet holds, or it would fail there."""
+    caps = [one for one in duty.role.settings if one.input and one.formula.demands and one.formula.type == PLAIN]
+    if duty.batches is None or not caps:
+        return {}
+    failing, settings = failing_draws(duty, fleet, duty.batches), {}
+    for output in caps:
+
+        def amount(requirements: Requirements, output: Output = output) -> Number:
+            scope = requirements.fleet_scope(fleet)
+            return output.amount(scope) if applies(output.when, scope) else 0
+
+        amounts = [
+            value
+            for batch, found in duty.batches.answers((fleet.vcpu, duty.link_of(fleet)), amount)
+            for number, value in zip(batch, each_of(found), strict=False)
+            if number not in failing
+        ]
+        if any(amounts):
+            settings[output.name] = _digits(max(amounts))
+    return settings
 
 
 def _estimates(outputs: Iterable[Output], scope: Scope) -> dict[str, Estimate]:

@@ -1,7 +1,5 @@
 """A service's history, as results show it."""
 
-import time
-
 from sizer.model.history import History
 from sizer.model.profile import Profile
 from sizer.quantity import display, times
@@ -30,7 +28,7 @@ def past_loads(history: History) -> list[tuple[float, float]]:
 
 
 def outdated(history: History, max_age: Number) -> str | None:
-    age = round(time.time() - times.seconds_of(times.read_time(history.end)))
+    age = round(times.now() - times.seconds_of(times.read_time(history.end)))
     if age <= max_age:
         return None
     old, allowed = display.amount(age, DURATION, 3), display.amount(max_age, DURATION, 3)

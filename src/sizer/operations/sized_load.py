@@ -49,11 +49,8 @@ class SizedLoad:
         return used
 
     def _left_out(self) -> list[str]:
-        """The main demands are those for which the profile has an example."""
-        demands = [input for input in self.service.profile.inputs.values() if input.is_demand]
-        main = [input for input in demands if input.typed_example is not None] or demands
         given = {name for scenario in self.scenarios for name in scenario.conditions[self.service.name].inputs}
-        return [input.name for input in main if input.name not in given]
+        return [input.name for input in self.service.profile.main_demands if input.name not in given]
 
 
 def _total(demand: Value) -> Number:

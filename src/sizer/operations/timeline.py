@@ -1,6 +1,6 @@
 """One role through the months: when its fleet grows, and when a proposal or the product runs out."""
 
-from functools import cache
+from dataclasses import replace
 from typing import NamedTuple
 
 from sizer.engine.bisection import first_true, months_of_change
@@ -51,10 +51,14 @@ def last_fit(at_end: Duty) -> Searched:
 
 
 def role_forecast(at_end: Duty, last: Searched, proposed: ServiceProposal) -> RoleForecast:
-    outlook = at_end.outlook
+    """`at_end` is of the last month that needs the role."""
+    outlook = at_end.outlook.at(at_end.outlook.cases.month_of(at_end.service))
     steps, limits = _steps(outlook.at(last.month), last.found.best) if last.found and last.found.best else ([], [])
-    if last.month < outlook.month and (too_much := outlook.at(last.month + 1).duty()):
-        limits.append(Event(last.month + 1, NO_FIT, ". ".join(["nothing fits", *remedies(too_much)])))
+    if not any(event.code == NO_FIT for event in limits):
+        if last.month < at_end.outlook.month and (too_much := outlook.at(last.month + 1).duty()):
+            limits.append(_no_fit(too_much))
+        elif steps and last.month < outlook.month:
+            steps.append(_none_needed(steps[-1], last.month + 1))
     proposal = proposed.roles.get(outlook.role.name)
     capacity_today = None
     if proposal:
@@ -73,58 +77,63 @@ def role_forecast(at_end: Duty, last: Searched, proposed: ServiceProposal) -> Ro
     )
 
 
-class _Month(NamedTuple):
-    """A month's least fleet of the final shape, and its warnings by their cause. `duty` is the deciding one."""
+def _no_fit(duty: Duty) -> Event:
+    return Event(duty.outlook.month, NO_FIT, ". ".join(["nothing fits", *remedies(duty)]))
 
-    duty: Duty
-    chance: float | None
-    fleet: Fleet
-    warnings: dict[tuple[str, str], Caveat]
+
+def _none_needed(before: FleetStep, month: int) -> FleetStep:
+    cost = None if before.monthly_cost is None else 0
+    return replace(before, month=month, nodes=0, monthly_cost=cost, capacity=0, reconnect=None, chance=None)
+
+
+def _fleet_for(duty: Duty, final: Fleet) -> Fleet | None:
+    """The month's least fleet of the final shape. Where an earlier month needs more of a node, any that holds."""
+    pin = duty.service.pin(duty.role.name)
+    fleet = solve(duty, final.shape, pin.nodes)
+    return search(duty, pin).best if shortfalls(duty, fleet) else fleet
+
+
+def _warnings(deciding: Duty, fleet: Fleet) -> dict[tuple[str, str], Caveat]:
+    """By their cause."""
+    warnings: dict[tuple[str, str], Caveat] = {}
+    for requirements in deciding.on(fleet):
+        for caveat in fleet_warnings(deciding, requirements, fleet, requirements.fleet_scope(fleet)):
+            warnings.setdefault((caveat.code, caveat.about), caveat)
+    return warnings
 
 
 def _steps(outlook: Outlook, final: Fleet) -> tuple[list[FleetStep], list[Event]]:
-    @cache
-    def solved(month: int) -> _Month | None:
-        duty = outlook.at(month).duty()
-        return _solve_month(duty, final) if duty else None
-
     def state(month: int) -> object:
-        if not (now := solved(month)):
-            return None
-        stages = [need.stage() for requirements in now.duty.on(now.fleet) for need in requirements.needs]
-        return now.fleet.nodes, now.warnings.keys(), stages
+        duty = outlook.at(month).duty()
+        fleet = duty and _fleet_for(duty, final)
+        return duty and fleet and (fleet, _warnings(deciding_duty(duty, fleet), fleet).keys())
 
     steps: list[FleetStep] = []
-    limits = []
+    limits: list[Event] = []
     warned: set[tuple[str, str]] = set()
-    for month in months_of_change(state, outlook.month):
-        if not (now := solved(month)):
+    last = None
+    for month in months_of_change(state, outlook.month) if outlook.only_grows else range(outlook.month + 1):
+        if not (duty := outlook.at(month).duty()):
+            steps += [_none_needed(steps[-1], month)] if last else []
+            last = None
             continue
-        before = steps[-1] if steps else None
-        if not before or now.fleet.nodes != before.nodes:
-            size = fleet_size(now.duty, now.fleet)
-            if before and before.nodes > 1 and size.scale_out != before.scale_out:
-                message = f"{before.scale_out_label} scale-out ends; {size.nodes} nodes need {size.scale_out_label}"
+        if not (fleet := _fleet_for(duty, final)):
+            return steps, [*limits, _no_fit(duty)]
+        deciding = deciding_duty(duty, fleet)
+        if fleet != last:
+            size = fleet_size(deciding, fleet)
+            if last and last.nodes > 1 and size.scale_out != steps[-1].scale_out:
+                message = f"{steps[-1].scale_out_label} scale-out ends; {size.nodes} nodes need {size.scale_out_label}"
                 limits.append(Event(month, "scale-out", message))
-            holds = capacity(now.duty.outlook.at_medians(), now.fleet, now.duty)
-            reconnect = reconnect_time(now.duty, now.fleet)
-            steps.append(FleetStep(**vars(size), month=month, capacity=holds, reconnect=reconnect, chance=now.chance))
-        new = [caveat for cause, caveat in now.warnings.items() if cause not in warned]
-        limits += [Event(month, caveat.code, caveat.message) for caveat in new if month]
-        warned.update(now.warnings)
+            holds = capacity(deciding.outlook.at_medians(), fleet, deciding)
+            reconnect, chance = reconnect_time(deciding, fleet), uncertainty.chance(duty, fleet)
+            steps.append(FleetStep(**vars(size), month=month, capacity=holds, reconnect=reconnect, chance=chance))
+        warnings, last = _warnings(deciding, fleet), fleet
+        limits += [
+            Event(month, one.code, one.message) for cause, one in warnings.items() if month and cause not in warned
+        ]
+        warned.update(warnings)
     return steps, limits
-
-
-def _solve_month(duty: Duty, final: Fleet) -> _Month:
-    fleet = solve(duty, final.shape, duty.service.pin(duty.role.name).nodes)
-    if shortfalls(duty, fleet):  # only a profile whose needs fall as demand rises gets here
-        fleet = final
-    chance, duty = uncertainty.chance(duty, fleet), deciding_duty(duty, fleet)
-    warnings: dict[tuple[str, str], Caveat] = {}
-    for requirements in duty.on(fleet):
-        for caveat in fleet_warnings(duty, requirements, fleet, requirements.fleet_scope(fleet)):
-            warnings.setdefault((caveat.code, caveat.about), caveat)
-    return _Month(duty=duty, chance=chance, fleet=fleet, warnings=warnings)
 
 
 def _runs_out(outlook: Outlook, proposal: Proposal | None) -> tuple[int | None, Failure | None]:

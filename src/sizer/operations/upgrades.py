@@ -73,8 +73,10 @@ def _holds(outlook: Outlook, proposal: Proposal) -> bool:
 
 
 def _next_failure(outlook: Outlook, proposal: Proposal, after: int) -> int | None:
-    if after == outlook.month:
-        return None
+    if after == outlook.month or not outlook.only_grows:
+        return next(
+            (month for month in range(after + 1, outlook.month + 1) if not _holds(outlook.at(month), proposal)), None
+        )
     later = first_true_near(lambda months: not _holds(outlook.at(after + months), proposal), 1, outlook.month - after)
     return later and after + later
 

@@ -20,13 +20,14 @@ from sizer.quantity.units import PLAIN, SIZE
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems, text_of
 
-_FACTS = (
+FACTS = (
     Fact("node.vcpu", PLAIN, Level.NODE),
     Fact("node.memory", SIZE, Level.MEMORY),
     Fact("node.machine", Words(("",)), Level.FLEET),  # its type's name, or empty
     Fact("node.disk", SIZE, Level.FLEET),
     Fact("fleet.nodes", PLAIN, Level.FLEET),
     Fact("fleet.survivors", PLAIN, Level.FLEET),
+    Fact("fleet.max_utilization", PLAIN, Level.FLEET),
     Fact("fleet.standby", CONDITION, Level.FLEET),
 )
 
@@ -36,7 +37,7 @@ def build_profile(chain: list[ProfileFile], origin: str) -> Profile:
     problems = Problems()
     _check_chain(chain, problems)
     base, top = chain[0], chain[-1]
-    names = Namespace(_FACTS, problems)
+    names = Namespace(FACTS, problems)
     figures = {name: FigureBuilder(name, chain, names, problems) for name in base.spec.figures}
     for name, spec in base.spec.inputs.items():
         node = base.node.at("inputs", name)
@@ -129,6 +130,9 @@ def _input(name: str, spec: InputSpec, node: Node, *, figures: dict[str, FigureB
         is_positive=spec.positive,
         is_link_speed=spec.link_speed,
         default_is_assumed=spec.assumed,
+        is_optional=spec.optional,
+        env=tuple(spec.env),
+        env_prefix=spec.env_prefix,
         place=node.place,
         typed_example=spec.example,
         typed_fallback=spec.default,

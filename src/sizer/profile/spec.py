@@ -77,6 +77,9 @@ class InputSpec(Spec):
     positive: Flag = False
     link_speed: Flag = False
     hint: OptionalText = None
+    optional: Flag = False
+    env: Texts = []
+    env_prefix: Text = ""
 
     @property
     def nature_and_kind(self) -> tuple[Nature, InputKind]:
@@ -95,6 +98,10 @@ class InputSpec(Spec):
             raise ValueError("only a bandwidth can be the link_speed")
         if (kind == "flag" and self.of) or (self.range and kind not in parse.KINDS):
             raise ValueError(f"a {kind} takes no {'range' if self.range else 'of'}")
+        if self.optional and (kind not in parse.KINDS or self.default is not None):
+            raise ValueError("only an amount with no default can be optional; it is zero where it is left out")
+        if self.env and (self.deployment not in parse.KINDS or self.of):
+            raise ValueError("only an amount that describes the deployment can come from `env`")
         if len(self.range) not in (0, 2):
             raise ValueError("write the range as [least, most]")
         return self
@@ -155,6 +162,7 @@ class AccuracySpec(Spec):
 class QuerySpec(Spec):
     query: Text
     absent_is_zero: Flag = False
+    needs: OptionalText = None
 
 
 class MetricsSpec(Spec):
@@ -165,7 +173,7 @@ class MetricsSpec(Spec):
     note: OptionalText = None
 
     def built(self) -> Metrics:
-        queries = {name: Query(spec.query, spec.absent_is_zero) for name, spec in self.queries.items()}
+        queries = {name: Query(spec.query, spec.absent_is_zero, spec.needs) for name, spec in self.queries.items()}
         return Metrics(grade=self.grade, source=self.source, queries=queries, nodes=self.nodes, note=self.note)
 
 

@@ -70,7 +70,7 @@ def _as_written(service: Service, problems: Problems, *, required: bool) -> Serv
         elif required:
             problems.add(entry.place, f"{role} {entry.how_to_supply}")
         else:
-            return ServiceProposal({}, notes=[Remark("proposal-unread", f"{role} {entry.how_to_supply}")])
+            return ServiceProposal({}, notes=[(None, Remark("proposal-unread", f"{role} {entry.how_to_supply}"))])
     return ServiceProposal(roles)
 
 
@@ -103,7 +103,7 @@ class _Files:
             for reader in self.readers:
                 reader.check_roles(service, context.problems)
             parts = [self._role(workload, service, role, context) for role in service.profile.roles.values()]
-            of_files = [warning for reader in self.readers for warning in reader.warnings]
+            of_files = [(None, warning) for reader in self.readers for warning in reader.warnings]
             proposals[service.name] = ServiceProposal(
                 roles={name: proposal for part in parts for name, proposal in part.roles.items()},
                 warnings=[*dict.fromkeys(of_files), *(warning for part in parts for warning in part.warnings)],
@@ -121,10 +121,10 @@ class _Files:
         elif holders:
             read = holders[0].read(service, role, context)
             shared = self._shared(_Counter(workload, service.name, role.name), holders[0].counted(service, role.name))
-            return read._replace(warnings=[*read.warnings, *shared])
+            return read._replace(warnings=[*read.warnings, *((role.name, warning) for warning in shared)])
         elif isinstance(entry, Proposal) and self.keys:
             note = Remark("not-in-plan", f"{role.name} is judged as the workload proposes it, not from {self.names}")
-            return ServiceProposal({role.name: entry}, notes=[note])
+            return ServiceProposal({role.name: entry}, notes=[(None, note)])
         elif entry and not isinstance(entry, Proposal) and self.keys:
             context.problems.add(entry.place, self._why_absent(role.name, entry))
         return ServiceProposal({})
@@ -142,6 +142,6 @@ class _Files:
             if others := earlier or unjudged:
                 other = f"{others[-1].service}.{others[-1].role}"
                 address = getattr(this.workload.services[this.service].proposed[this.role], "address", "it")
-                message = f"{this.role} and {other} both count {address}, and each is judged as if it had all of it"
+                message = f"{other} counts {address} too, and each is judged as if it had all of it"
                 return [Remark("shared-resource", message)]
         return []

@@ -17,16 +17,16 @@ class Diverged(Exception):
         self.answers = answers
 
 
-def _each(amount: Any) -> Iterable[float]:
+def each_of(amount: Any) -> Iterable[float]:
     return amount.values if isinstance(amount, Draws) else repeat(float(amount))
 
 
 def _method(operation: Callable[[Any, Any], Any]) -> Callable[..., Any]:
-    return lambda self, other: Draws(map(operation, self.values, _each(other)))
+    return lambda self, other: Draws(map(operation, self.values, each_of(other)))
 
 
 def _reflected(operation: Callable[[Any, Any], Any]) -> Callable[..., Any]:
-    return lambda self, other: Draws(map(operation, _each(other), self.values))
+    return lambda self, other: Draws(map(operation, each_of(other), self.values))
 
 
 def _ordering(compare: Callable[[Any, Any], bool]) -> Callable[..., Any]:
@@ -35,7 +35,7 @@ def _ordering(compare: Callable[[Any, Any], bool]) -> Callable[..., Any]:
     def method(self: "Draws", other: Any) -> Any:
         if not isinstance(other, Draws) and len(at_ends := {compare(end, float(other)) for end in self.extremes}) == 1:
             return at_ends.pop()
-        return Draws(map(compare, self.values, _each(other)))
+        return Draws(map(compare, self.values, each_of(other)))
 
     return method
 

@@ -33,9 +33,9 @@ _CLEARLY_DECIMAL = re.compile(r"%|[gGtT]i?([bB]|$)|[kKM]($|[ /])")
 _MEMORY_UNIT = re.compile(r"([kmgt])i?b?|b", re.IGNORECASE | re.ASCII)
 _KUBERNETES_UNITS: dict[str, Number] = {
     "": 1,
-    "m": Fraction(1, 1000),
-    **{unit: 1000**power for power, unit in enumerate("kMGT", 1)},
-    **{f"{unit}i": 1024**power for power, unit in enumerate("KMGT", 1)},
+    **{unit: Fraction(1, 1000**power) for power, unit in enumerate("mun", 1)},
+    **{unit: 1000**power for power, unit in enumerate("kMGTPE", 1)},
+    **{f"{unit}i": 1024**power for power, unit in enumerate("KMGTPE", 1)},
 }
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -165,7 +165,7 @@ def vcpu(text: str) -> Number:
 
 def kubernetes(text: str) -> Number:
     """A Kubernetes quantity: `500m`, `1G` (decimal), `1Gi` (binary)."""
-    value, unit = split_number(text, dot_is_decimal=True)
+    value, unit = split_number(re.sub(r"(?<=[0-9])\.(?![0-9])", "", text), dot_is_decimal=True)  # `4.` is 4
     if unit not in _KUBERNETES_UNITS:
         raise ValueError(f"{quoted(text)} is no Kubernetes quantity")
     return exact(value * _KUBERNETES_UNITS[unit])

@@ -12,8 +12,7 @@ DAY = 86_400
 YEAR = 365.25 * DAY
 SHORT_SPAN = re.compile(r"(?:[0-9]{1,9}[smhdwy]){1,6}")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
-_EPOCH_SECONDS = re.compile(r"[0-9]{9,10}(?:\.[0-9]+)?")
-_EPOCH_MILLISECONDS = re.compile(r"[0-9]{12,13}(?:\.0+)?")
+_EPOCH = re.compile(r"([0-9]{9,10}|[0-9]{12,13}|[0-9]{16}|[0-9]{19})(?:\.[0-9]+)?")  # seconds down to nanoseconds
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
@@ -22,6 +21,10 @@ class Period(NamedTuple):
 
     first: float
     last: float
+
+
+def now() -> float:
+    return datetime.now(UTC).timestamp()
 
 
 def read_span(text: str) -> Number:
@@ -33,12 +36,10 @@ def read_span(text: str) -> Number:
 
 
 def read_time(text: str) -> datetime:
-    """From ISO 8601, or from seconds or milliseconds since 1970."""
+    """From ISO 8601, or from seconds, or parts of one, since 1970."""
     text = text.strip()
-    if _EPOCH_SECONDS.fullmatch(text):
-        return datetime.fromtimestamp(float(text), UTC)
-    if _EPOCH_MILLISECONDS.fullmatch(text):
-        return datetime.fromtimestamp(float(text) / 1000, UTC)
+    if epoch := _EPOCH.fullmatch(text):
+        return datetime.fromtimestamp(float(text) / 1000 ** ((len(epoch[1]) - 8) // 3), UTC)
     try:
         time = datetime.fromisoformat(text.replace(" UTC", "Z"))
     except ValueError:

@@ -4,11 +4,30 @@ import json
 import os
 import stat
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from sizer.errors import Place, bad_input
 
 STDIN = "-"
+
+_inputs: ContextVar[list[os.stat_result]] = ContextVar("inputs")
+
+
+@contextmanager
+def remembering_inputs() -> Iterator[None]:
+    """Around a command, so that its output can't replace any file that it read on the way."""
+    token = _inputs.set([])
+    try:
+        yield
+    finally:
+        _inputs.reset(token)
+
+
+def was_read(path: str) -> bool:
+    return os.path.isfile(path) and any(os.path.samestat(one, Path(path).stat()) for one in _inputs.get([]))  # noqa: PTH113
 
 
 def display_name(path: str) -> str:
@@ -31,9 +50,12 @@ def read_bytes(path: str, limit: int) -> bytes:
     try:
         if path == STDIN:
             data = sys.stdin.buffer.read(limit + 1) if sys.stdin else b""
+            with suppress(OSError, AttributeError):  # it may be redirected from a file
+                _inputs.get([]).append(os.fstat(sys.stdin.fileno()))
         else:
             with Path(path).open("rb") as file:
-                if (size := os.fstat(file.fileno()).st_size) > limit:
+                _inputs.get([]).append(status := os.fstat(file.fileno()))
+                if (size := status.st_size) > limit:
                     raise too_big
                 data = file.read() if size else file.read(limit + 1)  # a pipe doesn't know its size
     except IsADirectoryError:

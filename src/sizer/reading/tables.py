@@ -13,6 +13,7 @@ from sizer.quantity import display, parse
 from sizer.quantity.units import Number
 from sizer.reading import files
 
+GAPS = frozenset(("", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "no data", "undefined"))
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50  # lines
 _HEADER_LENGTH = 10_000
@@ -48,6 +49,11 @@ class Table(NamedTuple):
 
     def place(self, row: int | None, column: int) -> Place:
         return Place(self.file, self.header_line if row is None else self.lines[row], column + 1)
+
+    def without_last_row(self) -> "Table":
+        """For one that is a total."""
+        columns = [cells[:-1] for cells in self.columns]
+        return self._replace(lines=self.lines[:-1], columns=columns, totals=[*self.totals, self.lines[-1]])
 
     def decimal_mark(self, columns: Iterable[int]) -> str | None:
         """The file's decimal mark, or None where its numbers don't tell."""

@@ -40,7 +40,7 @@ class ServiceDiff(Remarked):
 
 @dataclass(frozen=True)
 class Diff:
-    """`increase` has the growth of total `vcpu` and `memory_mib` as shares; `exceeded`, those over the limit."""
+    """`increase` has the growth of total `vcpu` and `memory_mib` as shares; `exceeded`, those past a limit."""
 
     format_version: int
     ok: bool
@@ -51,4 +51,5 @@ class Diff:
     after: Totals
     increase: dict[str, float]
     max_increase: float | None
+    max_decrease: float | None
     exceeded: list[str]

@@ -7,25 +7,32 @@ StepKind = Literal["input", "figure", "formula", "rule", "fleet", "output"]
 Origin = Literal["typed", "formula", "range", "observed"]
 
 NO_FIT = "no-fit"  # the code of a forecast's event after which a role has no fleet
-# sizer's own; a profile may add more.
+# The fleet may be smaller, or the load larger, than was counted. Unless it is accepted, each of these fails a check.
+FAILING_WARNINGS = (
+    "capacity-at-risk",
+    "existing-nodes",
+    "partial-plan",
+    "shared-resource",
+    "burstable",
+    "partial-history",
+    "poor-fit",
+    "unmeasured-cost",
+    "no-effect",
+    "period-ended",
+    "capped-usage",
+)
+# The codes that `accept` takes; a profile may add more.
 WARNING_CODES = (
+    *FAILING_WARNINGS,
     "extrapolated",
     "substituted-figure",
     "benchmark-exceeded",
     "untested-size",
     "unpriced-machines",
     "unknown-bandwidth",
-    "shared-resource",
-    "partial-plan",
-    "no-effect",
-    "burstable",
-    "containers-summed",
-    "capacity-at-risk",
-    "existing-nodes",
-    "poor-fit",
     "lone-peak",
     "unexplained-cpu",
-    "partial-history",
+    "containers-summed",  # never raised, but a stored workload may accept it
 )
 
 
@@ -164,7 +171,7 @@ class RolePlan(FleetSize):
 
 @dataclass(frozen=True)
 class Remarked:
-    """A service's remarks. `accept` has the warning codes that `--strict` lets through."""
+    """A service's remarks. `accept` has the warning codes that don't fail a check."""
 
     warnings: list[Remark]
     notes: list[Remark]

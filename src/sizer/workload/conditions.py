@@ -129,8 +129,7 @@ def read_policy(node: Node, inherited: Policy | None, problems: Problems) -> Pol
     spec = problems.validate(PolicySpec, node, "policy")
     if spec is None or inherited is None:
         return None
-    given = {key: getattr(spec, key) for key in spec.model_fields_set}
-    return inherited._replace(**given, sets_headroom=inherited.sets_headroom or "max_utilization" in given)
+    return inherited._replace(**{key: getattr(spec, key) for key in spec.model_fields_set})
 
 
 def check_zones(policy: Policy, survive: Node, problems: Problems) -> None:

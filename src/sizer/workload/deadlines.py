@@ -12,18 +12,17 @@ from sizer.results.plan import Remark
 def check_deadlines(
     profile: Profile, conditions: Iterable[Conditions], inputs: Node, problems: Problems
 ) -> Remark | None:
-    """Over all a service's scenarios. Clients that lack an input are a fault; with none to cost, it gives a warning."""
+    """Over all a service's scenarios. Clients that lack an input are a fault. With no clients, it says so."""
     kinds = [clients for role in profile.roles.values() for clients in role.clients if clients.returns_as]
     with_deadline = [one for one in conditions if one.policy.reconnect_within]
-    has_clients = False
     for one in with_deadline:
         for clients in kinds:
             name = clients.counted_by.name
-            has_clients |= bool(one.inputs.get(name))
             if one.inputs.get(name) and (lacking := clients.lacking(one.inputs)):
                 message = f"{' and '.join(lacking)} is required with {name} and reconnect_within, to cost them; add it"
                 problems.add(inputs.at(name).key_place, message)
-    if has_clients or not with_deadline:
+    counted_by = [clients.counted_by.name for role in profile.roles.values() for clients in role.clients]
+    if not with_deadline or any(one.inputs.get(name) for one in with_deadline for name in counted_by):
         return None
     names = " or ".join(dict.fromkeys(clients.counted_by.name for clients in kinds))
     cause = f"it has no {names}; give them, or" if kinds else f"the profile {profile.name} has no clients to cost;"

@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
 from sizer import limits
 from sizer.errors import InputError, Problem, ProblemList, bad_input
@@ -11,7 +12,7 @@ from sizer.model.history import History
 from sizer.reading import files
 from sizer.reading.nodes import Node
 from sizer.workload.observed_file import MadeFromSpec, ObservedFile, observed_path
-from sizer.workload.requests import Request
+from sizer.workload.requests import Request, digest_of_csv
 
 
 class Peak(str):
@@ -25,6 +26,7 @@ class Histories:
         self.requests = requests
         self.workload = workload
         self.of: dict[str, History] = {}
+        self._digests: dict[Path, str] = {}
         if not requests:
             return
         require_a_file(requests, workload)
@@ -64,6 +66,12 @@ class Histories:
             raise self.stale(request, f"it was made for the profile {before.profile}")
         if before.observe != request.digest:
             raise self.stale(request, "its `observe` block has changed")
+        if before.csv and request.spec.csv:
+            path = files.beside(Path(self.workload).parent, request.spec.csv)
+            if path not in self._digests:
+                self._digests[path] = digest_of_csv(path) if os.path.isfile(path) else before.csv  # noqa: PTH113
+            if self._digests[path] != before.csv:
+                raise self.stale(request, f"{path.name} has changed")
         if changed := sorted(set(before.typed) ^ set(request.typed)):
             raise self.stale(request, f"which inputs are typed has changed ({', '.join(changed)})")
 

@@ -158,11 +158,12 @@ class WorkloadReader:
             remarks=self._remarks(name, node, profile, base),
             ranges=self._ranges(name, node, base),
             history=self.histories.of.get(name),
+            policies=[base.policy, *(one.conditions[name].policy for one in self.scenarios if name in one.conditions)],
         )
-        if service.history and service.history.costs:
+        if service.history and (service.history.costs or service.history.peak_cpu):
             as_written = self._as_written.of(name, profile) or base
             with problems.gathering():
-                return with_observed_costs(service, self.histories, as_written.inputs)
+                return with_observed_costs(service, self.histories, as_written)
         return service
 
     def _ranges(self, name: str, node: Node, base: Conditions) -> dict[str, Range | Trend]:
@@ -178,8 +179,6 @@ class WorkloadReader:
             hidden_changes("--set", self.document.overridden, self.conditions, service=name, conditions=base)
         )
         in_scenarios = [reader.conditions[name] for reader in self.scenarios if name in reader.conditions]
-        if idle_deadline := check_deadlines(profile, [base, *in_scenarios], node.at("inputs"), self.problems):
-            warnings.append(idle_deadline)
         blocks = [(parent, key) for parent in (self.root, node) for key in ("policy", "growth")]
         blocks += [(reader.node, "policy") for reader in self.scenarios]
         notes = [
@@ -194,6 +193,11 @@ class WorkloadReader:
             for term in with_sources(base.terms.values())
             if isinstance(term, Fitted) and term.is_capped(self.conditions.at_medians)
         ]
+        if idle_deadline := check_deadlines(profile, [base, *in_scenarios], node.at("inputs"), self.problems):
+            # A deadline for the whole workload is bound to reach some services that have no clients.
+            roots = [self.root, *(scenario.reader.root for scenario in self.scenarios)]
+            is_own = any(root.at("services", name, "policy").has("reconnect_within") for root in roots)
+            (warnings if is_own else notes).append(idle_deadline)
         if (history := self.histories.of.get(name)) and self.spec and self.spec.start not in (None, history.end[:7]):
             notes.append(Remark("start", f"month 0 is {history.end[:7]}, where the history ends, and not `start`"))
         by_scenario = {reader.scenario.name: reader.hidden_from(name) for reader in self.scenarios}

@@ -1,6 +1,7 @@
 """The file that `sizer observe` writes beside a workload, and every other command reads."""
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -8,11 +9,11 @@ from pydantic import Field
 
 from sizer import limits
 from sizer.errors import bad_input
-from sizer.model.history import Cost, History, Moment
+from sizer.model.history import Cost, History, Moment, PeakCpu
 from sizer.model.profile import Profile
 from sizer.model.trend import Trend
-from sizer.quantity import parse, times
-from sizer.quantity.units import Number, divide
+from sizer.quantity import display, parse, times
+from sizer.quantity.units import DURATION, Number, divide
 from sizer.reading.names import Label
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Flag, FormatVersion, OptionalText, Problems, Scalar, Spec, Text, Texts
@@ -43,6 +44,7 @@ class MadeFromSpec(Spec):
     observe: Text
     typed: Texts = []
     values: OptionalText = None
+    csv: OptionalText = None
 
 
 class MomentSpec(Spec):
@@ -56,12 +58,18 @@ class TrendSpec(Spec):
     level: Annotated[float, _float(1e-9, 1)]
     scatter: Annotated[float, _float(0, 10)]
     years: Annotated[float, _float(0.01, 1000)]
+    yearly_peaks: Annotated[list[Annotated[float, _float(0, limits.GROWTH_FACTOR)]], Field(max_length=12)] = []
 
 
 class CostSpec(Spec):
     inputs: dict[Text, Text]
     busy_vcpu: _Vcpu
     profile_vcpu: _Vcpu
+
+
+class PeakCpuSpec(Spec):
+    vcpu: _Vcpu
+    inputs: dict[Text, Text] = {}
 
 
 class RemarkSpec(Spec):
@@ -75,10 +83,12 @@ class HistorySpec(Spec):
     start: _Time
     end: _Time
     step: Annotated[Number, Scalar(times.read_span)]
-    moments: Annotated[list[MomentSpec], Field(min_length=1, max_length=limits.PROFILE_PARTS)]
+    moments: Annotated[list[MomentSpec], Field(min_length=1, max_length=limits.KEPT_PEAKS)]
     outline: list[Annotated[float, _float(0, 1)]] = []
     trend: TrendSpec | None = None
     cpu: dict[Text, CostSpec] = {}
+    peak_cpu: dict[Text, PeakCpuSpec] = {}
+    lost_inputs: Texts = []
     warnings: list[RemarkSpec] = []
     notes: list[RemarkSpec] = []
 
@@ -131,9 +141,22 @@ class ObservedFile:
             outline=spec.outline,
             trend=Trend(**dict(spec.trend), path=f"services.{service}.growth.rate") if spec.trend else None,
             costs=costs,
-            warnings=[Remark(**dict(warning)) for warning in spec.warnings],
+            peak_cpu={
+                role: PeakCpu(peak.vcpu, _read_inputs(node.at("peak_cpu", role, "inputs"), profile))
+                for role, peak in spec.peak_cpu.items()
+            },
+            warnings=[*(Remark(**dict(warning)) for warning in spec.warnings), *_what_was_not_seen(spec)],
             notes=[Remark(**dict(note)) for note in spec.notes],
         )
+
+
+def _what_was_not_seen(spec: HistorySpec) -> Iterator[Remark]:
+    if (seconds := times.seconds_between(spec.start, spec.end) + spec.step) < times.DAY:
+        length = display.amount(round(seconds), DURATION, 3)
+        yield Remark("partial-history", f"the history is only {length} long, so it may lack the day's peak")
+    for name in spec.lost_inputs:
+        advice = "mend its query or column, or give it under `inputs`, as 0 if need be"
+        yield Remark("partial-history", f"{name} had load in an earlier history, and has no data in this one; {advice}")
 
 
 def _read_inputs(node: Node, profile: Profile) -> dict[str, Number]:

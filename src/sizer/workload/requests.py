@@ -3,11 +3,14 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
+from sizer import limits
 from sizer.engine.rules.load import cpu_rule
 from sizer.errors import unknown
 from sizer.model.profile import Profile
+from sizer.reading import files
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems
 from sizer.workload.observe_spec import ObserveSpec
@@ -33,6 +36,12 @@ class Request(NamedTuple):
     def digest(self) -> str:
         """Of what the block means, so that comments and the order of keys don't count."""
         return digest_of({key: value for key, value in self.spec if value})
+
+
+def digest_of_csv(path: Path) -> str:
+    """Of its lines, so that a checkout which changes their ends changes nothing."""
+    text = files.read_text(str(path), limits.CSV_BYTES)
+    return hashlib.sha256("\n".join(text.splitlines()).encode()).hexdigest()[:_DIGEST_LENGTH]
 
 
 def digest_of(value: object) -> str:
@@ -67,6 +76,10 @@ def read_requests(
         if (spec := problems.validate(ObserveSpec, node, "observe")) and profile:
             typed = sorted(key for key, _ in written.at("services", name, "inputs").entries())
             named = dict(_named_series(node.at("columns" if spec.csv else "queries"), profile, problems))
+            known = [*(key for key, input in profile.inputs.items() if input.can_be_observed), CPU]
+            for key, entry in node.at("units").entries():
+                if key not in known:
+                    problems.add(entry.key_place, unknown(f"input of {profile.name}", key, known))
             requests[name] = Request(name, profile, spec=spec, node=node, typed=typed, named=named)
     return requests
 

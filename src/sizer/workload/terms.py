@@ -44,6 +44,7 @@ def _is_rest(text: object) -> bool:
 class TermReader(Namespace):
     """One document's names: each let, and `SERVICE.INPUT`. A service's profile or growth is None where it is faulty."""
 
+    STOPS_AT_ZERO = False  # or 0 ÷ 0 would be no load at all
     problems: Problems
 
     def __init__(

@@ -42,7 +42,7 @@ class LoadNeed(RuleNeed):
         return float(self.room * survivors / self.busy) if self.busy else None
 
     def pressure(self) -> Pressure:
-        return (divide(self.busy, self.room),)
+        return (divide(self.busy, self.room) if self.room > 0 else NEVER,)
 
     def utilization(self, fleet: Fleet) -> Constraint | None:
         return self.shares(float(self.busy), fleet, float(self.idle)) if self.busy else None

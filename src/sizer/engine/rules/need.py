@@ -73,10 +73,6 @@ class Need:
     def least_disk(self, memory: Number) -> int | None:
         return None
 
-    def stage(self) -> object:
-        """For a need that can ask for less as demand rises: a value that changes whenever it might."""
-        return None
-
     # Reporting on a fleet that holds
 
     def pressure(self) -> Pressure:

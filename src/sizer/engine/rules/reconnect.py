@@ -24,6 +24,9 @@ from sizer.quantity import display
 from sizer.quantity.units import DURATION, RATE, Number, divide, divide_up
 
 RECONNECT = "reconnect"
+# A real burst is slower than its CPU alone would make it. docs/measurements.md has the trials.
+_BURST_FACTOR = Fraction(5, 2)
+_BURST_NOTE = "the time is 2.5 × the ideal, since the worst of six bursts on a real proxy took 2.2 × (measured)"
 _TENTHS = 10
 _LONGEST = 10**18  # tenths of a second; clients that aren't back by then never are
 _MOST_NODES = 10**30
@@ -119,6 +122,7 @@ class ReconnectNeed(Need):
             lost = f"{display.digits(count)} × {share} lost = {display.digits(count * storm.share)}"
             rates = " and ".join(rate.name for rate in clients.returns_as)
             lines.append(f"{clients.counted_by.name}: {lost}, each one more of {rates}")
+        lines.append(_BURST_NOTE)
         if self.deadline:
             lines += storm.lines(self.deadline, "the deadline")
         if storm.least_seconds is None:
@@ -126,10 +130,12 @@ class ReconnectNeed(Need):
         return [*lines, *storm.lines(storm.least_seconds, "the least time, in tenths of a second")]
 
     def summary(self, fleet: Fleet, scope: Scope) -> str:
-        if not (required := self._required(fleet.nodes)):
+        if not (storm := self.storm(fleet.nodes)):
             return ""
-        storm, deadline = required
-        return f"back within {_time(deadline)} takes {display.counted(storm.survivors_needed(deadline), 'survivor')}"
+        if not self.deadline:
+            return _BURST_NOTE
+        survivors = display.counted(storm.survivors_needed(self.deadline), "survivor")
+        return f"back within {_time(self.deadline)} takes {survivors}; {_BURST_NOTE}"
 
 
 class Storm(Need):
@@ -147,7 +153,7 @@ class Storm(Need):
     def _inputs(self, seconds: Number) -> dict[str, Value]:
         inputs = dict(self.need.scope.inputs)
         for clients, count in self.need.clients:
-            coming_back = divide(count * self.share, seconds)
+            coming_back = divide(count * self.share * _BURST_FACTOR, seconds)
             usual = cast(Number, inputs.get(clients.returns_as[0].name, 0))
             for share in clients.without:
                 usual_share = cast(Number, inputs.get(share.name, self.need.scope.get(share)))
@@ -207,8 +213,8 @@ class Storm(Need):
 
     def lines(self, seconds: Number, which: str) -> list[str]:
         """The working for one time."""
-        rate = display.amount(divide(self.lost, seconds), RATE)
-        lines = [f"{which}: {display.digits(self.lost)} ÷ {_time(seconds)} = {rate} more"]
+        rate, factor = display.amount(divide(self.lost * _BURST_FACTOR, seconds), RATE), display.digits(_BURST_FACTOR)
+        lines = [f"{which}: {display.digits(self.lost)} × {factor} ÷ {_time(seconds)} = {rate} more"]
         if busiest := max(self.loads(seconds), key=lambda load: divide(load.busy, load.room), default=None):
             sum_shown = " = ".join(busiest.rule.formulas["load"].working(busiest.scope)[1:])
             room = f"{display.counted(self.survivors, 'survivor')} at {display.percent(busiest.room)}"

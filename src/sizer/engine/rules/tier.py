@@ -61,9 +61,6 @@ class TierNeed(RuleNeed):
             reached = float(row.up_to / self.with_headroom)
         return reached * nodes / row.nodes
 
-    def stage(self) -> object:
-        return self.row if self.tiers.ever_shrink else None
-
     def pressure(self) -> Pressure:
         return (self.nodes - self.tiers.spare_nodes, self.row.vcpu, self.row.memory)
 

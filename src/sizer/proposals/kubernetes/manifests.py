@@ -1,5 +1,6 @@
 """The objects in a stream of manifests. Only the kinds that matter are built, so a Secret is never read."""
 
+import re
 from collections.abc import Collection, Iterator
 
 import yaml
@@ -13,6 +14,8 @@ from sizer.reading import files
 from sizer.reading.nodes import Node, place_of
 from sizer.reading.yaml_text import Event, build_value, parsing
 
+_NO_BREAK_SPACES = re.compile("[\xa0\u2007\u202f]")
+_NO_BREAK_SPACE = re.compile(rf"[ -]*([\w./-]+: *)?{_NO_BREAK_SPACES.pattern}")  # in the indent, or after a key
 _OPENS = (yaml.MappingStartEvent, yaml.SequenceStartEvent)
 _CLOSES = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 
@@ -45,6 +48,12 @@ class Manifests:
         self.objects: list[Manifest] = []
         self.kinds: set[str] = set()
         self.problems = ProblemList()
+        # Line numbers, counted from zero. Kubernetes takes such a space as a letter, where sizer's parser doesn't.
+        self.odd_lines = (
+            [number for number, line in enumerate(text.split("\n")) if _NO_BREAK_SPACE.match(line)]
+            if _NO_BREAK_SPACES.search(text)
+            else []
+        )
         with parsing(text, file) as events:
             self.events: Iterator[Event] = events
             for event in events:
@@ -68,6 +77,9 @@ class Manifests:
                 self.kinds.add(kind)
             kept += key_events + self._rest_of(value, keep=kind is None or kind in self.wanted)
         if kind in self.wanted:
+            if odd := [line for line in self.odd_lines if start.start_mark.line <= line <= kept[-1].start_mark.line]:
+                message = "this line has a no-break space, which Kubernetes doesn't take for a space; type a plain one"
+                raise bad_input(Place(self.file, odd[0] + 1), message)
             self.objects.append(Manifest(build_value([*kept, key], self.file, self.problems)))
 
     def _read_items(self, depth: int) -> None:

@@ -13,13 +13,15 @@ from sizer.model.workload import Service
 from sizer.proposals.kubernetes.manifests import Manifest, Manifests
 from sizer.proposals.reader import Context, ProposalFile
 from sizer.proposals.resources.attributes import Attributes
+from sizer.proposals.resources.paths import dig
 from sizer.proposals.resources.reader import ResourceReader
 from sizer.proposals.resources.reference import BesideSpec, ResourceReference, read_stated
-from sizer.proposals.resources.types import ResourceTypes
+from sizer.proposals.resources.types import ResourceTypes, TemplateFrom
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems, Text
+from sizer.results.plan import Remark
 
-_API_VERSION = re.compile(r"""^(- |\{ *)?["']?apiVersion["']? *: *\S""", re.MULTILINE)
+_API_VERSION = re.compile(r"""^(- |\{ *)?["']?apiVersion["']? *:\s*\S""", re.MULTILINE)
 _ADDRESS = re.compile(r"(?:([^/\s]+)/)?([^/\s]+)/([^/\s]+)")
 
 
@@ -82,6 +84,27 @@ class KubernetesReader(ResourceReader):
             if not any(Attributes(manifest, {}).meets(condition) for condition in types.ignore):
                 self.by_kind[manifest.type].append(manifest)
                 self.by_name[manifest.type.lower(), manifest.name].append(manifest)
+        for type, kind in types.resources.items():
+            for manifest in self.of_type(type) if kind.template_from else ():
+                self._take_over(manifest, kind.template_from)
+
+    def _take_over(self, manifest: Manifest, source: TemplateFrom | None) -> None:
+        """It gets the template of the object that it refers to, and stands for that object from then on."""
+        assert source is not None
+        own = Attributes(manifest, {})
+        for kind, name in zip(own.known(source.kind), own.known(source.name), strict=False):
+            named = self.by_name[kind.lower(), name]
+            for other in [
+                one
+                for one in named
+                if one.type == kind
+                and {one.namespace, manifest.namespace} <= {None, one.namespace or manifest.namespace}
+            ]:
+                [(*parent, key)] = own.paths(source.template)
+                if isinstance(block := dig(manifest.values, parent), dict):
+                    block[key] = dig(other.values, (*parent, key))
+                named[named.index(other)] = manifest
+                self.by_kind[kind].remove(other)
 
     def matching(self, address: str) -> Sequence[Manifest]:
         namespace, kind, name = _read_address(address)
@@ -97,7 +120,11 @@ class KubernetesReader(ResourceReader):
         reference = service.proposed[role.name]
         assert isinstance(reference, ResourceReference)
         if len(found := self.matching(reference.address)) == 1:
-            return super().read(service, role, context)
+            proposed = super().read(service, role, context)
+            if found[0].type.lower() == _read_address(reference.address).kind.lower():
+                return proposed
+            note = Remark("as-deployed", f"{found[0].address} replaces the pods of {reference.address}, and is judged")
+            return proposed._replace(notes=[(role.name, note), *proposed.notes])
         lines = ", ".join(str(one.node.at("kind").key_place.line) for one in found)
         namespaces = {one.namespace for one in found}
         advice = (

@@ -1,12 +1,18 @@
 """How many nodes a resource is sure to run."""
 
+import math
+from contextlib import suppress
 from typing import NamedTuple
 
 from sizer.errors import Place
+from sizer.model.proposal import Rollout
 from sizer.proposals.resources.attributes import Attributes, Unshown, matches
-from sizer.proposals.resources.instance import AT_RISK, Instance
+from sizer.proposals.resources.instance import AT_RISK, Findings, Instance
 from sizer.proposals.resources.inventory import Change
+from sizer.proposals.resources.pods import Pod
+from sizer.proposals.resources.resource import Resource
 from sizer.quantity import display, parse
+from sizer.quantity.units import Number
 
 
 class Count(NamedTuple):
@@ -32,7 +38,7 @@ def count_nodes(instance: Instance, zones: int | None, *, at_ceiling: bool) -> C
     except Unshown as doubt:
         count = Count(doubt, place=place)
     try:
-        changed = [found for change in instance.changes if (found := _changed(change, at_ceiling=at_ceiling))]
+        changed = [found for change in _in_force(instance, count) if (found := _changed(change, at_ceiling=at_ceiling))]
     except Unshown as doubt:
         return Count(doubt, most=count.nodes if isinstance(count.nodes, int) else None, place=place)
     if sure := [found for found in changed if found.change.is_sure]:
@@ -42,6 +48,98 @@ def count_nodes(instance: Instance, zones: int | None, *, at_ceiling: bool) -> C
             changer, left = change.attributes.resource.address, display.counted(nodes, "node")
             instance.findings.warn(AT_RISK, f"{changer} may point at it, and would leave {left}")
     return count
+
+
+def _in_force(instance: Instance, own: Count) -> list[Change]:
+    """An autoscaler leaves a count of zero alone. Two of them disable each other, at whatever count they reached."""
+    changes, address = instance.changes, instance.resource.address
+    if own.nodes == 0 and (idle := [change for change in changes if change.changer.off_at_zero]):
+        instance.findings.note(f"{idle[0].attributes.resource.address} does nothing while {address} has 0 replicas")
+        changes = [change for change in changes if change not in idle]
+    rivals = [change for change in changes if change.changer.must_be_alone and change.is_sure]
+    if len(rivals) < 2:
+        return changes
+    names = " and ".join(change.attributes.resource.address for change in rivals)
+    instance.findings.note(f"{names} both scale {address}, and so disable each other")
+    disabled = {"replaces_count": False, "ceiling": []}
+    return [
+        change._replace(changer=change.changer.model_copy(update=disabled)) if change in rivals else change
+        for change in changes
+    ]
+
+
+def capped(instance: Instance, count: Count, most: int, cause: str) -> Count:
+    if isinstance(count.nodes, Unshown):
+        return count._replace(most=most if count.most is None else min(most, count.most))
+    if most < count.nodes:
+        instance.findings.note(f"{cause}, so {instance.resource.address} counts as {display.counted(most, 'node')}")
+    return count._replace(nodes=min(most, count.nodes))
+
+
+def within_quotas(pod: Pod, count: Count) -> Count:
+    """A quota caps its namespace's total. Where the other pods there take it past that, any of them may not start."""
+    instance = pod.instance
+    for change in instance.changes:
+        if not (quota := change.changer.quota):
+            continue
+        address, each = change.attributes.resource.address, _quota_use(pod)
+        others = [use for resource, use in _quota_users(pod, change).items() if resource is not instance.resource]
+        for key, amount in each.items():
+            allowed = [one for path in getattr(quota, key) for one in change.attributes.known(path)]
+            if not (allowed and amount):
+                continue
+            hard = min(change.attributes.read("its quota", allowed, parse.kubernetes))
+            count = capped(instance, count, int(hard // amount), f"{address} has no room for more")
+            if isinstance(count.nodes, int) and count.nodes * amount + sum(use[key] for use in others) > hard:
+                instance.findings.warn(AT_RISK, f"{address} has no room for its pods beside the namespace's others")
+    return count
+
+
+def _quota_use(pod: Pod, nodes: int = 1) -> dict[str, Number]:
+    """By the keys of a quota."""
+    try:
+        amounts = (1, *pod.total("vcpu"), *pod.total("memory"))
+    except Unshown:
+        amounts = (1, 0, 0, 0, 0)
+    keys = ("pods", "vcpu", "vcpu_limit", "memory_bytes", "memory_limit")
+    return {key: nodes * (amount or 0) for key, amount in zip(keys, amounts, strict=True)}
+
+
+def _quota_users(pod: Pod, quota: Change) -> dict[Resource, dict[str, Number]]:
+    """What each resource under this quota is sure to use of it. One that can't be read is left out."""
+    inventory, key = pod.instance.inventory, quota.attributes.resource
+    if key not in inventory.quota_use:
+        users = inventory.quota_use[key] = {}
+        for type, kind in inventory.types.resources.items():
+            for resource in inventory.of_type(type) if "namespace" in kind.known_by else ():
+                with suppress(ValueError, AttributeError, KeyError, TypeError):
+                    other = Instance(resource, kind, inventory, Findings())
+                    nodes = count_nodes(other, None, at_ceiling=False).nodes
+                    if isinstance(nodes, int) and any(change.attributes.resource is key for change in other.changes):
+                        users[resource] = _quota_use(Pod(other, None), nodes)
+    return inventory.quota_use[key]
+
+
+def left_by_rollout(instance: Instance, nodes: int) -> Rollout | None:
+    """As the Deployment controller rounds: `maxUnavailable` down, and `maxSurge` up."""
+    spec, attributes = instance.kind.rollout, instance.attributes
+    if spec is None:
+        return None
+
+    def pods(text: str) -> Number:
+        return parse.share(text) * nodes if text.endswith("%") else parse.count(text)
+
+    try:
+        if spec.recreate and attributes.meets(spec.recreate):
+            return Rollout(0, "the strategy Recreate")
+        unavailable, surge = (attributes.least([path], pods) for path in (spec.max_unavailable, spec.max_surge))
+    except Unshown as doubt:
+        instance.findings.warn(AT_RISK, f"{doubt}, so a rollout may leave too few pods")
+        return None
+    if not unavailable:
+        return None
+    down = math.floor(unavailable[0]) or int(not any(surge))
+    return Rollout(max(0, nodes - down), f"maxUnavailable {attributes.values(spec.max_unavailable, optional=True)[0]}")
 
 
 def _after_changes(instance: Instance, own: Count, changed: list[_Changed]) -> Count:
@@ -62,6 +160,8 @@ def _after_changes(instance: Instance, own: Count, changed: list[_Changed]) -> C
 def _own_count(instance: Instance, zones: int | None, *, at_ceiling: bool) -> int:
     kind, attributes = instance.kind, instance.attributes
     instance.require("count")
+    if kind.no_count:
+        raise Unshown(kind.no_count)
     require_only(attributes, kind.only_if)
     if at_ceiling and kind.ceiling:
         nodes = min(attributes.needed([path], parse.count)[0] for path in kind.ceiling)

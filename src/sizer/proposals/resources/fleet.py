@@ -1,6 +1,7 @@
 """A role's whole proposal, from the instances that its address covers. A fault is a ValueError."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 
 from sizer.errors import Place
 from sizer.formula.scope import Value
@@ -8,21 +9,27 @@ from sizer.model.failure import Placement
 from sizer.model.fleet import Fleet
 from sizer.model.machine import Machine
 from sizer.model.policy import HighAvailability
-from sizer.model.proposal import Proposal
+from sizer.model.proposal import Proposal, Rollout
 from sizer.model.role import Role
 from sizer.model.workload import Service
 from sizer.proposals.layout import placement_fault
 from sizer.proposals.resources.attributes import Unshown
-from sizer.proposals.resources.counting import Count, count_nodes
+from sizer.proposals.resources.autoscalers import why_no_ceiling
+from sizer.proposals.resources.counting import Count, capped, count_nodes, left_by_rollout, within_quotas
 from sizer.proposals.resources.instance import AT_RISK, Findings, Instance
 from sizer.proposals.resources.inventory import Inventory
+from sizer.proposals.resources.paths import ExactPath, show_path
+from sizer.proposals.resources.pods import Pod
 from sizer.proposals.resources.reference import ResourceReference
 from sizer.proposals.resources.resource import Resource
 from sizer.proposals.resources.sizing import SizeReader, smallest
-from sizer.proposals.resources.types import ResourceType
-from sizer.proposals.resources.zones import Zones, place_fleet, zones_of
+from sizer.proposals.resources.types import ResourceType, ZoneSource
+from sizer.proposals.resources.zones import Zones, excludes_zones, place_fleet, zones_of
 from sizer.quantity import display, parse
 from sizer.quantity.units import MBPS, Number
+
+_COUNT = re.compile(r"count|replicas|instances|nodes|capacity|desired|^num|(min|max|target|cluster|pool)_?size$", re.I)
+_PART_OF_A_NODE = re.compile(r"cpu|core|thread|socket|gpu|disk|nic|port|address|account|memory", re.IGNORECASE)
 
 
 class FleetReader:
@@ -39,6 +46,14 @@ class FleetReader:
     def read(self, resources: Sequence[Resource], find: Callable[[str], Machine]) -> Proposal:
         kind = self._kind(resources[0].type)
         instances = [Instance(resource, kind, self.inventory, self.findings) for resource in resources]
+        for instance in instances if "zone" in self.reference.attributes else ():
+            try:
+                instance.attributes.needed([self.reference.attributes["zone"]], str)
+            except Unshown as doubt:
+                if not self.stated.zones:
+                    raise ValueError(
+                        f"{instance.resource.address}: {doubt}; state `zones` beside the address"
+                    ) from None
         zones = [zones_of(instance) for instance in instances]
         counts = [self._count(instance, in_zones) for instance, in_zones in zip(instances, zones, strict=True)]
         each = self._nodes_of_each(instances, counts)
@@ -50,16 +65,18 @@ class FleetReader:
             for node in SizeReader(instance, self.reference).nodes(find, needs_disk=needs_disk)
         ]
         fleet = smallest(nodes)._replace(nodes=sum(each))
+        rollouts = [left_by_rollout(instance, nodes) for instance, nodes in zip(instances, each, strict=True)]
         placement, is_trusted = self._placement(fleet.nodes, list(zip(each, zones, strict=True)))
         self._note_what_is_set_aside(fleet)
         return Proposal(
             fleet=fleet,
-            deployed=self._settings(running) | self._licensed_link(running, fleet),
+            deployed=self._from_env(running) | self._settings(running) | self._licensed_link(running, fleet),
             place=_first_place(counts) or self.reference.place,
             address=self.reference.address,
             placement=placement,
             ha=self._ha(running),
             zones_are_trusted=is_trusted,
+            rollout=_worst_rollout(rollouts, each),
         )
 
     def _kind(self, type: str) -> ResourceType:
@@ -68,14 +85,17 @@ class FleetReader:
         if known and known.refuse:
             raise ValueError(f"{self.reference.address}: {known.refuse}")
         own: dict[str, object] = {key: [path] for key, path in self.reference.attributes.items()}
+        if own.pop("zone", None):
+            own["zones"] = [ZoneSource.model_construct(names=self.reference.attributes["zone"])]
         if "machine" in own:
             own = {"vcpu": [], "memory_mib": [], "memory_bytes": [], "containers": None} | own
         elif "vcpu" in own or "memory_mib" in own:
             own |= {"containers": None, "memory_bytes": [], "machine": []}
         if own.keys() & {"machine", "vcpu", "memory_mib"}:
+            own |= {"sidecars": None, "whole_pod": None, "env": [], "vcpu_limit": [], "memory_limit": []}
             own |= {"links": [], "options": None, "default_machine": None}
         if "nodes" in own:
-            own |= {"ceiling": [], "only_if": {}, "per_zone": False}
+            own |= {"ceiling": [], "only_if": {}, "per_zone": False, "no_count": None}
         kind = (known or ResourceType()).model_copy(update=own)
         has_size = kind.machine or kind.links or kind.options or (kind.vcpu and (kind.memory_mib or kind.memory_bytes))
         if not has_size and not self.stated.has_size:
@@ -87,10 +107,30 @@ class FleetReader:
 
     def _count(self, instance: Instance, zones: Zones | None) -> Count:
         is_known = instance.resource.type in self.inventory.types.resources or instance.kind.nodes
-        if not is_known and self.stated.nodes is not None:
-            return Count(Unshown("sizer doesn't know its type"))
+        if not is_known and (doubt := self._why_not_one_node(instance)):
+            return Count(Unshown(doubt))
         how_many = len(zones.zones) if zones else self.stated.zones.zones if self.stated.zones else None
-        return count_nodes(instance, how_many, at_ceiling=self.reference.at_ceiling)
+        pod, policies = Pod(instance, self.reference.container), self.service.policies
+        at_ceiling = self.reference.at_ceiling
+        if at_ceiling and (cause := why_no_ceiling(pod, min(policy.max_utilization for policy in policies))):
+            self.findings.note(f"{cause}; only the nodes that are sure to run count")
+            at_ceiling = False
+        count = count_nodes(instance, how_many, at_ceiling=at_ceiling)
+        if pod.avoids_its_own_zone:
+            most = how_many or self.service.base.policy.zones
+            count = capped(instance, count, most, "a required pod anti-affinity allows one pod in each zone")
+        if not zones and excludes_zones(instance) and any(policy.survive.loses_zone for policy in policies):
+            self.findings.warn(AT_RISK, "its node affinity rules some zones out; list the others with the operator In")
+        return within_quotas(pod, count)
+
+    def _why_not_one_node(self, instance: Instance) -> str | None:
+        """Of a resource whose type is unknown. A group of nodes has a size too, so that alone proves nothing."""
+        own_paths = self.reference.attributes
+        if self.stated.nodes is not None or not own_paths.keys() & {"machine", "vcpu", "memory_mib"}:
+            return f"sizer doesn't know how many nodes a {instance.resource.type} runs, unless `attributes` has `nodes`"
+        sizes = {exact for path in own_paths.values() for exact in instance.attributes.paths(path)}
+        counts = [path for path in _counts_in(instance.resource.values) if path not in sizes]
+        return f"{show_path(counts[0])} may count its nodes, and `attributes` has no `nodes`" if counts else None
 
     def _nodes_of_each(self, instances: list[Instance], counts: list[Count]) -> list[int]:
         """A stated count is for the whole fleet. Those that show none share what the others leave of it."""
@@ -98,7 +138,10 @@ class FleetReader:
         unshown = [index for index, count in enumerate(counts) if isinstance(count.nodes, Unshown)]
         if unshown and self.stated.nodes is None:
             address, doubt = instances[unshown[0]].resource.address, counts[unshown[0]].nodes
-            raise ValueError(f"{address}: {doubt}; set it, or state `nodes` beside the address")
+            can_be_set = str(doubt).endswith(("not set", "until apply"))
+            raise ValueError(
+                f"{address}: {doubt}; {'set it, or ' if can_be_set else ''}state `nodes` beside the address"
+            )
         left = max(0, (self.stated.nodes or 0) - sum(each))
         for position, index in enumerate(unshown):
             share, most = left // len(unshown) + (position < left % len(unshown)), counts[index].most
@@ -144,6 +187,23 @@ class FleetReader:
             return "active-active" if self.service.base.policy.ha != "active-active" else None
         return self.stated.ha
 
+    def _from_env(self, instances: list[Instance]) -> dict[str, Value]:
+        """The inputs that the main container's environment fixes. Of unlike instances, the least counts."""
+        deployed: dict[str, Value] = {}
+        for input in self.service.profile.inputs.values():
+            amounts: list[Number] = []
+            for instance in instances if input.env else ():
+                pod = Pod(instance, self.reference.container)
+                try:
+                    texts = [text for name in input.env for text in pod.env(name)[-1:]]
+                except Unshown as doubt:
+                    self.findings.warn(AT_RISK, f"{doubt}, and may set {input.name} too low")
+                    continue
+                amounts += filter(None, instance.attributes.read("its environment", texts, input.read_env))
+            if amounts:
+                deployed[input.name] = min(amounts)
+        return deployed
+
     def _settings(self, instances: list[Instance]) -> dict[str, Value]:
         """The inputs that the resource's own settings fix. Each is read from the attribute of its name."""
         deployed: dict[str, Value] = {}
@@ -182,6 +242,24 @@ class FleetReader:
             if not isinstance(usual, Number) or min(caps) < usual:
                 capped[link.name] = min(caps)
         return capped
+
+
+def _counts_in(value: object, path: ExactPath = ()) -> Iterator[ExactPath]:
+    """The attributes, at any depth, that are named as counts of nodes are, and aren't 1."""
+    entries = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for key, inner in entries:
+        if isinstance(inner, dict | list):
+            yield from _counts_in(inner, (*path, key))
+        elif _COUNT.search(str(key)) and not _PART_OF_A_NODE.search(str(key)) and str(inner).isdigit() and inner != "1":
+            yield (*path, key)
+
+
+def _worst_rollout(rollouts: list[Rollout | None], nodes: list[int]) -> Rollout | None:
+    """Several instances of one resource may all roll out at once."""
+    if not (known := [rollout for rollout in rollouts if rollout]):
+        return None
+    left = sum(rollout.nodes_left if rollout else count for rollout, count in zip(rollouts, nodes, strict=True))
+    return Rollout(left, min(known).setting)
 
 
 def _first_place(counts: list[Count]) -> Place | None:

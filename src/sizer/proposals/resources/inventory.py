@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sizer.proposals.resources.attributes import Attributes, Unshown
 from sizer.proposals.resources.resource import Knowledge, Resource
 from sizer.proposals.resources.types import Changer, ResourceType, ResourceTypes
+from sizer.quantity.units import Number
 
 
 class Change(NamedTuple):
@@ -32,6 +33,7 @@ class Inventory:
         self.types = types
         self.of_type = of_type
         self._by_value: dict[tuple[str, str], dict[str, list[Resource]]] = {}
+        self.quota_use: dict[Resource, dict[Resource, dict[str, Number]]] = {}  # by quota, and then by its user
         self._pointers: dict[tuple[str, str], _Pointers] = {}
 
     def named(self, type: str, paths: Sequence[str], name: str) -> list[Resource]:
@@ -47,7 +49,7 @@ class Inventory:
             index = self._by_value[type, path] = defaultdict(list)
             for resource in self.of_type(type):
                 for value in Attributes(resource, {}).known(path):
-                    index[value].append(resource)
+                    index[_compared_as(value)].append(resource)
         return self._by_value[type, path]
 
     def changes_to(self, target: Resource, kind: ResourceType) -> Iterator[Change]:
@@ -57,13 +59,13 @@ class Inventory:
             if main_key not in kind.known_by:
                 continue
             pointers = self._pointers_of(name, changer, target.type)
-            names = dict.fromkeys(value for path in kind.known_by[main_key] for value in ours.known(path))
+            names = dict.fromkeys(_compared_as(value) for path in kind.known_by[main_key] for value in ours.known(path))
             pointing = [change for value in names for change in pointers.by_name.get(value, ())]
             pointing += [*pointers.by_target.get(target, ()), *pointers.untraced]
             for change in {change.attributes.resource: change for change in reversed(pointing)}.values():
                 if all(
                     _agree(change.attributes, changer.points_with[key], ours, kind.known_by.get(key, ()))
-                    for key in other_keys
+                    for key in (changer.points_with if changer.covers_all else other_keys)
                 ):
                     yield change
 
@@ -78,6 +80,9 @@ class Inventory:
 
     def _trace(self, change: Change, target_type: str, pointers: _Pointers) -> None:
         resource = change.attributes.resource
+        if change.changer.covers_all:
+            pointers.untraced.append(change)
+            return
         main_key, path = next(iter(change.changer.points_with.items()))
         for value in change.attributes.known(path):
             for spelling in _spellings(value):
@@ -94,14 +99,20 @@ class Inventory:
 
 
 def _spellings(name: str) -> list[str]:
-    return list(dict.fromkeys([name, name.rpartition("/")[2]]))
+    return list(dict.fromkeys([_compared_as(name), name.rpartition("/")[2]]))
+
+
+def _compared_as(name: str) -> str:
+    """Azure's IDs are paths, and name the same thing in any letter case."""
+    return name.lower() if name.startswith("/") else name
 
 
 def _is_on(change: Change) -> bool:
     """One that isn't known until apply may be."""
     changer, attributes = change.changer, change.attributes
     try:
-        return attributes.meets(changer.when) and not (changer.unless and attributes.meets(changer.unless))
+        is_called_for = attributes.meets(changer.when) and any(map(attributes.meets, changer.when_any or [{}]))
+        return is_called_for and not (changer.unless and attributes.meets(changer.unless))
     except Unshown:
         return True
 

@@ -14,7 +14,6 @@ from sizer.proposals.resources.inventory import Inventory
 from sizer.proposals.resources.reference import ResourceReference
 from sizer.proposals.resources.resource import Resource
 from sizer.proposals.resources.types import ResourceTypes, read_resource_types
-from sizer.results.plan import Remark
 
 
 class ResourceReader(Reader):
@@ -62,10 +61,9 @@ class ResourceReader(Reader):
             context.problems.add(Place(self.name), f"{reference.address} isn't as {self.WRITTEN_BY} writes a resource")
             return ServiceProposal({})
 
-        def about_role(remark: Remark) -> Remark:
-            return Remark(remark.code, f"{role.name}: {remark.message}") if len(service.profile.roles) > 1 else remark
-
         findings = reader.findings
         return ServiceProposal(
-            {role.name: proposal}, [*map(about_role, findings.warnings)], [*map(about_role, findings.notes)]
+            {role.name: proposal},
+            warnings=[(role.name, warning) for warning in findings.warnings],
+            notes=[(role.name, note) for note in findings.notes],
         )

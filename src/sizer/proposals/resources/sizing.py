@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 
-from sizer.errors import unknown
 from sizer.model.fleet import Fleet
 from sizer.model.machine import Machine
 from sizer.proposals.resources.attributes import Attributes, Unshown
 from sizer.proposals.resources.instance import Instance
 from sizer.proposals.resources.machines import MachineReader, UnlistedMachine, usable_vcpu
+from sizer.proposals.resources.pods import Compute, Pod
 from sizer.proposals.resources.reference import ResourceReference
 from sizer.proposals.resources.templates import Template
 from sizer.quantity import display, parse
-from sizer.quantity.units import GB, MIB, Number, exact
+from sizer.quantity.units import GB, MIB, Number
 
 _STATE_A_SIZE = "state `machine`, or `vcpu` and `memory`, beside the address"
 
@@ -24,7 +24,7 @@ class SizeReader:
         self.kind = instance.kind
         self.attributes = instance.attributes
         self.findings = instance.findings
-        self.container = reference.container
+        self.pod = Pod(instance, reference.container)
         self.stated = reference.stated
         self.templates: list[Template] = []
 
@@ -66,53 +66,26 @@ class SizeReader:
 
     def _given_size(self) -> Fleet:
         """Of a resource that gives its vCPU and memory outright."""
-        kind, machine = self.kind, self.stated.machine
-        memory_paths, read_memory = (
-            (kind.memory_mib, parse.mebibytes) if kind.memory_mib else (kind.memory_bytes, parse.kubernetes)
-        )
-        vcpu = self._total(kind.vcpu, parse.vcpu, self.stated.vcpu or (machine.vcpu if machine else None))
-        memory = self._total(memory_paths, read_memory, self.stated.memory or (machine.memory if machine else None))
-        return Fleet(1, vcpu, memory)
+        machine = self.stated.machine
+        vcpu = self._size("vcpu", self.stated.vcpu or (machine.vcpu if machine else None))
+        return Fleet(1, vcpu, self._size("memory", self.stated.memory or (machine.memory if machine else None)))
 
-    def _total(self, paths: list[str], read: Callable[[str], Number], stated: Number | None) -> Number:
-        """Summed over the containers, where there are any. One that asks for nothing is sure of nothing."""
+    def _size(self, compute: Compute, stated: Number | None) -> Number:
         try:
-            self.instance.require("size")
-            parts = self._containers() if self.kind.containers else [self.attributes]
-            amounts = [min(found) for part in parts if (found := part.first(paths, _or_zero(read)))]
-            if read is parse.kubernetes:
-                self._refuse_thousandths_of_bytes(amounts)
-            if not any(amounts):
-                (parts[0] if parts else self.attributes).needed(paths, str)
-                raise Unshown(f"{paths[0]} is zero, so nothing is promised")
+            return self.pod.size(compute)
         except Unshown as doubt:
             if stated is None:
                 raise self._fault(doubt, f"set it, or {_STATE_A_SIZE}") from None
             return stated
-        return exact(sum(amounts))
-
-    def _refuse_thousandths_of_bytes(self, amounts: list[Number]) -> None:
-        for amount in amounts:
-            if 0 < amount < MIB // 8:
-                meant = display.digits(amount * 1000 if amount < 256 else amount, 12).replace(",", "")
-                cause = (
-                    f"its memory is {display.digits(amount)} bytes, since m means thousandths and a bare number bytes"
-                )
-                raise ValueError(f"{self.instance.resource.address}: {cause}; write it with Mi, as in {meant}Mi")
-
-    def _containers(self) -> list[Attributes]:
-        containers = self.attributes.parts(f"{self.kind.containers}[*]")
-        names = [next(iter(container.known("name")), "") for container in containers]
-        if self.container is None:
-            if len(containers) > 1:
-                message = f"its containers ({', '.join(names)}) are summed, as if each did this role's work"
-                self.findings.warn("containers-summed", f"{message}; name the one that does, as `container`")
-            return containers
-        if self.container not in names:
-            raise ValueError(f"{self.instance.resource.address}: {unknown('container', self.container, names)}")
-        return [containers[names.index(self.container)]]
 
     def _capped(self, node: Fleet) -> Fleet:
+        try:
+            reserved = sum(self.attributes.least(self.kind.reserved_vcpu, parse.number))
+        except Unshown as doubt:
+            reserved = node.vcpu - self._stated_cap(doubt, node.vcpu)
+        if reserved >= node.vcpu:
+            raise self._fault(Unshown("its settings leave no vCPU to carry load"), "give its nodes more")
+        node = node._replace(vcpu=node.vcpu - reserved)
         for path in self.kind.most_vcpu:
             try:
                 most = min(filter(None, self.attributes.least([path], parse.number)), default=node.vcpu)
@@ -175,10 +148,6 @@ class SizeReader:
         if changed:
             message = f"the plan changes {' and '.join(changed)}, but nodes that exist keep their old size"
             self.findings.warn("existing-nodes", f"{message}; replace them after applying it")
-
-
-def _or_zero(read: Callable[[str], Number]) -> Callable[[str], Number]:
-    return lambda text: 0 if text == "0" else read(text)
 
 
 def smallest(nodes: list[Fleet]) -> Fleet:

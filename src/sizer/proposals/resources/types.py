@@ -34,6 +34,54 @@ class Risk(Spec):
     warn: Text
 
 
+class Stall(Spec):
+    """Something that keeps an autoscaler from scaling up. With `each`, any one of those blocks may show it."""
+
+    each: OptionalPath = None
+    when: Condition
+    because: Text
+
+
+class CpuTarget(Spec):
+    """One way to write an autoscaler's CPU target. It is for the whole pod, unless it names a `container`."""
+
+    each: OptionalPath = None
+    when: Condition = {}
+    percent: OptionalPath = None
+    share: OptionalPath = None
+    vcpu: OptionalPath = None
+    container: OptionalPath = None
+
+
+class RolloutSpec(Spec):
+    """How many pods a new version may take down at once."""
+
+    recreate: Condition = {}
+    max_unavailable: Path
+    max_surge: Path
+
+
+class TemplateFrom(Spec):
+    """Another object whose `template` this one takes, and whose pods it replaces."""
+
+    kind: Path
+    name: Path
+    template: Path
+
+
+class Amounts(Spec):
+    """The paths of a container's requests and limits, or of what is set for all containers."""
+
+    vcpu: Paths = []
+    memory_bytes: Paths = []
+    vcpu_limit: Paths = []
+    memory_limit: Paths = []
+
+
+class Quota(Amounts):
+    pods: Paths = []
+
+
 class _Hardware(Spec):
     """What a resource, or a template that it links to, may say of its nodes."""
 
@@ -70,6 +118,7 @@ class ZoneSource(Spec):
     names: OptionalPath = None
     when: Condition = {}
     in_each: OptionalPath = None
+    excluded: OptionalPath = None
     through: OptionalPath = None
     resource: OptionalText = None
     keys: Paths = []
@@ -77,15 +126,14 @@ class ZoneSource(Spec):
     at_most: Flag = False
 
 
-class _Shape(_Hardware):
+class _Shape(_Hardware, Amounts):
     """The keys that a variant may replace."""
 
     nodes: Paths = []
     ceiling: Paths = []
     per_zone: Flag = False
-    vcpu: Paths = []
     memory_mib: Paths = []
-    memory_bytes: Paths = []
+    reserved_vcpu: Paths = []
     disk_gb: Paths = []
     machine: Paths = []
     most_vcpu: Paths = []
@@ -105,7 +153,17 @@ class ResourceType(_Shape):
 
     extends: OptionalText = None
     refuse: OptionalText = None
+    no_count: OptionalText = None
     containers: OptionalPath = None
+    sidecars: OptionalPath = None
+    default_container: OptionalPath = None
+    whole_pod: OptionalPath = None
+    env: Paths = []
+    labels: OptionalPath = None
+    one_in_each_zone: OptionalPath = None
+    rollout: RolloutSpec | None = None
+    template_from: TemplateFrom | None = None
+    stalls: list[Stall] = []
     links: list[Link] = []
     options: Options | None = None
     default_machine: OptionalText = None
@@ -129,11 +187,20 @@ class Changer(Spec):
 
     resource: Texts
     points_with: dict[Text, Path]
+    covers_all: Flag = False
     when: Condition = {}
+    when_any: list[Condition] = []
     unless: Condition = {}
     nodes: Paths = []
     ceiling: Paths = []
     replaces_count: Flag = False
+    off_at_zero: Flag = False
+    must_be_alone: Flag = False
+    stalls: list[Stall] = []
+    cpu_targets: list[CpuTarget] = []
+    container_defaults: Amounts | None = None
+    container_maximums: Amounts | None = None
+    quota: Quota | None = None
     adds_disk: Flag = False
     because: OptionalText = None
     warn: OptionalText = None

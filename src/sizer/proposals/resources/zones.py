@@ -52,12 +52,31 @@ def _own(attributes: Attributes, source: ZoneSource) -> Zones:
     if source.names is None:
         return Zones(frozenset([Zone(attributes.resource.address, is_named=False)]))
     # Any one of several alternatives may be taken, so each must name its zones.
-    names = [
-        part.values(source.names) for part in (attributes.parts(source.in_each) if source.in_each else [attributes])
-    ]
-    if not all(names):
+    terms = [_allowed_by(term, source) for term in _terms(attributes, source)]
+    if not terms or None in terms:
         return Zones(frozenset())
-    return Zones(frozenset(Zone(name.rpartition("/")[2]) for listed in names for name in listed))
+    if not (names := {name for term in terms for name in term or ()}):
+        raise ValueError(f"{attributes.resource.address}: no zone meets its node affinity, so no pod would start")
+    return Zones(frozenset(Zone(name.rpartition("/")[2]) for name in names))
+
+
+def _terms(attributes: Attributes, source: ZoneSource) -> list[Attributes]:
+    return attributes.parts(source.in_each) if source.in_each else [attributes]
+
+
+def _allowed_by(term: Attributes, source: ZoneSource) -> set[str] | None:
+    """None if it names no zones. Where it has several lists of them, a zone must be in all."""
+    assert source.names is not None
+    lists = term.parts(source.names.removesuffix("[*]")) if source.in_each and source.names.endswith("[*]") else []
+    named = [set(one.values("[*]")) for one in lists] or [set(term.values(source.names))]
+    if not any(named):
+        return None
+    return set.intersection(*named).difference(term.values(source.excluded) if source.excluded else ())
+
+
+def excludes_zones(instance: Instance) -> bool:
+    sources = (source for source in instance.kind.zones if source.in_each and source.excluded)
+    return any(instance.attributes.known(f"{source.in_each}.{source.excluded}") for source in sources)
 
 
 def _through(instance: Instance, source: ZoneSource) -> Zones:

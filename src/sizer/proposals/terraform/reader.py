@@ -29,6 +29,7 @@ class AttributesSpec(Spec):
     memory_mib: OptionalText = None
     disk_gb: OptionalText = None
     machine: OptionalText = None
+    zone: OptionalText = None
     settings: dict[Text, Text] = {}
 
 

@@ -47,6 +47,9 @@ def _from_json(data: dict[str, Any], name: str) -> TerraformPlan | None:
     if "@level" in data:
         raise bad_input(name, _EVENTS)
     if "planned_values" in data:
+        if (major := str(data.get("format_version", "1")).partition(".")[0]) != "1":
+            found = major if major.isdigit() and len(major) < 4 else "unknown"
+            raise bad_input(name, f"this plan's format_version is {found}, and sizer reads only version 1")
         try:
             return TerraformPlan(data)
         except (AttributeError, KeyError, TypeError):
