@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.validate import bursts, day, keycloak, load, scoring, servers
 from benchmarks.validate.load import MIXES, Row
 
-MEDIAN_GOAL, WORST_GOAL, BURST_GOAL = 0.05, 0.15, 0.20
+MEDIAN_GOAL, WORST_GOAL = 0.05, 0.15
 TIME_LIMIT_SECONDS = 40 * 60
 
 
@@ -66,9 +66,8 @@ def report_bursts(folder: Path, rows: list[Row], short: bool) -> None:
         errors.append(predicted / burst.seconds - 1)
         given = f"{burst.clients:9,}{burst.steady_share:8.0%}{burst.steady_requests:12,.0f}"
         print(f"{given}{burst.seconds:8.2f} s{predicted:9.1f} s{errors[-1]:+8.1%}")
-    median, worst = statistics.median(map(abs, errors)), max(map(abs, errors))
-    goal = "" if short else f"  (goal {'met' if worst <= BURST_GOAL else 'MISSED'})"
-    print(f"haproxy, bursts: median {median:.1%}, worst {worst:.1%}{goal}")
+    goal = "" if short else f"  (the goal, that none is too short, is {'met' if min(errors) >= 0 else 'MISSED'})"
+    print(f"haproxy, bursts: median {statistics.median(errors):+.1%}, shortest {min(errors):+.1%}{goal}")
 
 
 def main() -> None:
