@@ -176,6 +176,12 @@ def test_a_heading_that_a_comma_has_split_is_refused():
     assert "Logins (" in refusal(observed, block="csv: h.csv, columns: {logins: 'Logins*'}")
 
 
+def test_an_inputs_own_name_holds_no_unit():
+    export("daily_logins,logins (/s)", lambda hour: (50_000, 20), 30)
+    peaks = observed("access-manager").seen.peaks
+    assert (peaks["daily_logins"].value, peaks["logins"].value) == ("50,000", "20/s")
+
+
 def test_units_dont_overrule_a_heading():
     export("logins (/min)", lambda hour: 60, 30)
     assert "has a unit of its own" in refusal(observed, block="csv: h.csv, units: {logins: /s}")

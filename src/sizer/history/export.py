@@ -38,7 +38,7 @@ def read_export(request: Request, folder: Path, findings: Findings) -> Series:
     assert request.spec.csv is not None
     path = files.beside(folder, request.spec.csv)
     table = read_table(str(path), partial(_is_header, request), _expected(request))
-    every = columns_of(table)
+    every = columns_of(table, request.profile.inputs)
     time = time_column(table, every)
     if len(table.lines) > 1 and not table.columns[time.position][-1].strip():  # a total needs no time
         table = table.without_last_row()
@@ -111,7 +111,7 @@ def _expected(request: Request) -> str:
 
 
 def _is_header(request: Request, headings: list[str]) -> bool:
-    columns = [Column.headed(heading) for heading in headings]
+    columns = [Column.headed(heading, known=request.profile.inputs) for heading in headings]
     chosen = _by_pattern(request, columns) if request.named else _by_heading(request, columns)
     return any(chosen.values())
 

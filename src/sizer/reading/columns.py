@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Container
 from typing import NamedTuple
 
 from sizer.quantity.units import NoAmount, read_unit
@@ -45,12 +46,13 @@ class Column(NamedTuple):
     unknown: str = ""
 
     @classmethod
-    def headed(cls, heading: str, position: int = 0) -> "Column":
+    def headed(cls, heading: str, position: int = 0, known: Container[str] = ()) -> "Column":
+        """A `known` name, such as `daily_logins`, is taken whole: no word of it is a unit."""
         text = _LABELS.sub("", " ".join(heading.split()))
         if _QUERY.match(text):
             return cls(position, heading, name=column_key(text))
         title, scale = _without_scale(_BRACKETS.sub(" ", text))
-        title, unit = _title_and_unit(title)
+        title, unit = (title, "") if column_key(title) in known else _title_and_unit(title)
         # A comma in a heading that isn't quoted splits it, and leaves a bracket open.
         unknown = title if set(title) & set("()[]") else ""
         for bracketed in _BRACKETS.findall(text):
@@ -112,8 +114,8 @@ def _is_unit(text: str) -> bool:
     return True
 
 
-def columns_of(table: Table) -> list[Column]:
-    return [Column.headed(heading, position) for position, heading in enumerate(table.headings)]
+def columns_of(table: Table, known: Container[str] = ()) -> list[Column]:
+    return [Column.headed(heading, position, known) for position, heading in enumerate(table.headings)]
 
 
 def plain_unit(text: str) -> str:
