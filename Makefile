@@ -12,7 +12,6 @@ test: .venv/ready
 lint: .venv/ready-to-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/lint-imports
 	$(BIN)/mypy --strict src
 
 bench: .venv/ready

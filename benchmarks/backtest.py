@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import sizer
-from sizer.model.trend import Trend, Tuning
+from sizer.model.growth import Trend, Tuning
 
 LENGTHS, MONTHS_AHEAD, DAYS_APART = (90, 365), (3, 12), 91
 LEAST_COVERAGE = 0.8

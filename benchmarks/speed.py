@@ -18,7 +18,7 @@ from urllib.parse import urlencode
 
 import sizer
 from benchmarks.prometheus import backfill, prometheus
-from sizer.profile.library import Library
+from sizer.loading.profile.library import Library
 
 SIZER = str(Path(sys.executable).with_name("sizer"))
 FLOOR = "import click, yaml, pydantic\nclass Model(pydantic.BaseModel):\n    field: int"
@@ -76,6 +76,10 @@ def show(what: str, seconds: float, base: float, goal: float) -> None:
     print(f"{what:48} {seconds:6.3f} s / {base:6.3f} s = {seconds / base:5.2f}  goal {goal:<4} {verdict}", flush=True)
 
 
+def show_memory(what: str, bench: Bench) -> None:
+    print(f"{what:48} {bench.peak_mb:6.0f} MB  goal 500 {'met' if bench.peak_mb < 500 else 'MISSED'}", flush=True)
+
+
 def as_format(command: Command, format: str) -> Command:
     return [*command[:-1], format]
 
@@ -95,8 +99,7 @@ def scale(bench: Bench) -> None:
     show("1,000 services / one", thousand, one, 5)
     thousand, ten_thousand = bench.medians(bench.estate(1000), bench.estate(10_000), slow=True)
     show("10,000 services / 1,000", ten_thousand, thousand, 11)
-    verdict = "met" if bench.peak_mb < 500 else "MISSED"
-    print(f"{'10,000 services, peak memory':48} {bench.peak_mb:6.0f} MB  goal 500 {verdict}")
+    show_memory("10,000 services, peak memory", bench)
     gateways = "services:\n  s: {{profile: secure-gateway, inputs: {{sessions: {}}}}}\n"
     three, million = bench.medians(
         bench.plan("few", gateways.format(2000)), bench.plan("many", gateways.format(999_999_000))
@@ -135,8 +138,17 @@ def ranges(bench: Bench) -> None:
         return bench.plan(f"ranges{count}", f"{head}services:\n{listed}")
 
     plain, one = bench.medians(bench.estate(1), services(1), slow=True)
-    show("one service with five ranges / a plain plan", one, plain, 5)
+    show("one service with five ranges / a plain plan", one, plain, 3)
     show("100 such services / ten", bench.run(services(100)), bench.run(services(10)), 10)
+    uncertain = bench.plan(
+        "uncertain",
+        "policy: {zones: 3, survive: zone, reconnect_within: 30 s}\ngrowth: {rate: 10% to 40%, years: 2}\n"
+        "machines: {from: gcp, allow: [n2-standard-*]}\n"
+        "services:\n  s: {profile: avi, inputs: {tps: 2000 to 9000, cipher: ec, connections: 20k to 300k}}\n",
+    )
+    two, ten = bench.medians(*([SIZER, "forecast", *uncertain[2:], "--years", n] for n in ("2", "10")), slow=True)
+    show("forecast with three ranges, 10 years / 2", ten, two, 6)
+    show_memory("that forecast of 10 years, peak memory", bench)
 
 
 def modules(bench: Bench) -> None:

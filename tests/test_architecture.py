@@ -19,12 +19,33 @@ def modules_after(code):
     return set(done.stdout.splitlines()[-1].split())
 
 
-def test_the_engine_loads_no_library():
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            yield from (name.split(".")[1] for one in node.names if (name := prefix + one.name).startswith("sizer."))
+
+
+def test_each_package_imports_only_those_below_it_in_the_manual():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    layers = re.findall(r"^(\w+)(?:/|\.py) ", page, re.MULTILINE)
+    assert sorted(layers) == sorted(path.stem for path in SOURCE.glob("[a-z]*") if path.stem not in ("bundled", "py"))
+    upward = [
+        (path.relative_to(SOURCE).as_posix(), imported)
+        for level, layer in enumerate(layers)
+        for path in [*SOURCE.glob(f"{layer}/**/*.py"), *SOURCE.glob(f"{layer}.py")]
+        for imported in imports_of(path)
+        if imported in layers[:level]
+    ]
+    assert upward == []
+
+
+def test_the_engine_loads_no_library_but_numpy():
     names = [
         ".".join(path.relative_to(SOURCE).with_suffix("").parts) for path in (SOURCE / "engine").rglob("[a-z]*.py")
     ]
     loaded = modules_after("\n".join(f"import sizer.{name}" for name in names))
-    assert {"sizer.engine.verdict", "sizer.engine.rules.tier"} <= loaded
+    assert {"sizer.engine.judge", "sizer.engine.rules.tier"} <= loaded
     assert loaded & {"pydantic", "pydantic_core", "yaml", "click", "rich"} == set()
 
 

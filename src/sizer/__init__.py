@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 __version__ = "1.1.0"
 
 if TYPE_CHECKING:
-    from sizer.api import check, diff, forecast, load_workload, observe, plan
     from sizer.errors import InputError, NoFitError, SizerError
+    from sizer.loading.workload.reader import load_workload
     from sizer.model.workload import Workload
-    from sizer.results.check import Check
-    from sizer.results.diff import Diff
-    from sizer.results.forecast import Forecast
-    from sizer.results.observed import Observed
-    from sizer.results.plan import Plan
+    from sizer.operations.check import check
+    from sizer.operations.diff import diff
+    from sizer.operations.forecast import forecast
+    from sizer.operations.observe import observe
+    from sizer.operations.plan import plan
+    from sizer.results import Check, Diff, Forecast, Observed, Plan
 
 __all__ = [
     "Check", "Diff", "Forecast", "InputError", "NoFitError", "Observed", "Plan", "SizerError", "Workload",
@@ -21,15 +22,11 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = {
-    "Check": "results.check",
-    "Diff": "results.diff",
-    "Forecast": "results.forecast",
-    "Observed": "results.observed",
-    "Plan": "results.plan",
+    **dict.fromkeys(("Check", "Diff", "Forecast", "Observed", "Plan"), "results"),
+    **dict.fromkeys(("InputError", "NoFitError", "SizerError"), "errors"),
+    **{name: f"operations.{name}" for name in ("check", "diff", "forecast", "observe", "plan")},
     "Workload": "model.workload",
-    "InputError": "errors",
-    "NoFitError": "errors",
-    "SizerError": "errors",
+    "load_workload": "loading.workload.reader",
 }
 
 if not TYPE_CHECKING:
@@ -38,4 +35,4 @@ if not TYPE_CHECKING:
         # Imported on first use, so that `sizer --help` doesn't pay for pydantic.
         if name not in __all__:
             raise AttributeError(f"module 'sizer' has no attribute {name!r}")
-        return getattr(import_module(f"sizer.{_HOMES.get(name, 'api')}"), name)
+        return getattr(import_module(f"sizer.{_HOMES[name]}"), name)

@@ -1,4 +1,4 @@
-"""What goes wrong, and where."""
+"""Errors, warnings and notes, and the places that they refer to."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -100,3 +100,47 @@ def unknown(what: str, name: str, known: Iterable[str], *, listed: int = 20) -> 
     if 0 < len(by_lower) <= listed:
         message += f" Choose from: {', '.join(by_lower.values())}"
     return message
+
+
+class Diagnostic(NamedTuple):
+    """A warning or a note, about one `role` or else the whole service.
+
+    Two with the same code and `cause` are the same finding, though the numbers in their messages may differ.
+    """
+
+    code: str
+    message: str
+    cause: str = ""
+    role: str | None = None
+
+    @property
+    def key(self) -> tuple[str | None, str, str]:
+        return self.role, self.code, self.cause or self.message
+
+
+class Diagnostics:
+    """Collects warnings and notes, and keeps the first of any that repeat."""
+
+    def __init__(self) -> None:
+        self._warnings: dict[object, Diagnostic] = {}
+        self._notes: dict[object, Diagnostic] = {}
+
+    def warn(self, code: str, message: str, cause: str = "", role: str | None = None) -> None:
+        self.add(warnings=[Diagnostic(code, message, cause, role)])
+
+    def note(self, code: str, message: str, cause: str = "", role: str | None = None) -> None:
+        self.add(notes=[Diagnostic(code, message, cause, role)])
+
+    def add(self, warnings: Iterable[Diagnostic] = (), notes: Iterable[Diagnostic] = ()) -> None:
+        for warning in warnings:
+            self._warnings.setdefault(warning.key, warning)
+        for note in notes:
+            self._notes.setdefault(note.key, note)
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        return list(self._warnings.values())
+
+    @property
+    def notes(self) -> list[Diagnostic]:
+        return list(self._notes.values())

@@ -107,9 +107,9 @@ def test_a_fault_in_sizer_has_its_own_code_and_no_traceback(monkeypatch):
 
 
 @pytest.mark.parametrize("environment", [{"PYTHONIOENCODING": "ascii"}, {"LC_ALL": "C"}])
-def test_an_ascii_only_terminal(environment):
-    shown = on_a_terminal([*PLAN, "--explain", "--set", "name=caf\u00e9"], NO_COLOR="1", **environment)
-    assert (shown.isascii(), b"3 x 16 vCPU" in shown, b"caf\\xe9" in shown) == (True, True, True)
+def test_output_is_utf_8_in_any_locale(environment):
+    shown = on_a_terminal([*PLAN, "--explain", "--set", "name=caf\u00e9"], NO_COLOR="1", **environment).decode()
+    assert ("3 × 16 vCPU" in shown, "caf\u00e9" in shown) == (True, True)
     assert max(map(len, shown.splitlines())) <= 80
 
 
@@ -120,8 +120,8 @@ def test_colour_only_on_a_terminal_that_wants_it():
 
 def test_long_work_shows_its_progress_on_a_terminal():
     code = (
-        "import time; from sizer.cli import progress; progress.QUIET_SECONDS = 0\n"
-        "with progress.showing_progress() as track:\n"
+        "import time; from sizer.cli import output; output.QUIET_SECONDS = 0\n"
+        "with output.showing_progress() as track:\n"
         "    for _ in track('ab', 'planning'): time.sleep(0.3)"
     )
     assert b"planning 1 of 2" in on_a_terminal([sys.executable, "-c", code])

@@ -1,7 +1,7 @@
 import pytest
 
 import sizer
-from sizer.results.diff import Changed
+from sizer.results import Changed
 from tests.helpers import load, refusal, run, size, unwrapped, workload
 
 

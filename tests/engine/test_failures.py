@@ -6,8 +6,7 @@ import json
 import pytest
 
 import sizer
-from sizer.results.diff import Changed
-from sizer.results.plan import Reconnect
+from sizer.results import Changed, Reconnect
 from tests.helpers import (
     codes,
     load,

@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import sizer
-from sizer.profile.library import Library
+from sizer.loading.profile.library import Library
 from tests.helpers import PROFILES, profile, run, size, workload, write
 
 UNITS = {

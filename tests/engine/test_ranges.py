@@ -13,13 +13,11 @@ from hypothesis import strategies as st
 
 import sizer
 from sizer import limits
-from sizer.engine.cases import Cases
-from sizer.engine.duty import duties
-from sizer.engine.sampling import SAMPLE
+from sizer.engine.judge import Judge, judges_of, shortfalls
+from sizer.engine.sampled import EVERY_SAMPLE, Batches, in_samples
 from sizer.engine.search import search
-from sizer.engine.verdict import failing_draws, shortfalls
+from sizer.loading.profile.library import Library
 from sizer.model.fleet import Pin
-from sizer.profile.library import Library
 from tests.helpers import (
     NO_SPARE,
     PROFILES,
@@ -280,11 +278,10 @@ def test_the_order_of_keys_changes_nothing_and_more_confidence_takes_no_fewer_no
 @given(data=st.data())
 def test_floats_in_batches_agree_with_exact_arithmetic(name, data):
     whole = loaded(data.draw(services(name)))
-    for duty in duties(Cases(whole), whole.services["app"]):
-        assume(fleet := search(duty.likeliest, Pin()).best)
-        draws = SAMPLE[:48]
-        exact = {number for number in draws if shortfalls(duty.outlook.in_draw(number).duty(), fleet)}
-        assert failing_draws(duty, fleet, duty.outlook.batches(draws, 1)) == exact
+    for judge in judges_of(whole.services["app"]):
+        assume(fleet := search(Judge(judge.problem, judge.cases), Pin()).best)
+        exact = [bool(shortfalls(in_samples(judge.problem, row), fleet)) for row in range(48)]
+        assert Batches(judge.problem, EVERY_SAMPLE[:48]).failing(fleet).tolist() == exact
 
 
 @pytest.mark.parametrize(("refreshes", "warns"), [("100 to 450", False), ("100 to 600", True)])

@@ -2,7 +2,7 @@ import pytest
 from rich.cells import cell_len
 
 import sizer
-from sizer.formats.chart import BOTTOM, LEFT, RIGHT, chart
+from sizer.formats.html import BOTTOM, LEFT, RIGHT, chart
 from tests.helpers import GCM, PROFILES, ROOT, load, run, unwrapped, workload
 
 

@@ -6,7 +6,7 @@ from dataclasses import astuple
 import pytest
 
 import sizer
-from sizer.formats.chart import LEFT, chart
+from sizer.formats.html import LEFT, chart
 from tests.helpers import ROOT, codes, load, run, run_json, service, unwrapped, verdict, workload, write
 
 GROWTH = "growth: {rate: 100%, years: 2}"

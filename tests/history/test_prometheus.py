@@ -11,7 +11,7 @@ import pytest
 
 import sizer
 from sizer import limits
-from sizer.history import client
+from sizer.measurements import client
 from tests.helpers import codes, run, write
 from tests.history.helpers import END, UNTIL, matrix, mock, observing, said
 

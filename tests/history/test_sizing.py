@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sizer
-from sizer.history.peaks import peak_moments
-from sizer.history.series import Findings
+from sizer.errors import Diagnostics
+from sizer.measurements.record import peak_moments
 from tests.helpers import NO_SPARE, codes, profile, refusal, run, write
 from tests.history.helpers import START, export, observed, observing, only_role, planned, said
 
@@ -67,16 +67,18 @@ def test_a_light_hour_of_costly_traffic_is_kept():
 def test_every_moment_is_covered_by_one_that_is_kept(series, rows, is_traded_off, seed):
     loads = np.random.default_rng(seed).random((rows, series))
     loads = loads / loads.sum(axis=1, keepdims=True) if is_traded_off else loads
-    findings = Findings()
-    kept = np.array([group.highest for group in peak_moments(loads, findings)])
+    diagnostics = Diagnostics()
+    kept = np.array([group.highest for group in peak_moments(loads, diagnostics)])
     assert len(kept) <= 24
     assert all((kept >= row - 1e-12).all(axis=1).any() for row in loads)
-    assert findings.notes or all(np.isclose(loads, moment).all(axis=1).any() for moment in kept)
+    assert diagnostics.notes or all(np.isclose(loads, moment).all(axis=1).any() for moment in kept)
 
 
 def test_merging_adds_little():
     shares = np.linspace(0, 1, 5000)
-    assert max(group.highest.sum() for group in peak_moments(np.column_stack([shares, 1 - shares]), Findings())) < 1.08
+    assert (
+        max(group.highest.sum() for group in peak_moments(np.column_stack([shares, 1 - shares]), Diagnostics())) < 1.08
+    )
 
 
 @pytest.mark.parametrize(("peak", "warnings"), [(60, []), (61, ["lone-peak"])])

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from sizer import __version__, limits
-from sizer.cli import authoring, observing, sizing
+from sizer.cli import authoring, sizing
 from sizer.cli.output import say
 from sizer.errors import InputError, NoFitError
 from sizer.reading.files import remembering_inputs
@@ -62,7 +62,7 @@ class _App(click.Group):
 
 @click.group(
     cls=_App,
-    commands=[*sizing.COMMANDS, observing.observe, *authoring.COMMANDS],
+    commands=[*sizing.COMMANDS, *authoring.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="sizer", message="%(prog)s %(version)s")

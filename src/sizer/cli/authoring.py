@@ -6,18 +6,17 @@ from typing import TYPE_CHECKING
 import click
 
 from sizer.cli import options
-from sizer.cli.formats import needing
-from sizer.cli.output import say, write
-from sizer.cli.progress import showing_status
+from sizer.cli.options import needing
+from sizer.cli.output import say, showing_status, write
 
 if TYPE_CHECKING:
-    from sizer.profile.library import Library
+    from sizer.loading.profile.library import Library
 
 Names = tuple[str, ...]
 
 
 def _library(folders: Names) -> "Library":
-    from sizer.profile.library import Library
+    from sizer.loading.profile.library import Library
 
     return Library(folders)
 
@@ -152,13 +151,13 @@ def calibrate(
     """
     with showing_status("fitting"):
         with needing("observe"):
-            from sizer.calibration import columns, fitting, measurements, writing
+            from sizer.measurements import calibrated_profile, calibration, load_test
 
-        about = writing.About.given(csv, name=name, memory=memory, tested_on=tested_on, year=year)
-        fit = fitting.fit(measurements.read_measurements(csv, columns.Wanted(demands, cpu, ignore), vcpu))
-        text = writing.profile_text(fit, about)
+        about = calibrated_profile.About.given(csv, name=name, memory=memory, tested_on=tested_on, year=year)
+        fit = calibration.fit(load_test.read_measurements(csv, load_test.Wanted(demands, cpu, ignore), vcpu))
+        text = calibrated_profile.profile_text(fit, about)
     write(text, output)
-    say(*writing.report(fit, about))
+    say(*calibrated_profile.report(fit, about))
 
 
 COMMANDS = (init, profiles, schema, calibrate)

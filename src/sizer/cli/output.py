@@ -1,24 +1,27 @@
-"""Results to stdout or a file, and messages to stderr."""
+"""Results to stdout or a file, and messages and progress to stderr."""
 
 import re
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+import time
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from sizer.errors import bad_input
-from sizer.formats.ascii import shows_unicode, to_ascii
+from sizer.progress import Item, Track, untracked
 from sizer.reading import files
 
 if TYPE_CHECKING:
-    from sizer.results.plan import Remarked
+    from rich.status import Status
 
+    from sizer.results import Noticed
 
 # A CI runner obeys a line that starts with two colons. The ratio sign looks the same, and is as wide.
 _COMMAND = re.compile(r"^([ \t]*):(?=:)", re.MULTILINE)
 _NO_COMMAND = "\\1\u2236"
 # It obeys `##[` anywhere in a line too. The sharp sign stands in, except where a format has escaped it.
 _OLD_COMMAND, _NO_OLD_COMMAND = "##[", "#\u266f["
+QUIET_SECONDS = 2
 
 
 def say(*lines: str) -> None:
@@ -27,12 +30,12 @@ def say(*lines: str) -> None:
     text = _COMMAND.sub(_NO_COMMAND, "".join(f"{printable(line)}\n" for line in lines))
     text = text.replace(_OLD_COMMAND, _NO_OLD_COMMAND)
     with suppress(OSError, AttributeError):
-        sys.stderr.write(text if shows_unicode(sys.stderr) else to_ascii(text))
+        sys.stderr.write(text)
         sys.stderr.flush()
 
 
 def write(text: str, path: str | None, *, has_commands: bool = False) -> None:
-    """Files and pipes get UTF-8 whatever the locale, so that the same input gives the same bytes."""
+    """It is UTF-8 whatever the locale, so that the same input gives the same bytes."""
     if not has_commands and "::" in text:
         text = _COMMAND.sub(_NO_COMMAND, text)
     text = text.replace(_OLD_COMMAND, _NO_OLD_COMMAND)
@@ -43,8 +46,6 @@ def write(text: str, path: str | None, *, has_commands: bool = False) -> None:
         return
     if not sys.stdout:
         raise BrokenPipeError
-    if sys.stdout.isatty() and not shows_unicode(sys.stdout):
-        text = to_ascii(text)
     # Unbuffered, a write may take only a part, and a pipe that closes meanwhile would go unnoticed.
     rest = memoryview(text.encode())
     while rest:
@@ -52,8 +53,44 @@ def write(text: str, path: str | None, *, has_commands: bool = False) -> None:
     sys.stdout.buffer.flush()
 
 
-def repeat_warnings(services: Iterable[tuple[str, "Remarked"]], format: str, path: str | None) -> None:
+def repeat_warnings(services: Iterable[tuple[str, "Noticed"]], format: str, path: str | None) -> None:
     """On stderr, unless the result is a table on stdout: nobody may be reading the result itself."""
     if format != "table" or path:
         warnings = ((name, warning) for name, service in services for warning in service.warnings)
         say(*(f"warning: {name}: {warning.message} [{warning.code}]" for name, warning in warnings))
+
+
+@contextmanager
+def showing_progress(quiet_seconds: float | None = None) -> Iterator[Track]:
+    if not (sys.stderr and sys.stderr.isatty()):
+        yield untracked
+        return
+    started = time.monotonic()
+    status: Status | None = None
+
+    def track(items: Collection[Item], doing: str) -> Iterator[Item]:
+        nonlocal status
+        for done, item in enumerate(items):
+            if time.monotonic() - started >= (QUIET_SECONDS if quiet_seconds is None else quiet_seconds):
+                text = f"{doing} {done:,} of {len(items):,}"
+                status = status or stack.enter_context(_status(text))
+                status.update(text)
+            yield item
+
+    with ExitStack() as stack:
+        yield track
+
+
+@contextmanager
+def showing_status(doing: str) -> Iterator[None]:
+    """For work that has no steps to count."""
+    with ExitStack() as stack:
+        if sys.stderr and sys.stderr.isatty():
+            stack.enter_context(_status(doing))
+        yield
+
+
+def _status(text: str) -> "Status":
+    from rich.console import Console
+
+    return Console(stderr=True).status(text, spinner="line")

@@ -8,9 +8,8 @@ import click
 
 from sizer import limits
 from sizer.cli import options
-from sizer.cli.formats import FORMATS, load_format
-from sizer.cli.output import repeat_warnings, say, write
-from sizer.cli.progress import showing_progress
+from sizer.cli.options import FORMATS, load_format, needing
+from sizer.cli.output import repeat_warnings, say, showing_progress, write
 from sizer.errors import ProblemList, bad_input
 from sizer.progress import Track, untracked
 
@@ -21,15 +20,46 @@ NO = 1
 Names = tuple[str, ...]
 
 
+@click.command()
+@click.argument("workload", type=options.FILE)
+@click.option("--prometheus", metavar="URL", help="The server; by default SIZER_PROMETHEUS_URL.")
+@click.option("--window", metavar="TIME", help="How far back; 90d by default.")
+@click.option("--until", metavar="TIME", help="The window's end, as 2026-03-04T09:00Z; now by default.")
+@click.option("--step", metavar="TIME", help="The time between values; 5m by default.")
+@options.profiles
+def observe(
+    workload: str, prometheus: str | None, window: str | None, until: str | None, step: str | None,
+    folders: tuple[str, ...],
+) -> None:  # fmt: skip
+    """Read the load's history, from Prometheus or a CSV.
+
+    It writes NAME.observed.yaml beside the workload, for the other commands to read. Credentials come from
+    SIZER_PROMETHEUS_TOKEN, _TOKEN_FILE, _TENANT and _CA, or from user:password@ in the URL.
+
+    \b
+    Example:
+      sizer observe workload.yaml --prometheus http://localhost:9090
+    """
+    from sizer.formats.observed import observed_table
+
+    with needing("observe"):
+        from sizer.operations.observe import observe
+    with showing_progress(quiet_seconds=0) as track:
+        result = observe(
+            workload, prometheus=prometheus, window=window, until=until, step=step, profile_dirs=folders, track=track
+        )
+    write(observed_table(result, sys.stdout), None)
+
+
 def _load(paths: Iterable[str], overrides: dict[str, str], folders: Names, *, track: Track) -> list["Workload"]:
     """The faults of all the files are reported together."""
-    from sizer.profile.library import Library
-    from sizer.workload.loading import load_workload
+    from sizer.loading.profile.library import Library
+    from sizer.loading.workload.reader import load_workload
 
     workloads, problems, library = [], ProblemList(), Library(folders)
     for path in paths:
         with problems.gathering():
-            workloads.append(load_workload(path, overrides, library, track=track))
+            workloads.append(load_workload(path, overrides=overrides, profile_dirs=library, track=track))
     problems.raise_any()
     return workloads
 
@@ -222,7 +252,7 @@ def external(folders: Names) -> None:
     """
     import json
 
-    from sizer.formats.external import ExternalFormat
+    from sizer.formats.terraform import ExternalFormat
     from sizer.operations.plan import plan
     from sizer.reading.files import read_text
 
@@ -237,4 +267,4 @@ def external(folders: Names) -> None:
     write(ExternalFormat().plan(plan(loaded)), None)
 
 
-COMMANDS = (plan, check, diff, forecast, external)
+COMMANDS = (plan, check, diff, forecast, external, observe)

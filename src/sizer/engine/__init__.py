@@ -1,1 +1,1 @@
-"""The calculation. It does no I/O, and knows neither the files' formats nor the output's."""
+"""The sizing arithmetic. A problem has cases, each case's rules set bounds, and a judge compares a fleet with them."""

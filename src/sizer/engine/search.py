@@ -1,64 +1,85 @@
-"""The shapes that a plan tries, and the choice among the fleets that hold."""
+"""The node sizes that a plan tries, the choice among the fleets that pass, and the smallest fix for one that fails."""
 
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
-from sizer.engine.duty import Duty
-from sizer.engine.solving import solve
-from sizer.engine.verdict import Shortfall, shortfalls
-from sizer.errors import bad_input
-from sizer.model.fleet import Fleet, Pin, Shape
-from sizer.model.machine import Machines
+from sizer.engine.judge import Judge, Shortfall, judge_for
+from sizer.engine.rules import KINDS
+from sizer.engine.rules.need import Resource
+from sizer.model.failure import Placement
+from sizer.model.fleet import NO_PIN, Fleet, Machine, Pin, Shape
+from sizer.model.formula.scope import Level
+from sizer.model.inputs import Input
+from sizer.model.policy import Policy
+from sizer.model.proposal import Proposal
 from sizer.model.role import Role
-from sizer.quantity.units import Number
+from sizer.quantity.units import Number, divide_up, scalar
 
 BALANCED_PERCENT = 115
 
 
-class Rejection(NamedTuple):
-    """The least fleet of a shape, which doesn't hold."""
-
-    fleet: Fleet
-    missed: list[Shortfall]
-
-
 class Search(NamedTuple):
-    """`others` hold too, the next best first. `unpriced` hold, but a choice by cost can't weigh them."""
+    """`others` pass too, the next best first. `unpriced` pass, but a choice by cost can't compare them.
+
+    `rejected` has the shortfalls of each node size's least fleet, where that fails.
+    """
 
     best: Fleet | None
     others: list[Fleet]
-    rejected: list[Rejection]
+    rejected: list[list[Shortfall]]
     unpriced: list[Fleet]
 
 
-def search(duty: Duty, pin: Pin) -> Search:
-    by_cost = duty.optimize == "cost" and not pin.machine
+def solve(judge: Judge, shape: Shape, nodes: int | None = None) -> Fleet:
+    """The least fleet of this node size that could pass, and so the only one worth judging. `nodes` pins its count."""
+    if nodes is None:
+        nodes = judge.failure_model.across_zones(judge.nodes_needed(shape, shape.memory or judge.max_memory))
+    memory = shape.memory or judge.memory_needed(shape, nodes)
+    if not shape.memory and (planned := judge.role.planned_memory):
+        step = judge.role.shapes.memory_step
+        memory = max(memory, *(divide_up(planned.number(case.scope), step) * step for case in judge.cases))
+    return Fleet(nodes, shape.vcpu, memory, shape.machine)
+
+
+def search(judge: Judge, pin: Pin) -> Search:
+    by_cost = judge.service.base.policy.optimize == "cost" and not pin.machine
     rejected, unpriced = [], []
-    for shapes in candidates(duty, pin):
-        holding = []
+    for shapes in _candidates(judge, pin):
+        passing = []
         for shape in shapes:
-            fleet = solve(duty, shape, pin.nodes)
-            if missed := shortfalls(duty, fleet):
-                rejected.append(Rejection(fleet, missed))
+            fleet = solve(judge, shape, pin.nodes)
+            if missed := judge.shortfalls(fleet):
+                rejected.append(missed)
             elif by_cost and fleet.cost is None:
                 unpriced.append(fleet)
             else:
-                holding.append(fleet)
-        if holding:
-            best, *others = _ranked(duty, holding)
+                passing.append(fleet)
+        if passing:
+            best, *others = _ranked(judge, passing)
             return Search(best=best, others=others, rejected=rejected, unpriced=unpriced)
     return Search(best=None, others=[], rejected=rejected, unpriced=unpriced)
 
 
-def candidates(duty: Duty, pin: Pin) -> list[list[Shape]]:
-    """Groups of shapes in order of trust: a later one is tried only when none of an earlier one fits."""
+def _candidates(judge: Judge, pin: Pin) -> list[list[Shape]]:
+    """Groups of node sizes, the most trusted first. A group is tried only if nothing in an earlier one fits."""
     if pin.machine:
         return [[Shape(pin.machine.vcpu, pin.machine.memory, pin.machine)]]
-    if machines := duty.service.machines.get(duty.role.name):
-        return _machine_shapes(duty, machines, pin)
-    return profile_shapes(duty.role, pin)
+    if not (machines := judge.problem.machines):
+        return _profile_shapes(judge.role, pin)
+    # A machine of unknown bandwidth would get the profile's default, and so beat those that state theirs.
+    links_matter = any(machine.link for machine in machines.allowed) and bool(links_left_to_machine(judge))
+    by_doubt: dict[tuple[bool, ...], list[Shape]] = {}
+    for machine in machines.allowed:
+        if pin.allows(machine) and machine.runs(judge.service.profile.architectures):
+            doubts = (_is_unusual(machine), links_matter and not machine.link, not is_measured(judge, machine.vcpu))
+            by_doubt.setdefault(doubts, []).append(Shape(machine.vcpu, machine.memory, machine))
+    return [by_doubt[doubts] for doubts in sorted(by_doubt)]
 
 
-def profile_shapes(role: Role, pin: Pin) -> list[list[Shape]]:
+def _profile_shapes(role: Role, pin: Pin) -> list[list[Shape]]:
     if fixed := [shape for shape in role.shapes.fixed if pin.vcpu in (None, shape.vcpu)]:
         return [list(dict.fromkeys(Shape(shape.vcpu, pin.memory or shape.memory) for shape in fixed))]
     if pin.vcpu:
@@ -66,45 +87,51 @@ def profile_shapes(role: Role, pin: Pin) -> list[list[Shape]]:
     return [[Shape(vcpu, pin.memory) for vcpu in sizes] for sizes in (role.shapes.vcpu, role.shapes.fallback_vcpu)]
 
 
-def _machine_shapes(duty: Duty, machines: Machines, pin: Pin) -> list[list[Shape]]:
-    # A machine of unknown bandwidth would get the profile's default, and beat honest ones with it.
-    links_matter = any(machine.link for machine in machines.allowed) and bool(duty.links_left_to_machine())
-    by_doubt: dict[tuple[bool, ...], list[Shape]] = {}
-    for machine in machines.allowed:
-        if pin.allows(machine) and machine.runs(duty.service.profile.architectures):
-            doubts = (
-                machine.is_burstable or machine.is_niche,
-                links_matter and not machine.link,
-                not duty.is_measured(machine.vcpu),
-            )
-            by_doubt.setdefault(doubts, []).append(Shape(machine.vcpu, machine.memory, machine))
-    return [by_doubt[doubts] for doubts in sorted(by_doubt)]
+def _is_unusual(machine: Machine | None) -> bool:
+    return machine is not None and (machine.is_burstable or machine.is_niche)
 
 
-def require_prices(duty: Duty) -> None:
-    """A choice by cost needs something to choose by. `check` chooses nothing, so it doesn't ask."""
-    service, role = duty.service, duty.role.name
-    machines = service.machines.get(role)
-    if duty.optimize == "cost" and not (machines and machines.has_prices) and not service.pin(role).machine:
-        message = f"optimize: cost needs priced machines for {service.name}.{role}"
-        raise bad_input(service.place, f"{message}; add `machines` with `prices`, or optimize for something else")
+def is_measured(judge: Judge, vcpu: Number) -> bool:
+    """Whether the figures cover a node of this size. They cover any size where capacity doesn't depend on it."""
+    measured = judge.role.measured_vcpus
+    if min(measured) <= vcpu <= max(measured):
+        return True
+    rules = [rule for case in judge.cases for rule in case.rules]
+    for requirements in judge.requirements(Shape(min(measured))):
+        if (reconnects := requirements.reconnects) and reconnects.deadline and reconnects.clients:
+            rules += reconnects.rules
+    return not any(rule.level == Level.NODE and KINDS[rule.kind].RATES_THE_NODE for rule in rules)
 
 
-def is_avoided(duty: Duty, fleet: Fleet) -> bool:
-    """Whether the fleet scales out in a way that the profile would rather not."""
-    mode = duty.mode(fleet.nodes)
+def links_left_to_machine(judge: Judge) -> list[Input]:
+    """The link speeds that some rule uses, and that the workload doesn't give."""
+    return [
+        link
+        for link in judge.service.profile.inputs.values()
+        if link.is_link_speed
+        and any(
+            (link, None) in one.scope.known[link.level] and link.name not in one.scope.inputs
+            for one in judge.requirements(Shape(min(judge.role.measured_vcpus)))
+        )
+    ]
+
+
+def is_avoided(judge: Judge, fleet: Fleet) -> bool:
+    """Whether the fleet scales out in a way that the profile advises against."""
+    mode = judge.scale_out_mode(fleet.nodes)
     return mode is not None and mode.avoid
 
 
-def _ranked(duty: Duty, fleets: list[Fleet]) -> list[Fleet]:
-    preferred = [fleet for fleet in fleets if not is_avoided(duty, fleet)] or fleets
+def _ranked(judge: Judge, fleets: list[Fleet]) -> list[Fleet]:
+    avoided = {fleet.nodes for fleet in fleets if is_avoided(judge, fleet)}
+    preferred = [fleet for fleet in fleets if fleet.nodes not in avoided] or fleets
     least_vcpu = min(fleet.total_vcpu for fleet in preferred)
 
-    def merit(fleet: Fleet) -> tuple[Number, ...]:
-        match duty.optimize:
+    def objective(fleet: Fleet) -> tuple[Number, ...]:
+        match judge.service.base.policy.optimize:
             case "balanced":
                 is_wasteful = 100 * fleet.total_vcpu > BALANCED_PERCENT * least_vcpu
-                return is_avoided(duty, fleet), fleet.total_vcpu if is_wasteful else 0
+                return fleet.nodes in avoided, fleet.total_vcpu if is_wasteful else 0
             case "vcpu":
                 return (fleet.total_vcpu,)
             case "cost":
@@ -112,7 +139,65 @@ def _ranked(duty: Duty, fleets: list[Fleet]) -> list[Fleet]:
             case "nodes":
                 return (fleet.nodes,)
 
-    def order(fleet: Fleet) -> tuple[tuple[Number, ...], int, Number, Number, str]:
-        return merit(fleet), fleet.nodes, fleet.total_vcpu, fleet.memory, fleet.machine.name if fleet.machine else ""
+    return sorted(fleets, key=lambda one: (objective(one), one.nodes, one.total_vcpu, one.memory, _machine_name(one)))
 
-    return sorted(fleets, key=order)
+
+def _machine_name(fleet: Fleet) -> str:
+    return fleet.machine.name if fleet.machine else ""
+
+
+def smallest_change(judge: Judge, proposal: Proposal) -> Proposal | None:
+    """Of the proposals that pass, the one that changes the fewest things, and then changes them least."""
+    passing = []
+    for layout in _layouts(judge.service.base.policy, proposal):
+        laid_out = judge if layout is proposal else judge_for(judge.problem._replace(proposal=layout))
+        assert laid_out is not None, "a layout changes no demand"
+        # Counts for each zone suit one number of nodes only.
+        keeps_count = layout.placement is not None and layout.placement.counts is not None
+        for shape in _shapes_to_change_to(laid_out, proposal.fleet):
+            for fleet in _changed_fleets(laid_out, proposal.fleet, shape):
+                if (fleet.nodes == proposal.fleet.nodes or not keeps_count) and not laid_out.shortfalls(fleet):
+                    passing.append(layout._replace(fleet=fleet))
+    return min(passing, key=partial(_distance, proposal), default=None)
+
+
+def _layouts(policy: Policy, proposal: Proposal) -> list[Proposal]:
+    """The proposal as it is laid out, and with the policy's zones or `ha` in place of its own."""
+    layouts = [proposal]
+    if (placement := proposal.placement) and (even := Placement(max(policy.zones, placement.zones))) != placement:
+        layouts.append(proposal._replace(placement=even, zones_are_trusted=False))
+    if proposal.ha not in (None, policy.ha):
+        layouts += [layout._replace(ha=policy.ha) for layout in layouts]
+    return layouts
+
+
+def _distance(before: Proposal, after: Proposal) -> tuple[int, Number, Number, int, str]:
+    old, new = before.fleet, after.fleet
+    changed = [old.nodes != new.nodes, old.vcpu != new.vcpu, old.memory != new.memory, old.machine != new.machine]
+    changed += [before.placement != after.placement, before.ha != after.ha]
+    vcpu, memory = new.total_vcpu - old.total_vcpu, new.nodes * new.memory - old.nodes * old.memory
+    return sum(changed), abs(Fraction(vcpu)), abs(Fraction(memory)), new.nodes, _machine_name(new)
+
+
+def _shapes_to_change_to(judge: Judge, fleet: Fleet) -> list[Shape]:
+    if judge.problem.machines_of(fleet) and judge.problem.machines:
+        allowed = chain.from_iterable(_candidates(judge, NO_PIN))
+        return [fleet.shape, *(shape for shape in allowed if not _is_unusual(shape.machine))]
+    listed = {shape.vcpu for group in _profile_shapes(judge.role, NO_PIN) for shape in group}
+    return [fleet.shape, *map(Shape, sorted({fleet.vcpu, *listed}))]
+
+
+def _changed_fleets(judge: Judge, fleet: Fleet, shape: Shape) -> Iterator[Fleet]:
+    """Fleets of this node size that keep the count, keep the memory, or have the fewest nodes."""
+    maximums = [bound for requirements in judge.requirements(shape) for bound in requirements.bounds if bound.is_max]
+
+    def within_limits(resource: Resource, value: Number) -> Number:
+        return min([value, *(scalar(bound.limit) for bound in maximums if bound.resource == resource)])
+
+    kept_nodes = max(1, int(within_limits("nodes", fleet.nodes)))
+    kept_memory = within_limits("memory", fleet.memory)
+    counts = {judge.nodes_needed(shape, shape.memory or memory) for memory in (kept_memory, judge.max_memory)}
+    for nodes in sorted({kept_nodes, *counts}):
+        memory = shape.memory or max(kept_memory, judge.memory_needed(shape, nodes))
+        option = Fleet(nodes, shape.vcpu, memory, shape.machine)
+        yield option if fleet.disk is None else option._replace(disk=max(fleet.disk, judge.disk_needed(option) or 0))

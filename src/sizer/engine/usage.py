@@ -1,89 +1,115 @@
-"""How a fleet meets its requirements: how busy it is, and what set its size."""
+"""How a fleet meets its load: the bottleneck, the room that is left, and what a failure or a rollout does."""
 
 import math
+from fractions import Fraction
 from typing import NamedTuple
 
-from sizer.engine.duty import Duty
-from sizer.engine.requirements import Requirements
-from sizer.engine.rules import KINDS
-from sizer.engine.rules.need import Need, Pressure
-from sizer.engine.solving import most_memory
-from sizer.model.fleet import Fleet, Pin
-from sizer.model.role import Role
-from sizer.results.plan import Constraint, Required
+from sizer.engine.bisection import first_true_near
+from sizer.engine.case import Requirements
+from sizer.engine.judge import Judge, judge_for, shortfalls
+from sizer.engine.problem import SizingProblem
+from sizer.engine.rules.need import Need, TieBreak
+from sizer.engine.rules.reconnect import ReconnectStorm
+from sizer.model.fleet import Fleet
+from sizer.model.proposal import Rollout
+from sizer.quantity.units import scalar
+
+_THOUSANDTHS = 1000
+_UNLIMITED = 10**24  # thousandths; no demand limits a fleet that passes at this load factor
 
 
-class Binding(NamedTuple):
-    """The rule or the floor that asks for the most nodes, and the case in which it does."""
+class NodeClaim(NamedTuple):
+    """The nodes that one rule or limit asks for, in one case."""
 
     rule: str
     requirements: Requirements
     nodes: int
-    pressure: Pressure
+    tie_break: TieBreak
 
 
-def by_scenario(duty: Duty, fleet: Fleet) -> dict[str | None, list[Requirements]]:
-    """Each scenario's cases: one for each observed moment."""
-    cases: dict[str | None, list[Requirements]] = {}
-    for requirements in duty.on(fleet):
-        cases.setdefault(requirements.case.name, []).append(requirements)
-    return cases
+def node_claims(judge: Judge, fleet: Fleet) -> list[NodeClaim]:
+    """Everything that asks for nodes, the largest first."""
+    memory_is_fixed = judge.problem.pin.memory or fleet.machine or judge.role.shapes.fixed
+    memory = fleet.memory if memory_is_fixed else judge.max_memory
+    found = []
+    for requirements in judge.requirements(fleet):
+        model = requirements.case.failure_model
+        for bound in requirements.bounds:
+            if (nodes := bound.nodes_needed(model)) is not None:
+                found.append(NodeClaim(bound.rule, requirements, nodes, bound.tie_break))
+        for need in requirements.needs:
+            if claim := need.claim(fleet, memory):
+                survivors, tie_break = claim
+                found.append(NodeClaim(need.name, requirements, model.nodes_leaving(survivors), tie_break))
+    return sorted(found, key=lambda claim: (claim.nodes, claim.tie_break), reverse=True)
 
 
-def busiest(moments: list[Requirements], fleet: Fleet) -> dict[str, tuple[Need, Requirements]]:
-    """Each rule's need, at the moment at which the fleet has the least room for it."""
+def bottleneck(judge: Judge, fleet: Fleet) -> NodeClaim:
+    largest, pin = node_claims(judge, fleet)[0], judge.problem.pin
+    least_plan = judge.failure_model.across_zones(1)
+    if pin.nodes and pin.nodes - least_plan >= largest.nodes:
+        return largest._replace(rule="pin")
+    return largest._replace(rule="zones") if least_plan > largest.nodes else largest
+
+
+def by_scenario(judge: Judge, fleet: Fleet) -> dict[str | None, list[Requirements]]:
+    """Each scenario's requirements, at each of the observed peaks."""
+    found: dict[str | None, list[Requirements]] = {}
+    for requirements in judge.requirements(fleet):
+        found.setdefault(requirements.case.scenario, []).append(requirements)
+    return found
+
+
+def busiest(peaks: list[Requirements], fleet: Fleet) -> dict[str, tuple[Need, Requirements]]:
+    """Each rule's need, at the peak at which the fleet has the least room for it."""
 
     def room(found: tuple[Need, Requirements]) -> float:
         need, requirements = found
-        times_held = need.times_held(fleet, max(1, requirements.failure.survivors(fleet.nodes)))
-        return math.inf if times_held is None else times_held
+        factor = need.max_load_factor(fleet, max(1, requirements.case.failure_model.survivors(fleet.nodes)))
+        return math.inf if factor is None else factor
 
-    needs = [(need, requirements) for requirements in moments for need in requirements.needs]
-    if len(moments) > 1:
+    needs = [(need, requirements) for requirements in peaks for need in requirements.needs]
+    if len(peaks) > 1:
         needs = sorted(needs, key=room)[::-1]
     return {need.name: (need, requirements) for need, requirements in needs}
 
 
-def constraints(role: Role, moments: list[Requirements], fleet: Fleet) -> dict[str, Constraint]:
-    """Each rule's utilization, in the profile's order. Shares are floats from here on: they decide nothing."""
-    found = {name: need.utilization(fleet) for name, (need, _) in busiest(moments, fleet).items()}
-    return {rule.name: constraint for rule in role.rules if (constraint := found.get(rule.name))}
+def max_load_factor(problem: SizingProblem, fleet: Fleet, exact: Judge | None) -> tuple[Fraction | None, str | None]:
+    """The most that the load can be multiplied by, rounded down to 0.001, and the scenario that fails just above it.
 
+    Both are None if no demand limits the fleet. `exact` judges the load as it is, and tells the search where to start.
+    """
+    first_missed: dict[int, str | None] = {}
 
-def required(role: Role, moments: list[Requirements], fleet: Fleet) -> Required:
-    """Of each amount, the most that any rule reports."""
-    parts = [KINDS[rule.kind].required_without_demand(rule) for rule in role.rules]
-    parts += [need.required(fleet) for requirements in moments for need in requirements.needs]
-    return Required(
-        vcpu=max((part.vcpu for part in parts if part.vcpu is not None), default=None),
-        memory_mib=max((part.memory_mib for part in parts if part.memory_mib is not None), default=None),
-        disk_gb=max((part.disk_gb for part in parts if part.disk_gb is not None), default=None),
+    def fails(thousandths: int) -> bool:
+        if missed := shortfalls(problem._replace(load_factor=Fraction(thousandths, _THOUSANDTHS)), fleet):
+            first_missed[thousandths] = missed[0].scenario
+        return bool(missed)
+
+    guesses = (
+        need.max_load_factor(fleet, requirements.case.failure_model.survivors(fleet.nodes))
+        for requirements in (exact.requirements(fleet) if exact else ())
+        for need in requirements.needs
     )
+    about = min((guess for guess in guesses if guess is not None), default=1)
+    fails_at = first_true_near(fails, guess=math.floor(about * _THOUSANDTHS) + 1, most=_UNLIMITED)
+    return (None, None) if fails_at is None else (Fraction(fails_at - 1, _THOUSANDTHS), first_missed[fails_at])
 
 
-def claims(duty: Duty, fleet: Fleet, pin: Pin) -> list[Binding]:
-    """All that asks for nodes, the largest first."""
-    memory_is_fixed = pin.memory or fleet.machine or duty.role.shapes.fixed
-    memory = fleet.memory if memory_is_fixed else most_memory(duty)
-    found = []
-    for requirements in duty.on(fleet):
-        failure = requirements.failure
-        for bound in requirements.bounds:
-            if bound.resource in ("nodes", "survivors") and not bound.is_most:
-                limit = int(bound.limit)
-                nodes = limit if bound.resource == "nodes" else failure.nodes_leaving(limit)
-                pressure = () if isinstance(bound.asked_by, str) else bound.asked_by.pressure()
-                found.append(Binding(bound.rule, requirements, nodes=nodes, pressure=pressure))
-        for need in requirements.needs:
-            if ask := need.ask(fleet, memory):
-                nodes = failure.nodes_leaving(ask.survivors)
-                found.append(Binding(need.name, requirements, nodes=nodes, pressure=ask.pressure))
-    return sorted(found, key=lambda claim: (claim.nodes, claim.pressure), reverse=True)
+def worst_storm(judge: Judge, fleet: Fleet) -> tuple[ReconnectStorm, str | None] | None:
+    """The slowest reconnect, and its scenario. There is none without clients, a failure, and a figure for them."""
+    storms = [
+        (storm, requirements.case.scenario)
+        for requirements in judge.requirements(fleet)
+        if requirements.reconnects and (storm := requirements.reconnects.storm(fleet.nodes))
+    ]
+    return max(storms, key=lambda found: (found[0].least_seconds or math.inf, scalar(found[0].lost)), default=None)
 
 
-def binding(duty: Duty, fleet: Fleet, pin: Pin) -> Binding:
-    largest = claims(duty, fleet, pin)[0]
-    least_plan = duty.layout.across_zones(1)
-    if pin.nodes and pin.nodes - least_plan >= largest.nodes:
-        return largest._replace(rule="pin")
-    return largest._replace(rule="zones") if least_plan > largest.nodes else largest
+def fails_in_rollout(judge: Judge, fleet: Fleet, rollout: Rollout) -> bool:
+    """Whether the nodes that a rollout leaves can't carry the load, even at 100% utilization."""
+    if all(rollout.nodes_left >= case.failure_model.survivors(fleet.nodes) for case in judge.cases):
+        return False  # the failure leaves no more, and is judged already
+    in_rollout = judge_for(judge.problem._replace(is_rollout=True))
+    left = fleet._replace(nodes=rollout.nodes_left)
+    return in_rollout is not None and not in_rollout.has_enough(left, ("survivors", "memory"))

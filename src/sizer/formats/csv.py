@@ -8,8 +8,7 @@ from sizer.formats import forecast_phrases, phrases
 from sizer.formats.format import Format
 from sizer.quantity import times
 from sizer.quantity.display import printable
-from sizer.results.forecast import Forecast
-from sizer.results.plan import Plan, Reconnect
+from sizer.results import Forecast, Plan, Reconnect
 
 _SIZE = ("nodes", "vcpu", "memory_mib", "machine", "scale_out", "monthly_cost")
 _PLAN = (*_SIZE, "nodes_per_zone", "disk_gb", "bound_by", "bound_by_scenario")

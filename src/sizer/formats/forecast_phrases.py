@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from sizer.formats import phrases
 from sizer.quantity import display, times
-from sizer.results.forecast import FleetStep, Forecast, MonthTotals, RoleForecast, Upgrade
-from sizer.results.plan import NO_FIT, FleetSize
+from sizer.results import NO_FIT, FleetSize, FleetStep, Forecast, MonthTotals, RoleForecast, Upgrade
 
 Step = FleetStep | Upgrade
 

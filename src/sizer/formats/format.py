@@ -1,16 +1,9 @@
 """What an output format does."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from sizer.progress import Track, untracked
-from sizer.results.plan import Plan
-
-if TYPE_CHECKING:  # so that `plan` doesn't load the other commands' results
-    from sizer.results.check import Check
-    from sizer.results.diff import Diff
-    from sizer.results.forecast import Forecast
+from sizer.results import Check, Diff, Forecast, Plan
 
 
 class Format:

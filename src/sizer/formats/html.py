@@ -1,14 +1,92 @@
 """A plan or a forecast as one page, with no scripts and no outside requests."""
 
+import math
 from pathlib import Path
+from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from sizer.formats import chart, forecast_phrases, phrases
+from sizer.formats import forecast_phrases, phrases
+from sizer.formats.forecast_phrases import steps_shown, when
 from sizer.formats.format import Format
-from sizer.formats.load_phrases import load_lines
 from sizer.quantity.display import printable
-from sizer.results.forecast import Forecast
+from sizer.results import Forecast, RoleForecast, ServiceForecast
+
+WIDTH, HEIGHT = 480, 200
+LEFT, RIGHT, TOP, BOTTOM = 44, 450, 12, 172
+_FRAME = {"WIDTH": WIDTH, "HEIGHT": HEIGHT, "LEFT": LEFT, "RIGHT": RIGHT, "TOP": TOP, "BOTTOM": BOTTOM}
+_MOST_HISTORY = 2  # times the forecast's own length
+_ROOM_SHOWN = 2.5  # capacity far above demand is cut off, or it would flatten the demand
+
+
+class Chart(NamedTuple):
+    """In SVG's coordinates. `months` and `loads` are the axes' marks; `cut_off`, whether a line leaves the top."""
+
+    demand: str
+    capacity: str
+    proposed: float | None
+    runs_out: tuple[float, float] | None
+    months: list[tuple[float, str]]
+    loads: list[tuple[float, str]]
+    cut_off: bool
+    band: str
+    history: str
+    now: float
+
+
+def chart(service: ServiceForecast, role: RoleForecast, start: str | None = None) -> Chart:
+    """Both lines are in multiples of today's load, so that any kind of rule can be drawn."""
+    months = max(1, service.months)
+    demand = service.demand if service.months else service.demand * 2
+    steps, end = steps_shown(role)
+    history = [(month, load) for month, load in service.history or () if month >= -_MOST_HISTORY * max(months, 12)]
+    first = min((month for month, _ in history), default=0)
+    capacities = [step.capacity for step in steps if step.capacity is not None]
+    band = (role.band or []) * (1 if service.months else 2)
+    heaviest = max([*demand, *(high for _, high in band)])
+    highest = max([heaviest, *capacities, role.proposed_capacity or 0])
+    highest_shown = min(highest, _ROOM_SHOWN * heaviest)
+    between_marks = _round_up(highest_shown / 4)
+    marks = math.floor(highest_shown / between_marks) + 1
+    top = between_marks * marks
+
+    def x(month: float) -> float:
+        return round(LEFT + (RIGHT - LEFT) * (month - first) / (months - first), 1)
+
+    def y(load: float | None) -> float:
+        return round(BOTTOM - (BOTTOM - TOP) * min(top if load is None else load, top) / top, 1)
+
+    step_ends = [*(step.month for step in steps[1:]), months if end is None else end]
+    stairs = [
+        f"{x(month)},{y(step.capacity)}"
+        for step, until in zip(steps, step_ends, strict=False)
+        for month in (step.month, until)
+    ]
+    months_apart = next(
+        apart for apart in (1, 2, 3, 6, 12, 24, 60, 120, 240, 600) if (months - first) / apart <= (5 if start else 8)
+    )
+    marked = range(math.ceil(first / months_apart) * months_apart, service.months + 1, months_apart)
+    runs_out = role.runs_out_month
+    upper = [high for _, high in band] or demand
+    outline = [*enumerate(upper), *reversed(list(enumerate(low for low, _ in band)))] if band else []
+    return Chart(
+        demand=" ".join(f"{x(month)},{y(load)}" for month, load in enumerate(demand)),
+        capacity=" ".join(stairs),
+        proposed=y(role.proposed_capacity) if role.proposed else None,
+        runs_out=None if runs_out is None else (x(runs_out), y(upper[runs_out])),
+        months=[(x(month), when(start, month).removeprefix("month ")) for month in marked],
+        loads=[(y(between_marks * mark), f"{between_marks * mark:g}×") for mark in range(marks + 1)],
+        cut_off=highest > top or len(capacities) < len(steps),
+        band=" ".join(f"{x(month)},{y(load)}" for month, load in outline),
+        history=" ".join(f"{x(month)},{y(load)}" for month, load in history),
+        now=x(0),
+    )
+
+
+def _round_up(least: float) -> float:
+    """To 1, 2 or 5 times a power of ten."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= least)
 
 
 class HtmlFormat(Format):
@@ -38,6 +116,7 @@ def _page(result: Forecast, kind: str) -> str:
         plan=result.final,
         say=phrases,
         foresee=forecast_phrases,
-        load_lines=load_lines,
-        charts=chart,
+        load_lines=phrases.load_lines,
+        draw_chart=chart,
+        charts=_FRAME,
     )

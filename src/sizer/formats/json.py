@@ -8,11 +8,11 @@ from sizer.formats.format import Format
 
 # Escaped, so that no terminal or code page can misread them, and no CI runner obey `##[`.
 # Emoji stay, since YAML readers refuse surrogates.
-_ESCAPED = re.compile(r"[\x7f-\uffff]|(?<=##)\[")
+_ESCAPED = re.compile(r"[^\x00-\x7e\U00010000-\U0010ffff]")
 
 
 def dumps(value: object) -> str:
-    text = to_json(value, indent=2).decode()
+    text = to_json(value, indent=2).decode().replace("##[", "##\\u005b")
     return _ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
 
 

@@ -5,12 +5,22 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sizer.formats import forecast_phrases, phrases
 from sizer.formats.format import Format
-from sizer.formats.load_phrases import load_lines
+from sizer.formats.phrases import load_lines
 from sizer.quantity import display
-from sizer.results.check import Check, ServiceCheck, Verdict
-from sizer.results.diff import Diff, RoleDiff
-from sizer.results.forecast import Forecast
-from sizer.results.plan import FleetSize, Plan, Remarked, RolePlan, ServicePlan, Step
+from sizer.results import (
+    Check,
+    Diff,
+    FleetSize,
+    Forecast,
+    Noticed,
+    Plan,
+    RoleDiff,
+    RolePlan,
+    ServiceCheck,
+    ServicePlan,
+    Step,
+    Verdict,
+)
 
 Row = dict[str, object]  # by heading
 
@@ -208,7 +218,7 @@ def _policies(services: Mapping[str, ServicePlan]) -> str:
     return _section("Policy", items)
 
 
-def _remarks(services: Iterable[tuple[str, Remarked]]) -> str:
+def _remarks(services: Iterable[tuple[str, Noticed]]) -> str:
     listed = list(services)
     warnings = [_item(name, phrases.remark(warning)) for name, service in listed for warning in service.warnings]
     said = phrases.Notes(listed)

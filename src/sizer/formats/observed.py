@@ -7,12 +7,10 @@ from typing import TextIO
 from rich.table import Column, Table
 
 from sizer.formats import phrases
-from sizer.formats.screen import Screen
-from sizer.formats.table_parts import draw_labelled, draw_notes, draw_warnings
-from sizer.model.trend import LEAST_DAYS
+from sizer.formats.screen import Screen, draw_labelled, draw_notes, draw_warnings
+from sizer.model.growth import LEAST_DAYS
 from sizer.quantity import display, times
-from sizer.results.observed import Observed, ServiceObserved
-from sizer.results.plan import Seen
+from sizer.results import Observed, ObservedSummary, ServiceObserved
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 
@@ -47,7 +45,7 @@ def _sparkline(shares: list[float], width: int) -> str:
     return "".join(_BLOCKS[math.ceil(share * (len(_BLOCKS) - 1))] for share in highest)
 
 
-def _findings(seen: Seen) -> Iterator[tuple[str, str]]:
+def _findings(seen: ObservedSummary) -> Iterator[tuple[str, str]]:
     trend = (
         f"unknown, with under {LEAST_DAYS} days of load"
         if seen.yearly_trend is None
@@ -58,15 +56,15 @@ def _findings(seen: Seen) -> Iterator[tuple[str, str]]:
         yield "cpu", f"{role} spends {display.digits(factor, 3)} × what the profile says; plans are corrected"
 
 
-def _trend(seen: Seen) -> str:
+def _trend(seen: ObservedSummary) -> str:
     return "none" if seen.yearly_trend is None else f"{seen.yearly_trend:+,.0%} a year"
 
 
-def _changes(before: Seen | None, after: Seen) -> str:
+def _changes(before: ObservedSummary | None, after: ObservedSummary) -> str:
     if before is None:
         return "there is no earlier file to compare with"
 
-    def figures(seen: Seen) -> dict[str, str]:
+    def figures(seen: ObservedSummary) -> dict[str, str]:
         factors = {f"cpu of {role}": f"{display.digits(factor, 3)} ×" for role, factor in seen.cpu_factors.items()}
         return {name: peak.value for name, peak in seen.peaks.items()} | {"trend": _trend(seen)} | factors
 

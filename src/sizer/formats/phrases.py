@@ -1,32 +1,37 @@
 """Wording that the formats for people share. It returns plain text: each format does its own escaping."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
 
+from sizer.formats import phrases
 from sizer.quantity import display, times
 from sizer.quantity.units import DURATION, GIB, MIB
-from sizer.results.plan import (
+from sizer.results import (
     FAILING_WARNINGS,
     Cause,
+    Check,
     Constraint,
+    Diff,
+    Failure,
     FleetSize,
+    InputUsed,
+    JudgedFleet,
+    Load,
+    Notice,
+    Noticed,
+    ObservedSummary,
     Plan,
     Reconnect,
-    Remark,
-    Remarked,
+    RoleDiff,
     RolePlan,
-    Seen,
+    ServiceCheck,
     ServicePlan,
     Step,
     Totals,
+    Verdict,
+    WorkloadCheck,
 )
-
-if TYPE_CHECKING:  # so that `plan` doesn't load the other commands' results
-    from sizer.results.check import Check, Failure, JudgedFleet, ServiceCheck, Verdict, WorkloadCheck
-    from sizer.results.diff import Diff, RoleDiff
 
 LOST = {"none": "nothing lost", "node": "one node lost", "zone": "one zone lost", "zone+node": "a zone and a node lost"}
 _NEARLY_IDLE = 0.05
@@ -192,7 +197,7 @@ def product(service: ServicePlan) -> str:
     return f"{service.profile_title}, {dated}"
 
 
-def span_seen(seen: Seen) -> str:
+def span_seen(seen: ObservedSummary) -> str:
     seconds = times.seconds_between(seen.start, seen.end) + seen.step_seconds
     length, step = (display.amount(round(span), DURATION, 3) for span in (seconds, seen.step_seconds))
     return f"{length} of {seen.source}, {seen.start[:10]} to {seen.end[:10]}, in steps of {step}"
@@ -252,7 +257,7 @@ def estimates(role: RolePlan) -> str:
     return ", ".join(parts)
 
 
-def remark(said: Remark) -> str:
+def remark(said: Notice) -> str:
     return f"{said.message} [{said.code}]"
 
 
@@ -287,7 +292,7 @@ def assumed(verdict: Verdict) -> list[str]:
 class Notes:
     """A note that several services have is said once, for the whole workload."""
 
-    def __init__(self, services: Iterable[tuple[str, Remarked]]) -> None:
+    def __init__(self, services: Iterable[tuple[str, Noticed]]) -> None:
         listed = list(services)
         self._whose: dict[str, list[str]] = {}
         for name, service in listed:
@@ -299,7 +304,7 @@ class Notes:
             if len(names) > 1
         ]
 
-    def own(self, service: Remarked) -> list[str]:
+    def own(self, service: Noticed) -> list[str]:
         return [
             message
             for message in dict.fromkeys(note.message for note in service.notes)
@@ -393,3 +398,33 @@ def increase(result: Diff) -> str:
                 f"{'FAIL, over' if is_over else 'within'} the limit of {display.percent(round(limit, 6))} {direction}"
             )
     return f"{text}: {'; '.join(said)}" if said else text
+
+
+def load_lines(service: ServicePlan | ServiceCheck) -> list[tuple[str, str]]:
+    """Each is a label and its text. Of the scenarios, only those that bind some role are shown."""
+    if service.load is None:
+        return []
+    binding = {role.bound_by_scenario for role in service.roles.values()}
+    return list(_lines(service.load, service.observed, binding))
+
+
+def _lines(load: Load, seen: ObservedSummary | None, binding: Collection[str | None]) -> Iterator[tuple[str, str]]:
+    if typed := [_sized(name, used) for name, used in load.inputs.items() if used.origin == "typed"]:
+        yield "typed", "; ".join(typed)
+    for name, used in load.inputs.items():
+        if used.origin == "observed" and seen:
+            grown = "its peak" if used.value == used.today else f"grown from its peak of {used.today}"
+            yield "observed", f"{name} {used.value}, {grown} on {times.shown(seen.peaks[name].at)}"
+        elif used.origin != "typed":
+            yield used.origin, f"{_sized(name, used)}, from {(used.written or '').removeprefix('=')}"
+    if seen:
+        yield "history", phrases.span_seen(seen)
+    for scenario, inputs in load.scenarios.items():
+        if scenario in binding:
+            yield "scenario", f"in {scenario}, {'; '.join(f'{name} {used.value}' for name, used in inputs.items())}"
+    if load.left_out:
+        yield "left out", f"{', '.join(load.left_out)}, which count{'s' if len(load.left_out) == 1 else ''} as zero"
+
+
+def _sized(name: str, used: InputUsed) -> str:
+    return f"{name} {used.value}" + ("" if used.value == used.today else f" ({used.today} today)")

@@ -5,13 +5,12 @@ from itertools import groupby
 from typing import TextIO
 
 from sizer.formats.screen import Screen
-from sizer.model.clients import Clients
 from sizer.model.figures import Evidence, Figure, Row, Tiers
 from sizer.model.inputs import Input
 from sizer.model.profile import Profile
-from sizer.model.role import NodeSize, Role, Rule
+from sizer.model.role import Clients, NodeSize, Role, Rule
 from sizer.quantity import display
-from sizer.results.examples import Outcome
+from sizer.results import Outcome
 
 
 def listing(profiles: dict[str, Profile], stream: TextIO | None) -> str:
@@ -138,7 +137,7 @@ def _role(screen: Screen, role: Role) -> None:
         **{limit.name: limit.formula.text for limit in role.limits},
         **{f"rule {rule.name}": _rule(rule) for rule in role.rules},
         **{f"clients {clients.counted_by.name}": _clients(clients) for clients in role.clients},
-        "most nodes under active/standby": role.standby.most_nodes.text if role.standby.most_nodes else "",
+        "most nodes under active/standby": role.standby.max_nodes.text if role.standby.max_nodes else "",
         "memory in a plan": role.planned_memory.text if role.planned_memory else "",
         "warnings": ", ".join(dict.fromkeys(warning.code for warning in role.warnings)),
         "settings": ", ".join(setting.name for setting in role.settings),

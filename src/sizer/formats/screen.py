@@ -2,22 +2,28 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from io import StringIO
 from typing import TextIO
 
+from rich.bar import Bar
 from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from sizer.formats.ascii import shows_unicode, to_ascii
+from sizer.formats import phrases
+from sizer.formats.phrases import load_lines
 from sizer.quantity.display import printable
+from sizer.results import Constraint, Noticed, Plan, ServicePlan
 
 NARROWEST, PIPED, WIDEST = 60, 80, 120
 # The spaces inside an amount, such as `4 × 8 vCPU` or `month 24`.
 _INSIDE_AN_AMOUNT = re.compile(r"(?<=[0-9]) (?=[×x] |vCPU|[kMGT]i?[Bb])|(?<=[0-9] [×x]) |(?<=month) (?=[0-9])")
 _GLUE = "\ue000"  # stands for such a space until lines are broken; rich would break at a no-break space
+HEADING = ("bold", "")
+_NEARLY_FULL = 0.85
 
 
 class Screen:
@@ -28,7 +34,6 @@ class Screen:
         width = real.width if real.file.isatty() or os.environ.get("COLUMNS") else PIPED
         has_colour = bool(stream and real.color_system and not real.no_color and not real.legacy_windows)
         self.width = max(NARROWEST, min(width, WIDEST))
-        self._is_ascii = stream is not None and not shows_unicode(stream)
         self._drawn = StringIO()
         self._console = Console(
             file=self._drawn,
@@ -42,12 +47,10 @@ class Screen:
 
     def __str__(self) -> str:
         drawn = self._drawn.getvalue().replace(_GLUE, " ")
-        text = "".join(f"{line.rstrip(' ')}\n" for line in drawn.splitlines())
-        return to_ascii(text) if self._is_ascii else text
+        return "".join(f"{line.rstrip(' ')}\n" for line in drawn.splitlines())
 
     def text(self, text: str, style: str = "") -> Text:
-        shown = to_ascii(printable(text)) if self._is_ascii else printable(text)
-        return Text.assemble((_INSIDE_AN_AMOUNT.sub(_GLUE, shown), style), overflow="fold")
+        return Text.assemble((_INSIDE_AN_AMOUNT.sub(_GLUE, printable(text)), style), overflow="fold")
 
     def height(self, text: str, indent: int) -> int:
         """The lines that a paragraph would take."""
@@ -77,3 +80,65 @@ class Screen:
             grid.add_row(label, text)
         if grid.row_count:
             self.draw(grid, indent)
+
+
+def draw_labelled(screen: Screen, lines: Iterable[tuple[str, str]], indent: int = 2) -> None:
+    screen.columns(((screen.text(f"{label}:"), screen.text(text)) for label, text in lines), indent=indent)
+
+
+def draw_warnings(screen: Screen, service: Noticed) -> None:
+    for warning in service.warnings:
+        label = "warning (accepted):" if warning.code in service.accept else "warning:"
+        screen.label(label, phrases.remark(warning), styles=("bold yellow", ""), indent=2)
+
+
+def draw_notes(screen: Screen, messages: Iterable[str], indent: int = 2) -> None:
+    screen.columns(((screen.text("note:", "dim"), screen.text(message, "dim")) for message in messages), indent=indent)
+
+
+def draw_utilization(
+    screen: Screen, constraints: Mapping[str, Constraint], *, survive: str, binds: str | None, indent: int
+) -> None:
+    """A bar for each rule that has a share, and then a line for each other rule. Nearly idle ones share a line."""
+    bars = Table(
+        Column("", overflow="fold"),
+        Column("normal", justify="right"),
+        Column(phrases.LOST[survive], width=screen.width // 4),
+        Column("", justify="right"),
+        box=None,
+        header_style="dim",
+        pad_edge=False,
+    )
+    shown, idle = phrases.without_idle(constraints, binds)
+    details = []
+    for name, constraint in shown.items():
+        label = screen.text(f"{name} ◀" if name == binds else name)
+        normal, after = screen.text(phrases.share(constraint.utilization)), constraint.utilization_after_failure
+        if constraint.detail:
+            details.append((label, screen.text(constraint.detail)))
+        elif after is None:
+            bars.add_row(label, normal, screen.text("no node is left", "red"))
+        else:
+            colour = "red" if after > 1 else "yellow" if after > _NEARLY_FULL else "green"
+            bars.add_row(label, normal, Bar(1, 0, after, color=colour), screen.text(phrases.share(after)))
+    if bars.row_count:
+        screen.draw(bars, indent)
+    screen.columns(details, indent=indent, gap=2)
+    if idle:
+        screen.say(idle, "dim", indent=indent)
+
+
+def draw_heading(screen: Screen, result: Plan) -> str:
+    """Gives the policy that most services have, which is said here and not again."""
+    [(usual_policy, _)] = Counter(map(phrases.policy, result.services.values())).most_common(1)
+    scenario = f"; {result.scenario} alone" if result.scenario else ""
+    screen.label(result.name, usual_policy + scenario, styles=HEADING, gap=3)
+    return usual_policy
+
+
+def draw_service_heading(screen: Screen, name: str, service: ServicePlan, usual_policy: str) -> None:
+    screen.gap()
+    screen.label(name, phrases.product(service), styles=HEADING, gap=3)
+    if (policy := phrases.policy(service)) != usual_policy:
+        screen.say(policy, indent=2)
+    draw_labelled(screen, load_lines(service))

@@ -3,13 +3,15 @@
 import sys
 import textwrap
 from collections.abc import Iterator
+from typing import cast
 
 import yaml
 
 from sizer.model.inputs import Input
 from sizer.model.profile import Profile
 from sizer.quantity.display import printable
-from sizer.reading.yaml_writing import TextDumper
+from sizer.reading.nodes import Node
+from sizer.reading.yaml_text import TextDumper
 
 _HEAD = """\
 # The amounts are examples. Put in your own peak load, for the whole service and not for one node.
@@ -56,7 +58,7 @@ def _examples(profile: Profile) -> dict[str, object]:
     examples = {input.name: input.typed_example for input in inputs if input.typed_example is not None}
     demands = [input for input in inputs if input.is_demand]
     if not any(demand.name in examples for demand in demands):
-        tested = profile.examples.at(0, "inputs").value
+        tested = cast(Node, profile.examples).at(0, "inputs").value
         examples |= tested if isinstance(tested, dict) else {demands[0].name: _sample(demands[0])}
     return {input.name: _sample(input) for input in inputs if input.is_required} | examples
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from sizer.errors import Diagnostic
 from sizer.model.policy import HighAvailability, Policy, Survive
 from sizer.model.role import Role
 from sizer.quantity import display
 from sizer.quantity.units import Number, divide, divide_up
-from sizer.results.plan import Remark
 
 
 class Placement(NamedTuple):
@@ -24,14 +24,14 @@ class Placement(NamedTuple):
         return max(self.counts.values()) if self.counts else divide_up(nodes, self.zones)
 
 
-class Failure:
+class FailureModel:
     """The failure of a fleet whose nodes all carry load. With no `placement`, they are even over the policy's zones."""
 
     ha: HighAvailability | None = "active-active"
     has_spares = True
     more_nodes_carry_more = True
     fewest_nodes = 1
-    note: Remark | None = None
+    note: Diagnostic | None = None
 
     def __init__(self, policy: Policy, placement: Placement | None = None) -> None:
         self.survive = policy.survive
@@ -98,7 +98,7 @@ class Failure:
         return f"{nodes:,}{zone}{node} = {self.still_running(nodes):,}"
 
 
-class Standby(Failure):
+class Standby(FailureModel):
     """The failure of a fleet in which one node carries the whole load, and the others wait."""
 
     ha = "active-standby"
@@ -133,13 +133,13 @@ class Standby(Failure):
         return f"{super().arithmetic(nodes)}; under active/standby, 1 carries the load"
 
 
-class Singleton(Failure):
+class Singleton(FailureModel):
     """A role that is always one node. No failure is planned for, and further nodes add nothing."""
 
     ha = None
     has_spares = False
     more_nodes_carry_more = False
-    note = Remark("singleton", "it is one node, exempt from survive, zones and min_nodes")
+    note = Diagnostic("singleton", "it is one node, exempt from survive, zones and min_nodes")
 
     def __init__(self) -> None:
         super().__init__(Policy(survive=Survive.NONE))
@@ -160,7 +160,7 @@ class Singleton(Failure):
         return None if nodes == 1 else f"{role} is always one node; delete the pin"
 
 
-def failure_of(role: Role, policy: Policy, placement: Placement | None = None) -> Failure:
+def failure_model_of(role: Role, policy: Policy, placement: Placement | None = None) -> FailureModel:
     if role.singleton:
         return Singleton()
-    return Standby(policy, placement) if policy.ha == "active-standby" else Failure(policy, placement)
+    return Standby(policy, placement) if policy.ha == "active-standby" else FailureModel(policy, placement)

@@ -4,14 +4,14 @@ from bisect import bisect_left
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, cast
 
-from sizer.errors import Place, bad_input
-from sizer.formula.parser import Formula
-from sizer.formula.scope import Caveat, Definition, Level, Scope
-from sizer.formula.tree import on_line
+from sizer.errors import Diagnostic, Place, bad_input
+from sizer.model.formula.parser import Formula
+from sizer.model.formula.scope import Definition, Level, Scope
+from sizer.model.formula.tree import on_line
 from sizer.model.inputs import Input
 from sizer.quantity import display
-from sizer.quantity.draws import Draws
-from sizer.quantity.units import Dimension, Number, divide, exact
+from sizer.quantity.samples import Samples
+from sizer.quantity.units import Amount, Dimension, Number, divide, scalar
 
 Grade = Literal["published", "corrected", "derived", "assumed", "measured"]
 Basis = Literal["node", "vcpu", "fleet", "item"]
@@ -77,7 +77,7 @@ class Row(NamedTuple):
 class Reading(NamedTuple):
     """A row's value on its own basis, and the columns that it came from."""
 
-    value: Number
+    value: Amount
     columns: tuple[int, ...] = ()
     how: str = ""
     beyond: bool = False
@@ -114,8 +114,12 @@ class Figure(Definition):
         self.depth = 1 + max((formula.depth for formula in formulas), default=0)
         self.demands = frozenset(name for formula in formulas for name in formula.demands)
         self.degree = None if self.demands else 0
+        only = rows.get("")
+        is_constant = only and only.cells and not only.columns and only.per in ("node", "fleet", "item")
+        self._constant = only.cells[0] if only and is_constant else None  # most are, and this spares reading the row
 
-    def show(self, value: Number, significant: int = 6) -> str:
+    def show(self, amount: Amount, significant: int = 6) -> str:
+        value = scalar(amount)
         return display.percent(value, significant) if self.is_share else display.amount(value, self.type, significant)
 
     def label(self, row: str) -> str:
@@ -127,24 +131,26 @@ class Figure(Definition):
             raise bad_input(self.place, f"{self.name} has no figure for {name}; add one, or a `when` to the rule")
         return name
 
-    def compute(self, scope: Scope, key: str | None) -> Number:
+    def compute(self, scope: Scope, key: str | None) -> Amount:
+        if self._constant is not None:
+            return self._constant
         name = self.row_name(scope, key)
         row = self.rows[name]
         reading = self.read(row, scope)
         if row.same_as:
             message = f"{self.name} has no figure for {name}, so that of {row.same_as} stands in"
-            scope.caveats[self.level].append(Caveat("substituted-figure", message, name))
-        if reading.beyond and (columns := row.columns) and not isinstance(by := columns.by.value(scope), Draws):
+            scope.warnings[self.level].append(Diagnostic("substituted-figure", message, name))
+        if reading.beyond and (columns := row.columns) and not isinstance(by := columns.by.value(scope), Samples):
             low, high, here = map(columns.heading, (columns.at[0], columns.at[-1], by))
             message = f"{self.name} was measured with {columns.by.text} from {low} to {high}, and here it is {here}"
-            scope.caveats[self.level].append(Caveat("extrapolated", message, columns.by.text))
+            scope.warnings[self.level].append(Diagnostic("extrapolated", message, columns.by.text))
         if row.per == "vcpu":
             return reading.value * cast(Number, scope.facts["node.vcpu"])
-        return exact(divide(reading.value, row.per)) if isinstance(row.per, int) else reading.value
+        return divide(reading.value, row.per) if isinstance(row.per, int) else reading.value
 
     def read(self, row: Row, scope: Scope) -> Reading:
         if row.formula:
-            return Reading(row.formula.number(scope))
+            return Reading(row.formula.amount(scope))
         if not (columns := row.columns):
             return Reading(row.cells[0])
         here: Any = columns.by.value(scope)

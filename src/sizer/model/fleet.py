@@ -1,9 +1,64 @@
-"""A role's nodes."""
+"""Machine types, node sizes and fleets."""
 
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sizer.model.machine import Machine
+from sizer.errors import Diagnostic
 from sizer.quantity.units import Number
+
+
+class Machine(NamedTuple):
+    """`link` is its sustained bandwidth, and `price` is for a month. `architectures` is empty where it isn't known.
+
+    A niche machine is of a previous generation, or has an accelerator. `parts` are unlike machines taken as this one.
+    """
+
+    name: str
+    vcpu: Number
+    memory: Number
+    link: Number | None = None
+    architectures: tuple[str, ...] = ()
+    price: Number | None = None
+    is_burstable: bool = False
+    is_niche: bool = False
+    parts: tuple["Machine", ...] = ()
+
+    @classmethod
+    def least_of(cls, unlike: Collection["Machine"]) -> "Machine":
+        """One that is no more than any of them, in any respect."""
+        machines = sorted(unlike, key=lambda machine: (machine.vcpu, machine.memory, machine.name))
+        smallest, memory = machines[0], min(machine.memory for machine in machines)
+        if len(machines) == 1:
+            return smallest
+        links = [machine.link for machine in machines if machine.link]
+        return cls(
+            name=smallest.name if smallest.memory == memory else " / ".join(machine.name for machine in machines),
+            vcpu=smallest.vcpu,
+            memory=memory,
+            link=min(links) if len(links) == len(machines) else None,
+            architectures=tuple(sorted({name for machine in machines for name in machine.architectures})),
+            parts=tuple(machines),
+        )
+
+    def runs(self, supported: Sequence[str]) -> bool:
+        """Whether it runs a product that supports these architectures. A product that names none runs on any."""
+        return not supported or all(architecture in supported for architecture in self.architectures)
+
+
+Catalogue = dict[str, Machine]  # by name, in lower case
+
+
+class Machines(NamedTuple):
+    """A role's catalogue, and the machines in it that a plan may choose. `written` is how the workload says so."""
+
+    catalogue: Catalogue
+    allowed: tuple[Machine, ...]
+    written: str
+    notes: tuple[Diagnostic, ...] = ()  # about the list that they come from
+
+    @property
+    def has_prices(self) -> bool:
+        return any(machine.price is not None for machine in self.allowed)
 
 
 class Shape(NamedTuple):
@@ -50,3 +105,6 @@ class Pin(NamedTuple):
 
     def allows(self, machine: Machine) -> bool:
         return self.vcpu in (None, machine.vcpu) and self.memory in (None, machine.memory)
+
+
+NO_PIN = Pin()

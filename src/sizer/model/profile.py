@@ -1,19 +1,46 @@
 """A profile, checked and ready for the engine."""
 
+from collections.abc import Mapping
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from sizer.formula.parser import Formula
 from sizer.model.figures import Figure, Source, Tiers
+from sizer.model.formula.parser import Formula
 from sizer.model.inputs import Input
-from sizer.model.metrics import Metrics
 from sizer.model.role import Role
 from sizer.quantity import display
 from sizer.quantity.units import Number
-from sizer.reading.nodes import Node
 
+MetricsGrade = Literal["tried", "read"]
 _WORST_MEDIAN_ERROR = Fraction(15, 100)
 _MOST_WILD_ROWS = Fraction(1, 5)
+
+
+class Query(NamedTuple):
+    """PromQL, with `$labels` and `$step` to fill in. With `absent_is_zero`, no series means no event yet.
+
+    That is so only where the query that it `needs`, if any, shows that such events are counted at all.
+    """
+
+    text: str
+    absent_is_zero: bool = False
+    needs: str | None = None
+
+
+class Metrics(NamedTuple):
+    """`queries` are by input, and `nodes` counts the nodes that report. `source` is where they were checked."""
+
+    grade: MetricsGrade
+    source: str
+    queries: Mapping[str, Query]
+    nodes: str | None
+    note: str | None
+
+    @property
+    def evidence(self) -> str:
+        if self.grade == "tried":
+            return f"tried on {self.source}"
+        return f"only read in {self.source}, and never tried on the real product"
 
 
 class Accuracy(NamedTuple):
@@ -50,7 +77,7 @@ class Profile(NamedTuple):
     figures: dict[str, Figure | Tiers]
     lets: dict[str, Formula]
     roles: dict[str, Role]
-    examples: Node
+    examples: object  # as they are written, since only `profiles test` reads them
     metrics: Metrics | None
 
     @property

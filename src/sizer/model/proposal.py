@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from sizer.errors import Place
-from sizer.formula.scope import Value
+from sizer.errors import Diagnostic, Place
 from sizer.model.failure import Placement
 from sizer.model.fleet import Fleet
+from sizer.model.formula.scope import Value
 from sizer.model.policy import HighAvailability
-from sizer.results.plan import Remark
 
 
 class Rollout(NamedTuple):
@@ -53,8 +52,8 @@ class Reference(Protocol):
 
 
 class ServiceProposal(NamedTuple):
-    """What is proposed for one service, and what its reader has to say. Each is by role; None stands for them all."""
+    """What is proposed for one service, and what its reader has to say."""
 
     roles: Mapping[str, Proposal]
-    warnings: Sequence[tuple[str | None, Remark]] = ()
-    notes: Sequence[tuple[str | None, Remark]] = ()
+    warnings: Sequence[Diagnostic] = ()
+    notes: Sequence[Diagnostic] = ()

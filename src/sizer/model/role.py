@@ -3,14 +3,32 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from sizer.formula.parser import Formula
-from sizer.formula.scope import Level, Scope, Value
-from sizer.formula.tree import show_value
-from sizer.model.clients import Clients
 from sizer.model.figures import Tiers
+from sizer.model.formula.parser import Formula
+from sizer.model.formula.scope import Level, Scope, Value
+from sizer.model.formula.tree import show_value
 from sizer.model.inputs import Input
 from sizer.model.policy import HighAvailability
-from sizer.quantity.units import Number, divide
+from sizer.quantity.units import Amount, Number, divide
+
+
+class Clients(NamedTuple):
+    """`counted_by` is the demand that counts them. Each comes back as one more of every rate in `returns_as`.
+
+    `without` are shares of that rate which a returning client has no part in, and `needs` are the inputs that a
+    workload must give to cost it.
+    """
+
+    counted_by: Input
+    returns_as: tuple[Input, ...]
+    without: tuple[Input, ...]
+    needs: tuple[Input, ...]
+
+    def lacking(self, inputs: Mapping[str, Value]) -> list[str]:
+        return [input.name for input in self.needs if input.name not in inputs]
+
+    def can_be_costed(self, inputs: Mapping[str, Value]) -> bool:
+        return bool(self.returns_as) and not self.lacking(inputs)
 
 
 class NodeSize(NamedTuple):
@@ -51,7 +69,7 @@ class Limit(NamedTuple):
 
     name: str
     resource: Literal["nodes", "vcpu", "memory"]
-    is_most: bool
+    is_max: bool
     formula: Formula
 
 
@@ -65,7 +83,7 @@ class Mode(NamedTuple):
     avoid: bool
 
 
-class RemarkRule(NamedTuple):
+class DiagnosticRule(NamedTuple):
     """A warning or a note of the profile's own. Its message is text with formulas in between."""
 
     code: str
@@ -88,9 +106,9 @@ class Output(NamedTuple):
     when: Formula | None
     input: Input | None
 
-    def amount(self, scope: Scope) -> Number:
+    def amount(self, scope: Scope) -> Amount:
         """In its own unit."""
-        return divide(self.formula.number(scope), self.unit_size)
+        return divide(self.formula.amount(scope), self.unit_size)
 
     def read_back(self, text: str) -> Value:
         """The input's value that a deployed setting stands for."""
@@ -101,7 +119,7 @@ class Output(NamedTuple):
 class StandbySetup(NamedTuple):
     """What active/standby means to a product: the most nodes that it takes, and the settings that turn it on."""
 
-    most_nodes: Formula | None
+    max_nodes: Formula | None
     settings: Mapping[str, str]
 
     def read_back(self, name: str, text: str) -> HighAvailability:
@@ -120,8 +138,8 @@ class Role(NamedTuple):
     limits: tuple[Limit, ...]
     modes: tuple[Mode, ...]
     rules: tuple[Rule, ...]
-    warnings: tuple[RemarkRule, ...]
-    notes: tuple[RemarkRule, ...]
+    warnings: tuple[DiagnosticRule, ...]
+    notes: tuple[DiagnosticRule, ...]
     settings: tuple[Output, ...]
     estimates: tuple[Output, ...]
     clients: tuple[Clients, ...]
@@ -133,7 +151,7 @@ class Role(NamedTuple):
     def only_grows(self) -> bool:
         """Whether more demand is sure never to need less: each load is in proportion to it, and nothing else moves."""
         loads = [formula for rule in self.rules for key, formula in rule.formulas.items() if key != "usable"]
-        fixed = [self.when, self.planned_memory, self.standby.most_nodes, *(limit.formula for limit in self.limits)]
+        fixed = [self.when, self.planned_memory, self.standby.max_nodes, *(limit.formula for limit in self.limits)]
         fixed += [formula for mode in self.modes for formula in (mode.when, mode.up_to)]
         fixed += [formula for rule in self.rules for formula in (rule.when, rule.formulas.get("usable"))]
         return (

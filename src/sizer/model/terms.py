@@ -1,29 +1,28 @@
 """A workload's own named values: its lets, and inputs that are formulas or ranges."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from typing import Any, cast
 
 from sizer import limits
 from sizer.errors import Place, bad_input
-from sizer.formula.parser import Formula
-from sizer.formula.scope import Definition, Scope, Type, Value
-from sizer.formula.tree import show_value
+from sizer.model.formula.parser import Formula
+from sizer.model.formula.scope import Definition, Scope, Type, Value
+from sizer.model.formula.tree import show_value
 from sizer.model.inputs import Input
-from sizer.quantity.draws import Draws
-from sizer.quantity.ranges import Ends, scores, steps_of
-from sizer.quantity.units import Dimension, Number, exact
+from sizer.quantity.ranges import Interval, by_rank, z_scores
+from sizer.quantity.samples import Rows, Samples
+from sizer.quantity.units import Amount, Dimension, Number, divide_up, exact, larger, scalar, smaller
 
-# Which of its steps each range takes, by its path: one step, or one for each of many draws. Others take their median.
-Draw = Mapping[str, int | Sequence[int]]
+# The rank of the value that each range takes, by its path, or many ranks at once. Any other range takes its median.
+Sample = Mapping[str, "int | Rows"]
 Show = Callable[[Any, int], str]  # a value, to so many digits
 
 _EVERY_DIGIT = 15
 
 
-def scope_of(draw: Draw) -> Scope:
-    return Scope(cast(Mapping[str, Value], draw))
+def scope_of(sample: Sample) -> Scope:
+    return Scope(cast(Mapping[str, Value], sample))
 
 
 class Term(Definition):
@@ -77,27 +76,27 @@ class Fixed(Term):
 
 
 class Range(Term):
-    """`A to B`. Its `path` is the one that `--set` takes, and names it in a draw."""
+    """`A to B`. Its `path` is the one that `--set` takes, and names it in a sample."""
 
-    def __init__(self, name: str, type: Type, ends: Ends, path: str, show: Show | None = None) -> None:
+    def __init__(self, name: str, type: Type, interval: Interval, path: str, show: Show | None = None) -> None:
         super().__init__(name, type, show)
-        self.ends = ends
+        self.interval = interval
         self.path = path
         self.ranges = {path: self}
 
     def compute(self, scope: Scope, key: str | None) -> object:
-        return self.drawn(cast(Draw, scope.inputs))
+        return self.sampled(cast(Sample, scope.inputs))
 
-    def drawn(self, draw: Draw) -> Number:
-        step = draw.get(self.path)
-        if isinstance(step, Sequence):
-            return cast(Number, Draws(map(steps_of(self.ends).__getitem__, step)))
-        [value] = self.ends.at([0 if step is None else scores()[step]])
+    def sampled(self, sample: Sample) -> Amount:
+        rank = sample.get(self.path)
+        if not isinstance(rank, int | None):
+            return Samples(by_rank(self.interval).values[rank])
+        [value] = self.interval.at([0 if rank is None else z_scores()[rank]])
         return exact(Fraction(repr(value)))
 
     @property
     def written(self) -> str:
-        return f"{self.show(self.ends.low, _EVERY_DIGIT)} to {self.show(self.ends.high, _EVERY_DIGIT)}"
+        return f"{self.show(self.interval.low, _EVERY_DIGIT)} to {self.show(self.interval.high, _EVERY_DIGIT)}"
 
     def working(self, scope: Scope) -> list[str]:
         return [f"{self.show(scope.get(self), 6)} in this draw, of {self.written}"]
@@ -122,7 +121,7 @@ class Computed(Term):
         return self.formula.equations(scope)
 
 
-class Fitted(Term):
+class Clamped(Term):
     """A formula's or a range's value as an input takes it: a count is rounded up, and a share is capped."""
 
     def __init__(self, source: Term, input: Input, place: Place) -> None:
@@ -136,24 +135,26 @@ class Fitted(Term):
         value = scope.get(self.source)
         try:
             if isinstance(self.type, Dimension):
-                return self._fitted(value)
+                return self._clamped(value)
             return self.input.read_name(value) if isinstance(value, str) else value
         except ValueError as error:
             raise bad_input(self.place, f"{self.name}: {'in some draws, ' if self.ranges else ''}{error}") from None
 
-    def _fitted(self, value: Number) -> Number:
+    def _clamped(self, value: Amount) -> Amount:
         input = self.input
         if value < 0:
             raise ValueError("it is negative; wrap it in max(0, ...)")
         if value > limits.NUMBER_SIZE:
             raise ValueError(f"it is over the limit of {limits.NUMBER_SIZE:.0e}")
         if input.kind == "count":
-            value = math.ceil(value)
+            value = divide_up(value, 1)
         if input.kind in ("share", "mix"):
-            value = min(value, max(1, input.range[1]) if input.range else 1)
-        if input.range and self.ranges:  # a range's tails go past any limit
-            value = min(max(value, input.range[0]), input.range[1])
-        return exact(input.checked(value))
+            value = smaller(value, max(1, input.range[1]) if input.range else 1)
+        if input.range and (self.ranges or isinstance(value, Samples)):  # a range's tails go past any limit
+            value = smaller(larger(value, input.range[0]), input.range[1])
+        if not isinstance(value, Samples):
+            return exact(input.checked(value))
+        return value if value or not input.is_positive else input.checked(0)
 
     def is_capped(self, scope: Scope) -> bool:
         return isinstance(self.type, Dimension) and bool(scope.get(self) < scope.get(self.source))
@@ -187,15 +188,15 @@ class Keyed(Term):
             self._share_out(amounts)
         return {name: amounts[name] for name in self.input.keys if amounts.get(name)}
 
-    def _share_out(self, shares: dict[str, Number]) -> None:
+    def _share_out(self, shares: dict[str, Amount]) -> None:
         """The uncertain share takes no more than the certain ones leave."""
-        certain = sum(shares[name] for name, part in self.parts.items() if not part.ranges)
+        certain = sum(scalar(shares[name]) for name, part in self.parts.items() if not part.ranges)
         if certain > 1 or (certain < 1 and not self.rest):
             raise bad_input(self.place, f"{self.name}: the shares sum to {self.input.show(certain)}; make them 100%")
-        left = 1 - certain
+        left: Amount = 1 - certain
         for name, part in self.parts.items():
             if part.ranges:
-                shares[name] = min(shares[name], left)
+                shares[name] = smaller(shares[name], left)
                 left -= shares[name]
         if self.rest:
             shares[self.rest] = left

@@ -1,40 +1,80 @@
-"""A workload, checked and ready for the engine."""
+"""A workload and its services' history, checked and ready for the engine."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from sizer.errors import Place
-from sizer.formula.scope import Value
-from sizer.model.fleet import Pin
-from sizer.model.growth import Growth
-from sizer.model.history import History, Moment
-from sizer.model.machine import Machines
+from sizer import limits
+from sizer.errors import Diagnostic, Diagnostics, Place, bad_input, unknown
+from sizer.model.fleet import Machines, Pin
+from sizer.model.formula.scope import Value
+from sizer.model.growth import Growth, Trend
 from sizer.model.policy import Policy
 from sizer.model.profile import Profile
 from sizer.model.proposal import Proposal, Reference
-from sizer.model.terms import Draw, Range, Term, scope_of, with_sources
-from sizer.model.trend import Trend
-from sizer.quantity.units import Number
-from sizer.results.plan import Remark
+from sizer.model.terms import Range, Sample, Term, scope_of, with_sources
+from sizer.quantity.units import Amount, Number
 
 BASE = "base"
+
+
+class ObservedPeak(NamedTuple):
+    """The observed inputs at one time, which is in ISO 8601."""
+
+    at: str
+    inputs: Mapping[str, Number]
+
+
+class Cost(NamedTuple):
+    """What a role's nodes spend under these inputs, and that as a multiple of what the profile says."""
+
+    inputs: Mapping[str, Number]
+    busy_vcpu: Number
+    factor: Number
+
+
+class PeakCpu(NamedTuple):
+    """The most that a role's nodes were seen to use. Where that follows the load, `inputs` are the heaviest load."""
+
+    vcpu: Number
+    inputs: Mapping[str, Number]
+
+
+class History(NamedTuple):
+    """`outline` is the busiest rule's peak in equal parts of the window, as a share of the highest; 0 is a gap."""
+
+    source: str
+    start: str
+    end: str
+    step: Number
+    peaks: Sequence[ObservedPeak]
+    outline: Sequence[float]
+    trend: Trend | None
+    costs: Mapping[str, Cost]  # by role
+    peak_cpu: Mapping[str, PeakCpu]  # by role, where it is more than the costs give
+    warnings: Sequence[Diagnostic]
+    notes: Sequence[Diagnostic]
+
+    @property
+    def highest(self) -> dict[str, ObservedPeak]:
+        """The peak at which each input is highest."""
+        return {name: max(self.peaks, key=lambda peak: peak.inputs[name]) for name in self.peaks[0].inputs}
 
 
 class Conditions(NamedTuple):
     """What one service is sized under, in one scenario. `inputs` has today's values of those that were given.
 
-    `terms` has the inputs that are formulas or ranges. Their values are those of `draw`: at first, the medians.
-    An observed input has its peak in `inputs`, and is sized at each of the `moments`.
+    `terms` has the inputs that are formulas or ranges. Their values are those of `sample`: at first, the medians.
+    An observed input has its peak in `inputs`, and is sized at each of the `peaks`.
     """
 
     inputs: Mapping[str, Value]
     policy: Policy
     growth: Growth
     terms: Mapping[str, Term] = {}
-    draw: Draw = {}
-    moments: Sequence[Moment] = ()
+    sample: Sample = {}
+    peaks: Sequence[ObservedPeak] = ()
 
     @property
     def ranges(self) -> dict[str, Range | Trend]:
@@ -42,7 +82,7 @@ class Conditions(NamedTuple):
         trend = {self.growth.trend.path: self.growth.trend} if self.growth.trend else {}
         return {**{path: one for term in terms for path, one in term.ranges.items()}, **trend}
 
-    def inputs_at(self, service: str, observed: Mapping[str, Number]) -> dict[str, Value]:
+    def inputs_at(self, service: str, observed: Mapping[str, Amount]) -> dict[str, Value]:
         """With these values of the observed inputs in place of their peaks, and the formulas that follow them."""
         scope, values = scope_of({}), {f"{service}.{name}": value for name, value in observed.items()}
         for term in with_sources(self.terms.values()):
@@ -50,50 +90,47 @@ class Conditions(NamedTuple):
                 scope.assume(term, values[term.name])
         return {**self.inputs, **observed, **{name: scope.get(term) for name, term in self.terms.items()}}
 
-    def drawn(self, draw: Draw) -> "Conditions":
-        scope = scope_of(draw)
+    def sampled(self, sample: Sample) -> "Conditions":
+        scope = scope_of(sample)
         uncertain = {name: scope.get(term) for name, term in self.terms.items() if term.ranges}
-        return self._replace(inputs={**self.inputs, **uncertain}, growth=self.growth.drawn(draw), draw=draw)
+        return self._replace(inputs={**self.inputs, **uncertain}, growth=self.growth.sampled(sample), sample=sample)
 
 
 class Scenario(NamedTuple):
-    """The conditions of every service, by its name. `scale` multiplies all their demand."""
+    """One service's conditions, with its demand multiplied by `scale`. In a workload with none, `name` is None."""
 
-    name: str
+    name: str | None
     scale: Number
-    conditions: Mapping[str, Conditions]
-
-
-class ReadingRemarks(NamedTuple):
-    """What was noticed while a service was read. A warning is listed by its scenario, or by None for all of them."""
-
-    warnings: Mapping[str | None, Sequence[Remark]]
-    notes: Sequence[Remark]
+    conditions: Conditions
+    warnings: Sequence[Diagnostic] = ()
 
 
 class Service(NamedTuple):
-    """One deployment of a product. `base` is its conditions with no scenario; pins and the rest are by role."""
+    """One deployment of a product. `base` has its conditions with no scenario. Pins and the like are by role."""
 
     name: str
     profile: Profile
     base: Conditions
+    scenarios: Sequence[Scenario]  # those to size for, the base first
+    month: int  # the month to size for, which is at first the end of the growth period
+    start: str | None  # the calendar month that is month 0, as 2027-01
     pins: Mapping[str, Pin]
     proposed: Mapping[str, Proposal | Reference]
     machines: Mapping[str, Machines]
     accept: tuple[str, ...]
     place: Place
-    remarks: ReadingRemarks
-    ranges: Mapping[str, Range | Trend] = {}  # what is uncertain in any scenario, in the order of the paths
-    history: History | None = None
-    policies: Sequence[Policy] = ()  # one for each scenario
+    diagnostics: Diagnostics  # from reading it
+    ranges: Mapping[str, Range | Trend]  # what is uncertain in any scenario, in the order of the paths
+    history: History | None
 
     @property
-    def needs_draws(self) -> bool:
-        """A trend alone needs none: its futures are in order, so the one at the confidence decides."""
-        return any(isinstance(one, Range) for one in self.ranges.values())
+    def growth(self) -> Growth:
+        """That of the first scenario, which heads a result."""
+        return self.scenarios[0].conditions.growth
 
-    def pin(self, role: str) -> Pin:
-        return self.pins.get(role, Pin())
+    @property
+    def has_ranges(self) -> bool:
+        return any(isinstance(one, Range) for one in self.ranges.values())
 
 
 class DataFolders(Protocol):
@@ -110,11 +147,22 @@ class Workload:
     path: str
     services: dict[str, Service]
     library: DataFolders
-    scenarios: tuple[Scenario, ...] = ()  # the base comes first
-    start: str | None = None  # the calendar month that is month 0, as 2027-01
+    scenarios: tuple[str, ...]  # their names, the base first
 
-    def start_of(self, service: Service) -> str | None:
-        return service.history.end[:7] if service.history else self.start
+    def select(self, month: int | None, scenario: str | None) -> dict[str, Service]:
+        """Its services, to be sized for that month and for that scenario alone, where either is given."""
+        if month is not None and not 0 <= month <= 12 * limits.YEARS:
+            message = f"the month must be from 0 to the limit of {12 * limits.YEARS} ({limits.YEARS} years)"
+            raise bad_input("--at", message)
+        if scenario is not None and scenario not in self.scenarios:
+            raise bad_input(self.path, unknown("scenario", scenario, self.scenarios))
+        return {
+            name: service._replace(
+                month=service.month if month is None else month,
+                scenarios=[one for one in service.scenarios if scenario in (None, one.name or BASE)],
+            )
+            for name, service in self.services.items()
+        }
 
     def __repr__(self) -> str:
         return f"Workload(name={self.name!r}, path={self.path!r})"

@@ -1,1 +1,1 @@
-"""What the commands do: each puts the engine to work on a workload, and gives a result."""
+"""The Python API, which the commands call too. Each operation puts the engine to work, and gives a result."""

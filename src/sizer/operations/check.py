@@ -1,50 +1,32 @@
-"""`check`: whether each proposed fleet holds, by how much, and what would."""
+"""`check`: whether each proposed fleet passes, by how much, and what would."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from sizer.engine import usage
-from sizer.engine.assumptions import assumptions
-from sizer.engine.cases import Cases
-from sizer.engine.duty import Duty, Outlook, duties
-from sizer.engine.margin import margin
-from sizer.engine.ranking import deciding_duty, deciding_shortfalls
-from sizer.engine.reconnects import reconnect_time
-from sizer.engine.remarks import Remarks
-from sizer.engine.rules.need import NEVER
-from sizer.engine.search import search
-from sizer.engine.smallest_change import smallest_change
-from sizer.engine.verdict import Shortfall, falls_short_in_rollout
-from sizer.engine.wording import describe_shortfall
-from sizer.errors import Place, bad_input
+from sizer.engine.case import Case
+from sizer.engine.judge import Judge, judge_for
+from sizer.engine.problem import SizingProblem
+from sizer.engine.search import search, smallest_change
+from sizer.errors import bad_input
+from sizer.explain.diagnostics import ServiceDiagnostics, assumptions
 from sizer.limits import FORMAT_VERSION
-from sizer.model.fleet import Pin
+from sizer.model.fleet import NO_PIN
 from sizer.model.proposal import Proposal, ServiceProposal
-from sizer.model.workload import Service, Workload
-from sizer.operations import uncertainty
-from sizer.operations.blame import blaming
-from sizer.operations.seen import outdated, seen
-from sizer.operations.sized_load import SizedLoad
-from sizer.operations.sizes import judged_fleet
+from sizer.model.workload import History, Service, Workload
+from sizer.operations import summaries
 from sizer.progress import Track, untracked
 from sizer.proposals.pairing import pair
-from sizer.quantity import display
-from sizer.quantity.times import read_span
-from sizer.quantity.units import GB, MIB, Number, divide, divide_up
-from sizer.results.check import Check, Failure, Location, ServiceCheck, Verdict, WorkloadCheck
-
-MISSING = Failure(
-    constraint="missing",
-    message="the load needs this role, and the proposal doesn't have it",
-    scenario=None,
-    shortfall=None,
-    unit=None,
-)
+from sizer.quantity import display, times
+from sizer.quantity.units import DURATION, Number
+from sizer.reading import files
+from sizer.reading.files import FilePath
+from sizer.results import Check, Failure, Load, Location, ServiceCheck, Verdict, WorkloadCheck
 
 
-class _Rigour(NamedTuple):
-    """What fails a service whose fleets hold."""
+class GateOptions(NamedTuple):
+    """What fails a service even though its fleets pass."""
 
     strict: bool
     assume_nothing: bool
@@ -52,9 +34,9 @@ class _Rigour(NamedTuple):
 
 
 def check(
-    workloads: Sequence[Workload],
+    workloads: Workload | Sequence[Workload],
     *,
-    against: Sequence[str] = (),
+    against: FilePath | Iterable[FilePath] | None = None,
     only: Collection[str] = (),
     at: int | None = None,
     scenario: str | None = None,
@@ -63,21 +45,32 @@ def check(
     max_age: str | None = None,
     track: Track = untracked,
 ) -> Check:
-    if not workloads:
+    """Judge the workloads' `proposed:` blocks, or the file or files `against`.
+
+    With `strict`, any warning fails too. With `assume_nothing`, so does anything that a verdict couldn't verify.
+    With `max_age`, such as `30d`, so does an observed history that ended longer ago.
+    """
+    if not (workloads := [workloads] if isinstance(workloads, Workload) else workloads):
         raise bad_input("check", "there is no workload to check")
     try:
-        rigour = _Rigour(strict, assume_nothing, max_age=None if max_age is None else read_span(max_age))
+        options = GateOptions(strict, assume_nothing, max_age=None if max_age is None else times.read_span(max_age))
     except ValueError as error:
         raise bad_input("--max-age", str(error)) from None
-    cases = {workload: Cases(workload, at, scenario) for workload in workloads}
+    selected = {workload: workload.select(at, scenario) for workload in workloads}
     checked = []
-    for workload, proposals in pair(workloads, against, only):
-        services = {}
+    for workload, proposals in pair(workloads, files.paths(against), [only] if isinstance(only, str) else only):
+        services, has_history = {}, any(service.history for service in workload.services.values())
         for name in track(proposals, "checking"):
-            with blaming(service := workload.services[name]):
-                services[name] = _service_check(cases[workload], service, proposals[name], rigour)
-        holds = all(service.ok for service in services.values())
-        checked.append(WorkloadCheck(path=workload.path, name=workload.name, ok=holds, services=services))
+            with summaries.blaming(service := selected[workload][name]):
+                diagnostics = ServiceDiagnostics(service)
+                diagnostics.add(proposals[name].warnings, proposals[name].notes)
+                verdicts, cases = _verdicts(service, proposals[name], diagnostics, is_whole=scenario is None)
+                if options.max_age and not has_history:
+                    message = "--max-age does nothing here, since no service of this workload is observed"
+                    diagnostics.warn("no-effect", message)
+                services[name] = _service_check(diagnostics, verdicts, summaries.sized_load(service, cases), options)
+        passes = all(service.ok for service in services.values())
+        checked.append(WorkloadCheck(path=workload.path, name=workload.name, ok=passes, services=services))
     return Check(
         format_version=FORMAT_VERSION,
         ok=all(workload.ok for workload in checked),
@@ -88,132 +81,106 @@ def check(
     )
 
 
-def _service_check(cases: Cases, service: Service, proposed: ServiceProposal, rigour: _Rigour) -> ServiceCheck:
-    remarks = Remarks(cases, service)
-    remarks.on_proposal(proposed)
-    month = cases.month_of(service)
-    needed = {duty.role.name: duty for duty in duties(cases, service)}
-    verdicts, load = {}, SizedLoad(cases, service)
-    for name, role in service.profile.roles.items():
-        if proposal := proposed.roles.get(name):
-            verdicts[name] = _verdict(Outlook(cases, service, role, month), proposal, remarks, load)
-        elif duty := needed.get(name):
-            verdicts[name] = _missing(duty)
-            load.add(duty)
-    too_old = outdated(service.history, rigour.max_age) if service.history and rigour.max_age else None
-    if rigour.max_age and not any(other.history for other in cases.workload.services.values()):
-        remarks.warn(None, "no-effect", "--max-age does nothing here, since no service of this workload is observed")
+def _service_check(
+    diagnostics: ServiceDiagnostics, verdicts: dict[str, Verdict], load: Load, options: GateOptions
+) -> ServiceCheck:
+    service, noticed = diagnostics.service, diagnostics.result()
     for name, verdict in verdicts.items():
-        if failing := [Failure(one.code, one.message, None, None, None) for one in remarks.failing(name)]:
+        if failing := [Failure(one.code, one.message, None, None, None) for one in diagnostics.failing(name)]:
             verdicts[name] = replace(verdict, ok=False, failures=[*verdict.failures, *failing])
-    is_refused = rigour.strict and any(warning.code not in service.accept for warning in remarks.warnings)
-    is_refused |= rigour.assume_nothing and any(verdict.assumed for verdict in verdicts.values())
+    too_old = _outdated(service.history, options.max_age) if service.history and options.max_age else None
+    is_refused = options.strict and bool(noticed.unaccepted)
+    is_refused |= options.assume_nothing and any(verdict.assumed for verdict in verdicts.values())
     return ServiceCheck(
-        warnings=remarks.warnings,
-        notes=remarks.notes,
-        accept=list(service.accept),
+        **vars(noticed),
         ok=all(verdict.ok for verdict in verdicts.values()) and not is_refused and not too_old,
         profile=service.profile.name,
-        month=month,
+        month=service.month,
         roles=verdicts,
-        location=_location(service.place),
-        confidence=uncertainty.confidence(service),
+        location=Location(*service.place, address=None),
+        confidence=summaries.confidence(service),
         outdated=too_old,
-        load=load.result(),
-        observed=seen(service.history, service.profile) if service.history else None,
+        load=load,
+        observed=summaries.observed_summary(service.history, service.profile) if service.history else None,
     )
 
 
-def _missing(duty: Duty) -> Verdict:
-    found = search(duty, Pin())
+def _verdicts(
+    service: Service, proposed: ServiceProposal, diagnostics: ServiceDiagnostics, *, is_whole: bool
+) -> tuple[dict[str, Verdict], list[Case]]:
+    """Each role's verdict, and the cases that decided them."""
+    needed = {judge.role.name: judge for judge in summaries.needed_roles(service, is_whole=is_whole)}
+    verdicts, cases = {}, []
+    for name, role in service.profile.roles.items():
+        proposal = proposed.roles.get(name)
+        if proposal and (judge := judge_for(SizingProblem.of(service, role)._replace(proposal=proposal))):
+            deciding = judge.deciding(proposal.fleet)
+            diagnostics.on_proposal(judge, deciding, proposal)
+            verdicts[name] = _verdict(judge, deciding, proposal)
+            cases += deciding.cases
+        elif proposal:
+            diagnostics.note("unneeded-role", "it is proposed, but no demand needs it", role=name)
+            verdicts[name] = _unneeded(proposal)
+        elif name in needed:
+            verdicts[name] = _missing(needed[name])
+            cases += needed[name].cases
+    return verdicts, cases
+
+
+def _verdict(judge: Judge, deciding: Judge, proposal: Proposal) -> Verdict:
+    fleet, problem = proposal.fleet, judge.problem
+    if missed := judge.shortfalls(fleet):
+        missed = deciding.shortfalls(fleet) or missed  # in the numbers of the sample at the confidence
+    max_scale, scenario = usage.max_load_factor(problem, fleet, deciding)
+    change = smallest_change(judge, proposal) if missed else None
+    by_scenario = usage.by_scenario(deciding, fleet)
+    peaks = by_scenario.get(scenario) or next(iter(by_scenario.values()))
+    return Verdict(
+        ok=not missed,
+        proposed=summaries.judged_fleet(judge, proposal),
+        failures=_without_repeats(summaries.failure(shortfall, problem) for shortfall in missed),
+        max_scale=None if max_scale is None else float(max_scale),
+        bound_by_scenario=scenario,
+        smallest_change=change and summaries.judged_fleet(judge_for(problem._replace(proposal=change)), change),
+        location=Location(*proposal.place, address=proposal.address),
+        reconnect=summaries.reconnect(deciding, fleet),
+        assumed=list(assumptions(judge, proposal)),
+        chance=summaries.chance(judge, fleet),
+        spread=summaries.spread(judge, fleet),
+        constraints=summaries.constraints(peaks, fleet),
+        survive=peaks[0].case.failure_model.survive.value,
+    )
+
+
+def _unneeded(proposal: Proposal) -> Verdict:
+    return Verdict(
+        ok=True,
+        proposed=summaries.judged_fleet(None, proposal),
+        failures=[],
+        max_scale=None,
+        bound_by_scenario=None,
+        smallest_change=None,
+        location=Location(*proposal.place, address=proposal.address),
+    )
+
+
+def _missing(judge: Judge) -> Verdict:
+    found, place = search(judge, NO_PIN), judge.service.place
     planned = found.best or next(iter(found.unpriced), None)
     return Verdict(
         ok=False,
         proposed=None,
-        failures=[MISSING],
+        failures=[summaries.MISSING],
         max_scale=0,
         bound_by_scenario=None,
-        smallest_change=judged_fleet(duty, Proposal(planned, {}, duty.service.place)) if planned else None,
-        location=_location(duty.service.place),
-        chance=0 if duty.batches else None,
+        smallest_change=planned and summaries.judged_fleet(judge, Proposal(planned, {}, place)),
+        location=Location(*place, address=None),
+        chance=0 if judge.service.has_ranges else None,
     )
-
-
-def _verdict(outlook: Outlook, proposal: Proposal, remarks: Remarks, load: SizedLoad) -> Verdict:
-    fleet, location = proposal.fleet, _location(proposal.place, proposal.address)
-    duty = outlook.as_deployed(proposal).duty()
-    if duty is None:
-        remarks.note(outlook.role.name, "unneeded-role", "it is proposed, but no demand needs it")
-        return Verdict(
-            ok=True,
-            proposed=judged_fleet(None, proposal),
-            failures=[],
-            max_scale=None,
-            bound_by_scenario=None,
-            smallest_change=None,
-            location=location,
-        )
-    deciding = deciding_duty(duty, fleet)
-    _remark_on_proposal(duty, deciding, proposal, remarks)
-    load.add(deciding)
-    missed = deciding_shortfalls(duty, deciding, fleet)
-    max_scale, scenario = margin(duty.outlook, fleet, deciding)
-    change = smallest_change(duty, proposal) if missed else None
-    by_scenario = usage.by_scenario(deciding, fleet)
-    moments = by_scenario.get(scenario) or next(iter(by_scenario.values()))
-    return Verdict(
-        ok=not missed,
-        proposed=judged_fleet(duty, proposal),
-        failures=_without_repeats(map(failure, missed)),
-        max_scale=None if max_scale is None else float(max_scale),
-        bound_by_scenario=scenario,
-        smallest_change=judged_fleet(outlook.as_deployed(change).duty(), change) if change else None,
-        location=location,
-        reconnect=reconnect_time(deciding, fleet),
-        assumed=list(assumptions(duty, proposal)),
-        chance=uncertainty.chance(duty, fleet),
-        spread=uncertainty.spread(duty, fleet),
-        constraints=usage.constraints(duty.role, moments, fleet),
-        survive=moments[0].failure.survive.value,
-    )
-
-
-def _remark_on_proposal(duty: Duty, deciding: Duty, proposal: Proposal, remarks: Remarks) -> None:
-    service, role, fleet = duty.service, duty.role.name, proposal.fleet
-    for name, deployed in proposal.deployed.items():
-        input = service.profile.inputs[name]
-        if deployed != (planned := service.base.inputs.get(name, 0 if input.is_optional else input.default)):
-            instead = f", not {input.show(planned)}" if planned or not input.is_optional else ""
-            remarks.note(role, "as-deployed", f"{name} is judged as deployed, at {input.show(deployed)}{instead}")
-    if proposal.ha and duty.layout.ha not in (None, service.base.policy.ha):
-        remarks.note(role, "as-deployed", f"ha is judged as deployed, at {proposal.ha}, not {service.base.policy.ha}")
-    for requirements in deciding.on(fleet):
-        if requirements.failure.survivors(fleet.nodes):
-            remarks.on_fleet(deciding, requirements, fleet, requirements.fleet_scope(fleet))
-    remarks.on_profiles_warnings(duty, fleet)
-    if (rollout := proposal.rollout) and falls_short_in_rollout(duty, proposal):
-        left = f"{rollout.nodes_left:,} of its {display.counted(fleet.nodes, 'pod')}"
-        remarks.warn(role, "capacity-at-risk", f"with {rollout.setting}, a rollout leaves {left}: too few for the load")
-
-
-def failure(shortfall: Shortfall) -> Failure:
-    """A shortfall as a result, in the unit that results use for its resource."""
-    bound = shortfall.bound
-    gap: float | None
-    if bound.resource == "architecture" or bound.limit >= NEVER:
-        gap, unit = None, None
-    elif bound.resource == "memory":
-        gap, unit = divide_up(shortfall.gap, MIB), "memory_mib"
-    elif bound.resource == "disk":
-        gap, unit = display.json_number(divide(shortfall.gap, GB)), "disk_gb"
-    else:
-        gap, unit = display.json_number(shortfall.gap), bound.resource
-    message = describe_shortfall(shortfall)
-    return Failure(constraint=bound.rule, message=message, scenario=shortfall.scenario, shortfall=gap, unit=unit)
 
 
 def _without_repeats(failures: Iterable[Failure]) -> list[Failure]:
-    """A limit that no scenario changes is reported once, with the first scenario, at the place of the last."""
+    """A limit that no scenario changes is reported once, with the first scenario, in the place of the last."""
     kept: dict[tuple[str, str], Failure] = {}
     for found in failures:
         key = (found.constraint, found.message)
@@ -221,5 +188,9 @@ def _without_repeats(failures: Iterable[Failure]) -> list[Failure]:
     return list(kept.values())
 
 
-def _location(place: Place, address: str | None = None) -> Location:
-    return Location(file=place.file, line=place.line, column=place.column, address=address)
+def _outdated(history: History, max_age: Number) -> str | None:
+    age = round(times.now() - times.seconds_of(times.read_time(history.end)))
+    if age <= max_age:
+        return None
+    old, allowed = display.amount(age, DURATION, 3), display.amount(max_age, DURATION, 3)
+    return f"its history ended {old} ago, on {history.end[:10]}, and --max-age is {allowed}; run `sizer observe` again"

@@ -3,22 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 from pydantic import Field
 
 from sizer.errors import NoFitError
+from sizer.loading.profile.library import Library
+from sizer.loading.workload.document import Document, with_value
+from sizer.loading.workload.reader import WorkloadReader
 from sizer.model.profile import Profile
 from sizer.operations.plan import plan
-from sizer.profile.library import Library
 from sizer.quantity import parse
 from sizer.reading.nodes import Map, Node
 from sizer.reading.validation import Listed, OptionalText, Problems, Spec, Text, Unread
-from sizer.results.examples import Outcome
-from sizer.results.plan import ServicePlan
-from sizer.workload.document import Document
-from sizer.workload.loading import WorkloadReader
-from sizer.workload.overrides import with_value
+from sizer.results import Outcome, ServicePlan
 
 _SERVICE = "example"
 _ROUNDING = 0.005
@@ -35,11 +33,11 @@ class ExampleSpec(Spec):
 
 
 def run_examples(profile: Profile, library: Library) -> list[Outcome]:
-    problems = Problems()
-    if not isinstance(profile.examples.value or [], list):
-        problems.add(profile.examples.place, "examples: write a list, each entry with `inputs` and `expect`")
+    problems, examples = Problems(), cast(Node, profile.examples)
+    if not isinstance(examples.value or [], list):
+        problems.add(examples.place, "examples: write a list, each entry with `inputs` and `expect`")
     outcomes = []
-    for number, node in enumerate(profile.examples.items(), 1):
+    for number, node in enumerate(examples.items(), 1):
         if spec := problems.validate(ExampleSpec, node, "examples"):
             with problems.gathering():
                 faults = _faults(spec, node, profile, library)

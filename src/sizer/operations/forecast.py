@@ -1,29 +1,43 @@
 """`forecast`: each service's fleets month by month, and their totals."""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
-from sizer.engine.assumptions import assumptions
-from sizer.engine.cases import Cases
-from sizer.engine.duty import duties
-from sizer.engine.remarks import Remarks
-from sizer.engine.search import require_prices
+from sizer.engine.judge import Judge, judge_for, judges_of
+from sizer.engine.problem import SizingProblem
+from sizer.errors import InputError
+from sizer.explain.diagnostics import assumptions, fleet_warnings
 from sizer.limits import FORMAT_VERSION
-from sizer.model.proposal import ServiceProposal
-from sizer.model.workload import Service, Workload
-from sizer.operations.blame import blaming
-from sizer.operations.monthly_totals import Fleets, fleets_through, monthly_totals
-from sizer.operations.plan import service_plan, whole_plan
-from sizer.operations.role_plan import role_plan
-from sizer.operations.seen import past_loads
-from sizer.operations.sized_load import SizedLoad
-from sizer.operations.timeline import last_fit, role_forecast
-from sizer.operations.upgrades import carried_on, upgrade_path, warn_of_last_fleet
+from sizer.model.fleet import Fleet
+from sizer.model.proposal import Proposal, ServiceProposal
+from sizer.model.workload import History, Service, Workload
+from sizer.operations import summaries, timeline
+from sizer.operations.plan import ServicePlanner, require_prices, whole_plan
 from sizer.progress import Track, untracked
 from sizer.proposals.pairing import pair
-from sizer.results.forecast import Forecast, ServiceForecast
-from sizer.results.plan import ServicePlan
+from sizer.quantity import display, times
+from sizer.quantity.units import scalar
+from sizer.reading import files
+from sizer.reading.files import FilePath
+from sizer.results import NO_FIT, Event, FleetStep, Forecast, MonthTotals, RoleForecast, ServiceForecast, Upgrade
+
+
+class _Fleets(NamedTuple):
+    """One role's fleets in turn, and the month from which it has none."""
+
+    steps: Sequence[FleetStep | Upgrade]
+    ends: int | None
+
+    @classmethod
+    def planned(cls, steps: list[FleetStep], events: list[Event]) -> "_Fleets":
+        return cls(steps, next((event.month for event in events if event.code == NO_FIT), None))
+
+    def in_month(self, month: int) -> FleetStep | Upgrade | None:
+        taken = bisect_right(self.steps, month, key=lambda step: step.month)
+        return self.steps[taken - 1] if taken else None
 
 
 def forecast(
@@ -31,73 +45,153 @@ def forecast(
     *,
     months: int | None = None,
     scenario: str | None = None,
-    against: Sequence[str] = (),
+    against: FilePath | Iterable[FilePath] | None = None,
     explain: bool = False,
     track: Track = untracked,
 ) -> Forecast:
-    cases = Cases(workload, months, scenario)
-    [(_, proposals)] = pair([workload], against, required=bool(against))
-    longest = Cases(workload, max(map(cases.month_of, workload.services.values())), scenario)
-    services, finals = {}, {}
-    fleets: list[Fleets] = []
-    upgraded: list[Fleets] = []
-    for name, service in track(workload.services.items(), "forecasting"):
-        with blaming(service):
-            one = _one_service(cases, longest, service, proposals.get(name, ServiceProposal({})), explain=explain)
-        services[name], finals[name] = one.forecast, one.final
-        fleets += one.fleets.values()
-        upgraded += (one.fleets | one.upgraded).values()
+    """Give each role's fleet month by month, by default through its service's growth period."""
+    services, paths = workload.select(months, scenario), files.paths(against)
+    [(_, proposals)] = pair([workload], paths, required=bool(paths))
+    longest = max(service.month for service in services.values())
+    done = {}
+    for name, service in track(services.items(), "forecasting"):
+        with summaries.blaming(service):
+            proposed = proposals.get(name, ServiceProposal({}))
+            done[name] = _ServiceForecaster(service, proposed, longest, is_whole=scenario is None, explain=explain)
+    end = min((one.totals_end for one in done.values()), default=longest)
+    planned = [fleets for one in done.values() for fleets in one.planned.values()]
+    upgraded = [fleets for one in done.values() for fleets in (one.planned | one.upgraded).values()]
     return Forecast(
         format_version=FORMAT_VERSION,
         name=workload.name,
-        services=services,
-        totals=monthly_totals(fleets),
-        final=whole_plan(cases, finals),
-        upgrade_totals=monthly_totals(upgraded) if any(proposed.roles for proposed in proposals.values()) else None,
+        services={name: one.result() for name, one in done.items()},
+        totals=_monthly_totals(planned, end),
+        final=whole_plan(workload, scenario, {name: one.planner.result() for name, one in done.items()}),
+        upgrade_totals=_monthly_totals(upgraded, end) if any(one.roles for one in proposals.values()) else None,
     )
 
 
-class _OneService(NamedTuple):
-    """`fleets` are the planned ones, and `upgraded` start from the proposals. Both run through the longest period."""
+class _ServiceForecaster:
+    """`planned` and `upgraded` are for the totals, and so run on to the `longest` period of any service."""
 
-    forecast: ServiceForecast
-    final: ServicePlan
-    fleets: dict[str, Fleets]
-    upgraded: dict[str, Fleets]
+    def __init__(
+        self, service: Service, proposed: ServiceProposal, longest: int, *, is_whole: bool, explain: bool
+    ) -> None:
+        self.service, self.longest, self.totals_end = service, longest, longest
+        self.planner = ServicePlanner(service, explain=explain)
+        self.diagnostics = self.planner.diagnostics
+        self.roles: dict[str, RoleForecast] = {}
+        self.planned: dict[str, _Fleets] = {}
+        self.upgraded: dict[str, _Fleets] = {}
+        for judge in summaries.needed_roles(service, is_whole=is_whole, or_earlier=True):
+            self._add_role(judge, proposed)
+        self.diagnostics.add(proposed.warnings, proposed.notes)
+        if service.month < longest and not all(one.conditions.growth.is_flat for one in service.scenarios):
+            self._grow_on()
 
-
-def _one_service(
-    cases: Cases, longest: Cases, service: Service, proposed: ServiceProposal, *, explain: bool
-) -> _OneService:
-    remarks, load = Remarks(cases, service), SizedLoad(cases, service)
-    roles, plans, upgraded = {}, {}, {}
-    for duty in duties(cases, service, or_earlier=True):
-        name = duty.role.name
-        require_prices(duty)
-        last = last_fit(duty)
-        outlook = duty.outlook.at(cases.month_of(service))
-        if last.duty and last.found and duty.outlook.month == outlook.month:
-            plans[name] = role_plan(last.duty, last.found, remarks, load, explain=explain)
+    def _add_role(self, judge: Judge, proposed: ServiceProposal) -> None:
+        name, problem = judge.role.name, SizingProblem.of(self.service, judge.role)
+        require_prices(problem)
+        last = timeline.last_fit(judge)
+        if last.judge and last.found and judge.problem.month == problem.month:
+            self.planner.add_role(last.judge, last.found)
         else:
-            load.add(duty)
-        roles[name] = role_forecast(duty, last, proposed)
-        if (proposal := proposed.roles.get(name)) and (deployed := duty.outlook.as_deployed(proposal).duty()):
-            for assumed in assumptions(deployed, proposal):
-                remarks.note(name, "assumed", f"in the proposal, {assumed.message}")
-            final = last.found.best if last.found else None
-            path = upgrade_path(outlook, proposal, roles[name].runs_out_month, final)
-            roles[name] = replace(roles[name], upgrades=path.steps, upgrades_end_month=path.ends)
-            warn_of_last_fleet(path, outlook, remarks)
-            path = carried_on(path, outlook.at(longest.month_of(service)), outlook.month, final)
-            upgraded[name] = Fleets(path.steps, path.ends)
-    remarks.on_proposal(proposed)
-    end, growth = cases.month_of(service), cases.leading(service).growth
-    fleets = fleets_through(longest, service, roles, own_end=end, remarks=remarks)
-    demand = [round(float(growth.factor(month)), 6) for month in range(end + 1)]
-    history = past_loads(service.history) if service.history else None
-    return _OneService(
-        forecast=ServiceForecast(months=end, demand=demand, roles=roles, history=history),
-        final=service_plan(cases, service, plans, remarks=remarks, load=load),
-        fleets=fleets,
-        upgraded=upgraded,
-    )
+            self.planner.cases += judge.cases
+        steps, events = timeline.planned_steps(judge, last)
+        self.planned[name] = _Fleets.planned(steps, events)
+        proposal = proposed.roles.get(name)
+        deployed = problem._replace(proposal=proposal)
+        month, cause = (proposed.roles and timeline.runs_out(deployed)) or (None, None)
+        band = judge.band(last.fleet, problem.month) if last.fleet else None
+        path = self._upgrades(judge, proposal, month, last.fleet) if proposal else None
+        self.roles[name] = RoleForecast(
+            steps=steps,
+            limits=events,
+            proposed=summaries.fleet_size(judge_for(deployed), proposal.fleet) if proposal else None,
+            proposed_capacity=timeline.capacity(deployed._replace(month=0), proposal.fleet) if proposal else None,
+            runs_out_month=month,
+            runs_out_on=cause.constraint if cause else None,
+            runs_out_message=cause.message + (f" (in {cause.scenario})" if cause.scenario else "") if cause else None,
+            band=band and [(round(light, 3), round(heavy, 3)) for light, heavy in band],
+            upgrades=path.steps if path else None,
+            upgrades_end_month=path.ends if path else None,
+        )
+
+    def _upgrades(
+        self, judge: Judge, proposal: Proposal, fails_in: int | None, final: Fleet | None
+    ) -> timeline.UpgradePath | None:
+        name, problem = judge.role.name, SizingProblem.of(self.service, judge.role)
+        if not (deployed := judge_for(judge.problem._replace(proposal=proposal))):
+            return None
+        for assumed in assumptions(deployed, proposal):
+            self.diagnostics.note("assumed", f"in the proposal, {assumed.message}", role=name)
+        path = timeline.upgrade_path(problem, proposal, fails_in, final)
+        # The last fleet that is advised may have doubts that the planned one doesn't.
+        at_last = judge_for(problem._replace(month=path.steps[-1].month, proposal=path.last))
+        if len(path.steps) > 1 and at_last:
+            for doubt in fleet_warnings(at_last.deciding(path.last.fleet), path.last.fleet):
+                self.diagnostics.warn(doubt.code, f"with the nodes added, {doubt.message}", doubt.cause, name)
+        self.upgraded[name] = _Fleets(path.steps, path.ends)
+        if path.ends is None and problem.month < self.longest:
+            further = problem._replace(month=self.longest)
+            try:
+                fails_in = timeline.next_failure(further, path.last, after=problem.month)
+                later = timeline.upgrade_path(further, path.last, fails_in, final)
+                self.upgraded[name] = _Fleets([*path.steps, *later.steps[1:]], later.ends)
+            except InputError:  # the load is past sizer's limits by then, which `_grow_on` says
+                self.upgraded[name] = _Fleets(path.steps, ends=problem.month + 1)
+        return path
+
+    def _grow_on(self) -> None:
+        """Carry the planned fleets past the service's own period, and note where that changes them."""
+        own_end, end, note = self.service.month, self.longest, partial(self.diagnostics.note, "grows-on")
+        lead = f"its growth period ends at month {own_end}, and the monthly totals"
+        try:
+            further = {
+                judge.role.name: _Fleets.planned(*timeline.planned_steps(judge, timeline.last_fit(judge)))
+                for judge in judges_of(self.service._replace(month=end), or_earlier=True)
+            }
+        except InputError:
+            note(f"{lead} end there, since by month {end} its load is past sizer's limits")
+            self.totals_end = own_end
+            return
+        for name, later in further.items():
+            before = self.planned.get(name, _Fleets([], None))
+            self.planned[name] = joined = _joined(before, later, own_end + 1)
+            if joined.ends != before.ends:
+                note(f"{lead} end where it outgrows every fleet, in month {joined.ends}", role=name)
+            elif joined.steps != before.steps:
+                fleet = f"{joined.steps[-1].nodes:,} × {display.digits(joined.steps[-1].vcpu)} vCPU"
+                note(f"{lead} have it growing on at that rate, to {fleet} by month {end}", role=name)
+
+    def result(self) -> ServiceForecast:
+        service = self.service
+        demand = [round(float(scalar(service.growth.factor(month))), 6) for month in range(service.month + 1)]
+        history = _past_loads(service.history) if service.history else None
+        return ServiceForecast(months=service.month, demand=demand, roles=self.roles, history=history)
+
+
+def _joined(own: _Fleets, later: _Fleets, month: int) -> _Fleets:
+    """Take `own` before that month, and `later` from then on."""
+    if own.ends is not None:
+        return own
+    steps = list(own.steps)
+    if (first := later.in_month(month)) and not (steps and summaries.totals([first]) == summaries.totals(steps[-1:])):
+        steps.append(replace(first, month=month))
+    return _Fleets([*steps, *(step for step in later.steps if step.month > month)], later.ends)
+
+
+def _monthly_totals(roles: list[_Fleets], end: int) -> list[MonthTotals]:
+    """One for each month up to `end` in which some fleet changes, until a role no longer fits."""
+    end = min([end, *(role.ends - 1 for role in roles if role.ends is not None)])
+    return [
+        MonthTotals(**vars(summaries.totals(filter(None, (role.in_month(month) for role in roles)))), month=month)
+        for month in sorted({step.month for role in roles for step in role.steps if step.month <= end})
+    ]
+
+
+def _past_loads(history: History) -> list[tuple[float, float]]:
+    """The middle of each part of the history, in months before its end, and that part's peak."""
+    months = 12 * times.seconds_between(history.start, history.end) / times.YEAR
+    parts = len(history.outline)
+    return [(round(months * ((part + 0.5) / parts - 1), 3), load) for part, load in enumerate(history.outline) if load]

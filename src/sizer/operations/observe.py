@@ -1,46 +1,48 @@
 """`observe`: read each service's history, and write the observed file."""
 
+import os
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from sizer import limits
-from sizer.errors import InputError, bad_input
-from sizer.history import by_rules
-from sizer.history.client import Server, connected
-from sizer.history.coverage import usable
-from sizer.history.export import read_export
-from sizer.history.prometheus import fetch_history
-from sizer.history.record import Record, observed_text
-from sizer.history.series import Findings, outline
-from sizer.history.window import Window
+from sizer.errors import Diagnostics, InputError, bad_input
 from sizer.limits import FORMAT_VERSION
-from sizer.model.workload import Service, Workload
-from sizer.operations.blame import blaming
-from sizer.operations.seen import seen
-from sizer.profile.library import Library
+from sizer.loading.profile.library import Library
+from sizer.loading.workload.document import Document, read_workload_document
+from sizer.loading.workload.histories import require_a_file
+from sizer.loading.workload.observed_file import ObservedFile, Request, digest_of_csv, observed_path, read_requests
+from sizer.loading.workload.reader import WorkloadReader
+from sizer.measurements import by_rules
+from sizer.measurements.client import Server, connected
+from sizer.measurements.export import read_export
+from sizer.measurements.prometheus import Window, fetch_history
+from sizer.measurements.record import Record, observed_text
+from sizer.measurements.series import downsampled_peaks, usable
+from sizer.model.workload import BASE, Service, Workload
+from sizer.operations.summaries import blaming, observed_summary
 from sizer.progress import Track, untracked
 from sizer.reading import files
+from sizer.reading.files import FilePath
 from sizer.reading.validation import Problems
-from sizer.results.observed import Observed, ServiceObserved
-from sizer.results.plan import Seen
-from sizer.workload.document import Document, read_workload_document
-from sizer.workload.histories import require_a_file
-from sizer.workload.loading import WorkloadReader
-from sizer.workload.observed_file import ObservedFile, observed_path
-from sizer.workload.requests import Request, digest_of_csv, read_requests
+from sizer.results import Notice, Observed, ObservedSummary, ServiceObserved
 
 
 def observe(
-    path: str,
-    library: Library,
+    workload: FilePath | Workload,
     *,
     prometheus: str | None = None,
     window: str | None = None,
     until: str | None = None,
     step: str | None = None,
+    profile_dirs: Iterable[FilePath] = (),
     track: Track = untracked,
 ) -> Observed:
-    """The file is written last, and only if the workload reads with it."""
+    """Read the history that a workload file asks for, and write the observed file beside it.
+
+    The options are those of `sizer observe`. Any failure raises InputError, and leaves the old file as it was.
+    """
+    path, library = workload.path if isinstance(workload, Workload) else os.fspath(workload), Library(profile_dirs)
     asked_for = Window.given(window, until, step)
     document, requests = _requests(path, library)
     records, target = {}, observed_path(path)
@@ -48,15 +50,17 @@ def observe(
     with ExitStack() as stack:
         server: Server | None = None
         for name, request in track(requests.items(), "observing"):
-            findings = Findings()
+            diagnostics = Diagnostics()
             if request.spec.csv:
-                series = read_export(request, document.folder, findings)
+                series = read_export(request, document.folder, diagnostics)
                 if window or until or step:
-                    findings.note("window", "a CSV's window is all its rows, whatever --window, --until and --step say")
+                    diagnostics.note(
+                        "window", "a CSV's window is all its rows, whatever --window, --until and --step say"
+                    )
             else:
                 server = server or stack.enter_context(connected(prometheus))
-                series = fetch_history(request, server, asked_for, findings=findings, track=track)
-            record = records[name] = Record(request, usable(series, request, findings), findings)
+                series = fetch_history(request, server, asked_for, diagnostics=diagnostics, track=track)
+            record = records[name] = Record(request, usable(series, request, diagnostics), diagnostics)
             if request.spec.csv:
                 record.csv_digest = digest_of_csv(files.beside(document.folder, request.spec.csv))
             had_load = before[name].had_load if name in before else []
@@ -66,18 +70,18 @@ def observe(
     def read_with(text: str) -> Workload:
         return WorkloadReader(document, library=library, problems=Problems(), observed_text=text).read()
 
-    with_peaks = read_with(observed_text(records))
+    with_peaks = read_with(observed_text(records)).select(0, BASE)
     for name, record in track(records.items(), "weighing"):
-        with blaming(service := with_peaks.services[name]):
-            by_rules.complete(record, with_peaks, service)
+        with blaming(service := with_peaks[name]):
+            by_rules.complete(record, service)
     text = observed_text(records)
-    workload = read_with(text)
+    observed = read_with(text).services
     if len(text.encode()) > limits.YAML_BYTES:
         raise bad_input(
             target, f"it would be over the limit of {limits.YAML_BYTES // limits.MIB} MiB; split the workload"
         )
     files.write_atomically(target, text.encode())
-    services = {name: _observed(workload.services[name], record, before.get(name)) for name, record in records.items()}
+    services = {name: _observed(observed[name], record, before.get(name)) for name, record in records.items()}
     return Observed(format_version=FORMAT_VERSION, path=files.display_name(target), services=services)
 
 
@@ -98,7 +102,7 @@ def _requests(path: str, library: Library) -> tuple[Document, dict[str, Request]
 class _Before(NamedTuple):
     """`had_load` are the demands that the last file had load for, or had already lost."""
 
-    seen: Seen
+    seen: ObservedSummary
     had_load: list[str]
 
 
@@ -112,20 +116,20 @@ def _seen_before(path: str, requests: dict[str, Request]) -> dict[str, _Before]:
                 profile = requests[name].profile
                 history = file.history(name, profile)
                 loaded = [
-                    key for key, peak in history.peaks.items() if peak.inputs[key] and profile.inputs[key].is_demand
+                    key for key, peak in history.highest.items() if peak.inputs[key] and profile.inputs[key].is_demand
                 ]
                 lost = [key for key in file.services[name].lost_inputs if key in profile.inputs]
-                before[name] = _Before(seen(history, profile), [*loaded, *lost])
+                before[name] = _Before(observed_summary(history, profile), [*loaded, *lost])
     return before
 
 
 def _observed(service: Service, record: Record, before: _Before | None) -> ServiceObserved:
     assert service.history is not None
     return ServiceObserved(
-        warnings=list(service.history.warnings),
-        notes=list(service.history.notes),
+        warnings=[Notice(one.code, one.message) for one in service.history.warnings],
+        notes=[Notice(one.code, one.message) for one in service.history.notes],
         accept=list(service.accept),
-        seen=seen(service.history, service.profile),
+        seen=observed_summary(service.history, service.profile),
         before=before.seen if before else None,
-        outlines={name: outline(record.series, values) for name, values in record.series.loads.items()},
+        outlines={name: downsampled_peaks(record.series, values) for name, values in record.series.loads.items()},
     )

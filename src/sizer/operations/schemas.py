@@ -4,15 +4,12 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from sizer.loading.profile.library import Library
+from sizer.loading.profile.spec import ProfileSpec
+from sizer.loading.workload.spec import WorkloadSpec
 from sizer.model.inputs import Input
 from sizer.model.profile import Profile
-from sizer.profile.library import Library
-from sizer.profile.spec import ProfileSpec
-from sizer.results.check import Check
-from sizer.results.diff import Diff
-from sizer.results.forecast import Forecast
-from sizer.results.plan import Plan
-from sizer.workload.spec import WorkloadSpec
+from sizer.results import Check, Diff, Forecast, Plan
 
 Schema = dict[str, Any]
 

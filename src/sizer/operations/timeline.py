@@ -1,84 +1,102 @@
-"""One role through the months: when its fleet grows, and when a proposal or the product runs out."""
+"""One role through the months: when its fleet must grow, and when a proposal or the product runs out."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from sizer.engine.bisection import first_true, months_of_change
-from sizer.engine.duty import Duty, Outlook
-from sizer.engine.margin import capacity
-from sizer.engine.no_fit import remedies
-from sizer.engine.ranking import deciding_duty
-from sizer.engine.reconnects import reconnect_time
-from sizer.engine.remarks import fleet_warnings
-from sizer.engine.search import Search, search
-from sizer.engine.solving import solve
-from sizer.engine.verdict import shortfalls
-from sizer.formula.scope import Caveat
+from sizer.engine import usage
+from sizer.engine.bisection import first_true, first_true_near, months_of_change
+from sizer.engine.judge import Judge, judge_for, shortfalls
+from sizer.engine.problem import SizingProblem
+from sizer.engine.search import Search, search, solve
+from sizer.explain.diagnostics import fleet_warnings
+from sizer.explain.fleets import remedies
+from sizer.model.failure import Placement
 from sizer.model.fleet import Fleet
-from sizer.model.proposal import Proposal, ServiceProposal
-from sizer.operations import uncertainty
-from sizer.operations.check import MISSING, failure
-from sizer.operations.sizes import fleet_size
-from sizer.results.check import Failure
-from sizer.results.forecast import Event, FleetStep, RoleForecast
-from sizer.results.plan import NO_FIT
+from sizer.model.proposal import Proposal
+from sizer.operations import summaries
+from sizer.quantity.units import scalar
+from sizer.results import NO_FIT, Event, Failure, FleetStep, Upgrade
 
 
-class Searched(NamedTuple):
-    """The search for one month's fleet. There is none in a month that doesn't need the role."""
+class LastFit(NamedTuple):
+    """The last month in which the role isn't too much for every fleet. It has no judge if it doesn't need the role."""
 
     month: int
-    duty: Duty | None
+    judge: Judge | None
     found: Search | None
 
     @property
-    def nothing_fits(self) -> bool:
-        return self.found is not None and self.found.best is None
+    def fleet(self) -> Fleet | None:
+        return self.found.best if self.found else None
 
 
-def last_fit(at_end: Duty) -> Searched:
-    """The last month, up to that of `at_end`, in which the role isn't too much for every fleet."""
-    outlook, pin = at_end.outlook, at_end.service.pin(at_end.role.name)
+def last_fit(at_end: Judge) -> LastFit:
+    problem = at_end.problem
 
-    def searched(month: int) -> Searched:
-        duty = outlook.at(month).duty() if month >= 0 else None
-        return Searched(month, duty, search(duty, pin) if duty else None)
+    def searched(month: int) -> LastFit:
+        judge = judge_for(problem._replace(month=month)) if month >= 0 else None
+        return LastFit(month, judge, search(judge, problem.pin) if judge else None)
 
-    last = Searched(outlook.month, at_end, search(at_end, pin))
-    if last.nothing_fits:
-        return searched(first_true(lambda month: searched(month).nothing_fits, -1, outlook.month) - 1)
-    return last
+    def nothing_fits(month: int) -> bool:
+        return (tried := searched(month)).judge is not None and tried.fleet is None
+
+    last = LastFit(problem.month, at_end, search(at_end, problem.pin))
+    return last if last.fleet else searched(first_true(nothing_fits, -1, problem.month) - 1)
 
 
-def role_forecast(at_end: Duty, last: Searched, proposed: ServiceProposal) -> RoleForecast:
-    """`at_end` is of the last month that needs the role."""
-    outlook = at_end.outlook.at(at_end.outlook.cases.month_of(at_end.service))
-    steps, limits = _steps(outlook.at(last.month), last.found.best) if last.found and last.found.best else ([], [])
-    if not any(event.code == NO_FIT for event in limits):
-        if last.month < at_end.outlook.month and (too_much := outlook.at(last.month + 1).duty()):
-            limits.append(_no_fit(too_much))
-        elif steps and last.month < outlook.month:
+def planned_steps(at_end: Judge, last: LastFit) -> tuple[list[FleetStep], list[Event]]:
+    """The planned fleets and the limits that they reach. `at_end` judges the last month that needs the role."""
+    problem = at_end.problem
+    steps, events = _steps(problem._replace(month=last.month), last.fleet) if last.fleet else ([], [])
+    if not any(event.code == NO_FIT for event in events):
+        if last.month < problem.month and (too_much := judge_for(problem._replace(month=last.month + 1))):
+            events.append(_no_fit(too_much))
+        elif steps and last.month < problem.service.month:
             steps.append(_none_needed(steps[-1], last.month + 1))
-    proposal = proposed.roles.get(outlook.role.name)
-    capacity_today = None
-    if proposal:
-        today = outlook.as_deployed(proposal).at(0).at_medians()
-        capacity_today = capacity(today, proposal.fleet, today.duty())
-    month, cause = _runs_out(outlook, proposal) if proposed.roles else (None, None)
-    return RoleForecast(
-        steps=steps,
-        limits=limits,
-        proposed=fleet_size(outlook.as_deployed(proposal).duty(), proposal.fleet) if proposal else None,
-        proposed_capacity=capacity_today,
-        runs_out_month=month,
-        runs_out_on=cause.constraint if cause else None,
-        runs_out_message=cause.message + (f" (in {cause.scenario})" if cause.scenario else "") if cause else None,
-        band=uncertainty.band(at_end, last.found.best, outlook.month) if last.found and last.found.best else None,
-    )
+    return steps, events
 
 
-def _no_fit(duty: Duty) -> Event:
-    return Event(duty.outlook.month, NO_FIT, ". ".join(["nothing fits", *remedies(duty)]))
+def _steps(problem: SizingProblem, final: Fleet) -> tuple[list[FleetStep], list[Event]]:
+    def state(month: int) -> object:
+        judge = judge_for(problem._replace(month=month))
+        fleet = judge and _fleet_for(judge, final)
+        return judge and fleet and (fleet, {warning.key for warning in fleet_warnings(judge.deciding(fleet), fleet)})
+
+    steps: list[FleetStep] = []
+    events: list[Event] = []
+    warned: set[object] = set()
+    last = None
+    for month in months_of_change(state, problem.month) if problem.only_grows else range(problem.month + 1):
+        if not (judge := judge_for(problem._replace(month=month))):
+            steps += [_none_needed(steps[-1], month)] if last else []
+            last = None
+            continue
+        if not (fleet := _fleet_for(judge, final)):
+            return steps, [*events, _no_fit(judge)]
+        deciding = judge.deciding(fleet)
+        if fleet != last:
+            size = summaries.fleet_size(deciding, fleet)
+            if last and last.nodes > 1 and size.scale_out != steps[-1].scale_out:
+                message = f"{steps[-1].scale_out_label} scale-out ends; {size.nodes} nodes need {size.scale_out_label}"
+                events.append(Event(month, "scale-out", message))
+            reconnect, chance = summaries.reconnect(deciding, fleet), summaries.chance(judge, fleet)
+            holds = capacity(judge.problem, fleet)
+            steps.append(FleetStep(**vars(size), month=month, capacity=holds, reconnect=reconnect, chance=chance))
+        warnings, last = fleet_warnings(deciding, fleet), fleet
+        events += [Event(month, one.code, one.message) for one in warnings if month and one.key not in warned]
+        warned.update(warning.key for warning in warnings)
+    return steps, events
+
+
+def _fleet_for(judge: Judge, final: Fleet) -> Fleet | None:
+    """The month's least fleet of the final node size, or any that passes if this month needs larger nodes."""
+    fleet = solve(judge, final.shape, judge.problem.pin.nodes)
+    return search(judge, judge.problem.pin).best if judge.shortfalls(fleet) else fleet
+
+
+def _no_fit(judge: Judge) -> Event:
+    return Event(judge.problem.month, NO_FIT, ". ".join(["nothing fits", *remedies(judge)]))
 
 
 def _none_needed(before: FleetStep, month: int) -> FleetStep:
@@ -86,62 +104,89 @@ def _none_needed(before: FleetStep, month: int) -> FleetStep:
     return replace(before, month=month, nodes=0, monthly_cost=cost, capacity=0, reconnect=None, chance=None)
 
 
-def _fleet_for(duty: Duty, final: Fleet) -> Fleet | None:
-    """The month's least fleet of the final shape. Where an earlier month needs more of a node, any that holds."""
-    pin = duty.service.pin(duty.role.name)
-    fleet = solve(duty, final.shape, pin.nodes)
-    return search(duty, pin).best if shortfalls(duty, fleet) else fleet
+def capacity(problem: SizingProblem, fleet: Fleet) -> float | None:
+    """The load that a fleet can carry, as a multiple of today's, with every range at its median."""
+    at_medians = problem._replace(sample={})
+    factor, _ = usage.max_load_factor(at_medians, fleet, judge_for(at_medians))
+    growth = scalar(problem.service.growth.factor(problem.month))
+    return None if factor is None else round(float(factor) * float(growth), 3)
 
 
-def _warnings(deciding: Duty, fleet: Fleet) -> dict[tuple[str, str], Caveat]:
-    """By their cause."""
-    warnings: dict[tuple[str, str], Caveat] = {}
-    for requirements in deciding.on(fleet):
-        for caveat in fleet_warnings(deciding, requirements, fleet, requirements.fleet_scope(fleet)):
-            warnings.setdefault((caveat.code, caveat.about), caveat)
-    return warnings
+def runs_out(problem: SizingProblem) -> tuple[int, Failure] | None:
+    """The first month in which the problem's proposal fails, and why. With none, the first that needs the role."""
+    for month in range(problem.month + 1):
+        if judge := judge_for(problem._replace(month=month)):
+            if not problem.proposal:
+                return month, summaries.MISSING
+            if missed := judge.shortfalls(problem.proposal.fleet):
+                return month, summaries.failure(missed[0], problem)
+    return None
 
 
-def _steps(outlook: Outlook, final: Fleet) -> tuple[list[FleetStep], list[Event]]:
-    def state(month: int) -> object:
-        duty = outlook.at(month).duty()
-        fleet = duty and _fleet_for(duty, final)
-        return duty and fleet and (fleet, _warnings(deciding_duty(duty, fleet), fleet).keys())
+class UpgradePath(NamedTuple):
+    """The proposal and each fleet after it. `ends` is the month from which none passes."""
 
-    steps: list[FleetStep] = []
-    limits: list[Event] = []
-    warned: set[tuple[str, str]] = set()
-    last = None
-    for month in months_of_change(state, outlook.month) if outlook.only_grows else range(outlook.month + 1):
-        if not (duty := outlook.at(month).duty()):
-            steps += [_none_needed(steps[-1], month)] if last else []
-            last = None
-            continue
-        if not (fleet := _fleet_for(duty, final)):
-            return steps, [*limits, _no_fit(duty)]
-        deciding = deciding_duty(duty, fleet)
-        if fleet != last:
-            size = fleet_size(deciding, fleet)
-            if last and last.nodes > 1 and size.scale_out != steps[-1].scale_out:
-                message = f"{steps[-1].scale_out_label} scale-out ends; {size.nodes} nodes need {size.scale_out_label}"
-                limits.append(Event(month, "scale-out", message))
-            holds = capacity(deciding.outlook.at_medians(), fleet, deciding)
-            reconnect, chance = reconnect_time(deciding, fleet), uncertainty.chance(duty, fleet)
-            steps.append(FleetStep(**vars(size), month=month, capacity=holds, reconnect=reconnect, chance=chance))
-        warnings, last = _warnings(deciding, fleet), fleet
-        limits += [
-            Event(month, one.code, one.message) for cause, one in warnings.items() if month and cause not in warned
-        ]
-        warned.update(warnings)
-    return steps, limits
+    steps: list[Upgrade]
+    ends: int | None
+    last: Proposal
 
 
-def _runs_out(outlook: Outlook, proposal: Proposal | None) -> tuple[int | None, Failure | None]:
-    """The first month in which the proposal fails, and why. Every month is judged, so that none is passed over."""
-    for month in range(outlook.month + 1):
-        if proposal is None:
-            if outlook.at(month).duty():
-                return month, MISSING
-        elif (duty := outlook.as_deployed(proposal).at(month).duty()) and (missed := shortfalls(duty, proposal.fleet)):
-            return month, failure(missed[0])
-    return None, None
+def upgrade_path(problem: SizingProblem, proposal: Proposal, fails_in: int | None, final: Fleet | None) -> UpgradePath:
+    """It runs through the problem's month. The node size of `final` is taken where more nodes won't do."""
+    steps = [_upgrade(problem._replace(month=0), proposal, before=None)]
+    while fails_in is not None:
+        then = problem._replace(month=fails_in)
+        passing = (one for one in _options(then, proposal, final, problem.month) if not _fails(then, one))
+        if (larger := next(passing, None)) is None:
+            break
+        steps.append(_upgrade(then, larger, before=proposal))
+        proposal, fails_in = larger, next_failure(problem, larger, after=fails_in)
+    return UpgradePath(steps, ends=fails_in, last=proposal)
+
+
+def _fails(problem: SizingProblem, proposal: Proposal) -> bool:
+    return bool(shortfalls(problem._replace(proposal=proposal), proposal.fleet))
+
+
+def next_failure(problem: SizingProblem, proposal: Proposal, after: int) -> int | None:
+    def fails(months: int) -> bool:
+        return _fails(problem._replace(month=after + months), proposal)
+
+    left = problem.month - after
+    if left and problem.only_grows:
+        later = first_true_near(fails, 1, left)
+    else:
+        later = next(filter(fails, range(1, left + 1)), None)
+    return later and after + later
+
+
+def _options(problem: SizingProblem, proposal: Proposal, final: Fleet | None, end: int) -> Iterator[Proposal]:
+    """More of the same nodes, spread evenly; and then the planned ones, laid out as the policy says."""
+    old, zones = proposal.fleet, problem.service.base.policy.zones
+    placement = proposal.placement and Placement(max(zones, proposal.placement.zones))
+    spread = proposal._replace(placement=placement, zones_are_trusted=False)
+    if judge := judge_for(problem._replace(proposal=spread)):
+        more = old._replace(nodes=max(old.nodes, solve(judge, old.shape).nodes))
+        # A disk is grown once, for the whole period.
+        if old.disk is not None and (judge.disk_needed(more) or 0) > old.disk:
+            more = more._replace(disk=(judge_for(judge.problem._replace(month=end)) or judge).disk_needed(more))
+        yield spread._replace(fleet=more)
+    if as_planned := judge_for(problem):
+        if final:
+            yield Proposal(solve(as_planned, final.shape, problem.pin.nodes), {}, proposal.place)
+        if fleet := search(as_planned, problem.pin).best:
+            yield Proposal(fleet, {}, proposal.place)
+
+
+def _upgrade(problem: SizingProblem, proposal: Proposal, before: Proposal | None) -> Upgrade:
+    fleet, deployed = proposal.fleet, problem._replace(proposal=proposal)
+    judge = judge_for(deployed)
+    keeps_its_nodes = before is not None and (before.fleet.shape, before.ha) == (fleet.shape, proposal.ha)
+    return Upgrade(
+        **vars(summaries.judged_fleet(judge, proposal)),
+        month=problem.month,
+        capacity=capacity(deployed, fleet),
+        reconnect=summaries.reconnect(judge.deciding(fleet), fleet) if judge else None,
+        chance=summaries.chance(judge, fleet) if judge else None,
+        added_nodes=fleet.nodes - before.fleet.nodes if before and keeps_its_nodes else None,
+    )

@@ -4,15 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
 
-from sizer.catalogues.finder import Catalogues
-from sizer.errors import Place, unknown
+from sizer.errors import Diagnostic, Place, unknown
 from sizer.model.proposal import Proposal, Reference, ServiceProposal
 from sizer.model.role import Role
 from sizer.model.workload import Service, Workload
+from sizer.proposals import open_file
 from sizer.proposals.reader import Context, Reader, Sources
-from sizer.proposals.readers import open_file
+from sizer.reading.catalogues import Catalogues
 from sizer.reading.validation import Problems
-from sizer.results.plan import Remark
 
 
 class Paired(NamedTuple):
@@ -70,7 +69,7 @@ def _as_written(service: Service, problems: Problems, *, required: bool) -> Serv
         elif required:
             problems.add(entry.place, f"{role} {entry.how_to_supply}")
         else:
-            return ServiceProposal({}, notes=[(None, Remark("proposal-unread", f"{role} {entry.how_to_supply}"))])
+            return ServiceProposal({}, notes=[Diagnostic("proposal-unread", f"{role} {entry.how_to_supply}")])
     return ServiceProposal(roles)
 
 
@@ -103,10 +102,10 @@ class _Files:
             for reader in self.readers:
                 reader.check_roles(service, context.problems)
             parts = [self._role(workload, service, role, context) for role in service.profile.roles.values()]
-            of_files = [(None, warning) for reader in self.readers for warning in reader.warnings]
+            of_files = [warning for reader in self.readers for warning in reader.warnings]
             proposals[service.name] = ServiceProposal(
                 roles={name: proposal for part in parts for name, proposal in part.roles.items()},
-                warnings=[*dict.fromkeys(of_files), *(warning for part in parts for warning in part.warnings)],
+                warnings=[*of_files, *(warning for part in parts for warning in part.warnings)],
                 notes=[note for part in parts for note in part.notes],
             )
         return proposals
@@ -121,10 +120,12 @@ class _Files:
         elif holders:
             read = holders[0].read(service, role, context)
             shared = self._shared(_Counter(workload, service.name, role.name), holders[0].counted(service, role.name))
-            return read._replace(warnings=[*read.warnings, *((role.name, warning) for warning in shared)])
+            return read._replace(warnings=[*read.warnings, *(warning._replace(role=role.name) for warning in shared)])
         elif isinstance(entry, Proposal) and self.keys:
-            note = Remark("not-in-plan", f"{role.name} is judged as the workload proposes it, not from {self.names}")
-            return ServiceProposal({role.name: entry}, notes=[(None, note)])
+            note = Diagnostic(
+                "not-in-plan", f"{role.name} is judged as the workload proposes it, not from {self.names}"
+            )
+            return ServiceProposal({role.name: entry}, notes=[note])
         elif entry and not isinstance(entry, Proposal) and self.keys:
             context.problems.add(entry.place, self._why_absent(role.name, entry))
         return ServiceProposal({})
@@ -133,7 +134,7 @@ class _Files:
         reasons = [reader.why_absent(reference.address) for reader in self.readers if reference.key == reader.KEY]
         return ". ".join(reasons) or f"{role} {reference.how_to_supply}"
 
-    def _shared(self, this: _Counter, resources: Sequence[Hashable]) -> list[Remark]:
+    def _shared(self, this: _Counter, resources: Sequence[Hashable]) -> list[Diagnostic]:
         """Of two roles that are both judged, the later one says it."""
         for resource in resources:
             counters = self.counters.get(resource, [])
@@ -143,5 +144,5 @@ class _Files:
                 other = f"{others[-1].service}.{others[-1].role}"
                 address = getattr(this.workload.services[this.service].proposed[this.role], "address", "it")
                 message = f"{other} counts {address} too, and each is judged as if it had all of it"
-                return [Remark("shared-resource", message)]
+                return [Diagnostic("shared-resource", message)]
         return []

@@ -1,21 +1,26 @@
-"""What a reader of proposals does. `readers.py` has the table of them."""
+"""What every reader of proposals does, and the keys that they share."""
 
 import json
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self, get_args
+
+from pydantic import PlainValidator, WithJsonSchema
 
 from sizer import limits
-from sizer.catalogues.finder import Catalogues
-from sizer.errors import bad_input
-from sizer.model.machine import Machines
+from sizer.errors import Diagnostic, bad_input, unknown
+from sizer.model.failure import Placement
+from sizer.model.fleet import Machines
+from sizer.model.policy import HighAvailability
+from sizer.model.profile import Profile
 from sizer.model.proposal import Proposal, Reference, ServiceProposal
 from sizer.model.role import Role
 from sizer.model.workload import DataFolders, Service
+from sizer.quantity import parse
 from sizer.reading import files
+from sizer.reading.catalogues import Catalogues
 from sizer.reading.nodes import Node
-from sizer.reading.validation import Problems, Spec
-from sizer.results.plan import Remark
+from sizer.reading.validation import Problems, Spec, one_of, text_of
 
 
 class ProposalFile:
@@ -60,7 +65,7 @@ class Reader:
     SPEC: ClassVar[type[Spec]]  # the form of a role's entry under `proposed:`
     KEY: ClassVar[str] = ""  # the key there that holds an address in such a file; empty if it has no addresses
     name: str
-    warnings: Sequence[Remark] = ()
+    warnings: Sequence[Diagnostic] = ()
 
     @classmethod
     def read_entry(
@@ -91,3 +96,35 @@ class Reader:
 
     def why_absent(self, address: str) -> str:
         raise NotImplementedError
+
+
+def role_entries(node: Node, label: str, profile: Profile, problems: Problems) -> Iterator[tuple[Role, Node]]:
+    """The entries of a mapping whose keys are roles."""
+    for name, entry in problems.mapping(node, label):
+        if name in profile.roles:
+            yield profile.roles[name], entry
+        else:
+            problems.add(entry.key_place, unknown(f"role of {profile.name}", name, profile.roles))
+
+
+def _placement(value: Any) -> Placement:
+    if isinstance(value, list) or value == {}:
+        raise ValueError("write how many zones there are, or the nodes in each, as in {a: 2, b: 2}")
+    if isinstance(value, dict):
+        return Placement.of({zone: parse.count(text_of(nodes)) for zone, nodes in value.items()})
+    return Placement(int(parse.positive(parse.count(text_of(value)))))
+
+
+def placement_fault(placement: Placement | None, nodes: int) -> str | None:
+    if placement and placement.counts and (placed := sum(placement.counts.values())) != nodes:
+        return f"zones: they hold {placed:,} nodes, and the fleet has {nodes:,}; make them agree"
+    return None
+
+
+_COUNT = {"type": ["integer", "string"]}
+Zones = Annotated[
+    Placement | None,
+    PlainValidator(_placement),
+    WithJsonSchema({"anyOf": [_COUNT, {"type": "object", "additionalProperties": _COUNT}]}),
+]
+Ha = Annotated[HighAvailability | None, one_of(*get_args(HighAvailability))]

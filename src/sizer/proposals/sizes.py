@@ -7,16 +7,13 @@ from pydantic import model_validator
 
 from sizer import limits
 from sizer.errors import bad_input, unknown
-from sizer.formula.scope import Value
-from sizer.model.fleet import Fleet
-from sizer.model.machine import Machines
+from sizer.model.fleet import Fleet, Machines
+from sizer.model.formula.scope import Value
 from sizer.model.policy import HighAvailability
 from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.role import Role
 from sizer.model.workload import Service
-from sizer.profile.values import role_entries
-from sizer.proposals.layout import Ha, Zones, placement_fault
-from sizer.proposals.reader import Context, ProposalFile, Reader
+from sizer.proposals.reader import Context, Ha, ProposalFile, Reader, Zones, placement_fault, role_entries
 from sizer.quantity import parse
 from sizer.quantity.units import GB, Number
 from sizer.reading.nodes import Node, Spot

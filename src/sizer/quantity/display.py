@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from decimal import ROUND_HALF_EVEN, Context
 
 from sizer.quantity.parse import MAYBE_THOUSANDS
-from sizer.quantity.units import BANDWIDTH, DURATION, GIB, MIB, PLAIN, RATE, SIZE, Dimension, Number
+from sizer.quantity.samples import Samples
+from sizer.quantity.units import BANDWIDTH, DURATION, GIB, MIB, PLAIN, RATE, SIZE, Amount, Dimension, Number, scalar
 
 _STEPS: dict[Dimension, list[tuple[float, str]]] = {
     SIZE: [(1e12, " TB"), (1e9, " GB"), (1e6, " MB"), (1e3, " kB"), (1, " B")],
@@ -17,8 +18,9 @@ _STEPS: dict[Dimension, list[tuple[float, str]]] = {
 _JOINERS = "\u200c\u200d"  # part of the spelling of emoji and of several scripts
 
 
-def digits(value: Number | float, significant: int = 6) -> str:
-    """Every whole digit, and decimals up to `significant` digits."""
+def digits(value: Amount | float, significant: int = 6) -> str:
+    """Show every whole digit, and decimals up to `significant` digits."""
+    assert not isinstance(value, Samples), "only one sample is ever shown"
     if value == int(value):
         return f"{int(value):,}"
     places = max(0, significant - 1 - math.floor(math.log10(abs(float(value)) or 1)))
@@ -32,7 +34,8 @@ def typed(value: float, significant: int, rounding: str = ROUND_HALF_EVEN) -> st
     return f"{text}0" if MAYBE_THOUSANDS.fullmatch(text) else text
 
 
-def amount(value: Number, dimension: Dimension = PLAIN, significant: int = 6) -> str:
+def amount(one: Amount, dimension: Dimension = PLAIN, significant: int = 6) -> str:
+    value = scalar(one)
     if dimension == SIZE and value and value % MIB == 0 and value % 10**6:
         return memory(value)
     steps = _STEPS.get(dimension) or [(1, f" B^{dimension.size} s^{dimension.time}")]
@@ -45,7 +48,7 @@ def memory(size: Number | float) -> str:
     return f"{digits(size // GIB)} GiB" if size % GIB == 0 else f"{digits(size / MIB)} MiB"
 
 
-def percent(share: Number | float, significant: int = 4) -> str:
+def percent(share: Amount | float, significant: int = 4) -> str:
     return f"{digits(share * 100, significant)}%"
 
 
@@ -54,7 +57,7 @@ def chance(share: float) -> str:
     return "over 99.9%" if share == 1 else f"{math.floor(round(share * 1000, 6)) / 10:g}%"
 
 
-def counted(number: Number, noun: str) -> str:
+def counted(number: Amount, noun: str) -> str:
     return f"{digits(number)} {noun}{'' if number == 1 else 's'}"
 
 

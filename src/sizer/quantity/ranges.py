@@ -9,45 +9,55 @@ from typing import Literal, NamedTuple
 
 from sizer.errors import quoted
 from sizer.quantity import parse
+from sizer.quantity.samples import Samples
 from sizer.quantity.units import Number
 
-STEPS = 8192  # the equally likely values that stand for a range
+SAMPLE_COUNT = 8192  # the equally likely values that stand for a range
 
-Law = Literal["amount", "share", "growth"]
+Distribution = Literal["amount", "share", "growth"]
 _TO = re.compile(r"(?<=\s)to(?=\s)", re.IGNORECASE)
 _NORMAL = NormalDist()
 # To the scale on which each kind is normal, and back.
-_SCALES: dict[Law, tuple[Callable[[float], float], Callable[[float], float]]] = {
+_SCALES: dict[Distribution, tuple[Callable[[float], float], Callable[[float], float]]] = {
     "amount": (math.log, math.exp),
     "growth": (math.log1p, math.expm1),
     "share": (lambda share: math.log(share / (1 - share)), lambda odds: 1 / (1 + math.exp(-odds))),
 }
 
 
-class Ends(NamedTuple):
-    """The 5th and the 95th percentile."""
+class Interval(NamedTuple):
+    """A 90% interval, from the 5th percentile to the 95th."""
 
     low: Number
     high: Number
-    law: Law
+    distribution: Distribution
 
-    def at(self, scores: Iterable[float]) -> list[float]:
-        """The values so many standard deviations above the median. Six digits keep the working exact as it is shown."""
-        there, back = _SCALES[self.law]
+    def at(self, z_scores: Iterable[float]) -> list[float]:
+        """The values at these z-scores. They have six digits, so that a calculation is exact as it is shown."""
+        there, back = _SCALES[self.distribution]
         low, high = there(float(self.low)), there(float(self.high))
         middle, deviation = (low + high) / 2, (high - low) / 2 / _NORMAL.inv_cdf(0.95)
-        return [float(f"{back(middle + score * deviation):.6g}") for score in scores]
+        return [float(f"{back(middle + score * deviation):.6g}") for score in z_scores]
 
 
 @lru_cache(maxsize=1)
-def scores() -> list[float]:
-    """Each step's distance from the median, in standard deviations."""
-    return [_NORMAL.inv_cdf((step + 0.5) / STEPS) for step in range(STEPS)]
+def z_scores() -> list[float]:
+    """The z-score of each equally likely value, from the lowest rank to the highest."""
+    return [_NORMAL.inv_cdf(quantile_of(rank)) for rank in range(SAMPLE_COUNT)]
+
+
+def quantile_of(rank: int) -> float:
+    return (rank + 0.5) / SAMPLE_COUNT
+
+
+def rank_at(confidence: Number) -> int:
+    """The rank that this share of all the samples is at or under."""
+    return math.ceil(confidence * SAMPLE_COUNT) - 1
 
 
 @lru_cache(maxsize=128)
-def steps_of(ends: Ends) -> list[float]:
-    return ends.at(scores())
+def by_rank(interval: Interval) -> Samples:
+    return Samples.of(interval.at(z_scores()))
 
 
 def is_range(text: str) -> bool:
@@ -61,7 +71,7 @@ def ends_of(text: str) -> tuple[str, str]:
     return low, high
 
 
-def read_amount_or_range(text: str, read: Callable[[str], Number], law: Law) -> Number | Ends:
+def read_amount_or_range(text: str, read: Callable[[str], Number], distribution: Distribution) -> Number | Interval:
     """`A to A` is A. A fault is a ValueError."""
     if not is_range(text):
         return read(text)
@@ -72,11 +82,11 @@ def read_amount_or_range(text: str, read: Callable[[str], Number], law: Law) -> 
         return low
     if low > high:
         raise ValueError(f"{quoted(text)} is the wrong way round; write {high_text} to {low_text}")
-    if law == "share" and not (low > 0 and float(high) < 1):
+    if distribution == "share" and not (low > 0 and float(high) < 1):
         raise ValueError(f"{quoted(text)} reaches 0% or 100%; a share's range lies strictly between them")
-    if law == "amount" and not low:
+    if distribution == "amount" and not low:
         raise ValueError(f"{quoted(text)} starts at zero; give the least that you would expect, above zero")
-    return Ends(low, high, law)
+    return Interval(low, high, distribution)
 
 
 def _require_both_units(low: str, high: str) -> None:

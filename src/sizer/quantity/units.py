@@ -4,12 +4,13 @@ import math
 import re
 from fractions import Fraction
 from functools import lru_cache
-from typing import NamedTuple, cast
+from typing import NamedTuple, overload
 
 from sizer.errors import quoted
-from sizer.quantity.draws import Draws
+from sizer.quantity.samples import Samples
 
-Number = int | Fraction  # while draws are judged, `Draws` stands in for one
+Number = int | Fraction
+Amount = Number | Samples  # what the rules compute with
 
 MIB = 2**20
 GIB = 2**30
@@ -76,26 +77,64 @@ _COUNTED = re.compile(r"([kKMGm]?)\s*(?i:([rtqc]ps)|req|reqs|requests?|ops|conns
 
 
 def exact(value: Number) -> Number:
-    """A whole value as an `int`."""
-    return value if isinstance(value, Draws) or value.denominator != 1 else value.numerator
+    """Give a whole value as an `int`."""
+    return value.numerator if value.denominator == 1 else value
 
 
-def divide(dividend: Number, divisor: Number) -> Number:
-    """Exactly: `/` on two ints would give a float. Going by the parts is twice as quick as a fraction's own `/`."""
-    if isinstance(dividend, Draws) or isinstance(divisor, Draws):
-        return cast(Number, dividend / divisor)
-    return Fraction(dividend.numerator * divisor.denominator, dividend.denominator * divisor.numerator)
+def scalar(amount: Amount) -> Number:
+    """For code that only ever sees one sample, such as any that shows a number."""
+    assert not isinstance(amount, Samples)
+    return amount
 
 
-def divide_up(dividend: Number, divisor: Number) -> int:
-    if isinstance(dividend, Draws) or isinstance(divisor, Draws):
+@overload
+def divide(dividend: Number, divisor: Number) -> Number: ...
+@overload
+def divide(dividend: Amount, divisor: Amount) -> Amount: ...
+def divide(dividend: Amount, divisor: Amount) -> Amount:
+    """Divide exactly, since `/` on two ints gives a float. This is twice as quick as a fraction's own `/`."""
+    if isinstance(dividend, Samples):
+        return dividend / divisor
+    if isinstance(divisor, Samples):
+        return dividend / divisor
+    (a, b), (c, d) = dividend.as_integer_ratio(), divisor.as_integer_ratio()
+    return Fraction(a * d, b * c)
+
+
+@overload
+def divide_up(dividend: Number, divisor: Number) -> int: ...
+@overload
+def divide_up(dividend: Amount, divisor: Amount) -> Amount: ...
+def divide_up(dividend: Amount, divisor: Amount) -> Amount:
+    if isinstance(dividend, Samples):
         return math.ceil(dividend / divisor)
-    return -(-dividend.numerator * divisor.denominator // (dividend.denominator * divisor.numerator))
+    if isinstance(divisor, Samples):
+        return math.ceil(dividend / divisor)
+    (a, b), (c, d) = dividend.as_integer_ratio(), divisor.as_integer_ratio()
+    return -(-a * d // (b * c))
 
 
-def sign(value: Number) -> Number:
-    """Something of the same sign, which is quicker to compare with zero than a fraction."""
-    return value if isinstance(value, Draws) else value.numerator
+def floor(value: Amount) -> Amount:
+    return math.floor(value) if isinstance(value, Samples) else value.numerator // value.denominator
+
+
+def larger(first: Amount, second: Amount) -> Amount:
+    """Like `max`, but sample by sample."""
+    if isinstance(first, Samples):
+        return first.at_least(second)
+    return second.at_least(first) if isinstance(second, Samples) else max(first, second)
+
+
+def smaller(first: Amount, second: Amount) -> Amount:
+    """Like `min`, but sample by sample."""
+    if isinstance(first, Samples):
+        return first.at_most(second)
+    return second.at_most(first) if isinstance(second, Samples) else min(first, second)
+
+
+def sign(value: Amount) -> int | Samples:
+    """Give something of the same sign, which is quicker to compare with zero than a fraction is."""
+    return value if isinstance(value, Samples) else value.numerator
 
 
 @lru_cache(maxsize=512)

@@ -4,7 +4,7 @@ import json
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -12,6 +12,7 @@ from pathlib import Path
 from sizer.errors import Place, bad_input
 
 STDIN = "-"
+FilePath = str | os.PathLike[str]
 
 _inputs: ContextVar[list[os.stat_result]] = ContextVar("inputs")
 
@@ -28,6 +29,10 @@ def remembering_inputs() -> Iterator[None]:
 
 def was_read(path: str) -> bool:
     return os.path.isfile(path) and any(os.path.samestat(one, Path(path).stat()) for one in _inputs.get([]))  # noqa: PTH113
+
+
+def paths(given: FilePath | Iterable[FilePath] | None) -> list[str]:
+    return [os.fspath(given)] if isinstance(given, str | os.PathLike) else [os.fspath(path) for path in given or ()]
 
 
 def display_name(path: str) -> str:

@@ -1,5 +1,7 @@
 """Documents to pydantic models, with every fault gathered at its own line."""
 
+import keyword
+import re
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeAlias, TypeVar, get_args
 
@@ -7,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails, core_schema
 
 from sizer import limits
-from sizer.errors import Problem, ProblemList, unknown
+from sizer.errors import Problem, ProblemList, quoted, unknown
 from sizer.limits import FORMAT_VERSION
 from sizer.quantity import parse
 from sizer.quantity.units import Number
@@ -16,6 +18,7 @@ from sizer.reading.nodes import Node
 T = TypeVar("T")
 Choice = TypeVar("Choice", bound=str)
 M = TypeVar("M", bound=BaseModel)
+RESERVED = frozenset(("node", "fleet", "true", "false", *keyword.kwlist))
 
 
 class Spec(BaseModel):
@@ -193,3 +196,23 @@ def _keys(model: type[BaseModel], path: Sequence[str | int]) -> list[str]:
             annotation = get_args(annotation)[1 if origin is dict else 0]
         model = annotation
     return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def read_name(text: str) -> str:
+    """A name that a formula can use."""
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", text):
+        raise ValueError(f"{quoted(text)} can't be a name; use letters, digits and _, a letter first")
+    if text in RESERVED:
+        raise ValueError(f"{quoted(text)} is a reserved word; choose another name")
+    return text
+
+
+def read_label(text: str) -> str:
+    """A name that is only shown, and so may hold hyphens."""
+    if not re.fullmatch(r"[^\W_][\w-]*", text):
+        raise ValueError(f"{quoted(text)} can't be a name; use letters, digits, - and _")
+    return text
+
+
+Name = Annotated[str, Scalar(read_name, {"type": "string"})]
+Label = Annotated[str, Scalar(read_label, {"type": "string"})]

@@ -23,6 +23,7 @@ _CORE_TAGS = {None, "!"} | {f"tag:yaml.org,2002:{tag}" for tag in ("str", "int",
 _PASTED = {0xA0: " ", 0x2007: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None}
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _TOO_DEEP = f"nested deeper than the limit of {limits.NESTING} levels"
+_NULL = ("tag:yaml.org,2002:null", re.compile("^(?:~|null|Null|NULL|)$"))
 
 
 def read_document(text: str, file: str, problems: ProblemList, *, lines: bool = True) -> Node:
@@ -185,3 +186,12 @@ class _Builder:
                 if key not in entries:
                     entries[key] = source[key]
                     entries.spots[key] = source.spots[key]
+
+
+class TextDumper(yaml.SafeDumper):
+    """sizer reads every scalar but null as text, so `2500` and `false` need no quotes."""
+
+    yaml_implicit_resolvers = {first: [_NULL] for first in ("~", "n", "N", "")}
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True

@@ -7,8 +7,8 @@ from sizer.engine.rules.load import LoadNeed
 from sizer.engine.rules.memory import MemoryNeed
 from sizer.engine.rules.need import RuleNeed
 from sizer.engine.rules.tier import TierNeed
-from sizer.formula.parser import applies
-from sizer.formula.scope import Scope
+from sizer.model.formula.parser import applies
+from sizer.model.formula.scope import Scope
 from sizer.model.role import Rule
 
 KINDS: dict[str, type[RuleNeed]] = {"load": LoadNeed, "memory": MemoryNeed, "tier": TierNeed, "disk": DiskNeed}

@@ -1,71 +1,60 @@
-"""A disk rule: what each node stores, with headroom, and any floor."""
+"""A disk rule: each node needs what it stores, with headroom, and at least any minimum."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
 
-from sizer.engine.rules.need import NOTHING_REQUIRED, Ask, Bound, Key, RuleNeed
-from sizer.formula.scope import Level, Scope
+from sizer.engine.rules.need import Bound, Key, Resource, RuleNeed, TieBreak, Utilization
 from sizer.model.fleet import Fleet
+from sizer.model.formula.scope import Level, Scope
 from sizer.quantity import display
-from sizer.quantity.units import GB, SIZE, Number, divide, divide_up
-from sizer.results.plan import Constraint, Required
-
-
-class _OnNode(NamedTuple):
-    stored: Number
-    least: int
+from sizer.quantity.units import GB, SIZE, Amount, Number, divide, divide_up, larger, scalar
 
 
 class DiskNeed(RuleNeed):
-    """Its formulas may see the node's memory, so they are worked out only once that is known."""
+    """Its formulas may see the node's memory, so they are evaluated only once that is known."""
 
     KEYS = (Key("disk", SIZE, sees=Level.MEMORY), Key("min_disk", SIZE, sees=Level.MEMORY))
     LOAD_KEY = "disk"
     LEAST_LEVEL = Level.MEMORY
     APPLIES_WITHOUT_DEMAND = True
 
-    def _on(self, memory: Number) -> _OnNode:
-        scope = self.scope.knowing({"node.memory": memory}, Level.MEMORY)
-        stored, floor = self.amount("disk", scope), self.amount("min_disk", scope)
-        return _OnNode(stored, least=divide_up(max(divide(stored, self.most_busy), floor), GB) * GB)
+    def _amount_on(self, fleet: Fleet, key: str) -> Amount:
+        return self.amount(key, self.scope.knowing({"node.memory": fleet.memory}, Level.MEMORY))
+
+    def _stored(self, fleet: Fleet) -> Number:
+        return scalar(self._amount_on(fleet, "disk"))
+
+    def _gigabytes_needed(self, fleet: Fleet) -> Amount:
+        with_headroom = divide(self._amount_on(fleet, "disk"), self.max_utilization)
+        return divide_up(larger(with_headroom, self._amount_on(fleet, "min_disk")), GB)
 
     def bounds_on(self, fleet: Fleet, survivors: int) -> Sequence[Bound]:
-        return [] if fleet.disk is None else [Bound(self.name, "disk", self._on(fleet.memory).least, asked_by=self)]
+        return () if fleet.disk is None else [Bound(self.name, "disk", self._gigabytes_needed(fleet) * GB, self)]
+
+    def claim(self, fleet: Fleet, max_memory: Number | None) -> tuple[int, TieBreak] | None:
+        """A disk adds no nodes, so it is the bottleneck only of a role that has no spares to add."""
+        return (1, (0, stored)) if not self.failure_model.has_spares and (stored := self._stored(fleet)) else None
+
+    def max_load_factor(self, fleet: Fleet, survivors: int) -> float | None:
+        if fleet.disk is None or not (stored := self._stored(fleet)):
+            return None
+        return float(fleet.disk * self.max_utilization / stored)
+
+    def utilization(self, fleet: Fleet) -> Utilization | None:
+        if not fleet.disk or not (stored := self._stored(fleet)):
+            return None
+        used = float(divide(stored, fleet.disk))
+        return Utilization(normal=used, after_failure=used, detail=f"{display.amount(stored, SIZE)} stored")
+
+    def required(self, fleet: Fleet) -> dict[Resource, Number]:
+        return {"disk": self._stored(fleet)} if "disk" in self.rule.formulas else {}
 
     def shortfall(self, bound: Bound, comparison: str) -> str:
         return f"it needs at least {comparison}"
 
-    def times_held(self, fleet: Fleet, survivors: int) -> float | None:
-        if fleet.disk is None or not (stored := self._on(fleet.memory).stored):
-            return None
-        return float(fleet.disk * self.most_busy / stored)
+    def calculation(self, fleet: Fleet, scope: Scope) -> list[str]:
+        headroom = f"disk ÷ {display.percent(self.max_utilization)}, " if self._stored(fleet) else ""
+        needed = display.digits(self._gigabytes_needed(fleet))
+        return [*self.formula_lines(scope), f"{headroom}no less than min_disk, in whole GB: {needed} GB"]
 
-    def least_disk(self, memory: Number) -> int | None:
-        return self._on(memory).least
-
-    def ask(self, fleet: Fleet, most_memory: Number | None) -> Ask | None:
-        """A disk adds no nodes, so it sets the size only of a role that has no spares to add."""
-        if self.failure.has_spares or not (stored := self._on(fleet.memory).stored):
-            return None
-        return Ask(survivors=1, pressure=(0, stored))
-
-    def utilization(self, fleet: Fleet) -> Constraint | None:
-        if "disk" not in self.rule.formulas or not fleet.disk or not (stored := self._on(fleet.memory).stored):
-            return None
-        used = round(float(divide(stored, fleet.disk)), 3)
-        detail = f"{display.amount(stored, SIZE)} stored"
-        return Constraint(busy_nodes=None, utilization=used, utilization_after_failure=used, detail=detail)
-
-    def required(self, fleet: Fleet) -> Required:
-        if "disk" not in self.rule.formulas:
-            return NOTHING_REQUIRED
-        return replace(NOTHING_REQUIRED, disk_gb=round(float(divide(self._on(fleet.memory).stored, GB)), 3))
-
-    def working(self, fleet: Fleet, scope: Scope) -> list[str]:
-        stored, least = self._on(fleet.memory)
-        headroom = f"disk ÷ {display.percent(self.most_busy)}, " if stored else ""
-        return [*self.formula_lines(scope), f"{headroom}no less than min_disk, in whole GB: {least // GB:,} GB"]
-
-    def summary(self, fleet: Fleet, scope: Scope) -> str:
-        return f"each node needs {self._on(fleet.memory).least // GB:,} GB"
+    def summary(self, fleet: Fleet) -> str:
+        return f"each node needs {display.digits(self._gigabytes_needed(fleet))} GB"

@@ -1,14 +1,13 @@
 """A load rule: the load fills so many nodes, and the survivors must carry it with headroom."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 
-from sizer.engine.rules.need import NEVER, NOTHING_REQUIRED, Bound, Key, Pressure, RuleNeed
-from sizer.formula.scope import Scope
+from sizer.engine.rules.need import NEVER, Bound, Key, Resource, RuleNeed, TieBreak, Utilization
 from sizer.model.fleet import Fleet
+from sizer.model.formula.scope import Scope
 from sizer.model.role import Role, Rule
 from sizer.quantity import display
-from sizer.quantity.units import divide, divide_up, sign
-from sizer.results.plan import Constraint, Required
+from sizer.quantity.units import Number, divide, divide_up, scalar, sign
 
 CPU_RULE = "cpu"  # the rule that gives `required.vcpu`
 
@@ -18,58 +17,54 @@ def cpu_rule(role: Role) -> Rule | None:
 
 
 class LoadNeed(RuleNeed):
-    """`busy` is in whole nodes. `idle` is the share of each node that is busy with no load, and `room` the rest."""
+    """`busy` is in whole nodes. `idle` is the share of each node that is in use with no load, and `room` the rest."""
 
     KEYS = (Key("load"), Key("idle", goes_with="load", is_minor=True))
     LOAD_KEY = "load"
     RATES_THE_NODE = True
 
-    def work_out(self) -> None:
+    def evaluate(self) -> None:
         self.busy = self.amount("load")
-        if self.busy:
+        self.has_load = bool(self.busy)
+        if self.has_load:
             self.idle = self.amount("idle")
-            self.room = self.most_busy - self.idle if self.idle else self.most_busy
+            self.room = self.max_utilization - self.idle if self.idle else self.max_utilization
             self.survivors = divide_up(self.busy, self.room) if sign(self.room) > 0 else NEVER
-            self.bounds = [Bound(self.name, "survivors", self.survivors, asked_by=self)]
+
+    def bounds(self) -> Sequence[Bound]:
+        return [Bound(self.name, "survivors", self.survivors, self)] if self.has_load else ()
+
+    def tie_break(self) -> TieBreak:
+        return (scalar(divide(self.busy, self.room)) if self.room > 0 else NEVER,)
+
+    def max_load_factor(self, fleet: Fleet, survivors: int) -> float | None:
+        return float(scalar(self.room * survivors) / scalar(self.busy)) if self.has_load else None
+
+    def utilization(self, fleet: Fleet) -> Utilization | None:
+        return self.shared_out(float(scalar(self.busy)), fleet, float(scalar(self.idle))) if self.has_load else None
+
+    def required(self, fleet: Fleet) -> dict[Resource, Number]:
+        return {"vcpu": scalar(self.busy) * (self.rule.measured_on or fleet).vcpu} if self.name == CPU_RULE else {}
 
     def shortfall(self, bound: Bound, comparison: str) -> str:
-        most_busy = display.percent(self.most_busy)
+        allowed = display.percent(self.max_utilization)
         if bound.limit >= NEVER:
-            return f"an idle node is already {display.percent(self.idle)} busy, and {most_busy} is allowed"
-        return f"the load fills {display.digits(self.busy, 4)} nodes, so at {most_busy} busy it needs {comparison}"
+            return f"an idle node is already {display.percent(self.idle)} busy, and {allowed} is allowed"
+        return f"the load fills {display.digits(self.busy, 4)} nodes, so at {allowed} busy it needs {comparison}"
 
-    def times_held(self, fleet: Fleet, survivors: int) -> float | None:
-        return float(self.room * survivors / self.busy) if self.busy else None
-
-    def pressure(self) -> Pressure:
-        return (divide(self.busy, self.room) if self.room > 0 else NEVER,)
-
-    def utilization(self, fleet: Fleet) -> Constraint | None:
-        return self.shares(float(self.busy), fleet, float(self.idle)) if self.busy else None
-
-    @classmethod
-    def required_without_demand(cls, rule: Rule) -> Required:
-        return replace(NOTHING_REQUIRED, vcpu=0.0) if rule.name == CPU_RULE else NOTHING_REQUIRED
-
-    def required(self, fleet: Fleet) -> Required:
-        if self.name != CPU_RULE:
-            return NOTHING_REQUIRED
-        node = self.rule.measured_on or fleet
-        return replace(NOTHING_REQUIRED, vcpu=round(float(self.busy * node.vcpu), 2))
-
-    def working(self, fleet: Fleet, scope: Scope) -> list[str]:
-        if not self.busy:
+    def calculation(self, fleet: Fleet, scope: Scope) -> list[str]:
+        if not self.has_load:
             return []
         lines = self.rule.formulas["load"].equations(scope, " busy nodes")
-        room = display.percent(self.most_busy)
+        room = display.percent(self.max_utilization)
         if self.idle:
             lines.append(f"idle: {' = '.join(self.rule.formulas['idle'].working(scope))} of each node")
             room = f"({room} − {display.percent(self.idle)})"
         survivors = display.counted(self.survivors, "survivor")
         return [*lines, f"{display.digits(self.busy)} ÷ {room}, rounded up, is {survivors}"]
 
-    def summary(self, fleet: Fleet, scope: Scope) -> str:
-        if not self.busy:
+    def summary(self, fleet: Fleet) -> str:
+        if not self.has_load:
             return ""
         survivors = display.counted(self.survivors, "survivor")
         return f"the load fills {display.digits(self.busy, 3)} nodes, so it takes {survivors}"

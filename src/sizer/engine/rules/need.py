@@ -1,111 +1,105 @@
-"""A need: what one rule asks of a fleet, in one case. Each kind of rule answers the questions that concern it."""
+"""A need is what one rule asks of a fleet in one case, and a bound is one such demand on one resource."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import ClassVar, Literal, NamedTuple
 
-from sizer.errors import bad_input
-from sizer.formula.scope import Caveat, Level, Scope
-from sizer.model.failure import Failure
-from sizer.model.figures import Tiers
+from sizer.errors import Diagnostic, bad_input
+from sizer.model.failure import FailureModel
 from sizer.model.fleet import Fleet
-from sizer.model.role import Rule
-from sizer.quantity.units import PLAIN, Dimension, Number, sign
-from sizer.results.plan import Constraint, Required
+from sizer.model.formula.scope import Level, Scope
+from sizer.model.role import Mode, Rule
+from sizer.quantity.units import PLAIN, Amount, Dimension, Number, scalar, sign
 
 Resource = Literal["nodes", "survivors", "vcpu", "memory", "disk", "architecture"]
-# Settles a tie between rules that ask for as many nodes: the survivors before rounding, then the size of node.
-Pressure = tuple[Number, ...]
+LimitSource = Literal["benchmark", "shapes", "product", "policy", "failure", "standby", "scale-out", "scenarios"]
+# This settles a tie between rules that ask for as many nodes: the survivors before rounding, and then the node size.
+TieBreak = tuple[Number, ...]
 
-NEVER = 10**60  # survivors that no fleet has
-NOTHING_REQUIRED = Required(vcpu=None, memory_mib=None, disk_gb=None)
+NEVER = 10**60  # more survivors than any fleet has
 
 
 class Bound(NamedTuple):
-    """The least of a resource that `rule` allows, or the most. A plain limit has words in place of a need."""
+    """The least of a resource that `rule` allows, or the most."""
 
     rule: str
     resource: Resource
-    limit: Number
-    asked_by: "Need | str"
-    is_most: bool = False
+    limit: Amount
+    source: "Need | Mode | LimitSource"
+    is_max: bool = False
+
+    def is_minimum_of(self, resources: Container[Resource]) -> bool:
+        return self.resource in resources and not self.is_max
+
+    def nodes_needed(self, failure_model: FailureModel) -> int | None:
+        """None for a bound that asks for no nodes."""
+        if self.resource == "survivors":
+            return failure_model.nodes_leaving(int(scalar(self.limit)))
+        return int(scalar(self.limit)) if self.resource == "nodes" and not self.is_max else None
+
+    @property
+    def tie_break(self) -> TieBreak:
+        return self.source.tie_break() if isinstance(self.source, Need) else ()
 
 
-class Ask(NamedTuple):
-    """The survivors that a need asks for, as a claim to have set the fleet's size."""
+class Utilization(NamedTuple):
+    """`busy_nodes` is the load in whole nodes. A rule that has no such figure gives a `detail` instead."""
 
-    survivors: int
-    pressure: Pressure
+    busy_nodes: float | None = None
+    normal: float | None = None
+    after_failure: float | None = None
+    detail: str | None = None
 
 
 class Need:
-    """`bounds` hold for any fleet of the node that it was made for. By default, a need asks for nothing."""
+    """By default, a need asks for nothing. Only `bounds` and `bounds_on` are ever called with samples."""
 
     name: str
-    bounds: Sequence[Bound] = ()
 
-    # Judging a fleet
+    def bounds(self) -> Sequence[Bound]:
+        """Those that apply to any fleet of this node size."""
+        return ()
 
     def bounds_on(self, fleet: Fleet, survivors: int) -> Sequence[Bound]:
-        """Further bounds, which depend on the fleet's own count or memory."""
+        """Those that depend on the fleet's own count or memory."""
         return ()
 
-    def shortfall(self, bound: Bound, comparison: str) -> str:
-        """Why a bound is missed. `comparison` reads as `3 nodes; this has 2 nodes: 1 short`."""
-        raise NotImplementedError
-
-    def times_held(self, fleet: Fleet, survivors: int) -> float | None:
-        """About how many times this load it would allow. It only tells the search for `max_scale` where to start."""
-        return None
-
-    # Solving for a fleet
-
-    def least_survivors(self, memory: Number) -> int:
-        """The survivors that it takes beyond `bounds`, on nodes with this memory."""
-        return 0
-
-    def least_nodes(self, at_least: int) -> int:
-        """For a need that depends on the count itself: the fewest nodes that meet it, from `at_least` up."""
+    def nodes_needed(self, at_least: int, memory: Number | None) -> int:
+        """The fewest nodes, from `at_least` up, that meet `bounds_on` with this memory each."""
         return at_least
 
-    def least_memory(self, survivors: int) -> Number:
-        return 0
-
-    def least_disk(self, memory: Number) -> int | None:
+    def claim(self, fleet: Fleet, max_memory: Number | None) -> tuple[int, TieBreak] | None:
+        """The survivors that `bounds_on` asks for, if it may be the bottleneck."""
         return None
 
-    # Reporting on a fleet that holds
-
-    def pressure(self) -> Pressure:
-        """How hard its `bounds` press."""
+    def tie_break(self) -> TieBreak:
         return ()
 
-    def ask(self, fleet: Fleet, most_memory: Number | None) -> Ask | None:
-        """What it asks for beyond `bounds`, where nodes may have up to `most_memory`."""
+    def max_load_factor(self, fleet: Fleet, survivors: int) -> float | None:
+        """About how many times this load it allows. It picks the busiest peak, and tells a search where to start."""
         return None
 
-    def utilization(self, fleet: Fleet) -> Constraint | None:
+    def utilization(self, fleet: Fleet) -> Utilization | None:
         return None
 
-    def required(self, fleet: Fleet) -> Required:
-        return NOTHING_REQUIRED
+    def required(self, fleet: Fleet) -> dict[Resource, Number]:
+        """The bare demand on the whole fleet, before headroom and spares."""
+        return {}
 
-    def warnings(self) -> Sequence[Caveat]:
-        return ()
+    def diagnose(self) -> tuple[Sequence[Diagnostic], Sequence[Diagnostic]]:
+        """Its warnings and its notes."""
+        return (), ()
 
-    def notes(self) -> Sequence[Caveat]:
-        return ()
-
-    def tables(self) -> Sequence[Tiers]:
-        """The figures that it reads by itself, and so no scope remembers."""
-        return ()
-
-    def working(self, fleet: Fleet, scope: Scope) -> list[str]:
-        """Its arithmetic, for `--explain`. `scope` knows the fleet."""
+    def shortfall(self, bound: Bound, comparison: str) -> str:
+        """Say why a bound is missed. `comparison` reads as `3 nodes; this has 2 nodes: 1 short`."""
         raise NotImplementedError
 
-    def summary(self, fleet: Fleet, scope: Scope) -> str:
-        """The same in one line. Empty where it asks for nothing."""
-        return "".join(self.working(fleet, scope)[-1:])
+    def calculation(self, fleet: Fleet, scope: Scope) -> list[str]:
+        """Its arithmetic, for `--verbose`. `scope` knows the fleet."""
+        raise NotImplementedError
+
+    def summary(self, fleet: Fleet) -> str:
+        """Its result in one line, which is empty if it asks for nothing."""
+        raise NotImplementedError
 
 
 class Key(NamedTuple):
@@ -127,42 +121,35 @@ class RuleNeed(Need):
     LOAD_KEY: ClassVar[str]  # the key whose value follows the load
     LEAST_LEVEL: ClassVar[Level] = Level.CASE
     APPLIES_WITHOUT_DEMAND: ClassVar[bool] = False
-    # Whether a rule that sees the node tells how much it can do, and so holds only for sizes that were measured.
+    # A rule that rates the node says how much it can do, and so is right only for the sizes that were measured.
     RATES_THE_NODE: ClassVar[bool] = False
 
-    def __init__(self, rule: Rule, scope: Scope, most_busy: Number, failure: Failure) -> None:
+    def __init__(self, rule: Rule, scope: Scope, max_utilization: Number, failure_model: FailureModel) -> None:
         self.name = rule.name
         self.rule = rule
         self.scope = scope
-        self.most_busy = most_busy
-        self.failure = failure
-        self.work_out()
+        self.max_utilization = max_utilization
+        self.failure_model = failure_model
+        self.evaluate()
 
-    def work_out(self) -> None:
-        """Evaluate the rule's formulas, and set `bounds`."""
+    def evaluate(self) -> None:
+        """Evaluate the rule's formulas, which may give samples."""
 
-    @classmethod
-    def required_without_demand(cls, rule: Rule) -> Required:
-        """What the rule reports even where it doesn't apply."""
-        return NOTHING_REQUIRED
-
-    def amount(self, key: str, scope: Scope | None = None, default: Number = 0) -> Number:
+    def amount(self, key: str, scope: Scope | None = None, default: Number = 0) -> Amount:
         """The value of the rule's formula under `key`."""
         if (formula := self.rule.formulas.get(key)) is None:
             return default
-        value = formula.number(scope or self.scope)
+        value = formula.amount(scope or self.scope)
         if sign(value) < 0:
             raise bad_input(formula.place, f"{key} is negative with these inputs; wrap it in max(0, ...)")
         return value
 
-    def shares(self, full_nodes: float, fleet: Fleet, idle: float = 0) -> Constraint:
-        """The utilization under a load that fills so many nodes."""
+    def shared_out(self, busy_nodes: float, fleet: Fleet, idle: float = 0) -> Utilization:
         normal, after_failure = (
-            round(idle + full_nodes / nodes, 3) if nodes else None
-            for nodes in (self.failure.active(fleet.nodes), self.failure.survivors(fleet.nodes))
+            idle + busy_nodes / nodes if nodes else None
+            for nodes in (self.failure_model.active(fleet.nodes), self.failure_model.survivors(fleet.nodes))
         )
-        return Constraint(round(full_nodes, 3), normal, utilization_after_failure=after_failure, detail=None)
+        return Utilization(busy_nodes, normal, after_failure)
 
     def formula_lines(self, scope: Scope) -> list[str]:
-        """A line of working for each of the rule's formulas."""
         return [f"{key}: {' = '.join(formula.working(scope))}" for key, formula in self.rule.formulas.items()]

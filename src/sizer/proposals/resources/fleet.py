@@ -1,29 +1,26 @@
 """A role's whole proposal, from the instances that its address covers. A fault is a ValueError."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
+from typing import ClassVar
 
-from sizer.errors import Place
-from sizer.formula.scope import Value
+from sizer.errors import Diagnostics, Place
 from sizer.model.failure import Placement
-from sizer.model.fleet import Fleet
-from sizer.model.machine import Machine
+from sizer.model.fleet import Fleet, Machine
+from sizer.model.formula.scope import Value
 from sizer.model.policy import HighAvailability
-from sizer.model.proposal import Proposal, Rollout
+from sizer.model.proposal import Proposal, Rollout, ServiceProposal
 from sizer.model.role import Role
 from sizer.model.workload import Service
-from sizer.proposals.layout import placement_fault
-from sizer.proposals.resources.attributes import Unshown
-from sizer.proposals.resources.autoscalers import why_no_ceiling
+from sizer.proposals.reader import Context, Reader, Sources, placement_fault
+from sizer.proposals.resources.attributes import ExactPath, Resource, UnknownValue, show_path
 from sizer.proposals.resources.counting import Count, capped, count_nodes, left_by_rollout, within_quotas
-from sizer.proposals.resources.instance import AT_RISK, Findings, Instance
-from sizer.proposals.resources.inventory import Inventory
-from sizer.proposals.resources.paths import ExactPath, show_path
-from sizer.proposals.resources.pods import Pod
+from sizer.proposals.resources.inventory import AS_DEPLOYED, AT_RISK, Instance, Inventory
+from sizer.proposals.resources.pods import Pod, why_no_ceiling
 from sizer.proposals.resources.reference import ResourceReference
-from sizer.proposals.resources.resource import Resource
 from sizer.proposals.resources.sizing import SizeReader, smallest
-from sizer.proposals.resources.types import ResourceType, ZoneSource
+from sizer.proposals.resources.types import ResourceType, ResourceTypes, ZoneSource, read_resource_types
 from sizer.proposals.resources.zones import Zones, excludes_zones, place_fleet, zones_of
 from sizer.quantity import display, parse
 from sizer.quantity.units import MBPS, Number
@@ -33,7 +30,7 @@ _PART_OF_A_NODE = re.compile(r"cpu|core|thread|socket|gpu|disk|nic|port|address|
 
 
 class FleetReader:
-    """Reads one role. What it has to say is left in `findings`."""
+    """Reads one role. What it has to say is left in `diagnostics`."""
 
     def __init__(self, service: Service, role: Role, reference: ResourceReference, inventory: Inventory) -> None:
         self.service = service
@@ -41,15 +38,15 @@ class FleetReader:
         self.reference = reference
         self.stated = reference.stated
         self.inventory = inventory
-        self.findings = Findings()
+        self.diagnostics = Diagnostics()
 
     def read(self, resources: Sequence[Resource], find: Callable[[str], Machine]) -> Proposal:
         kind = self._kind(resources[0].type)
-        instances = [Instance(resource, kind, self.inventory, self.findings) for resource in resources]
+        instances = [Instance(resource, kind, self.inventory, self.diagnostics) for resource in resources]
         for instance in instances if "zone" in self.reference.attributes else ():
             try:
                 instance.attributes.needed([self.reference.attributes["zone"]], str)
-            except Unshown as doubt:
+            except UnknownValue as doubt:
                 if not self.stated.zones:
                     raise ValueError(
                         f"{instance.resource.address}: {doubt}; state `zones` beside the address"
@@ -108,19 +105,24 @@ class FleetReader:
     def _count(self, instance: Instance, zones: Zones | None) -> Count:
         is_known = instance.resource.type in self.inventory.types.resources or instance.kind.nodes
         if not is_known and (doubt := self._why_not_one_node(instance)):
-            return Count(Unshown(doubt))
+            return Count(UnknownValue(doubt))
         how_many = len(zones.zones) if zones else self.stated.zones.zones if self.stated.zones else None
-        pod, policies = Pod(instance, self.reference.container), self.service.policies
+        pod, policies = (
+            Pod(instance, self.reference.container),
+            [one.conditions.policy for one in self.service.scenarios],
+        )
         at_ceiling = self.reference.at_ceiling
         if at_ceiling and (cause := why_no_ceiling(pod, min(policy.max_utilization for policy in policies))):
-            self.findings.note(f"{cause}; only the nodes that are sure to run count")
+            self.diagnostics.note(AS_DEPLOYED, f"{cause}; only the nodes that are sure to run count")
             at_ceiling = False
         count = count_nodes(instance, how_many, at_ceiling=at_ceiling)
         if pod.avoids_its_own_zone:
             most = how_many or self.service.base.policy.zones
             count = capped(instance, count, most, "a required pod anti-affinity allows one pod in each zone")
         if not zones and excludes_zones(instance) and any(policy.survive.loses_zone for policy in policies):
-            self.findings.warn(AT_RISK, "its node affinity rules some zones out; list the others with the operator In")
+            self.diagnostics.warn(
+                AT_RISK, "its node affinity rules some zones out; list the others with the operator In"
+            )
         return within_quotas(pod, count)
 
     def _why_not_one_node(self, instance: Instance) -> str | None:
@@ -135,32 +137,36 @@ class FleetReader:
     def _nodes_of_each(self, instances: list[Instance], counts: list[Count]) -> list[int]:
         """A stated count is for the whole fleet. Those that show none share what the others leave of it."""
         each = [count.nodes if isinstance(count.nodes, int) else 0 for count in counts]
-        unshown = [index for index, count in enumerate(counts) if isinstance(count.nodes, Unshown)]
-        if unshown and self.stated.nodes is None:
-            address, doubt = instances[unshown[0]].resource.address, counts[unshown[0]].nodes
+        unknown_at = [index for index, count in enumerate(counts) if isinstance(count.nodes, UnknownValue)]
+        if unknown_at and self.stated.nodes is None:
+            address, doubt = instances[unknown_at[0]].resource.address, counts[unknown_at[0]].nodes
             can_be_set = str(doubt).endswith(("not set", "until apply"))
             raise ValueError(
                 f"{address}: {doubt}; {'set it, or ' if can_be_set else ''}state `nodes` beside the address"
             )
         left = max(0, (self.stated.nodes or 0) - sum(each))
-        for position, index in enumerate(unshown):
-            share, most = left // len(unshown) + (position < left % len(unshown)), counts[index].most
+        for position, index in enumerate(unknown_at):
+            share, most = left // len(unknown_at) + (position < left % len(unknown_at)), counts[index].most
             each[index] = share if most is None else min(share, most)
         return each
 
     def _placement(self, nodes: int, groups: list[tuple[int, Zones | None]]) -> tuple[Placement | None, bool]:
-        """Where the nodes are, and whether that is partly taken on trust."""
+        """Give where the nodes are, and whether that is partly unverified."""
         stated = self.stated.zones
         shown, is_certain = place_fleet(groups, stated.zones if stated else self.service.base.policy.zones)
         if stated is None:
             return shown, not is_certain
-        fits = placement_fault(stated, nodes) is None
-        if not is_certain and (shown is None or (fits and stated.largest_zone(nodes) >= shown.largest_zone(nodes))):
-            if not fits and nodes:
-                raise ValueError(placement_fault(stated, nodes))
-            return stated if fits else None, False
-        if shown and not (fits and stated.largest_zone(nodes) == shown.largest_zone(nodes)):
-            self.findings.note("the stated zones are set aside, since the file shows otherwise", code="stated-unused")
+        fault = placement_fault(stated, nodes)
+        if shown is None and not is_certain:  # the file says nothing, so the stated zones fill the gap
+            if fault and nodes:
+                raise ValueError(fault)
+            return None if fault else stated, False
+        # A file may show only the best that is possible. The stated zones may be worse than that, but never better.
+        extra_loss = stated.largest_zone(nodes) - shown.largest_zone(nodes) if shown and not fault else -1
+        if extra_loss >= 0 and not is_certain:
+            return stated, False
+        if shown and extra_loss:
+            self.diagnostics.note("stated-unused", "the stated zones are set aside, since the file shows otherwise")
         return shown, not is_certain
 
     def _note_what_is_set_aside(self, fleet: Fleet) -> None:
@@ -175,9 +181,7 @@ class FleetReader:
         }
         for key, is_used in used.items():
             if not is_used:
-                self.findings.note(
-                    f"the stated {key} is set aside, since the file shows otherwise", code="stated-unused"
-                )
+                self.diagnostics.note("stated-unused", f"the stated {key} is set aside, since the file shows otherwise")
 
     def _ha(self, instances: list[Instance]) -> HighAvailability | None:
         shown = {instance.kind.ha for instance in instances}
@@ -196,8 +200,8 @@ class FleetReader:
                 pod = Pod(instance, self.reference.container)
                 try:
                     texts = [text for name in input.env for text in pod.env(name)[-1:]]
-                except Unshown as doubt:
-                    self.findings.warn(AT_RISK, f"{doubt}, and may set {input.name} too low")
+                except UnknownValue as doubt:
+                    self.diagnostics.warn(AT_RISK, f"{doubt}, and may set {input.name} too low")
                     continue
                 amounts += filter(None, instance.attributes.read("its environment", texts, input.read_env))
             if amounts:
@@ -217,7 +221,7 @@ class FleetReader:
                 read = instance.attributes.needed if own_path else instance.attributes.first
                 try:
                     values.append(next(iter(read([path], setting.read_back)), None))
-                except Unshown as doubt:
+                except UnknownValue as doubt:
                     raise ValueError(
                         f"{instance.resource.address}: {doubt}; set it from values that are known when planning"
                     ) from None
@@ -233,7 +237,7 @@ class FleetReader:
         links = [input for input in self.service.profile.inputs.values() if input.is_link_speed]
         if caps and not links:
             cap = display.amount(min(caps), parse.KINDS["bandwidth"].dimension)
-            self.findings.warn(
+            self.diagnostics.warn(
                 AT_RISK, f"its bandwidth is capped at {cap}, and this profile has no link speed to judge"
             )
         capped: dict[str, Value] = {}
@@ -264,3 +268,56 @@ def _worst_rollout(rollouts: list[Rollout | None], nodes: list[int]) -> Rollout 
 
 def _first_place(counts: list[Count]) -> Place | None:
     return next((count.place for count in counts if count.place), None)
+
+
+class ResourceReader(Reader):
+    """A file of resources, in which each role is found by its address."""
+
+    WRITTEN_BY: ClassVar[str]
+    inventory: Inventory
+
+    def matching(self, address: str) -> Sequence[Resource]:
+        raise NotImplementedError
+
+    def of_type(self, type: str) -> Sequence[Resource]:
+        raise NotImplementedError
+
+    def load(self, types: ResourceTypes) -> None:
+        """Get ready for questions, now that the types are known."""
+
+    @classmethod
+    def prepare(cls, sources: Sources) -> None:
+        """One inventory serves all the files, since an autoscaler needn't be in its target's."""
+        readers = [reader for reader in sources.readers if isinstance(reader, ResourceReader)]
+        if any(hasattr(reader, "inventory") for reader in readers):
+            return
+        types = read_resource_types(sources.folders)
+        inventory = Inventory(types, lambda type: [found for reader in readers for found in reader.of_type(type)])
+        for reader in readers:
+            reader.load(types)
+            reader.inventory = inventory
+
+    def counted(self, service: Service, role: str) -> Sequence[Hashable]:
+        entry = service.proposed.get(role)
+        return self.matching(entry.address) if isinstance(entry, ResourceReference) and entry.key == self.KEY else ()
+
+    def read(self, service: Service, role: Role, context: Context) -> ServiceProposal:
+        reference = service.proposed[role.name]
+        assert isinstance(reference, ResourceReference)
+        reader = FleetReader(service, role, reference, self.inventory)
+        find = partial(context.catalogues.find, machines=service.machines.get(role.name))
+        try:
+            proposal = reader.read(self.matching(reference.address), find)
+        except ValueError as error:
+            context.problems.add(reference.place, str(error))
+            return ServiceProposal({})
+        except (AttributeError, KeyError, TypeError):
+            context.problems.add(Place(self.name), f"{reference.address} isn't as {self.WRITTEN_BY} writes a resource")
+            return ServiceProposal({})
+
+        diagnostics = reader.diagnostics
+        return ServiceProposal(
+            {role.name: proposal},
+            warnings=[warning._replace(role=role.name) for warning in diagnostics.warnings],
+            notes=[note._replace(role=role.name) for note in diagnostics.notes],
+        )

@@ -1,25 +1,30 @@
-"""The resources of all the files together, and which of them point at which."""
+"""The resources of all the files together, and what modifies each of them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
-from sizer.proposals.resources.attributes import Attributes, Unshown
-from sizer.proposals.resources.resource import Knowledge, Resource
-from sizer.proposals.resources.types import Changer, ResourceType, ResourceTypes
+from sizer.errors import Diagnostics
+from sizer.proposals.resources.attributes import Attributes, Knowledge, Resource, UnknownValue
+from sizer.proposals.resources.types import Modifier, ResourceType, ResourceTypes, Risk, Variant
 from sizer.quantity.units import Number
+
+Aspect = Literal["count", "size"]
+
+AT_RISK, AS_DEPLOYED = "capacity-at-risk", "as-deployed"
+_KEYS: dict[Aspect, set[str]] = {"count": {"nodes", "ceiling"}, "size": {"machine", "vcpu"}}
 
 
 class Change(NamedTuple):
-    """A changer that points at a resource. Unless `is_sure`, it may point at another instead."""
+    """A modifier that points at a resource. Unless `is_sure`, it may point at another instead."""
 
-    changer: Changer
+    modifier: Modifier
     attributes: Attributes
     is_sure: bool = True
 
 
 class _Pointers(NamedTuple):
-    """The resources of one changer, by the name or the resource that they point at, and those that can't be told."""
+    """The resources of one modifier, by the name or the resource that they point at, and those that can't be told."""
 
     by_name: dict[str, list[Change]]
     by_target: dict[Resource, list[Change]]
@@ -54,36 +59,36 @@ class Inventory:
 
     def changes_to(self, target: Resource, kind: ResourceType) -> Iterator[Change]:
         ours = Attributes(target, kind.defaults)
-        for name, changer in self.types.changers.items():
-            main_key, *other_keys = changer.points_with
+        for name, modifier in self.types.changers.items():
+            main_key, *other_keys = modifier.points_with
             if main_key not in kind.known_by:
                 continue
-            pointers = self._pointers_of(name, changer, target.type)
+            pointers = self._pointers_of(name, modifier, target.type)
             names = dict.fromkeys(_compared_as(value) for path in kind.known_by[main_key] for value in ours.known(path))
             pointing = [change for value in names for change in pointers.by_name.get(value, ())]
             pointing += [*pointers.by_target.get(target, ()), *pointers.untraced]
             for change in {change.attributes.resource: change for change in reversed(pointing)}.values():
                 if all(
-                    _agree(change.attributes, changer.points_with[key], ours, kind.known_by.get(key, ()))
-                    for key in (changer.points_with if changer.covers_all else other_keys)
+                    _agree(change.attributes, modifier.points_with[key], ours, kind.known_by.get(key, ()))
+                    for key in (modifier.points_with if modifier.covers_all else other_keys)
                 ):
                     yield change
 
-    def _pointers_of(self, name: str, changer: Changer, target_type: str) -> _Pointers:
+    def _pointers_of(self, name: str, modifier: Modifier, target_type: str) -> _Pointers:
         if (name, target_type) not in self._pointers:
             pointers = self._pointers[name, target_type] = _Pointers(defaultdict(list), defaultdict(list), [])
-            for type in changer.resource:
+            for type in modifier.resource:
                 for resource in self.of_type(type):
-                    if _is_on(change := Change(changer, Attributes(resource, changer.defaults))):
+                    if _is_on(change := Change(modifier, Attributes(resource, modifier.defaults))):
                         self._trace(change, target_type, pointers)
         return self._pointers[name, target_type]
 
     def _trace(self, change: Change, target_type: str, pointers: _Pointers) -> None:
         resource = change.attributes.resource
-        if change.changer.covers_all:
+        if change.modifier.covers_all:
             pointers.untraced.append(change)
             return
-        main_key, path = next(iter(change.changer.points_with.items()))
+        main_key, path = next(iter(change.modifier.points_with.items()))
         for value in change.attributes.known(path):
             for spelling in _spellings(value):
                 pointers.by_name[spelling].append(change)
@@ -109,11 +114,11 @@ def _compared_as(name: str) -> str:
 
 def _is_on(change: Change) -> bool:
     """One that isn't known until apply may be."""
-    changer, attributes = change.changer, change.attributes
+    modifier, attributes = change.modifier, change.attributes
     try:
-        is_called_for = attributes.meets(changer.when) and any(map(attributes.meets, changer.when_any or [{}]))
-        return is_called_for and not (changer.unless and attributes.meets(changer.unless))
-    except Unshown:
+        is_called_for = attributes.meets(modifier.when) and any(map(attributes.meets, modifier.when_any or [{}]))
+        return is_called_for and not (modifier.unless and attributes.meets(modifier.unless))
+    except UnknownValue:
         return True
 
 
@@ -122,3 +127,49 @@ def _agree(theirs: Attributes, their_path: str, ours: Attributes, our_paths: Seq
     wanted = theirs.known(their_path)
     has = [value for path in our_paths for value in ours.known(path)]
     return not wanted or not has or not set(wanted).isdisjoint(has)
+
+
+class Instance:
+    """`doubts` has why its count or its size isn't shown, where that hangs on a variant that isn't known."""
+
+    def __init__(self, resource: Resource, kind: ResourceType, inventory: Inventory, diagnostics: Diagnostics) -> None:
+        self.resource = resource
+        self.inventory = inventory
+        self.diagnostics = diagnostics
+        self.kind = kind
+        self.doubts: dict[Aspect, UnknownValue] = {}
+        self.attributes = Attributes(resource, kind.defaults)
+        for variant in kind.variants:
+            self._apply(variant)
+        self.changes = list(inventory.changes_to(resource, self.kind))
+        self.warn_of(self.kind.risks, self.attributes)
+        for change in self.changes:
+            if change.modifier.warn:
+                diagnostics.warn(AT_RISK, f"{change.attributes.resource.address} {change.modifier.warn}")
+
+    def _apply(self, variant: Variant) -> None:
+        try:
+            if not self.attributes.meets(variant.when):
+                return
+        except UnknownValue as doubt:
+            aspects = [aspect for aspect, keys in _KEYS.items() if keys & variant.model_fields_set]
+            self.doubts |= dict.fromkeys(aspects, doubt)
+            if variant.because and (not aspects or variant.ha):
+                self.diagnostics.warn(AT_RISK, f"{doubt}, and it may be that {variant.because}")
+            return
+        self.kind = self.kind.with_keys_of(variant)
+        self.attributes = Attributes(self.resource, self.kind.defaults)
+        if variant.because:
+            self.diagnostics.note(AS_DEPLOYED, variant.because)
+
+    def require(self, aspect: Aspect) -> None:
+        if aspect in self.doubts:
+            raise self.doubts[aspect]
+
+    def warn_of(self, risks: Iterable[Risk], attributes: Attributes) -> None:
+        for risk in risks:
+            try:
+                if attributes.meets(risk.when):
+                    self.diagnostics.warn(AT_RISK, risk.warn)
+            except UnknownValue as doubt:
+                self.diagnostics.warn(AT_RISK, f"{doubt}, and it may be that {risk.warn}")

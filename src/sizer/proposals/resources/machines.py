@@ -1,27 +1,92 @@
-"""The machines that a resource may run, less any CPU that it turns off."""
+"""The machine types that a resource may run, directly or through a template."""
 
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from sizer.catalogues.finder import HOW_TO_SUPPLY, UnknownMachine
-from sizer.model.machine import Machine
-from sizer.proposals.resources.attributes import Attributes, Unshown
+from sizer.model.fleet import Machine
+from sizer.proposals.resources.attributes import Attributes, Knowledge, Resource, UnknownValue, as_text, dig
 from sizer.proposals.resources.counting import require_only
-from sizer.proposals.resources.instance import Instance
-from sizer.proposals.resources.resource import Knowledge
-from sizer.proposals.resources.templates import Template, likely_templates, templates
-from sizer.proposals.resources.types import Options
+from sizer.proposals.resources.inventory import AS_DEPLOYED, Instance
+from sizer.proposals.resources.types import Link, Options
 from sizer.quantity import display, parse
 from sizer.quantity.units import MIB, Number, divide, exact
+from sizer.reading.catalogues import HOW_TO_SUPPLY, UnknownMachine
 
+Template = tuple[Link, Attributes]
 # A name is quoted only if it looks like a machine type or is near a known one, in case a path leads to a secret.
 _LOOKS_LIKE_A_MACHINE = re.compile(r"[a-z][a-z0-9-]{0,11}\.[a-z0-9-]{1,14}")
 _NUMBER = "(?P<{}>[0-9]{{1,9}})"
 
 
-class UnlistedMachine(Unshown):
+def templates(instance: Instance, owner: Attributes, links: list[Link]) -> list[Template]:
+    """Those of the first link that leads anywhere. `owner` is the resource, or the part of it that has the links."""
+    lost = None
+    for link in links:
+        for block in _blocks(owner, link):
+            if found := _linked(instance, block, link):
+                return [(link, Attributes(_at_version(instance, block, link, one), link.defaults)) for one in found]
+            if found is not None:
+                lost = lost or link
+    if lost:
+        raise UnknownValue(f"its {lost.resource} can't be found in the plan")
+    return []
+
+
+def likely_templates(instance: Instance, links: list[Link]) -> list[Template]:
+    """Where a link can't be followed: the one template, if its module has just one."""
+    for link in links:
+        if len(packaged := instance.resource.neighbours(link.resource)) == 1:
+            return [(link, Attributes(packaged[0], link.defaults))]
+    return []
+
+
+def _blocks(owner: Attributes, link: Link) -> list[Attributes]:
+    within = owner.paths(link.block) if link.block else [owner.within]
+    return [Attributes(owner.resource, link.defaults, path) for path in within]
+
+
+def _linked(instance: Instance, block: Attributes, link: Link) -> list[Resource] | None:
+    """None if the link isn't set. A value that is known must match: a reference inside a longer text is no link."""
+    resource, is_set = block.resource, False
+    for ours, theirs in link.keys.items():
+        for path in block.paths(ours):
+            found: list[Resource] = []
+            if resource.knowledge(path) in (Knowledge.UNKNOWN, Knowledge.UNTOLD):
+                is_set, found = True, list(resource.referenced(path, link.resource).resources)
+            elif name := as_text(dig(resource.values, path)):
+                is_set, found = True, instance.inventory.named(link.resource, theirs, name)
+            if found:
+                return found
+    return [] if is_set else None
+
+
+def _at_version(instance: Instance, block: Attributes, link: Link, template: Resource) -> Resource:
+    """The template as planned, or as it is now if the resource stays on that version."""
+    planned, before = Attributes(template, {}), template.before()
+    for ours, latest_path in link.versions.items():
+        used = next(iter(block.known(ours)), "")
+        if used in link.named_versions:
+            used = next(iter(planned.known(link.named_versions[used])), "")
+        latest = planned.known(latest_path)
+        is_new = not (latest or before or planned.known("id"))
+        if not used.isdigit() or latest == [used] or is_new:
+            continue
+        if before and Attributes(before, {}).known(latest_path) == [used]:
+            instance.diagnostics.note(
+                AS_DEPLOYED, f"it stays on version {used} of {template.address}, and is judged as that is"
+            )
+            return before
+        raise UnknownValue(f"it stays on an older version of {template.address}, which the plan doesn't show")
+    has_nodes_already = instance.resource.before() is not None
+    if before and has_nodes_already and Attributes(before, {}).known(link.machine) != planned.known(link.machine):
+        message = f"{template.address} changes its machine type; nodes that exist keep theirs until they are replaced"
+        instance.diagnostics.note("existing-nodes", message)
+    return template
+
+
+class UnlistedMachine(UnknownValue):
     """The file names a machine that no catalogue has. Its size may be stated, but not another machine."""
 
 
@@ -29,7 +94,7 @@ class Machines(NamedTuple):
     """Those that are shown, and why others that it may run are not."""
 
     shown: list[Machine]
-    unshown: Unshown | None
+    unknown_at: UnknownValue | None
     templates: list[Template]
 
 
@@ -48,10 +113,10 @@ class MachineReader:
             self.instance.require("size")
             for machine in self._all():
                 shown.append(machine)  # one by one, so that those before a doubt are kept
-        except Unshown as doubt:
+        except UnknownValue as doubt:
             if not self.templates:
                 self.templates = likely_templates(self.instance, self.kind.links)
-                with suppress(Unshown):
+                with suppress(UnknownValue):
                     shown += self._of_templates(self.templates)
             return Machines(shown, doubt, self.templates)
         return Machines(shown, None, self.templates)
@@ -64,7 +129,7 @@ class MachineReader:
         named = self._named(own, self.kind.machine)
         yield from named
         if named or (chosen and all(chosen)):
-            with suppress(Unshown):  # the template may still turn CPU off
+            with suppress(UnknownValue):  # the template may still turn CPU off
                 self.templates += templates(self.instance, own, self.kind.links)
             return
         linked = templates(self.instance, own, self.kind.links)
@@ -72,12 +137,12 @@ class MachineReader:
         if machines := self._of_templates(linked):
             yield from machines
         elif self.kind.default_machine:
-            self.instance.findings.note(f"it names no machine, and so runs {self.kind.default_machine}")
+            self.instance.diagnostics.note(AS_DEPLOYED, f"it names no machine, and so runs {self.kind.default_machine}")
             yield self.find(self.kind.default_machine)
         elif self.kind.machine and not self.kind.nodes:
             own.needed(self.kind.machine[:1], str)
         else:
-            raise Unshown("its machine type is not set")
+            raise UnknownValue("its machine type is not set")
 
     def _options(self, options: Options) -> list[Attributes]:
         own = self.instance.attributes
@@ -85,7 +150,7 @@ class MachineReader:
             # A dynamic block whose items aren't known looks like one that is left to the provider.
             is_listed = own.resource.knowledge(path[:-2]) is Knowledge.KNOWN
             if is_listed and own.resource.knowledge(path) is not Knowledge.KNOWN:
-                raise Unshown(f"{options.each} is unknown until apply")
+                raise UnknownValue(f"{options.each} is unknown until apply")
         return own.parts(options.each)
 
     def _of_option(self, item: Attributes, options: Options) -> list[Machine]:
@@ -139,11 +204,12 @@ def usable_vcpu(instance: Instance, machine: Machine, linked: list[Template]) ->
             paths = " and ".join(
                 path for path, value in ((keys.cores, cores), (keys.threads_per_core, threads)) if path and value
             )
-            instance.findings.note(
-                f"{paths}: only {display.digits(left)} of {machine.name}'s {display.digits(machine.vcpu)} vCPU are on"
+            instance.diagnostics.note(
+                AS_DEPLOYED,
+                f"{paths}: only {display.digits(left)} of {machine.name}'s {display.digits(machine.vcpu)} vCPU are on",
             )
         if not (cores and threads):
-            instance.findings.note(
-                f"{machine.name} is taken to have {display.counted(all_threads, 'thread')} a core", code="assumed"
+            instance.diagnostics.note(
+                "assumed", f"{machine.name} is taken to have {display.counted(all_threads, 'thread')} a core"
             )
     return vcpu

@@ -1,19 +1,15 @@
-"""A pod's requests and limits, as the API server fills them in and checks them.
-
-A resource that gives its size outright, such as a virtual machine, is read as a pod with one container.
-"""
+"""A pod's requests and limits, as the API server fills them in, and the CPU target that scales it."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from sizer.errors import unknown
-from sizer.proposals.resources.attributes import Attributes, Unshown
-from sizer.proposals.resources.instance import Instance
-from sizer.proposals.resources.paths import dig
-from sizer.proposals.resources.types import Amounts
+from sizer.proposals.resources.attributes import Attributes, UnknownValue, dig
+from sizer.proposals.resources.inventory import AS_DEPLOYED, Instance
+from sizer.proposals.resources.types import Amounts, CpuTarget, Stall
 from sizer.quantity import display, parse
-from sizer.quantity.units import MIB, Number, exact
+from sizer.quantity.units import MIB, Number, divide, exact
 
 Compute = Literal["vcpu", "memory"]
 
@@ -75,7 +71,7 @@ class Pod:
             advice = "write `container: NAME` beside the address, for the one that does this work"
             raise self._fault(f"its pods have several containers ({', '.join(names)}); {advice}")
         if not self._regular:
-            raise Unshown(f"{self.kind.containers} is not set")
+            raise UnknownValue(f"{self.kind.containers} is not set")
         return self._regular[0]
 
     def _read(self, part: Attributes, amounts: Amounts, compute: Compute) -> Requested:
@@ -100,15 +96,17 @@ class Pod:
         limit_is_from, ceilings = "", []
         for change in self.instance.changes:
             address = change.attributes.resource.address
-            if change.changer.container_defaults:
-                default = self._read(change.attributes, change.changer.container_defaults, compute)
+            if change.modifier.container_defaults:
+                default = self._read(change.attributes, change.modifier.container_defaults, compute)
                 if request is None and default.request:
                     request = default.request
-                    self.instance.findings.note(f"{address} sets the {compute} of a container that requests none")
+                    self.instance.diagnostics.note(
+                        AS_DEPLOYED, f"{address} sets the {compute} of a container that requests none"
+                    )
                 if limit is None and default.limit:
                     limit, limit_is_from = default.limit, f" from {address}"
-            if change.changer.container_maximums:
-                ceilings.append((self._read(change.attributes, change.changer.container_maximums, compute), address))
+            if change.modifier.container_maximums:
+                ceilings.append((self._read(change.attributes, change.modifier.container_maximums, compute), address))
         whose = f"the container {name_of(container)}" if self.kind.containers else "it"
         self._require_within(request, limit, compute, f"{whose} requests", f"its limit{limit_is_from}")
         for ceiling, address in ceilings:
@@ -149,14 +147,14 @@ class Pod:
         own = self.requested(self.main, compute).request
         try:
             total = self.total(compute).request
-        except Unshown:
+        except UnknownValue:
             total = None  # another container's size doesn't change this one's
         if own is None and total and self._of_whole_pod(compute).request:
             own = total - sum(one.request or 0 for one in self._each(compute))
         if not own:
             paths = self.kind.vcpu if compute == "vcpu" else self.kind.memory_mib or self.kind.memory_bytes
             self.main.needed(paths, str)
-            raise Unshown(f"{paths[0]} is zero, so nothing is promised")
+            raise UnknownValue(f"{paths[0]} is zero, so nothing is promised")
         return own
 
     def env(self, name: str) -> list[str]:
@@ -164,7 +162,7 @@ class Pod:
         values = []
         for variable in (part for path in self.kind.env for part in self.main.parts(f'{path}[name="{name}"]')):
             if variable.known("valueFrom") or variable.known("value_from[0]"):
-                raise Unshown(f"{name} comes from another object")
+                raise UnknownValue(f"{name} comes from another object")
             values += variable.values("value")
         return values
 
@@ -194,3 +192,57 @@ def _selects(selector: dict[str, Any], labels: object) -> bool:
         if has_it == (operator in ("NotIn", "DoesNotExist")):
             return False
     return all(labels.get(key) == value for key, value in wanted.items())
+
+
+def why_no_ceiling(pod: Pod, max_utilization: Number) -> str | None:
+    """Why `count: ceiling` doesn't apply to this resource, if it doesn't."""
+    instance = pod.instance
+    scalers = [(change.modifier, change.attributes) for change in instance.changes]
+    try:
+        for stalls, attributes in [(instance.kind.stalls, instance.attributes), *((c.stalls, a) for c, a in scalers)]:
+            if stall := next((stall for stall in stalls if _blocks_that_meet(stall, attributes)), None):
+                return f"{attributes.resource.address} {stall.because}"
+        targets = [
+            (max(found, key=lambda target: (target is None, target)), attributes.resource.address)
+            for modifier, attributes in scalers
+            for form in modifier.cpu_targets
+            if (found := list(_targets(form, attributes, pod)))
+        ]
+    except UnknownValue as doubt:
+        return f"its autoscaler may not scale up, since {doubt}"
+    if not targets:
+        return None
+    if not (usable := [(target, address) for target, address in targets if target is not None]):
+        return f"{targets[0][1]} can't scale, since a container has no CPU request"
+    target, address = min(usable)  # of several metrics, the one that asks for the most nodes wins
+    if target <= max_utilization:
+        return None
+    allowed = display.percent(max_utilization)
+    return f"{address} scales up only past {display.percent(target, 3)} CPU utilization, and {allowed} is allowed"
+
+
+def _blocks_that_meet(form: Stall | CpuTarget, attributes: Attributes) -> list[Attributes]:
+    return [block for block in (attributes.parts(form.each) if form.each else [attributes]) if block.meets(form.when)]
+
+
+def _targets(form: CpuTarget, attributes: Attributes, pod: Pod) -> Iterator[Number | None]:
+    """Each as a share of the main container's CPU request. None stands for one that can't be computed."""
+    for block in _blocks_that_meet(form, attributes):
+        watched = block.values(form.container, optional=True) if form.container else []
+        if watched and pod.kind.containers and watched != [name_of(pod.main)]:
+            continue  # another container's CPU says nothing of this one's
+        for vcpu in filter(None, block.least([form.vcpu] if form.vcpu else [], parse.kubernetes)):
+            yield divide(vcpu, pod.size("vcpu"))
+        shares = block.least([form.share] if form.share else [], parse.share)
+        shares += [divide(one, 100) for one in block.least([form.percent] if form.percent else [], parse.number)]
+        for share in filter(None, shares):
+            yield share if not pod.kind.vcpu else _of_main_container(share, pod, is_of_whole_pod=not watched)
+
+
+def _of_main_container(share: Number, pod: Pod, *, is_of_whole_pod: bool) -> Number | None:
+    """An idle sidecar's request counts toward the pod's, so the main container gets busier than the target says."""
+    if not is_of_whole_pod:
+        return share if pod.requested(pod.main, "vcpu").request else None
+    if not pod.has_every_request("vcpu"):
+        return None
+    return share * divide(pod.total("vcpu").request or 0, pod.size("vcpu"))

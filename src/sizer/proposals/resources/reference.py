@@ -5,10 +5,9 @@ from typing import Annotated, Literal, NamedTuple
 
 from sizer.errors import Place
 from sizer.model.failure import Placement
-from sizer.model.machine import Machine, Machines
+from sizer.model.fleet import Machine, Machines
 from sizer.model.policy import HighAvailability
-from sizer.proposals.layout import Ha, Zones, placement_fault
-from sizer.proposals.reader import Context
+from sizer.proposals.reader import Context, Ha, Zones, placement_fault
 from sizer.quantity import parse
 from sizer.quantity.units import Number
 from sizer.reading.nodes import Node

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 
-from sizer.model.fleet import Fleet
-from sizer.model.machine import Machine
-from sizer.proposals.resources.attributes import Attributes, Unshown
-from sizer.proposals.resources.instance import Instance
-from sizer.proposals.resources.machines import MachineReader, UnlistedMachine, usable_vcpu
+from sizer.model.fleet import Fleet, Machine
+from sizer.proposals.resources.attributes import Attributes, UnknownValue
+from sizer.proposals.resources.inventory import AS_DEPLOYED, Instance
+from sizer.proposals.resources.machines import MachineReader, Template, UnlistedMachine, usable_vcpu
 from sizer.proposals.resources.pods import Compute, Pod
 from sizer.proposals.resources.reference import ResourceReference
-from sizer.proposals.resources.templates import Template
 from sizer.quantity import display, parse
 from sizer.quantity.units import GB, MIB, Number
 
@@ -23,7 +21,7 @@ class SizeReader:
         self.instance = instance
         self.kind = instance.kind
         self.attributes = instance.attributes
-        self.findings = instance.findings
+        self.diagnostics = instance.diagnostics
         self.pod = Pod(instance, reference.container)
         self.stated = reference.stated
         self.templates: list[Template] = []
@@ -35,7 +33,7 @@ class SizeReader:
         self._warn_of_resizing()
         return [self._capped(node)._replace(disk=disk) for node in nodes]
 
-    def _fault(self, doubt: Unshown, advice: str) -> ValueError:
+    def _fault(self, doubt: UnknownValue, advice: str) -> ValueError:
         return ValueError(f"{self.instance.resource.address}: {doubt}; {advice}")
 
     def _machines(self, find: Callable[[str], Machine]) -> list[Fleet]:
@@ -54,12 +52,12 @@ class SizeReader:
         for machine in machines:
             try:
                 vcpu = usable_vcpu(self.instance, machine, self.templates)
-            except Unshown as unknown_cores:
+            except UnknownValue as unknown_cores:
                 vcpu = self._stated_cap(unknown_cores, machine.vcpu)
             nodes.append(Fleet(1, vcpu, machine.memory, machine))
         return nodes
 
-    def _stated_cap(self, doubt: Unshown, vcpu: Number) -> Number:
+    def _stated_cap(self, doubt: UnknownValue, vcpu: Number) -> Number:
         if not self.stated.vcpu:
             raise self._fault(doubt, "state `vcpu` beside the address")
         return min(vcpu, self.stated.vcpu)
@@ -73,7 +71,7 @@ class SizeReader:
     def _size(self, compute: Compute, stated: Number | None) -> Number:
         try:
             return self.pod.size(compute)
-        except Unshown as doubt:
+        except UnknownValue as doubt:
             if stated is None:
                 raise self._fault(doubt, f"set it, or {_STATE_A_SIZE}") from None
             return stated
@@ -81,37 +79,39 @@ class SizeReader:
     def _capped(self, node: Fleet) -> Fleet:
         try:
             reserved = sum(self.attributes.least(self.kind.reserved_vcpu, parse.number))
-        except Unshown as doubt:
+        except UnknownValue as doubt:
             reserved = node.vcpu - self._stated_cap(doubt, node.vcpu)
         if reserved >= node.vcpu:
-            raise self._fault(Unshown("its settings leave no vCPU to carry load"), "give its nodes more")
+            raise self._fault(UnknownValue("its settings leave no vCPU to carry load"), "give its nodes more")
         node = node._replace(vcpu=node.vcpu - reserved)
         for path in self.kind.most_vcpu:
             try:
                 most = min(filter(None, self.attributes.least([path], parse.number)), default=node.vcpu)
-            except Unshown as doubt:
+            except UnknownValue as doubt:
                 most = self._stated_cap(doubt, node.vcpu)
             if most < node.vcpu:
-                self.findings.note(
-                    f"{path}: only {display.digits(most)} of {display.digits(node.vcpu)} vCPU carry load"
+                self.diagnostics.note(
+                    AS_DEPLOYED, f"{path}: only {display.digits(most)} of {display.digits(node.vcpu)} vCPU carry load"
                 )
                 node = node._replace(vcpu=most)
         for path in self.kind.most_memory_mib:
             try:
                 most = min(filter(None, self.attributes.least([path], parse.number)), default=0) * MIB or node.memory
-            except Unshown as doubt:
+            except UnknownValue as doubt:
                 if not self.stated.memory:
                     raise self._fault(doubt, "state `memory` beside the address") from None
                 most = self.stated.memory
             if most < node.memory:
-                self.findings.note(f"{path}: only {display.memory(most)} of {display.memory(node.memory)} can be used")
+                self.diagnostics.note(
+                    AS_DEPLOYED, f"{path}: only {display.memory(most)} of {display.memory(node.memory)} can be used"
+                )
                 node = node._replace(memory=most)
         return node
 
     def _disk(self) -> Number | None:
         try:
             shown = self._shown_disk()
-        except Unshown as doubt:
+        except UnknownValue as doubt:
             if self.stated.disk is None:
                 raise self._fault(doubt, "state `disk` beside the address") from None
             shown = None
@@ -120,14 +120,14 @@ class SizeReader:
     def _disk_if_shown(self) -> Number | None:
         try:
             return self._shown_disk()
-        except Unshown:
+        except UnknownValue:
             return None
 
     def _shown_disk(self) -> Number | None:
         """Disks add up, but only where the first is shown and no other resource attaches more."""
         if single := self.attributes.first(self.kind.disk_gb, parse.number):
             return min(single) * GB
-        if any(change.changer.adds_disk for change in self.instance.changes):
+        if any(change.modifier.adds_disk for change in self.instance.changes):
             return None
         totals = [
             sum(attributes.least(keys.disks_gb, parse.number)) * GB
@@ -147,7 +147,7 @@ class SizeReader:
                 changed.append(f"{path} from {display.digits(old[0])} to {display.digits(new[0])}")
         if changed:
             message = f"the plan changes {' and '.join(changed)}, but nodes that exist keep their old size"
-            self.findings.warn("existing-nodes", f"{message}; replace them after applying it")
+            self.diagnostics.warn("existing-nodes", f"{message}; replace them after applying it")
 
 
 def smallest(nodes: list[Fleet]) -> Fleet:

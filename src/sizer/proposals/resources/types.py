@@ -8,8 +8,8 @@ from typing import Annotated, NamedTuple, Self
 from sizer import limits
 from sizer.errors import unknown
 from sizer.model.workload import DataFolders
-from sizer.proposals.layout import Ha
-from sizer.proposals.resources.paths import read_attribute_path
+from sizer.proposals.reader import Ha
+from sizer.proposals.resources.attributes import read_attribute_path
 from sizer.reading import files
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Flag, FormatVersion, Listed, OptionalText, Problems, Scalar, Spec, Text, Texts
@@ -182,7 +182,7 @@ class ResourceType(_Shape):
         return self.model_copy(update=changes)
 
 
-class Changer(Spec):
+class Modifier(Spec):
     """A resource that points at another, and changes what it runs. `points_with` maps the target's `known_by`."""
 
     resource: Texts
@@ -210,7 +210,7 @@ class Changer(Spec):
 class _File(Spec):
     format_version: FormatVersion = 1
     resources: dict[Text, ResourceType] = {}
-    changers: dict[Text, Changer] = {}
+    changers: dict[Text, Modifier] = {}
     ignore: list[Condition] = []
 
 
@@ -218,7 +218,7 @@ class ResourceTypes(NamedTuple):
     """A resource that meets any condition of `ignore` is no part of what is deployed."""
 
     resources: dict[str, ResourceType]
-    changers: dict[str, Changer]
+    changers: dict[str, Modifier]
     ignore: list[Condition]
 
 

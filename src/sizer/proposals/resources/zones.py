@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sizer.model.failure import Placement
-from sizer.proposals.resources.attributes import Attributes, Unshown, as_text
-from sizer.proposals.resources.instance import Instance
-from sizer.proposals.resources.paths import ExactPath, dig
-from sizer.proposals.resources.resource import Knowledge
+from sizer.proposals.resources.attributes import Attributes, ExactPath, Knowledge, UnknownValue, as_text, dig
+from sizer.proposals.resources.inventory import Instance
 from sizer.proposals.resources.types import ZoneSource
 from sizer.quantity.units import divide_up
 
@@ -39,7 +37,7 @@ def zones_of(instance: Instance) -> Zones | None:
     for source in instance.kind.zones:
         try:
             found = _through(instance, source) if source.through else _own(instance.attributes, source)
-        except Unshown:
+        except UnknownValue:
             continue
         if found.zones:
             return found._replace(is_even=found.is_even and not source.at_most)
@@ -108,7 +106,7 @@ def _through(instance: Instance, source: ZoneSource) -> Zones:
 def _of_other(other: Attributes, source: ZoneSource) -> set[Zone]:
     try:
         return set(_own(other, source).zones) or _unnamed(other.resource.address, source)
-    except Unshown:
+    except UnknownValue:
         return _unnamed(other.resource.address, source)
 
 

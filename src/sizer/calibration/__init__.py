@@ -1,1 +1,0 @@
-"""Measurements in, a profile out."""

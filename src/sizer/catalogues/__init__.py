@@ -1,1 +1,0 @@
-"""Machine types: reading a list of them, and finding one by its name."""

@@ -1,0 +1,183 @@
+"""A case is one scenario at one peak. Its requirements are what its rules and limits ask of one node size."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple, cast
+
+from sizer import limits
+from sizer.engine.problem import SizingProblem
+from sizer.engine.rules import KINDS, rules_that_apply
+from sizer.engine.rules.need import Bound, Need
+from sizer.engine.rules.reconnect import ReconnectNeed
+from sizer.errors import bad_input
+from sizer.model.failure import failure_model_of
+from sizer.model.fleet import Fleet
+from sizer.model.formula.parser import applies
+from sizer.model.formula.scope import Facts, Level, Scope, Value
+from sizer.model.formula.tree import NODES_FOR
+from sizer.model.inputs import LINK
+from sizer.model.policy import Survive
+from sizer.model.role import Mode, Rule
+from sizer.model.workload import Conditions, ObservedPeak, Scenario
+from sizer.quantity.samples import Samples
+from sizer.quantity.units import Amount, Number, divide_up, floor
+
+
+class Requirements(NamedTuple):
+    """`bounds` has the needs' own, and the limits. `reconnects` is among the needs only if it has a deadline."""
+
+    case: "Case"
+    scope: Scope
+    needs: list[Need]
+    bounds: list[Bound]
+    reconnects: ReconnectNeed | None
+
+    def bounds_on(self, fleet: Fleet, survivors: int) -> list[Bound]:
+        """All the bounds, with those that depend on the fleet's own count or memory."""
+        bounds = self.bounds.copy()
+        for need in self.needs:
+            bounds += need.bounds_on(fleet, survivors)
+        return bounds
+
+    def fleet_scope(self, fleet: Fleet) -> Scope:
+        """The scope in which warnings, settings and estimates are worked out."""
+        model = self.case.failure_model
+
+        def nodes_leaving(survivors: Number | float) -> int:
+            return model.across_zones(model.nodes_leaving(math.ceil(survivors)))
+
+        def nodes_for(survivors: Amount) -> Amount:
+            if isinstance(survivors, Samples):
+                return Samples.of([*map(nodes_leaving, math.ceil(survivors).values)])
+            return nodes_leaving(survivors)
+
+        facts: Facts = {
+            "node.machine": fleet.machine.name if fleet.machine else "",
+            "node.memory": fleet.memory,
+            "node.disk": fleet.disk or 0,
+            "fleet.nodes": fleet.nodes,
+            "fleet.survivors": model.survivors(fleet.nodes),
+            "fleet.max_utilization": self.case.policy.max_utilization,
+            "fleet.standby": model.ha == "active-standby",
+            NODES_FOR: nodes_for,
+        }
+        return self.scope.knowing(facts, Level.FLEET)
+
+
+class Case:
+    """`today` has the conditions as the workload gives them, and `inputs` has them grown and scaled."""
+
+    def __init__(self, problem: SizingProblem, scenario: Scenario, peak: ObservedPeak | None) -> None:
+        self.role, self.month, self.scenario, self.scale = problem.role, problem.month, scenario.name, scenario.scale
+        self.peak_at = peak.at if peak else None
+        today = scenario.conditions
+        if peak:
+            today = today._replace(inputs={**today.inputs, **peak.inputs})
+        self.today = today.sampled(problem.sample) if problem.sample else today
+        self.inputs = _grown(problem, self.today, scenario.scale)
+        self.policy, placement = today.policy, None
+        if proposal := problem.proposal:
+            self.inputs |= proposal.deployed
+            self.policy, placement = self.policy._replace(ha=proposal.ha or self.policy.ha), proposal.placement
+        is_exempt = problem.is_rollout and self.policy.survive is Survive.NONE
+        if problem.is_rollout:  # headroom exists for such a time, and no failure is planned for during it
+            self.policy = self.policy._replace(max_utilization=1, survive=Survive.NONE, reconnect_within=None)
+            placement = None
+        self.failure_model = failure_model_of(self.role, self.policy, placement)
+        self.scope = Scope(self.inputs)
+        is_needed = not is_exempt and applies(self.role.when, self.scope)
+        self.rules = rules_that_apply(self.role.rules, self.scope) if is_needed else []
+        self.has_demand = any(self.inputs.get(demand) for rule in self.rules for demand in rule.demands)
+
+    @cached_property
+    def modes(self) -> list[tuple[Mode, Amount]]:
+        """The ways to scale out that this case allows, each with its most nodes."""
+        allowed = (mode for mode in self.role.modes if applies(mode.when, self.scope))
+        return [(mode, floor(mode.up_to.amount(self.scope))) for mode in allowed]
+
+    @cached_property
+    def on_any_node(self) -> tuple[list[Need], list[Bound]]:
+        """The needs and bounds that no node size changes, which are worked out only once."""
+        widest_mode = self._scale_out_limit()
+        needs: list[Need] = []
+        bounds: list[Bound] = []
+        for rule in self.rules:
+            if rule.level == Level.CASE:
+                needs.append(self._need(rule, self.scope))
+                bounds += needs[-1].bounds()
+            if node := rule.measured_on:
+                bounds.append(Bound(rule.name, "vcpu", node.vcpu, "benchmark"))
+                bounds.append(Bound(rule.name, "memory", node.memory, "benchmark"))
+        return needs, [*bounds, *self._limits(widest_mode)]
+
+    def on(self, vcpu: Number, link: Number | None) -> Requirements:
+        needs, bounds = self.on_any_node
+        needs, bounds = needs.copy(), bounds.copy()
+        scope = self.scope.knowing({"node.vcpu": vcpu, LINK: link}, Level.NODE)
+        for level in (Level.NODE, Level.MEMORY):
+            for rule in self.rules:
+                if rule.level == level:
+                    needs.append(self._need(rule, scope))
+                    bounds += needs[-1].bounds()
+        reconnects = None
+        if self.role.clients:
+            reconnects = ReconnectNeed(self.role, scope, self.policy.reconnect_within, self.failure_model)
+            needs += [reconnects] if reconnects.deadline else []
+        if fixed := self.role.shapes.fixed:
+            within = [shape for shape in fixed if shape.vcpu <= vcpu] or fixed
+            nearest = max(within, key=lambda shape: (shape.vcpu, -shape.memory))
+            bounds.append(Bound("shape", "memory", nearest.memory, "shapes"))
+        return Requirements(self, scope, needs, bounds, reconnects)
+
+    def _need(self, rule: Rule, scope: Scope) -> Need:
+        return KINDS[rule.kind](rule, scope, self.policy.max_utilization, self.failure_model)
+
+    def _scale_out_limit(self) -> Bound:
+        widest = Bound("scale_out", "nodes", 0, "scale-out", is_max=True)
+        for mode, max_nodes in self.modes:
+            if max_nodes >= widest.limit:
+                widest = widest._replace(limit=max_nodes, source=mode)
+        return widest
+
+    def _limits(self, widest_mode: Bound) -> Iterator[Bound]:
+        role, model = self.role, self.failure_model
+        for limit in role.limits:
+            value = limit.formula.amount(self.scope)
+            if limit.resource == "nodes":
+                value = floor(value) if limit.is_max else divide_up(value, 1)
+            yield Bound(limit.name, limit.resource, value, "product", is_max=limit.is_max)
+        if not any(limit.resource == "vcpu" and not limit.is_max for limit in role.limits):
+            yield Bound("shape", "vcpu", min(role.measured_vcpus), "shapes")
+        if model.ha == "active-standby":  # one node carries the load, so it doesn't scale out
+            yield Bound("ha", "nodes", model.fewest_nodes, "standby")
+            if formula := role.standby.max_nodes:
+                yield Bound("ha", "nodes", floor(formula.amount(self.scope)), "standby", is_max=True)
+        elif role.modes:
+            yield widest_mode
+        if model.min_nodes > 1:
+            yield Bound("min_nodes", "nodes", model.min_nodes, "policy")
+        yield Bound("survive", "survivors", 1, "failure")
+
+
+def cases_of(problem: SizingProblem) -> list[Case]:
+    """Those that have demand for the role. A range that the problem doesn't sample is at its median."""
+    cases = (Case(problem, scenario, peak) for scenario, peak in problem.scenarios_and_peaks())
+    return [case for case in cases if case.has_demand]
+
+
+def _grown(problem: SizingProblem, today: Conditions, scale: Number) -> dict[str, Value]:
+    growth = today.growth.factor(problem.month)
+    if growth > limits.GROWTH_FACTOR:
+        message = f"growth multiplies the load by more than the limit of {limits.GROWTH_FACTOR:,}"
+        is_sampled = problem.sample and today.growth.range
+        raise bad_input(problem.service.place, message + (", in some draws" if is_sampled else ""))
+    factor, inputs = growth * (scale * problem.load_factor), dict(today.inputs)
+    for name, value in inputs.items():
+        if not problem.service.profile.inputs[name].is_demand:
+            continue
+        if isinstance(value, dict):
+            inputs[name] = {key: amount * factor for key, amount in value.items()}
+        else:
+            inputs[name] = cast(Amount, value) * factor
+    return inputs

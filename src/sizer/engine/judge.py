@@ -1,0 +1,251 @@
+"""Whether a fleet passes, what it is short of, and the least that would pass.
+
+`plan` searches with `Judge.shortfalls`, and `check` calls it, so the two can't disagree.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from sizer.engine.bisection import first_true, first_true_near
+from sizer.engine.case import Case, Requirements, cases_of
+from sizer.engine.problem import SizingProblem
+from sizer.engine.rules.need import NEVER, Bound, Resource, TieBreak
+from sizer.model.fleet import Fleet, Shape
+from sizer.model.formula.parser import applies
+from sizer.model.formula.scope import Scope
+from sizer.model.role import DiagnosticRule, Mode, Output
+from sizer.model.workload import Service
+from sizer.quantity.ranges import SAMPLE_COUNT, rank_at
+from sizer.quantity.samples import Samples
+from sizer.quantity.units import Number, divide_up, scalar
+
+Resources = tuple[Resource, ...]
+
+
+class Shortfall(NamedTuple):
+    """A bound that a fleet misses, and what the fleet `has` of that resource. `case` is None if no case is to blame."""
+
+    bound: Bound
+    has: Number
+    fleet: Fleet
+    case: Case | None = None
+    chance: float | None = None  # the fleet's chance of passing, if this is from one sample of many
+
+    @property
+    def scenario(self) -> str | None:
+        return self.case.scenario if self.case else None
+
+    @property
+    def gap(self) -> Number:
+        limit = scalar(self.bound.limit)
+        return self.has - limit if self.bound.is_max else limit - self.has
+
+
+def judge_for(problem: SizingProblem) -> "Judge | None":
+    """Choose the judge that suits the problem's uncertainty. There is none if no case has demand for the role."""
+    is_uncertain = problem.sample is None and bool(problem.service.ranges)
+    if is_uncertain and problem.service.has_ranges:
+        from sizer.engine.sampled import SampledJudge  # it loads NumPy
+
+        return SampledJudge.if_needed(problem)
+    if not (cases := cases_of(problem)):
+        return None
+    # A trend says nothing new of month 0.
+    return TrendJudge(problem, cases) if is_uncertain and problem.month else Judge(problem, cases)
+
+
+def judges_of(service: Service, *, or_earlier: bool = False) -> list["Judge"]:
+    """A judge for each role that the demand reaches. `or_earlier` looks back for a month in which it did."""
+    found: list[Judge] = []
+    for role in service.profile.roles.values():
+        problem = SizingProblem.of(service, role)
+        months = range(problem.month, -1, -1) if or_earlier and not problem.only_grows else [problem.month]
+        found += islice(filter(None, (judge_for(problem._replace(month=month)) for month in months)), 1)
+    return found
+
+
+def shortfalls(problem: SizingProblem, fleet: Fleet) -> list[Shortfall]:
+    judge = judge_for(problem)
+    return judge.shortfalls(fleet) if judge else []
+
+
+def compare(requirements: Requirements, fleet: Fleet) -> Iterator[tuple[Bound, Number, bool | Samples]]:
+    """Give each bound that the fleet may miss, what the fleet has, and whether it does miss it in each sample."""
+    survivors = requirements.case.failure_model.survivors(fleet.nodes)
+    has: dict[Resource, Number] = {
+        "nodes": fleet.nodes,
+        "survivors": survivors,
+        "vcpu": fleet.vcpu,
+        "memory": fleet.memory,
+        "disk": fleet.disk or 0,
+    }
+    for bound in requirements.bounds_on(fleet, survivors):
+        value = has[bound.resource]
+        is_missed = bound.limit < value if bound.is_max else bound.limit > value
+        if is_missed is not False:
+            yield bound, value, is_missed
+
+
+class Judge:
+    """Judges fleets in exact arithmetic. Its subclasses do the same under uncertainty."""
+
+    def __init__(self, problem: SizingProblem, cases: list[Case]) -> None:
+        self.problem, self.service, self.role = problem, problem.service, problem.role
+        self.cases = cases
+        self.failure_model = cases[0].failure_model  # no scenario changes the zones or `ha`
+        self._requirements: dict[tuple[Number, Number | None], list[Requirements]] = {}
+
+    def requirements(self, node: Shape | Fleet) -> list[Requirements]:
+        """Each case's requirements, on nodes of this vCPU and link speed."""
+        key = (node.vcpu, self.problem.link_of(node))
+        if key not in self._requirements:
+            self._requirements[key] = [case.on(*key) for case in self.cases]
+        return self._requirements[key]
+
+    # Does this fleet pass?
+
+    def shortfalls(self, fleet: Fleet) -> list[Shortfall]:
+        """Every bound that the fleet misses, in any case. It passes when there are none."""
+        missed = [
+            Shortfall(bound, has, fleet, requirements.case)
+            for requirements in self.requirements(fleet)
+            for bound, has, _ in compare(requirements, fleet)
+        ]
+        if self.service.history:
+            missed = _at_worst_peaks(missed)
+        if not self.runs_on(fleet):
+            missed.append(Shortfall(Bound("architecture", "architecture", 1, "product"), 0, fleet))
+        if self.role.modes and len(self.cases) > 1 and not missed and not self.scale_out_mode(fleet.nodes):
+            fewer = first_true(lambda nodes: not self.scale_out_mode(nodes), 0, fleet.nodes) - 1
+            missed.append(Shortfall(Bound("scale_out", "nodes", fewer, "scenarios", is_max=True), fleet.nodes, fleet))
+        return missed
+
+    def has_enough(self, fleet: Fleet, resources: Resources) -> bool:
+        """Whether the fleet meets the minimums of these resources, whatever else it misses."""
+        return not any(one.bound.is_minimum_of(resources) for one in self.shortfalls(fleet))
+
+    def runs_on(self, fleet: Fleet) -> bool:
+        return not fleet.machine or fleet.machine.runs(self.service.profile.architectures)
+
+    def scale_out_mode(self, nodes: int) -> Mode | None:
+        """The narrowest way for this many nodes to scale out that every case allows."""
+        if not self.role.modes:
+            return None
+        active = self.failure_model.active(nodes)
+        allowed = [{mode: scalar(most) for mode, most in case.modes if active <= most} for case in self.cases]
+        common = [mode for mode in allowed[0] if all(mode in modes for modes in allowed)]
+        return min(common, key=allowed[0].__getitem__, default=None)
+
+    def raised(self, rules: Sequence[DiagnosticRule], fleet: Fleet) -> Iterator[tuple[DiagnosticRule, Case, Scope]]:
+        """The profile's own warnings that apply to this fleet, each with the case in which it does."""
+        for requirements in self.requirements(fleet) if rules else ():
+            if requirements.case.failure_model.survivors(fleet.nodes):
+                scope = requirements.fleet_scope(fleet)
+                yield from ((rule, requirements.case, scope) for rule in rules if applies(rule.when, scope))
+
+    # What is the least that would pass?
+
+    def nodes_needed(self, shape: Shape, memory: Number | None) -> int:
+        """The count before it is rounded up to fill the zones. With no `memory`, a node may have any amount."""
+        return nodes_needed(self.requirements(shape), memory)
+
+    def memory_needed(self, shape: Shape, nodes: int) -> Number:
+        step = self.role.shapes.memory_step
+        asked = [step]
+        for requirements in self.requirements(shape):
+            survivors = max(1, requirements.case.failure_model.survivors(nodes))
+            bounds = requirements.bounds_on(Fleet(nodes, shape.vcpu, 0), survivors)
+            asked += [scalar(bound.limit) for bound in bounds if bound.resource == "memory" and not bound.is_max]
+        return divide_up(max(asked), step) * step
+
+    def disk_needed(self, fleet: Fleet) -> Number | None:
+        """None for a role that has no disk rule."""
+        diskless = fleet._replace(disk=0)
+        bounds = (bound for one in self.requirements(fleet) for bound in one.bounds_on(diskless, survivors=0))
+        return max((scalar(bound.limit) for bound in bounds if bound.resource == "disk"), default=None)
+
+    @cached_property
+    def max_memory(self) -> Number | None:
+        """Past this much memory on a node, a plan adds nodes instead."""
+        shapes = self.role.shapes
+        bounds = (bound for case in self.cases for bound in case.on_any_node[1])
+        caps = [scalar(bound.limit) for bound in bounds if bound.is_max and bound.resource == "memory"]
+        caps += [shapes.memory_up_to] if shapes.memory_up_to else []
+        return min(caps) // shapes.memory_step * shapes.memory_step if caps else None
+
+    # How sure is it? An exact judge has nothing to add.
+
+    def chance(self, fleet: Fleet) -> float | None:
+        """The probability that the fleet passes."""
+        return None
+
+    def deciding(self, fleet: Fleet) -> "Judge":
+        """The exact judge of the sample at the confidence, whose numbers a result shows."""
+        return self
+
+    def at_confidence(self, confidence: Number) -> "Judge":
+        return self
+
+    def spread(self, fleet: Fleet) -> dict[str, float] | None:
+        """Each range's share of the variance in the load, the largest first."""
+        return None
+
+    def band(self, fleet: Fleet, months: int) -> list[tuple[float, float]] | None:
+        """Each month's load in a light sample and in the one at the confidence, as multiples of today's median."""
+        return None
+
+    def sampled_maximum(self, output: Output, fleet: Fleet) -> float | None:
+        """A setting's largest value over the samples in which the fleet passes."""
+        return None
+
+
+class TrendJudge(Judge):
+    """Judges under observed growth. Its futures are in order, so the one at the confidence decides."""
+
+    def _in_future(self, rank: int) -> SizingProblem:
+        return self.problem._replace(sample=dict.fromkeys(self.service.ranges, rank))
+
+    def chance(self, fleet: Fleet) -> float:
+        def fails(futures: int) -> bool:
+            return bool(shortfalls(self._in_future(futures - 1), fleet))
+
+        fails_at = first_true_near(fails, guess=rank_at(self.problem.confidence) + 1, most=SAMPLE_COUNT)
+        return 1 if fails_at is None else (fails_at - 1) / SAMPLE_COUNT
+
+    def at_confidence(self, confidence: Number) -> Judge:
+        return judge_for(self._in_future(rank_at(confidence))) or self
+
+    def band(self, fleet: Fleet, months: int) -> list[tuple[float, float]] | None:
+        heavy = self.service.growth
+        light = heavy._replace(rank=rank_at(1 - self.problem.confidence))
+        return [(float(scalar(light.factor(month))), float(scalar(heavy.factor(month)))) for month in range(months + 1)]
+
+
+def nodes_needed(cases: Sequence[Requirements], memory: Number | None) -> int:
+    nodes = 1
+    for requirements in cases:
+        model = requirements.case.failure_model
+        for bound in requirements.bounds:
+            # What no fleet can meet is left for the verdict to name.
+            if (asked := bound.nodes_needed(model)) and scalar(bound.limit) < NEVER:
+                nodes = max(nodes, model.useful_nodes(asked))
+    needs = [need for requirements in cases for need in requirements.needs]
+    # The count that one need rises to may not suit another, unless it is a multiple of the zones.
+    while (more := max((need.nodes_needed(nodes, memory) for need in needs), default=nodes)) > nodes:
+        nodes = more
+    return nodes
+
+
+def _at_worst_peaks(missed: list[Shortfall]) -> list[Shortfall]:
+    """Where a scenario misses one bound at several peaks, keep the peak at which it misses by most."""
+
+    def severity(shortfall: Shortfall) -> tuple[Number, TieBreak]:
+        return shortfall.gap, shortfall.bound.tie_break if shortfall.bound.limit < NEVER else ()
+
+    alike: dict[object, list[Shortfall]] = {}
+    for shortfall in missed:
+        bound = shortfall.bound
+        alike.setdefault((shortfall.scenario, bound.rule, bound.resource, bound.is_max), []).append(shortfall)
+    return [max(at_peaks, key=severity) for at_peaks in alike.values()]

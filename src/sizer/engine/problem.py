@@ -1,0 +1,64 @@
+"""The question that the engine answers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sizer.model.fleet import NO_PIN, Fleet, Machine, Machines, Pin, Shape
+from sizer.model.proposal import Proposal
+from sizer.model.role import Role
+from sizer.model.terms import Sample
+from sizer.model.workload import ObservedPeak, Scenario, Service
+from sizer.quantity.units import Amount, Number
+
+
+class SizingProblem(NamedTuple):
+    """One role of one service in one month. Its fleet must pass in every scenario and at every observed peak."""
+
+    service: Service
+    role: Role
+    month: int
+    confidence: Number
+    proposal: Proposal | None = None  # whose zones, `ha` and settings stand in for the workload's
+    load_factor: Amount = 1  # which multiplies all the demand
+    sample: Sample | None = None  # the one sample to judge, in place of every sample
+    is_rollout: bool = False
+
+    @classmethod
+    def of(cls, service: Service, role: Role) -> "SizingProblem":
+        return cls(service, role, service.month, service.base.policy.confidence)
+
+    @property
+    def pin(self) -> Pin:
+        return self.service.pins.get(self.role.name, NO_PIN)
+
+    @property
+    def machines(self) -> Machines | None:
+        return self.service.machines.get(self.role.name)
+
+    @property
+    def only_grows(self) -> bool:
+        """Whether a later month is sure to need no less. In some samples of a range of growth, the load falls."""
+        return self.role.only_grows and not any(one.conditions.growth.range for one in self.service.scenarios)
+
+    def scenarios_and_peaks(self) -> list[tuple[Scenario, ObservedPeak | None]]:
+        unobserved: Sequence[ObservedPeak | None] = [None]
+        return [(one, peak) for one in self.service.scenarios for peak in one.conditions.peaks or unobserved]
+
+    def machines_of(self, node: Shape | Fleet) -> Sequence[Machine]:
+        """The machines that a node may be. A proposal in vCPU and memory may be any allowed one of that size."""
+        if node.machine:
+            return node.machine.parts or [node.machine]
+        if not (self.proposal and self.machines):
+            return []
+        sized = (one for one in self.machines.allowed if (one.vcpu, one.memory) == (node.vcpu, node.memory))
+        return [machine for machine in sized if machine.runs(self.service.profile.architectures)]
+
+    def link_of(self, node: Shape | Fleet) -> Number | None:
+        """The speed of its slowest machine's link. None stands for the profile's default, as an unknown link does."""
+        if not (machines := self.machines_of(node)):
+            return None
+        slowest = min((machine.link for machine in machines if machine.link), default=None)
+        if slowest is None or all(machine.link for machine in machines):
+            return slowest
+        defaults = [input.default for input in self.service.profile.inputs.values() if input.is_link_speed]
+        return slowest if all(isinstance(default, Number) and slowest < default for default in defaults) else None

@@ -1,0 +1,315 @@
+"""Judging a service that has ranges, by quasi-Monte Carlo on the first points of Sobol's sequence.
+
+The rules run unchanged on a whole batch of samples. Where a rule branches differently for some, the batch is split.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from functools import cache, lru_cache, partial
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sizer.engine.bisection import first_true, first_true_near
+from sizer.engine.case import Case, Requirements, cases_of
+from sizer.engine.judge import Judge, Resources, Shortfall, compare, judge_for, shortfalls
+from sizer.engine.problem import SizingProblem
+from sizer.model.fleet import Fleet, Shape
+from sizer.model.formula.parser import applies
+from sizer.model.formula.scope import Scope
+from sizer.model.role import DiagnosticRule, Output
+from sizer.model.workload import ObservedPeak, Scenario
+from sizer.quantity.ranges import SAMPLE_COUNT, rank_at, z_scores
+from sizer.quantity.samples import Rows, Samples, in_batches, values_of
+from sizer.quantity.units import GB, Amount, Number, divide_up
+
+T = TypeVar("T")
+
+EVERY_SAMPLE = np.arange(SAMPLE_COUNT)
+_SUBSET = EVERY_SAMPLE[:512]  # it is as even as the whole, and serves for figures that decide nothing
+_EVERY_RESOURCE: Resources = ("nodes", "survivors", "vcpu", "memory", "disk")
+_PLENTY = 10**24  # more nodes, bytes or steps of memory than any sample asks for
+# Load factors are searched as powers of two. Past this one, a fleet passes everything or nothing.
+_WIDEST = 32.0
+_TOLERANCE = 1e-7
+_SUBSET_HALVINGS = 14
+
+_BITS = SAMPLE_COUNT.bit_length() - 1
+# For each dimension after the first: its polynomial, and its first direction numbers. From S. Joe and F. Y. Kuo,
+# "Constructing Sobol sequences with better two-dimensional projections" (2008), as SciPy has them.
+_DIMENSIONS = {
+    3: [1], 7: [1, 3], 11: [1, 3, 1], 13: [1, 1, 1], 19: [1, 1, 3, 3], 25: [1, 3, 5, 13], 37: [1, 1, 5, 5, 17],
+    41: [1, 1, 5, 5, 5], 47: [1, 1, 7, 11, 19], 55: [1, 1, 5, 1, 1], 59: [1, 1, 1, 3, 11],
+}  # fmt: skip
+
+
+def _directions(position: int) -> list[int]:
+    if position == 0:
+        return [1] * _BITS
+    polynomial, first = list(_DIMENSIONS.items())[position - 1]
+    degree, directions = len(first), list(first)
+    while len(directions) < _BITS:
+        following = directions[-degree]
+        for back in range(1, degree + 1):
+            if polynomial >> (degree - back) & 1:
+                following ^= directions[-back] << back
+        directions.append(following)
+    return directions
+
+
+@cache
+def _ranks(position: int) -> Rows:
+    """The rank that a service's first, second or later range takes in each sample. It takes every rank once."""
+    ranks = np.zeros(1, dtype=np.intp)
+    for bit, direction in enumerate(_directions(position), 1):
+        ranks = np.concatenate([ranks, ranks ^ direction << (_BITS - bit)])
+    return ranks
+
+
+@cache
+def _distances_from_medians(ranges: int) -> NDArray[np.float64]:
+    squares = np.square(z_scores())
+    return np.sum([squares[_ranks(position)] for position in range(ranges)], axis=0).round(9)  # type: ignore[no-any-return]
+
+
+def in_samples(problem: SizingProblem, rows: "int | Rows") -> SizingProblem:
+    """The problem in one sample, or in a batch of them."""
+    ranks = {path: _ranks(position)[rows] for position, path in enumerate(problem.service.ranges)}
+    return problem._replace(sample={path: int(rank) if isinstance(rows, int) else rank for path, rank in ranks.items()})
+
+
+def _likeliest_first(problem: SizingProblem, rows: Rows) -> Iterator[SizingProblem]:
+    distances = _distances_from_medians(len(problem.service.ranges))[rows]
+    return (in_samples(problem, int(row)) for row in rows[np.lexsort((rows, distances))])
+
+
+class _Batch:
+    """One case in some samples. It keeps one node size's requirements, since each has many arrays."""
+
+    def __init__(self, rows: Rows, case: Case, make_case: Callable[[Rows], Case]) -> None:
+        self.rows, self.case, self.make_case = rows, case, make_case
+        self.on = lru_cache(maxsize=1)(case.on)
+
+
+class Batches:
+    """A problem's cases in these samples. Its load factor may differ from one of the `rows` to the next."""
+
+    def __init__(self, problem: SizingProblem, rows: Rows) -> None:
+        self.problem, self.rows = problem, rows
+        self.batches = [
+            _Batch(batch, case, make_case)
+            for make_case in (partial(_case, problem, *each) for each in problem.scenarios_and_peaks())
+            for batch, case in in_batches(rows, make_case)
+            if case.has_demand
+        ]
+
+    def answers(self, fleet: Fleet, ask: Callable[[Requirements], T]) -> list[tuple[Rows, T]]:
+        """Ask each batch's requirements. A batch that has to be split stays split."""
+        node, answers, batches = (fleet.vcpu, self.problem.link_of(fleet)), [], []
+
+        def answer(whole: _Batch, rows: Rows) -> tuple[_Batch, T]:
+            batch = whole if rows is whole.rows else _Batch(rows, whole.make_case(rows), whole.make_case)
+            return batch, ask(batch.on(*node))
+
+        for whole in self.batches:
+            for rows, (batch, found) in in_batches(whole.rows, partial(answer, whole)):
+                batches.append(batch)
+                answers.append((rows, found))
+        self.batches = batches
+        return answers
+
+    def failing(self, fleet: Fleet, minimums: Resources | None = None) -> NDArray[np.bool_]:
+        """For each row, whether the fleet misses a bound in any case. Given `minimums`, only those bounds count."""
+        fails = np.zeros(SAMPLE_COUNT, dtype=bool)
+        for rows, missed in self.answers(fleet, lambda requirements: list(compare(requirements, fleet))):
+            for bound, _, is_missed in missed:
+                if not minimums or bound.is_minimum_of(minimums):
+                    fails[rows] |= is_missed.values if isinstance(is_missed, Samples) else is_missed
+        return fails[self.rows]
+
+
+def _case(problem: SizingProblem, scenario: Scenario, peak: ObservedPeak | None, rows: Rows) -> Case:
+    if isinstance(problem.load_factor, Samples):
+        problem = problem._replace(load_factor=Samples(problem.load_factor.values[rows]))
+    return Case(in_samples(problem, rows), scenario, peak)
+
+
+class SampledJudge(Judge):
+    """A fleet passes if it does in enough samples. `cases` are those of the likeliest sample that needs the role."""
+
+    def __init__(self, problem: SizingProblem, cases: list[Case], batches: Batches | None = None) -> None:
+        super().__init__(problem, cases)
+        self._batches = batches
+        self._chances: dict[object, float] = {}
+
+    @classmethod
+    def if_needed(cls, problem: SizingProblem) -> "SampledJudge | None":
+        if cases := cases_of(problem):
+            return cls(problem, cases)
+        batches = Batches(problem, EVERY_SAMPLE)
+        if batches.batches:
+            with_demand = np.concatenate([batch.rows for batch in batches.batches])
+            cases = cases_of(next(_likeliest_first(problem, with_demand)))
+        return cls(problem, cases, batches) if cases else None
+
+    @property
+    def batches(self) -> Batches:
+        self._batches = self._batches or Batches(self.problem, EVERY_SAMPLE)
+        return self._batches
+
+    def _failing(self, fleet: Fleet, batches: Batches) -> NDArray[np.bool_]:
+        return batches.failing(fleet) if self.runs_on(fleet) else np.ones(len(batches.rows), dtype=bool)
+
+    def _chance(self, fleet: Fleet, minimums: Resources | None) -> float:
+        """It is remembered by the fleet's size, since a catalogue has many machines that are alike."""
+        key = (fleet._replace(machine=None), self.problem.link_of(fleet), minimums)
+        if key not in self._chances:
+            self._chances[key] = 1 - float(self.batches.failing(fleet, minimums).mean())
+        return self._chances[key]
+
+    def chance(self, fleet: Fleet) -> float:
+        return self._chance(fleet, None) if self.runs_on(fleet) else 0
+
+    def has_enough(self, fleet: Fleet, resources: Resources) -> bool:
+        return self._chance(fleet, resources) >= self.problem.confidence
+
+    def shortfalls(self, fleet: Fleet) -> list[Shortfall]:
+        """If the fleet passes in too few samples, give those of the likeliest sample in which it fails."""
+        if (chance := self.chance(fleet)) >= self.problem.confidence:
+            return []
+        for sample in _likeliest_first(self.problem, EVERY_SAMPLE[self._failing(fleet, self.batches)]):
+            if missed := shortfalls(sample, fleet):
+                return [one._replace(chance=chance) for one in missed]
+        return []  # every miss was a rounding error of the floats
+
+    def raised(self, rules: Sequence[DiagnosticRule], fleet: Fleet) -> Iterator[tuple[DiagnosticRule, Case, Scope]]:
+        """A warning counts unless the confidence rules it out."""
+
+        def is_raised(rule: DiagnosticRule, requirements: Requirements) -> bool:
+            survivors = requirements.case.failure_model.survivors(fleet.nodes)
+            return bool(survivors) and applies(rule.when, requirements.fleet_scope(fleet))
+
+        for rule in rules:
+            is_in = np.zeros(SAMPLE_COUNT, dtype=bool)
+            for rows, answer in self.batches.answers(fleet, partial(is_raised, rule)):
+                is_in[rows] |= answer
+            if float(is_in.mean()) > 1 - self.problem.confidence:
+                judges = filter(None, map(judge_for, _likeliest_first(self.problem, EVERY_SAMPLE[is_in])))
+                yield from next(filter(None, (list(judge.raised([rule], fleet)) for judge in judges)), [])
+
+    # Each search starts from the exact answer for the likeliest sample.
+
+    def nodes_needed(self, shape: Shape, memory: Number | None) -> int:
+        likely, zones = super().nodes_needed(shape, memory), self.failure_model.placement.zones
+
+        def fleet(nodes: int) -> Fleet:
+            return Fleet(nodes, shape.vcpu, memory or _PLENTY, shape.machine)
+
+        # One more node in every zone can only help, and so can each node that fills up the last round.
+        rounds, minimums = self._least(lambda n: fleet(n * zones), divide_up(likely, zones), ("nodes", "survivors"))
+        if not minimums:
+            return likely
+        nodes = first_true(lambda nodes: self.has_enough(fleet(nodes), minimums), (rounds - 1) * zones, rounds * zones)
+        return self.failure_model.useful_nodes(nodes)
+
+    def memory_needed(self, shape: Shape, nodes: int) -> Number:
+        step = self.role.shapes.memory_step
+        likely = divide_up(super().memory_needed(shape, nodes), step)
+        steps, _ = self._least(lambda steps: Fleet(nodes, shape.vcpu, steps * step, shape.machine), likely, ("memory",))
+        return steps * step
+
+    def disk_needed(self, fleet: Fleet) -> Number | None:
+        if (likely := super().disk_needed(fleet)) is None:
+            return None
+        # The search counts from 1, and the least may be no disk at all.
+        size, _ = self._least(lambda size: fleet._replace(disk=(size - 1) * GB), likely // GB + 1, ("disk",))
+        return (size - 1) * GB
+
+    def _least(self, fleet: Callable[[int], Fleet], guess: int, own: Resources) -> tuple[int, Resources]:
+        """Find the least amount whose fleet reaches the confidence, and give the minimums that were counted.
+
+        If no amount is enough, since something else is short, only the minimums of its `own` resources count. If
+        none meets even those, it gives the guess. Maximums are left to the verdict.
+        """
+
+        def is_enough(minimums: Resources, amount: int) -> bool:
+            return self.has_enough(fleet(amount), minimums)
+
+        for minimums in (_EVERY_RESOURCE, own):
+            if is_enough(minimums, guess) or is_enough(minimums, _PLENTY):
+                return first_true_near(partial(is_enough, minimums), guess, _PLENTY) or _PLENTY, minimums
+        return guess, ()
+
+    def at_confidence(self, confidence: Number) -> Judge:
+        other = SampledJudge(self.problem._replace(confidence=confidence), self.cases, self.batches)
+        other._chances = self._chances
+        return other
+
+    def deciding(self, fleet: Fleet) -> Judge:
+        """Samples are ranked by the load factor at which the fleet fails, so this is a quickselect on that factor."""
+        rows, batches = EVERY_SAMPLE, self.batches
+        place = rank_at(self.problem.confidence) + 1  # how far it is from the lightest of `rows`
+        low, high, power = -_WIDEST, _WIDEST, 0.0
+        while True:
+            fails = self._failing(fleet, batches)
+            if (passing := int((~fails).sum())) >= place:
+                rows, low = rows[~fails], power
+            else:
+                rows, high, place = rows[fails], power, place - passing
+            if len(rows) <= 1 or high - low <= _TOLERANCE:
+                return judge_for(next(_likeliest_first(self.problem, rows))) or Judge(self.problem, self.cases)
+            power = _next_power(low, high)
+            batches = Batches(self.problem._replace(load_factor=Fraction(2**power)), rows)
+
+    def _log_loads(self, fleet: Fleet) -> NDArray[np.float64]:
+        """For each sample of the subset, the logarithm to base 2 of its load over the fleet's capacity."""
+        powers, step = np.zeros(len(_SUBSET)), _WIDEST
+        for _ in range(_SUBSET_HALVINGS):
+            fails = self._failing(fleet, Batches(self.problem._replace(load_factor=Samples(2**powers)), _SUBSET))
+            step /= 2
+            powers += np.where(fails, -step, step)
+        # A sample in which the fleet passes everything, or nothing, counts as the furthest of the others.
+        finite = powers[abs(powers) < _WIDEST - 1].tolist() or [0.0]
+        return -powers.clip(min(finite) - step, max(finite) + step)
+
+    def spread(self, fleet: Fleet) -> dict[str, float]:
+        """Each share is a squared correlation, and they are scaled to add up to 1. It is empty if nothing varies."""
+        loads, scores = self._log_loads(fleet), np.array(z_scores())
+        if loads.min() == loads.max():
+            return {}
+        explained = {
+            path: float(np.corrcoef(scores[_ranks(position)[_SUBSET]], loads)[0, 1]) ** 2
+            for position, path in enumerate(self.service.ranges)
+        }
+        total = math.fsum(explained.values()) or 1
+        return {path: explained[path] / total for path in sorted(explained, key=lambda path: -explained[path])}
+
+    def band(self, fleet: Fleet, months: int) -> list[tuple[float, float]] | None:
+        if (today := self.if_needed(self.problem._replace(month=0))) is None:
+            return None
+        loads = today._log_loads(fleet)
+        relative = 2 ** (loads - np.sort(loads)[len(loads) // 2])
+        growth = self.service.growth.sampled(in_samples(self.problem, _SUBSET).sample or {})
+        heavy = math.ceil(self.problem.confidence * len(_SUBSET)) - 1
+        grown = (np.sort(relative * values_of(growth.factor(month))) for month in range(months + 1))
+        return [(float(each[-heavy - 1]), float(each[heavy])) for each in grown]
+
+    def sampled_maximum(self, output: Output, fleet: Fleet) -> float | None:
+        def amount(requirements: Requirements) -> Amount:
+            scope = requirements.fleet_scope(fleet)
+            return output.amount(scope) if applies(output.when, scope) else 0
+
+        largest = np.zeros(SAMPLE_COUNT)
+        for rows, found in self.batches.answers(fleet, amount):
+            largest[rows] = np.maximum(largest[rows], values_of(found))
+        return float(largest[~self._failing(fleet, self.batches)].max(initial=0)) or None
+
+
+def _next_power(low: float, high: float) -> float:
+    """Most fleets are near their load, so the search widens from there until it has both ends."""
+    middle = (low + high) / 2
+    if high == _WIDEST:
+        return min(middle, 2 * low + 0.5)
+    return max(middle, 2 * high - 0.5) if low == -_WIDEST else middle

@@ -1,0 +1,159 @@
+"""Fleets in words: what one is short of, why one was chosen, and why none fits."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+
+from sizer.engine.bisection import first_true_near
+from sizer.engine.judge import Judge, Shortfall, judge_for
+from sizer.engine.problem import SizingProblem
+from sizer.engine.rules.need import Bound, Need, Resource
+from sizer.engine.search import BALANCED_PERCENT, Search, is_avoided, search
+from sizer.model.fleet import NO_PIN, Fleet
+from sizer.model.formula.parser import applies
+from sizer.model.policy import Optimize
+from sizer.model.proposal import Proposal
+from sizer.model.role import Mode
+from sizer.quantity import display, times
+from sizer.quantity.units import MIB, SIZE, Amount, divide_up, scalar
+
+_COUNTED: dict[Resource, str] = {"nodes": "node", "survivors": "survivor"}
+_CHOICES: dict[Optimize, str] = {
+    "balanced": f"the fewest nodes within {BALANCED_PERCENT - 100}% of the least total vCPU",
+    "vcpu": "the least total vCPU",
+    "nodes": "the fewest nodes",
+    "cost": "the least monthly cost",
+}
+# What asks for a minimum, and what allows a maximum.
+_MINIMUMS = {
+    "benchmark": "the vendor measured it on",
+    "shapes": "the profile's nodes have",
+    "product": "the product needs",
+    "policy": "the policy asks for",
+    "failure": "any fleet needs",
+    "standby": "active/standby needs",
+}
+_MAXIMUMS = {
+    "product": "the product allows",
+    "standby": "under active/standby, the product allows",
+    "scale-out": "scale-out allows",
+    "scenarios": "the scale-out that suits every scenario allows",
+}
+_SHAPES_EXPLAINED = 8
+_MOST_PARTS = 2**20
+
+
+def describe_fleet(fleet: Fleet) -> str:
+    size = f"{display.digits(fleet.vcpu)} vCPU, {display.memory(fleet.memory)}"
+    return f"{fleet.nodes:,} × {f'{fleet.machine.name} ({size})' if fleet.machine else size}"
+
+
+def _amount(resource: Resource, value: Amount) -> str:
+    """Show an amount that is asked for. Memory is rounded up to whole MiB."""
+    if resource in _COUNTED:
+        return display.counted(value, _COUNTED[resource])
+    if resource == "memory":
+        return display.memory(divide_up(scalar(value), MIB) * MIB)
+    return f"{display.amount(value, SIZE)} of disk" if resource == "disk" else f"{display.digits(value)} vCPU"
+
+
+def describe_limit(bound: Bound) -> str:
+    if isinstance(bound.source, Mode):
+        who = f"{bound.source.label} scale-out allows"
+    else:
+        who = (_MAXIMUMS if bound.is_max else _MINIMUMS)[str(bound.source)]
+    return f"{who} at {'most' if bound.is_max else 'least'} {_amount(bound.resource, bound.limit)}"
+
+
+def describe_shortfall(shortfall: Shortfall, problem: SizingProblem) -> str:
+    bound, resource, case = shortfall.bound, shortfall.bound.resource, shortfall.case
+    if resource == "architecture" and (machine := shortfall.fleet.machine):
+        supported = " or ".join(problem.service.profile.architectures)
+        return f"{machine.name} is {' and '.join(machine.architectures)}, and the product runs on {supported}"
+    has = display.memory(shortfall.has) if resource == "memory" else _amount(resource, shortfall.has)
+    gap = display.digits(shortfall.gap) if resource in _COUNTED else _amount(resource, shortfall.gap)
+    actual = f"this has {has}: {gap} {'over' if bound.is_max else 'short'}"
+    cause = case.failure_model.why_so_few(shortfall.fleet.nodes) if case and resource == "survivors" else None
+    if not cause and shortfall.chance is not None:
+        cause = f"its chance is {display.chance(shortfall.chance)}, under {display.percent(problem.confidence)}"
+    aside = f" ({cause})" if cause else ""
+    if not isinstance(bound.source, Need):
+        return f"{describe_limit(bound)}; {actual}{aside}"
+    when = f"at the peak of {times.shown(case.peak_at)}, " if case and case.peak_at else ""
+    return when + bound.source.shortfall(bound, f"{_amount(resource, bound.limit)}; {actual}") + aside
+
+
+def describe_rejection(missed: list[Shortfall], problem: SizingProblem) -> str:
+    first = missed[0]
+    where = f" in {first.scenario}" if first.scenario else ""
+    return f"{describe_fleet(first.fleet)} fails {first.bound.rule}{where}: {describe_shortfall(first, problem)}"
+
+
+def describe_choice(judge: Judge, fleet: Fleet, found: Search) -> str:
+    """Say why this node size was chosen from those that pass."""
+    optimize = judge.service.base.policy.optimize
+    pinned = [field for field, value in judge.problem.pin._asdict().items() if value]
+    with_pins = f", with {', '.join(pinned)} pinned" if pinned else ""
+    if not found.others:
+        return f"no other shape was a choice{with_pins}"
+    avoided = [mode.label for other in found.others if (mode := judge.scale_out_mode(other.nodes)) and mode.avoid]
+    if optimize != "balanced" or not avoided or is_avoided(judge, fleet):
+        return f"optimize: {optimize} takes {_CHOICES[optimize]}{with_pins}"
+    modes = " or ".join(dict.fromkeys(avoided))
+    if len(avoided) == len(found.others):
+        return f"it is the only shape that holds without {modes} scale-out, which optimize: balanced avoids{with_pins}"
+    return f"optimize: balanced avoids {modes} scale-out; of the other shapes, it takes {_CHOICES[optimize]}{with_pins}"
+
+
+def describe_no_fit(judge: Judge, found: Search) -> list[str]:
+    by_nearness = sorted(found.rejected, key=lambda missed: (len(missed), missed[0].fleet.nodes))
+    nearest = sorted(by_nearness[:_SHAPES_EXPLAINED], key=lambda missed: missed[0].fleet.vcpu)
+    reasons = [describe_rejection(missed, judge.problem) for missed in nearest]
+    if more := len(found.rejected) - len(nearest):
+        reasons.append(f"and {display.counted(more, 'other shape')}")
+    if found.unpriced:
+        reasons.append(f"{describe_fleet(found.unpriced[0])} would fit, but has no price; add it to `prices`")
+    elif not found.rejected:
+        reasons.append(_why_no_machine(judge.problem))
+    reasons += [f"{remedy}." for remedy in remedies(judge)]
+    service = judge.service
+    return [f"{service.place}: no fleet fits {service.name}.{judge.role.name}", *(f"  {line}" for line in reasons)]
+
+
+def _why_no_machine(problem: SizingProblem) -> str:
+    allowed = problem.machines.allowed if problem.machines else ()
+    if skipped := [machine for machine in allowed if problem.pin.allows(machine)]:
+        names = display.listed([machine.name for machine in skipped], 3)
+        architectures = " or ".join(sorted({name for machine in skipped for name in machine.architectures}))
+        supported = " or ".join(problem.service.profile.architectures)
+        cause = f"the architecture of {names} is {architectures}, and the product runs on {supported}"
+        return f"{cause}; allow other machines"
+    return "no allowed machine has the pinned size; allow others, or change the pin"
+
+
+def remedies(judge: Judge) -> Iterator[str]:
+    """Say what would fit, where nothing does."""
+    problem, pin = judge.problem, judge.problem.pin
+    if pin != NO_PIN and (unpinned := search(judge, NO_PIN).best):
+        yield f"Without the pin, {describe_fleet(unpinned)} would fit"
+    if judge.failure_model.ha == "active-standby":
+        layout = Proposal(Fleet(nodes=0, vcpu=0, memory=0), {}, judge.service.place, ha="active-active")
+        all_active = judge_for(problem._replace(proposal=layout))
+        if all_active and (fleet := search(all_active, pin._replace(nodes=None)).best):
+            yield f"With `ha: active-active` in place of a standby, {describe_fleet(fleet)} would fit"
+
+    @cache
+    def fleet_for_one_of(parts: int) -> Fleet | None:
+        part = judge_for(problem._replace(load_factor=Fraction(1, parts)))
+        return search(part, pin).best if part else None
+
+    if fleet_for_one_of(_MOST_PARTS):
+        parts = first_true_near(lambda parts: parts > 1 and bool(fleet_for_one_of(parts)), 2, _MOST_PARTS)
+        if parts and (fleet := fleet_for_one_of(parts)):
+            yield f"Split into {parts:,} equal services, each would fit on {describe_fleet(fleet)}"
+    case = judge.cases[0]
+    for mode in judge.role.modes:
+        if mode.when and not applies(mode.when, case.scope) and judge.failure_model.more_nodes_carry_more:
+            most = math.floor(mode.up_to.number(case.scope))
+            yield f"{mode.label} scale-out allows {most} nodes, but needs `{mode.when.text}` to be true"

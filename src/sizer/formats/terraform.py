@@ -1,0 +1,82 @@
+"""A plan as Terraform's `sizing` variable: in JSON, in HCL, or as the result of an `external` data source."""
+
+import json
+import re
+from typing import Any
+
+from sizer.formats.format import Format
+from sizer.formats.json import dumps
+from sizer.results import Plan
+
+FIELDS = ("nodes", "nodes_per_zone", "vcpu", "memory_mib", "disk_gb", "scale_out", "machine", "settings")
+_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_BARE_KEY = re.compile(r"(?!(?:for|null|true|false)\Z)[A-Za-z_][A-Za-z0-9_]*")
+
+
+def sizing(result: Plan) -> dict[str, dict[str, dict[str, Any]]]:
+    """Every role has every field, so that one Terraform type covers them all."""
+    return {
+        name: {
+            role_name: {field: getattr(role, field) for field in FIELDS} for role_name, role in service.roles.items()
+        }
+        for name, service in result.services.items()
+    }
+
+
+class TfvarsFormat(Format):
+    def plan(self, result: Plan) -> str:
+        return dumps({"sizing": sizing(result)})
+
+
+class HclFormat(Format):
+    def plan(self, result: Plan) -> str:
+        return f"sizing = {_value(sizing(result), '')}\n"
+
+
+def _value(value: object, indent: str) -> str:
+    if isinstance(value, dict) and value:
+        lines = [
+            f"{indent}  {key if _BARE_KEY.fullmatch(key) else _string(key)} = {_value(inner, indent + '  ')}"
+            for key, inner in value.items()
+        ]
+        return "\n".join(["{", *lines, indent + "}"])
+    if value is None:
+        return "null"
+    return _string(value) if isinstance(value, str) else str(value)
+
+
+def _string(text: str) -> str:
+    escaped = "".join(_ESCAPES.get(char) or (char if char.isprintable() else _code(char)) for char in text)
+    return '"' + re.sub(r"[$%]+\{", _no_template, escaped).replace("##[", "##" + _code("[")) + '"'
+
+
+def _no_template(opening: re.Match[str]) -> str:
+    """`${` is escaped as `$${`. HCL's scanner misreads a longer run of $ or %, so that is spelt by number."""
+    text = opening[0]
+    return text[0] + text if len(text) == 2 else "".join(map(_code, text))
+
+
+def _code(character: str) -> str:
+    return f"\\u{ord(character):04x}" if ord(character) <= 0xFFFF else f"\\U{ord(character):08x}"
+
+
+class ExternalFormat(Format):
+    def plan(self, result: Plan) -> str:
+        whole = sizing(result)
+        strings: dict[str, str] = {}
+        for service, roles in whole.items():
+            for role, fields in roles.items():
+                flat = fields | {f"settings.{name}": text for name, text in fields["settings"].items()}
+                strings |= {f"{service}.{role}.{field}": _flat(value) for field, value in flat.items()}
+        warnings = [
+            f"{name}: {warning.code}: {warning.message}"
+            for name, service in result.services.items()
+            for warning in service.warnings
+        ]
+        return dumps(strings | {"json": json.dumps(whole), "warnings": "\n".join(warnings)})
+
+
+def _flat(value: object) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value)

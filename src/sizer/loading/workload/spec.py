@@ -1,0 +1,193 @@
+"""The workload format, as its author writes it. docs/workloads.md is its manual.
+
+A part marked `LATER` is validated by itself, so that one fault doesn't hide the others.
+"""
+
+import operator
+from functools import reduce
+from types import GenericAlias
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import ConfigDict, Field, model_validator
+
+from sizer import limits
+from sizer.errors import quoted
+from sizer.model.growth import OBSERVED
+from sizer.model.policy import HighAvailability, Optimize, Survive
+from sizer.proposals import READERS
+from sizer.quantity import parse
+from sizer.quantity.ranges import Interval, read_amount_or_range
+from sizer.quantity.times import Period, read_month, read_period
+from sizer.quantity.units import PLAIN, Number
+from sizer.reading.columns import Column
+from sizer.reading.validation import (
+    LATER,
+    MEMORY,
+    TEXT,
+    FormatVersion,
+    Later,
+    Listed,
+    OptionalText,
+    Scalar,
+    Spec,
+    Text,
+    Texts,
+    Unread,
+    one_of,
+    short_for,
+    whole,
+)
+
+_STRING = {"type": "string"}
+
+
+def _unit(text: str) -> str:
+    given = Column.headed(f"({text})")
+    if given.unknown or given.name or not (given.unit or given.scale != 1):
+        raise ValueError(f"{quoted(text)} is no known unit; write one such as /s, /5min, MB/s or thousands/day")
+    return text.strip()
+
+
+def _csv_path(text: str) -> str:
+    """An error shows a file's headings, so a workload mustn't be able to name just any file."""
+    if not text.strip().lower().endswith((".csv", ".tsv")):
+        raise ValueError(f"{quoted(text)} is no export; name a .csv or .tsv file")
+    return text.strip()
+
+
+_OneOrMore = Annotated[list[Annotated[str, Scalar(str, TEXT.schema)]], Field(min_length=1), Listed]
+
+
+class ObserveSpec(Spec):
+    labels: dict[Text, _OneOrMore] = {}
+    queries: dict[Text, Annotated[dict[Text, Text], short_for("", _STRING)]] = {}
+    csv: Annotated[str | None, Scalar(_csv_path, _STRING)] = None
+    columns: dict[Text, Annotated[dict[Text, _OneOrMore], short_for("", {"type": ["string", "array"]})]] = {}
+    units: dict[Text, Annotated[str, Scalar(_unit, _STRING)]] = {}
+    ignore: Annotated[list[Annotated[Period, Scalar(read_period, _STRING)]], Listed] = []
+    vcpu: Annotated[Number | None, Scalar(parse.vcpu)] = None
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.csv and (self.labels or self.queries):
+            raise ValueError("it has both `csv` and `labels` or `queries`; keep one source")
+        if (self.columns or self.units) and not self.csv:
+            raise ValueError(f"`{'columns' if self.columns else 'units'}` goes with `csv`; name the file")
+        return self
+
+
+def _utilization(text: str) -> Number:
+    value = parse.share(text)
+    if not 0 < value <= 1:
+        raise ValueError(f"{text} is out of range; write a share above 0% and up to 100%, such as 70%")
+    return value
+
+
+def _confidence(text: str) -> Number:
+    value = parse.share(text)
+    if not 50 <= 100 * value <= 99:
+        raise ValueError(f"{text} is out of range; write 50% to 99%")
+    return value
+
+
+def _growth_rate(text: str) -> Number | Interval | None:
+    """None stands for the rate that history gives."""
+    if text.strip().lower() == OBSERVED:
+        return None
+    return read_amount_or_range(text, parse.increase, "growth")
+
+
+def _deadline(text: str) -> Number | None:
+    return None if text.strip().lower() == "none" else parse.positive(parse.duration(text))
+
+
+def _scale(text: str) -> Number:
+    text = text.strip().rstrip("x×")
+    value, dimension = parse.quantity(text, dot_is_decimal=True)  # `max_scale` has three decimals
+    if dimension != PLAIN:
+        raise ValueError(f"{text} is {dimension}; write a multiple, such as 3 or 150%")
+    return parse.positive(value)
+
+
+def _whole_vcpu(text: str) -> int:
+    if not isinstance(value := parse.vcpu(text), int):
+        raise ValueError(f"{text} is fractional; pin a whole number of vCPU")
+    return value
+
+
+class PolicySpec(Spec):
+    max_utilization: Annotated[Number | None, Scalar(_utilization)] = None
+    zones: Annotated[int | None, whole(1, 1000)] = None
+    survive: Annotated[Survive | None, one_of(*Survive)] = None
+    min_nodes: Annotated[int | None, whole(1)] = None
+    optimize: Annotated[Optimize | None, one_of(*get_args(Optimize))] = None
+    ha: Annotated[HighAvailability | None, one_of(*get_args(HighAvailability))] = None
+    reconnect_within: Annotated[Number | None, Scalar(_deadline, {"type": "string"})] = None
+    confidence: Annotated[Number | None, Scalar(_confidence)] = None
+
+
+class GrowthSpec(Spec):
+    rate: Annotated[Number | Interval | None, Scalar(_growth_rate)]
+    years: Annotated[int, whole(0, limits.YEARS)]
+
+
+class PinSpec(Spec):
+    nodes: Annotated[int | None, whole(1)] = None
+    vcpu: Annotated[int | None, Scalar(_whole_vcpu)] = None
+    memory: Annotated[Number | None, MEMORY] = None
+    machine: OptionalText = None
+
+
+class MachinesSpec(Spec):
+    source: Annotated[str | None, TEXT, Field(alias="from")] = None
+    allow: Texts = []
+    prices: dict[Text, Annotated[Number, Scalar(parse.number)]] = {}
+
+
+MachinesBlock = MachinesSpec | Literal["none"]
+
+
+class ServiceMachinesSpec(MachinesSpec):
+    """A service's block, whose further keys are roles."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, MachinesBlock]
+
+
+class ScenarioSpec(Spec):
+    scale: Annotated[Number, Scalar(_scale)] = 1
+    set: Annotated[dict[str, object] | None, LATER] = None
+    policy: Annotated[PolicySpec | None, LATER] = None
+
+
+def _proposed_type() -> object:
+    any_reader = reduce(operator.or_, (row.reader.SPEC for row in READERS))
+    return GenericAlias(dict, (str, any_reader)) | None
+
+
+class ServiceSpec(Spec):
+    profile: Text
+    inputs: Unread = None
+    policy: Annotated[PolicySpec | None, LATER] = None
+    growth: Annotated[GrowthSpec | None, LATER] = None
+    machines: Annotated[ServiceMachinesSpec | Literal["none"] | None, LATER] = None
+    pin: Annotated[dict[str, PinSpec] | None, LATER] = None
+    proposed: Annotated[object, Later(_proposed_type)] = None
+    observe: Annotated[ObserveSpec | None, LATER] = None
+    accept: Texts = []
+
+
+class WorkloadSpec(Spec):
+    model_config = ConfigDict(title="sizer workload")
+
+    format_version: FormatVersion = 1
+    name: OptionalText = None
+    start: Annotated[str | None, Scalar(read_month, {"type": "string"})] = None
+    let: Annotated[dict[str, str | float] | None, LATER] = None
+    policy: Annotated[PolicySpec | None, LATER] = None
+    growth: Annotated[GrowthSpec | None, LATER] = None
+    machines: Annotated[MachinesBlock | None, LATER] = None
+    scenarios: Annotated[dict[str, ScenarioSpec] | None, LATER] = None
+    services: Annotated[
+        dict[str, ServiceSpec], LATER, Field(json_schema_extra={"propertyNames": {"pattern": "^[^.]+$"}})
+    ]

@@ -1,0 +1,240 @@
+"""Proposals from Kubernetes manifests. Only the kinds that matter are built, so a Secret is never read."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple, Self
+
+import yaml
+
+from sizer import limits
+from sizer.errors import Diagnostic, Place, ProblemList, bad_input, quoted, unknown
+from sizer.model.fleet import Machines
+from sizer.model.proposal import ServiceProposal
+from sizer.model.role import Role
+from sizer.model.workload import Service
+from sizer.proposals.reader import Context, ProposalFile
+from sizer.proposals.resources.attributes import Attributes, ExactPath, Resource, as_text, dig
+from sizer.proposals.resources.fleet import ResourceReader
+from sizer.proposals.resources.reference import BesideSpec, ResourceReference, read_stated
+from sizer.proposals.resources.types import ResourceTypes, TemplateFrom
+from sizer.reading import files
+from sizer.reading.nodes import Node, place_of
+from sizer.reading.validation import Problems, Text
+from sizer.reading.yaml_text import Event, build_value, parsing
+
+_NO_BREAK_SPACES = re.compile("[\xa0\u2007\u202f]")
+_NO_BREAK_SPACE = re.compile(rf"[ -]*([\w./-]+: *)?{_NO_BREAK_SPACES.pattern}")  # in the indent, or after a key
+_OPENS = (yaml.MappingStartEvent, yaml.SequenceStartEvent)
+_CLOSES = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
+_API_VERSION = re.compile(r"""^(- |\{ *)?["']?apiVersion["']? *:\s*\S""", re.MULTILINE)
+_ADDRESS = re.compile(r"(?:([^/\s]+)/)?([^/\s]+)/([^/\s]+)")
+
+
+class Manifest(Resource):
+    """One object. Helm often leaves its `namespace` out."""
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+        self.name = as_text(node.at("metadata", "name").value) or ""
+        self.namespace = as_text(node.at("metadata", "namespace").value)
+        kind = node.value["kind"]
+        super().__init__(kind, f"{kind}/{self.name}", node.value)
+
+    def place(self, path: ExactPath) -> Place | None:
+        if self.node.spot.file == files.display_name(files.STDIN):
+            return None  # nothing can be annotated there
+        return self.node.at(*path or ["kind"]).key_place
+
+
+class Manifests:
+    """`objects` are those of the `wanted` kinds, and `kinds` has every kind that was seen."""
+
+    def __init__(self, text: str, file: str, wanted: Collection[str]) -> None:
+        if len(text) > limits.MANIFEST_BYTES:
+            message = f"the manifests are over the limit of {limits.MANIFEST_BYTES // limits.MIB} MiB"
+            raise bad_input(file, f"{message}; render only the chart or the namespace that has the service")
+        self.file = file
+        self.wanted = wanted
+        self.objects: list[Manifest] = []
+        self.kinds: set[str] = set()
+        self.problems = ProblemList()
+        # Line numbers, counted from zero. Kubernetes takes such a space as a letter, where sizer's parser doesn't.
+        self.odd_lines = (
+            [number for number, line in enumerate(text.split("\n")) if _NO_BREAK_SPACE.match(line)]
+            if _NO_BREAK_SPACES.search(text)
+            else []
+        )
+        with parsing(text, file) as events:
+            self.events: Iterator[Event] = events
+            for event in events:
+                if isinstance(event, yaml.MappingStartEvent):
+                    self._read_object(event, depth=0)
+                elif isinstance(event, yaml.SequenceStartEvent):
+                    self._read_items(depth=0)
+        self.problems.raise_any()
+
+    def _read_object(self, start: Event, depth: int) -> None:
+        """Its kind may come after its other keys, so their events are kept until it is known."""
+        kept, kind = [start], None
+        while not isinstance(key := next(self.events), yaml.MappingEndEvent):
+            name = key.value if isinstance(key, yaml.ScalarEvent) else None
+            key_events, value = self._rest_of(key, keep=True), next(self.events)
+            if name == "items" and isinstance(value, yaml.SequenceStartEvent) and depth < limits.NESTING:
+                self._read_items(depth + 1)
+                continue
+            if name == "kind" and isinstance(value, yaml.ScalarEvent):
+                kind = value.value
+                self.kinds.add(kind)
+            kept += key_events + self._rest_of(value, keep=kind is None or kind in self.wanted)
+        if kind in self.wanted:
+            if odd := [line for line in self.odd_lines if start.start_mark.line <= line <= kept[-1].start_mark.line]:
+                message = "this line has a no-break space, which Kubernetes doesn't take for a space; type a plain one"
+                raise bad_input(Place(self.file, odd[0] + 1), message)
+            self.objects.append(Manifest(build_value([*kept, key], self.file, self.problems)))
+
+    def _read_items(self, depth: int) -> None:
+        while not isinstance(item := next(self.events), yaml.SequenceEndEvent):
+            if isinstance(item, yaml.MappingStartEvent):
+                self._read_object(item, depth)
+            else:
+                self._rest_of(item, keep=False)
+
+    def _rest_of(self, first: Event, *, keep: bool) -> list[Event]:
+        """Move past the value that starts with this event."""
+        kept, depth = [first], int(isinstance(first, _OPENS))
+        while depth:
+            event = next(self.events)
+            depth += isinstance(event, _OPENS) - isinstance(event, _CLOSES)
+            if depth > limits.MANIFEST_NESTING:
+                message = f"nested deeper than the limit of {limits.MANIFEST_NESTING} levels"
+                raise bad_input(place_of(self.file, event.start_mark), message)
+            if keep:
+                kept.append(event)
+        return kept
+
+
+class _Address(NamedTuple):
+    namespace: str | None
+    kind: str
+    name: str
+
+
+def _read_address(text: str) -> _Address:
+    if not (found := _ADDRESS.fullmatch(text.strip())):
+        raise ValueError(f"{quoted(text)} is no object's address; write it as KIND/NAME or NAMESPACE/KIND/NAME")
+    return _Address(namespace=found[1], kind=found[2], name=found[3])
+
+
+class ObjectSpec(BesideSpec):
+    kubernetes: Text
+
+
+class KubernetesReader(ResourceReader):
+    KEY = "kubernetes"
+    SPEC = ObjectSpec
+    WRITTEN_BY = "Kubernetes"
+
+    def __init__(self, file: ProposalFile) -> None:
+        self.name = file.name
+        self.text = file.text
+        self.kinds: set[str] = set()
+        self.by_kind: dict[str, list[Manifest]] = defaultdict(list)
+        self.by_name: dict[tuple[str, str], list[Manifest]] = defaultdict(list)
+
+    @classmethod
+    def read_entry(
+        cls, node: Node, role: Role, machines: Machines | None, context: Context
+    ) -> ResourceReference | None:
+        if not (spec := context.problems.validate(ObjectSpec, node, role.name)):
+            return None
+        context.problems.read(_read_address, node.at("kubernetes"), "kubernetes")
+        return ResourceReference(
+            key=cls.KEY,
+            address=spec.kubernetes,
+            how_to_supply="is proposed as a Kubernetes object; pass --against with its rendered manifest",
+            place=node.at("kubernetes").place,
+            at_ceiling=spec.count == "ceiling",
+            container=spec.container,
+            stated=read_stated(spec, node, machines, context),
+        )
+
+    @classmethod
+    def open(cls, file: ProposalFile, services: Collection[str], problems: Problems) -> Self | None:
+        if isinstance(file.json, dict):
+            return cls(file) if {"apiVersion", "kind"} <= file.json.keys() else None
+        return cls(file) if _API_VERSION.search(file.text) else None
+
+    def load(self, types: ResourceTypes) -> None:
+        changers = (type for modifier in types.changers.values() for type in modifier.resource)
+        manifests = Manifests(self.text, self.name, {*types.resources, *changers})
+        self.kinds = manifests.kinds
+        for manifest in manifests.objects:
+            if not any(Attributes(manifest, {}).meets(condition) for condition in types.ignore):
+                self.by_kind[manifest.type].append(manifest)
+                self.by_name[manifest.type.lower(), manifest.name].append(manifest)
+        for type, kind in types.resources.items():
+            for manifest in self.of_type(type) if kind.template_from else ():
+                self._take_over(manifest, kind.template_from)
+
+    def _take_over(self, manifest: Manifest, source: TemplateFrom | None) -> None:
+        """It gets the template of the object that it refers to, and stands for that object from then on."""
+        assert source is not None
+        own = Attributes(manifest, {})
+        for kind, name in zip(own.known(source.kind), own.known(source.name), strict=False):
+            named = self.by_name[kind.lower(), name]
+            for other in [
+                one
+                for one in named
+                if one.type == kind
+                and {one.namespace, manifest.namespace} <= {None, one.namespace or manifest.namespace}
+            ]:
+                [(*parent, key)] = own.paths(source.template)
+                if isinstance(block := dig(manifest.values, parent), dict):
+                    block[key] = dig(other.values, (*parent, key))
+                named[named.index(other)] = manifest
+                self.by_kind[kind].remove(other)
+
+    def matching(self, address: str) -> Sequence[Manifest]:
+        namespace, kind, name = _read_address(address)
+        found = self.by_name.get((kind.lower(), name), [])
+        if namespace is None:
+            return found
+        return [one for one in found if one.namespace == namespace] or [one for one in found if one.namespace is None]
+
+    def of_type(self, type: str) -> Sequence[Manifest]:
+        return self.by_kind.get(type, [])
+
+    def read(self, service: Service, role: Role, context: Context) -> ServiceProposal:
+        reference = service.proposed[role.name]
+        assert isinstance(reference, ResourceReference)
+        if len(found := self.matching(reference.address)) == 1:
+            proposed = super().read(service, role, context)
+            if found[0].type.lower() == _read_address(reference.address).kind.lower():
+                return proposed
+            note = Diagnostic(
+                "as-deployed", f"{found[0].address} replaces the pods of {reference.address}, and is judged"
+            )
+            return proposed._replace(notes=[note._replace(role=role.name), *proposed.notes])
+        lines = ", ".join(str(one.node.at("kind").key_place.line) for one in found)
+        namespaces = {one.namespace for one in found}
+        advice = (
+            f"write NAMESPACE/{found[0].address}"
+            if len(namespaces) == len(found) and None not in namespaces
+            else "render it once"
+        )
+        context.problems.add(reference.place, f"{self.name} has {reference.address} on lines {lines}; {advice}")
+        return ServiceProposal({})
+
+    def why_absent(self, address: str) -> str:
+        kind = _read_address(address).kind
+        known = {known.lower() for known in self.inventory.types.resources}
+        if kind.lower() in {seen.lower() for seen in self.kinds} - known:
+            advice = "add it to kubernetes/resources.yaml in a folder of profiles"
+            return f"sizer doesn't know the kind {quoted(kind)}; {advice}"
+        objects = [one for type, listed in self.by_kind.items() if type.lower() in known for one in listed]
+        has_namespace = address.count("/") == 2
+        addresses = [
+            f"{one.namespace}/{one.address}" if has_namespace and one.namespace else one.address for one in objects
+        ]
+        return f"{unknown('object', address, addresses[:500], listed=10)} It matches nothing in {self.name}"

@@ -1,1 +1,0 @@
-"""Proposals from Kubernetes manifests: the output of `helm template`, `kustomize build` or `kubectl get`."""

@@ -1,1 +1,0 @@
-"""Proposals from the output of `terraform show -json`."""

@@ -1,0 +1,489 @@
+"""The results of the commands. Each type is exactly its JSON, so its fields are public."""
+
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Literal, NamedTuple, dataclass_transform
+
+from sizer.errors import Place
+
+StepKind = Literal["input", "figure", "formula", "rule", "fleet", "output"]
+Origin = Literal["typed", "formula", "range", "observed"]
+
+NO_FIT = "no-fit"  # the code of a forecast's event after which a role has no fleet
+# The fleet may be smaller, or the load larger, than was counted. Unless it is accepted, each of these fails a check.
+FAILING_WARNINGS = (
+    "capacity-at-risk",
+    "existing-nodes",
+    "partial-plan",
+    "shared-resource",
+    "burstable",
+    "partial-history",
+    "poor-fit",
+    "unmeasured-cost",
+    "no-effect",
+    "period-ended",
+    "capped-usage",
+)
+# The codes that `accept` takes; a profile may add more.
+WARNING_CODES = (
+    *FAILING_WARNINGS,
+    "extrapolated",
+    "substituted-figure",
+    "benchmark-exceeded",
+    "untested-size",
+    "unpriced-machines",
+    "unknown-bandwidth",
+    "lone-peak",
+    "unexplained-cpu",
+    "containers-summed",  # never raised, but a stored workload may accept it
+)
+
+
+@dataclass_transform(field_specifiers=(field,))
+class Result:
+    """Each subclass is a dataclass. They share these methods, since generating them for each would slow every run."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(eq=False, repr=False)(cls)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
+
+
+class Notice(Result):
+    """A warning or a note. The code is stable; the message isn't."""
+
+    code: str
+    message: str
+
+
+class PolicyUsed(Result):
+    """The policy that a service was planned under, with its defaults filled in."""
+
+    max_utilization: float
+    zones: int
+    survive: str
+    min_nodes: int
+    optimize: str
+    ha: str = "active-active"
+    reconnect_within: float | None = None  # seconds
+    confidence: float | None = None  # null for a service that has no range
+
+
+class Required(Result):
+    """The bare demand over the whole fleet, before headroom, spares and overhead."""
+
+    vcpu: float | None
+    memory_mib: int | None
+    disk_gb: float | None
+
+
+class Constraint(Result):
+    """How one rule stands. `busy_nodes` is the load in whole nodes; a rule with no such figure has a `detail`."""
+
+    busy_nodes: float | None
+    utilization: float | None
+    utilization_after_failure: float | None
+    detail: str | None
+
+
+class Estimate(Result):
+    """Something that the profile expects of the fleet, and doesn't size on."""
+
+    value: float
+    unit: str
+
+
+class Reconnect(Result):
+    """The clients that the failure loses, and the least time in which they can all come back; null if none is enough.
+
+    It is that of the worst `scenario`.
+    """
+
+    clients: float
+    seconds: float | None
+    scenario: str | None
+
+
+class FleetSize(Result):
+    """`vcpu` and `memory_mib` are for each node, `monthly_cost` for all of them."""
+
+    nodes: int
+    vcpu: float
+    memory_mib: float
+    machine: str | None
+    scale_out: str | None
+    scale_out_label: str | None
+    monthly_cost: float | None
+
+
+class Cause(Result):
+    """A range, and its `share` of the spread in the load that a fleet meets."""
+
+    path: str
+    range: str
+    share: float
+
+
+class Step(Result):
+    """A line of working. A figure has its grade, its source and the profile that gave it."""
+
+    scenario: str | None
+    kind: StepKind
+    name: str
+    lines: list[str]
+    grade: str | None = None
+    source: str | None = None
+    profile: str | None = None
+    moment: str | None = None
+
+
+class Reason(Result):
+    """A part of an explanation, for people to read."""
+
+    kind: Literal["fleet", "binding", "rules", "scenarios", "figures"]
+    heading: str
+    lines: list[str]
+
+
+class RolePlan(FleetSize):
+    """`required`, `constraints`, `survivors` and `estimates` are those of the scenario that binds."""
+
+    nodes_per_zone: int | None
+    disk_gb: int | None
+    survivors: int
+    survive: str
+    bound_by: str
+    bound_by_scenario: str | None
+    required: Required
+    constraints: dict[str, Constraint]
+    scenarios: dict[str, dict[str, Constraint]] | None
+    settings: dict[str, str]
+    estimates: dict[str, Estimate]
+    alternatives: list[FleetSize]
+    working: list[Step] | None
+    ha: str | None = None  # null for a role that is always one node
+    reconnect: Reconnect | None = None
+    # These are null for a service that has no range. With one, the figures above are of the sample at the confidence.
+    chance: float | None = None
+    by_confidence: dict[str, FleetSize | None] | None = None  # null where nothing fits
+    spread: list[Cause] | None = None
+    bound_by_moment: str | None = None  # of an observed service; each constraint is at its own busiest moment
+    explanation: list[Reason] | None = None  # the short form of `working`
+
+
+class Noticed(Result):
+    """A service's warnings and notes. `accept` has the warning codes that don't fail a check."""
+
+    warnings: list[Notice]
+    notes: list[Notice]
+    accept: list[str]
+
+    @property
+    def unaccepted(self) -> list[Notice]:
+        return [warning for warning in self.warnings if warning.code not in self.accept]
+
+
+class InputUsed(Result):
+    """`value` is as it was sized, and `today` is before growth and scale. `written` is its formula or its range.
+
+    `amount` is the value as a number, in bytes and seconds, if it is one.
+    """
+
+    value: str
+    amount: float | None
+    today: str
+    origin: Origin
+    written: str | None
+
+
+class Load(Result):
+    """The inputs that were given, and those that differ in each scenario. `left_out` are main demands that weren't."""
+
+    inputs: dict[str, InputUsed]
+    scenarios: dict[str, dict[str, InputUsed]]
+    left_out: list[str]
+
+
+class Peak(Result):
+    """An observed input's highest value, as text, and when that was."""
+
+    value: str
+    at: str
+
+
+class ObservedSummary(Result):
+    """What was observed of a service. Times are ISO 8601, with no zone where the export had none."""
+
+    source: str
+    start: str
+    end: str
+    step_seconds: float
+    peaks: dict[str, Peak]
+    yearly_trend: float | None  # null with under 28 days
+    cpu_factors: dict[str, float]  # by role: the CPU that was spent, over what the profile says
+
+
+class ServicePlan(Noticed):
+    """One service's fleets, for the load of `month`: today's times `growth_factor`."""
+
+    profile: str
+    profile_title: str
+    profile_years: str
+    profile_origin: dict[str, str]
+    profile_error: dict[str, float] | None
+    policy: PolicyUsed
+    month: int
+    growth_factor: float
+    roles: dict[str, RolePlan]
+    start: str | None = None  # the calendar month that is month 0, as 2027-01
+    observed: ObservedSummary | None = None
+    growth_is_observed: bool = False  # `growth_factor` is then at the confidence, and not at the median
+    load: Load | None = None
+
+
+class Totals(Result):
+    """`monthly_cost` is null unless every role has a price."""
+
+    nodes: int
+    vcpu: float
+    memory_mib: float
+    monthly_cost: float | None
+
+
+class Plan(Result):
+    """What `plan` gives. `scenario` is set where one was looked at alone."""
+
+    format_version: int
+    name: str
+    scenario: str | None
+    services: dict[str, ServicePlan]
+    totals: Totals
+
+
+class Failure(Result):
+    """`shortfall` is how far off the fleet is, in `unit`."""
+
+    constraint: str
+    message: str
+    scenario: str | None
+    shortfall: float | None
+    unit: str | None
+
+
+class JudgedFleet(FleetSize):
+    """Each of these is null where the proposal doesn't give it. `zones` is their number, or the nodes in each."""
+
+    disk_gb: float | None
+    zones: int | dict[str, int] | None = None
+    ha: str | None = None
+
+
+class Location(Result):
+    """Where something is written, and the resource that it names, if it names one."""
+
+    file: str
+    line: int | None
+    column: int | None
+    address: str | None
+
+
+class Verdict(Result):
+    """`max_scale` is the most that demand can be multiplied by; null if no demand limits it."""
+
+    ok: bool
+    proposed: JudgedFleet | None
+    failures: list[Failure]
+    max_scale: float | None
+    bound_by_scenario: str | None
+    smallest_change: JudgedFleet | None
+    location: Location
+    reconnect: Reconnect | None = None
+    assumed: list[Notice] = field(default_factory=list)  # what it takes on trust: zones, disk or link
+    chance: float | None = None  # null for a service that has no range
+    spread: list[Cause] | None = None
+    # As in a plan, for the scenario that binds. A share after the failure is null where no node is left.
+    constraints: dict[str, Constraint] = field(default_factory=dict)
+    survive: str | None = None
+
+
+class ServiceCheck(Noticed):
+    """One service's verdicts, for the load of `month`."""
+
+    ok: bool
+    profile: str
+    month: int
+    roles: dict[str, Verdict]
+    location: Location
+    confidence: float | None = None
+    outdated: str | None = None  # how its history is older than `max_age`, which fails it
+    load: Load | None = None
+    observed: ObservedSummary | None = None
+
+
+class WorkloadCheck(Result):
+    """One workload's services."""
+
+    path: str
+    name: str
+    ok: bool
+    services: dict[str, ServiceCheck]
+
+
+class Check(Result):
+    """What `check` gives. It is `ok` when every role holds and, if `strict`, no warning is left unaccepted."""
+
+    format_version: int
+    ok: bool
+    strict: bool
+    scenario: str | None
+    workloads: list[WorkloadCheck]
+    assume_nothing: bool = False  # a service fails if any of its verdicts has something assumed
+
+
+class Changed(Result):
+    """A value of the workload, as text. It is null where it isn't set."""
+
+    before: str | None
+    after: str | None
+
+
+class RoleDiff(Result):
+    """One role's fleet in both plans. It is null in a plan that lacks the role."""
+
+    before: FleetSize | None
+    after: FleetSize | None
+    changed: bool
+    shape_changed: bool
+    scale_out_changed: bool
+    ha_changed: bool = False
+    reconnect_before: Reconnect | None = None
+    reconnect_after: Reconnect | None = None
+    on_resize: str | None = None  # what a change of shape does, where the profile says
+    chance_before: float | None = None
+    chance_after: float | None = None
+
+
+class ServiceDiff(Noticed):
+    """The warnings and notes are those of the new plan."""
+
+    inputs: dict[str, Changed]
+    roles: dict[str, RoleDiff]
+
+
+class Diff(Result):
+    """`increase` has the growth of total `vcpu` and `memory_mib` as shares; `exceeded`, those past a limit."""
+
+    format_version: int
+    ok: bool
+    old: str
+    new: str
+    services: dict[str, ServiceDiff]
+    before: Totals
+    after: Totals
+    increase: dict[str, float]
+    max_increase: float | None
+    max_decrease: float | None
+    exceeded: list[str]
+
+
+class FleetStep(FleetSize):
+    """`capacity` is the load that the fleet holds, as a multiple of today's; null if none limits it."""
+
+    month: int
+    capacity: float | None
+    reconnect: Reconnect | None = None  # under the load of `month`
+    chance: float | None = None  # likewise
+
+
+class Upgrade(JudgedFleet):
+    """A fleet to have by `month`. `added_nodes` is null unless it keeps the nodes before it."""
+
+    _: KW_ONLY
+    month: int
+    capacity: float | None
+    reconnect: Reconnect | None
+    chance: float | None
+    added_nodes: int | None
+
+
+class Event(Result):
+    """A limit that is reached, or a warning that first applies, in that month."""
+
+    month: int
+    code: str
+    message: str
+
+
+class RoleForecast(Result):
+    """A role's planned fleets, and the month in which the proposed one first fails."""
+
+    steps: list[FleetStep]
+    limits: list[Event]
+    proposed: FleetSize | None
+    proposed_capacity: float | None
+    runs_out_month: int | None
+    runs_out_on: str | None
+    runs_out_message: str | None
+    # With ranges: each month's load in a light sample, and in the one at the confidence.
+    band: list[tuple[float, float]] | None = None
+    # With a proposal: that fleet and each one after it, and the month from which none holds.
+    upgrades: list[Upgrade] | None = None
+    upgrades_end_month: int | None = None
+
+
+class ServiceForecast(Result):
+    """`demand` has each month's load, as a multiple of today's."""
+
+    months: int
+    demand: list[float]
+    roles: dict[str, RoleForecast]
+    history: list[tuple[float, float]] | None = (
+        None  # the same of observed peaks, after their months, which are below 0
+    )
+
+
+class MonthTotals(Totals):
+    """All the fleets together, from `month` on."""
+
+    month: int
+
+
+class Forecast(Result):
+    """`final` is each role's last fleet, with the warnings and notes. `totals` ends where a role stops fitting."""
+
+    format_version: int
+    name: str
+    services: dict[str, ServiceForecast]
+    totals: list[MonthTotals]
+    final: Plan
+    upgrade_totals: list[MonthTotals] | None = None  # by each role's `upgrades`, where any has them
+
+
+class ServiceObserved(Noticed):
+    """`before` is from the file that this replaced. Each input's outline is its peak in equal parts of the window."""
+
+    seen: ObservedSummary
+    before: ObservedSummary | None
+    outlines: dict[str, list[float]]
+
+
+class Observed(Result):
+    """What `observe` gives. `path` is the file that it wrote."""
+
+    format_version: int
+    path: str
+    services: dict[str, ServiceObserved]
+
+
+class Outcome(NamedTuple):
+    """One example. It passes when it has no faults."""
+
+    name: str
+    place: Place
+    faults: list[str]

@@ -1,1 +1,0 @@
-"""What the engine gives. Each type is exactly its JSON: the fields are public."""
