@@ -110,7 +110,7 @@ def scale(bench: Bench) -> None:
 def formats(bench: Bench) -> None:
     estate = bench.estate(1000)
     as_json, table, page = bench.medians(estate, as_format(estate, "table"), as_format(estate, "html"), slow=True)
-    show("table of 1,000 services / JSON", table, as_json, 6)
+    show("table of 1,000 services / JSON", table, as_json, 3)
     show("page of 1,000 services / JSON", page, as_json, 6)
 
 

@@ -1,4 +1,4 @@
-# What a failure really does: an active/standby pair, and a deadline for a lost node's clients to come back.
+# What a failure really does: an active/standby pair, and a deadline for a lost node's clients to reconnect.
 name: failover
 policy: {max_utilization: 70%, zones: 3, survive: zone}
 services:

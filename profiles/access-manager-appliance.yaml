@@ -14,10 +14,14 @@ sources:
 inputs:
   logins: {demand: rate, doc: Logins, example: 100/s}
   login_type: {traffic: mix, of: login_rate, default: secure-form, doc: How users log in}
-  hits: {demand: rate, doc: Requests through the gateway, example: 5000/s}
+  hits: {demand: rate, aliases: [requests, rps], doc: Requests through the gateway, example: 5000/s}
   authorized_pages: {demand: rate, doc: Pages that a policy authorizes}
-  sessions: {demand: count, doc: "Sessions open at once, idle ones included", example: 100k}
-  sticky: {deployment: flag, default: true, doc: Persistence on the L4 switch (A.1.3)}
+  sessions:
+    demand: count
+    aliases: [users, concurrent_users]
+    doc: "Sessions open at once, idle ones included"
+    example: 100k
+  sticky: {deployment: flag, label: persistence, default: true, doc: Persistence on the L4 switch (A.1.3)}
 
 figures:
   login_rate:
@@ -49,6 +53,7 @@ figures:
 
 roles:
   appliance:
+    node_name: appliance
     shapes: [{vcpu: 8, memory: 32 GB}]
     limits: {min_nodes: least_nodes}
     rules:

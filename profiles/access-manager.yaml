@@ -17,8 +17,12 @@ sources:
 
 inputs:
   logins: {demand: rate, doc: Logins, example: 100/s}
-  sessions: {demand: count, doc: "Sessions open at once, idle ones included", example: 50k}
-  hits: {demand: rate, doc: Requests through the gateways, example: 2000/s}
+  sessions:
+    demand: count
+    aliases: [users, concurrent_users]
+    doc: "Sessions open at once, idle ones included"
+    example: 50k
+  hits: {demand: rate, aliases: [requests, rps], doc: Requests through the gateways, example: 2000/s}
   login_type: {traffic: mix, of: login_rate, default: secure-form, doc: How users log in}
   gateway:
     deployment: choice
@@ -26,11 +30,11 @@ inputs:
     default: appliance
     doc: The Access Gateway Appliance (§1.1) or the Access Gateway Service (§1.2)
   session_assurance: {deployment: flag, default: false, doc: Advanced Session Assurance (§1.5)}
-  sticky: {deployment: flag, default: true, doc: Persistence on the L4 switch (A.1.3)}
-  oauth: {demand: rate, of: oauth_rate, doc: OAuth requests for each flow}
+  sticky: {deployment: flag, label: persistence, default: true, doc: Persistence on the L4 switch (A.1.3)}
+  oauth: {demand: rate, label: OAuth requests, of: oauth_rate, doc: OAuth requests for each flow}
   authorized_pages: {demand: rate, doc: Pages that a policy authorizes}
-  websockets: {demand: count, doc: WebSocket connections open at once}
-  daily_logins: {demand: count, doc: "Logins in a day, for the Analytics Server"}
+  websockets: {demand: count, label: WebSockets, doc: WebSocket connections open at once}
+  daily_logins: {demand: count, label: logins a day, doc: "Logins in a day, for the Analytics Server"}
   retention: {deployment: duration, default: 180 days, positive: true, doc: How long events are kept (§2.5.2)}
 
 figures:
@@ -153,12 +157,14 @@ let:
 
 roles:
   identity_server:
+    node_name: Identity Server
     shapes: {vcpu: [2, 4, 8]}
     limits: {min_nodes: least_nodes}
     rules:
       logins: {tier: login_tiers, demand: idp_logins}
       sessions: {tier: session_tiers, demand: sessions}
       oauth:
+        label: OAuth
         when: sum(oauth) > 0
         load: sum(oauth / oauth_rate) * slowdown + idp_logins / idp_login_rate
         measured_on: {vcpu: 8, memory: 16 GB}
@@ -178,6 +184,7 @@ roles:
       ldapLoadThreshold: ldap_connections
       open_files: tomcat_open_files
   access_gateway:
+    node_name: Access Gateway
     shapes: {vcpu: [2, 4, 8]}
     limits: {min_nodes: least_nodes}
     rules:
@@ -185,7 +192,7 @@ roles:
       sessions: {tier: session_tiers, demand: sessions}
       hits: {tier: hit_tiers, demand: hits * slowdown}
       authorized_pages: {load: authorized_pages * slowdown / page_rate, measured_on: {vcpu: 4, memory: 16 GB}}
-      websockets: {load: websockets / websocket_limit, measured_on: {vcpu: 4, memory: 16 GB}}
+      websockets: {label: WebSockets, load: websockets / websocket_limit, measured_on: {vcpu: 4, memory: 16 GB}}
     warnings:
       - code: benchmark-exceeded
         when: benchmark_gateways > fleet.survivors and not fleet.standby
@@ -216,6 +223,7 @@ roles:
       ServerLimit: apache_servers
       open_files: {value: websocket_open_files, when: websockets > 0}
   analytics_server:
+    node_name: Analytics Server
     doc: The production machine of §2.5.1
     singleton: true
     shapes: [{vcpu: 8, memory: 24 GB}]

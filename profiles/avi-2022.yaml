@@ -38,39 +38,54 @@ sources:
     reference: vmware/terraform-provider-avi at dded6fb
 
 inputs:
-  tps: {demand: rate, doc: "New TLS connections, not requests", example: 20k}
+  tps:
+    demand: rate
+    label: TLS handshakes
+    aliases: [handshakes, ssl_tps, cps, new_connections]
+    doc: "New TLS connections, not requests"
+    example: 20k
   cipher:
     traffic: mix
     of: handshakes
     required_with: tps
     doc: The suites that clients negotiate, by OpenSSL or IANA name; or just ec or rsa
     example: ec
-    hint: A TLS 1.3 suite doesn't name the certificate, which sets the cost; write ec or rsa for it.
+    hint: A TLS 1.3 suite doesn't name the certificate, which sets the CPU per handshake, so write ec or rsa for it.
   session_reuse: {traffic: share, default: 0%, doc: The share of tps that resumes a session}
-  throughput: {demand: bandwidth, doc: TLS traffic, example: 5 Gbps}
-  http_throughput: {demand: bandwidth, doc: Plain HTTP traffic}
-  reencrypt: {deployment: flag, default: false, doc: TLS to the servers too}
-  requests: {demand: rate, doc: HTTP requests}
-  connections: {demand: count, doc: TLS connections open at once, example: 100k}
-  http_connections: {demand: count, doc: Plain HTTP connections open at once}
-  tcp_connections: {demand: count, doc: Layer 4 connections open at once}
+  throughput: {demand: bandwidth, label: TLS traffic, aliases: [bandwidth, traffic], doc: TLS traffic, example: 5 Gbps}
+  http_throughput: {demand: bandwidth, label: HTTP traffic, doc: Plain HTTP traffic}
+  reencrypt: {deployment: flag, label: re-encryption, default: false, doc: TLS to the servers too}
+  requests: {demand: rate, aliases: [rps, qps], doc: HTTP requests}
+  connections:
+    demand: count
+    label: TLS connections
+    aliases: [concurrent_connections, open_connections, sessions]
+    doc: TLS connections open at once
+    example: 100k
+  http_connections: {demand: count, label: HTTP connections, doc: Plain HTTP connections open at once}
+  tcp_connections: {demand: count, label: TCP connections, doc: Layer 4 connections open at once}
   connection_memory:
     deployment: share
     default: 50%   # the provider's default; release 16.3 had 20%
     range: [10%, 90%]
-    doc: The share of an engine's free memory that holds connections
-  app_cache: {deployment: share, optional: true, range: [0%, 89%], doc: The share of an engine's memory kept for caching}
+    doc: The share of an engine's free memory that is for connections
+  app_cache:
+    deployment: share
+    optional: true
+    range: [0%, 89%]
+    doc: The share of an engine's memory kept for caching
   app_learning: {deployment: share, optional: true, range: [0%, 10%], doc: The share kept for application learning}
   platform: {deployment: choice, of: [esx5, esx6, bare-metal], default: esx6, doc: It changes no figure here}
   packet_size: {traffic: size, default: 1500 B, assumed: true, positive: true, doc: The mean packet}
   nic:
     deployment: bandwidth
+    label: NIC speed
     default: 10 Gbps
     assumed: true
     positive: true
     link_speed: true
-    doc: One engine's link
-  ecmp: {deployment: flag, default: true, doc: Whether the network can scale out past 4 engines}
+    doc: One engine's NIC speed
+  ecmp: {deployment: flag, label: ECMP, default: true, doc: Whether the network can scale out past 4 engines}
 
 figures:
   handshakes:
@@ -133,6 +148,7 @@ let:
 
 roles:
   service_engine:
+    node_name: Service Engine
     shapes: {vcpu: [1, 2, 4, 8, 16, 24, 32, 48, 64], memory_step: 1 GiB}
     limits: {min_vcpu: 1, max_vcpu: most_vcpu, min_memory: least_memory, max_memory: most_memory}
     scale_out:
@@ -146,7 +162,7 @@ roles:
       handshakes: {load: full_handshakes / handshake_ceiling}
       bandwidth: {load: traffic / bandwidth_ceiling}
       packets: {when: traffic > 0 and packet_size < full_packet, load: traffic / bandwidth_ceiling * full_packet / packet_size}
-      nic: {load: traffic / nic}
+      nic: {label: NIC, load: traffic / nic}
       requests: {load: "max(requests, tps) / request_ceiling"}
       memory:
         each_node: (base_memory + vcpu_memory) * 1 GiB / counted_per_gib / unreserved

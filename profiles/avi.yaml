@@ -27,38 +27,53 @@ sources:
     reference: vmware/terraform-provider-avi at dded6fb
 
 inputs:
-  tps: {demand: rate, doc: "New TLS connections, not requests", example: 20k}
+  tps:
+    demand: rate
+    label: TLS handshakes
+    aliases: [handshakes, ssl_tps, cps, new_connections]
+    doc: "New TLS connections, not requests"
+    example: 20k
   cipher:
     traffic: mix
     of: handshakes
     required_with: tps
     doc: The suites that clients negotiate, by OpenSSL or IANA name; ec and rsa are the rules of thumb
     example: ECDHE-ECDSA-AES128-GCM-SHA256
-    hint: A TLS 1.3 suite doesn't name the certificate, which sets the cost; write ec or rsa for it.
+    hint: A TLS 1.3 suite doesn't name the certificate, which sets the CPU per handshake, so write ec or rsa for it.
   session_reuse: {traffic: share, default: 0%, doc: The share of tps that resumes a session}
-  throughput: {demand: bandwidth, doc: TLS traffic, example: 5 Gbps}
-  reencrypt: {deployment: flag, default: false, doc: TLS to the servers too}
-  requests: {demand: rate, doc: HTTP requests}
-  connections: {demand: count, doc: TLS connections open at once, example: 100k}
-  http_connections: {demand: count, doc: Plain HTTP connections open at once}
-  tcp_connections: {demand: count, doc: Layer 4 connections open at once}
+  throughput: {demand: bandwidth, label: TLS traffic, aliases: [bandwidth, traffic], doc: TLS traffic, example: 5 Gbps}
+  reencrypt: {deployment: flag, label: re-encryption, default: false, doc: TLS to the servers too}
+  requests: {demand: rate, aliases: [rps, qps], doc: HTTP requests}
+  connections:
+    demand: count
+    label: TLS connections
+    aliases: [concurrent_connections, open_connections, sessions]
+    doc: TLS connections open at once
+    example: 100k
+  http_connections: {demand: count, label: HTTP connections, doc: Plain HTTP connections open at once}
+  tcp_connections: {demand: count, label: TCP connections, doc: Layer 4 connections open at once}
   connection_memory:
     deployment: share
     default: 50%   # the provider's default; release 16.3 had 20%
     range: [10%, 90%]
-    doc: The share of an engine's free memory that holds connections
-  app_cache: {deployment: share, optional: true, range: [0%, 89%], doc: The share of an engine's memory kept for caching}
+    doc: The share of an engine's free memory that is for connections
+  app_cache:
+    deployment: share
+    optional: true
+    range: [0%, 89%]
+    doc: The share of an engine's memory kept for caching
   app_learning: {deployment: share, optional: true, range: [0%, 10%], doc: The share kept for application learning}
   platform: {deployment: choice, of: [esx5, esx6, bare-metal], default: esx6, doc: What the engines run on}
   packet_size: {traffic: size, default: 1500 B, assumed: true, positive: true, doc: The mean packet}
   nic:
     deployment: bandwidth
+    label: NIC speed
     default: 10 Gbps
     assumed: true
     positive: true
     link_speed: true
-    doc: One engine's link
-  ecmp: {deployment: flag, default: true, doc: Whether the network can scale out past 4 engines}
+    doc: One engine's NIC speed
+  ecmp: {deployment: flag, label: ECMP, default: true, doc: Whether the network can scale out past 4 engines}
 
 figures:
   handshakes:
@@ -127,6 +142,7 @@ let:
 
 roles:
   service_engine:
+    node_name: Service Engine
     shapes: {vcpu: [2, 4, 8, 16], fallback_vcpu: [24, 32, 36], memory_step: 1 GiB}
     limits: {min_vcpu: 1, max_vcpu: most_vcpu, min_memory: least_memory, max_memory: most_memory}
     scale_out:
@@ -138,7 +154,7 @@ roles:
         load: tps * (1 - session_reuse) * sum(cipher / handshakes)
           + throughput * (reencrypt_cost if reencrypt else 1) / bulk_rate + requests / request_rate
       packets: {when: platform != 'bare-metal', load: throughput * packet_trips / packet_size / packet_rate}
-      nic: {load: throughput / nic}
+      nic: {label: NIC, load: throughput / nic}
       requests: {when: platform != 'bare-metal', load: "max(requests, tps) / request_ceiling"}
       memory:
         each_node: (base_memory + vcpu_memory) * 1 GiB / counted_per_gib / unreserved

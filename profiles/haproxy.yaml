@@ -16,24 +16,40 @@ sources:
     reference: haproxy/haproxy at 50872da, doc/intro.txt
 
 inputs:
-  tps: {demand: rate, doc: "New TLS connections, costed as RSA-2048", example: 2000/s}
+  tps:
+    demand: rate
+    label: TLS handshakes
+    aliases: [handshakes, ssl_tps, cps, new_connections]
+    doc: "New TLS connections, sized as RSA-2048"
+    example: 2000/s
   session_reuse: {traffic: share, default: 0%, doc: The share of tps that resumes a session}
-  http_connection_rate: {demand: rate, doc: New plain HTTP connections}
-  requests: {demand: rate, doc: "HTTPS requests, the first of each connection included", example: 40k}
-  http_requests: {demand: rate, doc: "Plain HTTP requests, the first of each connection included"}
-  throughput: {demand: bandwidth, doc: TLS traffic, example: 2 Gbps}
-  http_throughput: {demand: bandwidth, doc: Clear traffic}
-  connections: {demand: count, doc: TLS connections open at once, example: 50k}
-  http_connections: {demand: count, doc: Clear connections open at once}
-  reencrypt: {deployment: flag, default: false, doc: TLS to the servers too}
+  http_connection_rate: {demand: rate, label: new HTTP connections, doc: New plain HTTP connections}
+  requests:
+    demand: rate
+    label: HTTPS requests
+    aliases: [rps, qps]
+    doc: "HTTPS requests, the first of each connection included"
+    example: 40k
+  http_requests: {demand: rate, label: HTTP requests, doc: "Plain HTTP requests, the first of each connection included"}
+  throughput: {demand: bandwidth, label: TLS traffic, aliases: [bandwidth, traffic], doc: TLS traffic, example: 2 Gbps}
+  http_throughput: {demand: bandwidth, label: clear traffic, doc: Clear traffic}
+  connections:
+    demand: count
+    label: TLS connections
+    aliases: [concurrent_connections, open_connections, sessions]
+    doc: TLS connections open at once
+    example: 50k
+  http_connections: {demand: count, label: HTTP connections, doc: Clear connections open at once}
+  reencrypt: {deployment: flag, label: re-encryption, default: false, doc: TLS to the servers too}
   maxconn: {deployment: count, optional: true, doc: "The most connections that a node takes, if that is fixed"}
   nic:
     deployment: bandwidth
+    label: NIC speed
     default: 20 Gbps   # the tested machine's two 10 Gbps ports
     assumed: true
     positive: true
     link_speed: true
-    doc: One node's link
+    doc: One node's NIC speed
 
 figures:
   handshake_rate: {doc: Full RSA-2048 handshakes, value: 1300/s, per: vcpu, section: Sizing}
@@ -69,7 +85,7 @@ roles:
       resumption: {load: "resumed / resume_rate * max(1, node.vcpu / resume_cores)"}
       connection_rate: {load: (tps + http_connection_rate) / connection_rate}
       bandwidth: {load: (throughput + http_throughput) / clear_rate}
-      nic: {load: (throughput + http_throughput) / nic}
+      nic: {label: NIC, load: (throughput + http_throughput) / nic}
       maxconn: {when: maxconn > 0, load: open_connections / maxconn}
       memory:
         each_node: system_memory
@@ -84,7 +100,7 @@ roles:
           those two are not in this plan
       - code: test-conditions
         when: tps > 0 or connections > 0
-        message: handshakes are costed as RSA-2048; an EC certificate costs less, and a longer key much more
+        message: handshakes are sized as RSA-2048; an EC certificate takes less CPU, and a longer key much more
       - code: test-conditions
         when: requests > 0 or throughput + http_throughput > 0
         message: >-

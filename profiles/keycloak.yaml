@@ -17,9 +17,14 @@ sources:
     reference: keycloak/keycloak#27900
 
 inputs:
-  logins: {demand: rate, doc: Password logins, example: 45/s}
-  client_grants: {demand: rate, doc: Client credential grants, example: 360/s}
-  refreshes: {demand: rate, doc: Refresh token requests, example: 360/s}
+  logins: {demand: rate, aliases: [sign_ins, authentications], doc: Password logins, example: 45/s}
+  client_grants: {demand: rate, aliases: [client_credentials], doc: Client credential grants, example: 360/s}
+  refreshes:
+    demand: rate
+    label: token refreshes
+    aliases: [token_refreshes, refresh_tokens]
+    doc: Refresh token requests
+    example: 360/s
   logouts: {demand: rate, doc: "Logouts, which load only the database"}
   password_hashing: {traffic: choice, of: [argon2, pbkdf2], default: argon2, doc: How the realm's passwords are hashed}
   heap:
@@ -58,6 +63,7 @@ let:
 
 roles:
   server:
+    node_name: pod
     shapes: {vcpu: [2, 3, 4, 5, 6, 7, 8]}
     limits: {min_vcpu: 0}   # the guide sets no least CPU, so a smaller pod only warns
     planned_memory: pod_memory
@@ -69,7 +75,7 @@ roles:
     warnings:
       - code: capacity-at-risk
         when: heap > 0 and heap < least_pod_memory - non_heap
-        message: -Xmx holds the heap to {heap}, and the guide's pod has {least_pod_memory - non_heap}
+        message: -Xmx limits the heap to {heap}, and the guide's pod has {least_pod_memory - non_heap}
       - {code: extrapolated, when: logins > tested_logins, message: "logins were tested up to {tested_logins}"}
       - code: extrapolated
         when: client_grants > tested_grants
@@ -77,6 +83,12 @@ roles:
       - code: extrapolated
         when: refreshes > tested_refreshes
         message: refreshes were tested up to {tested_refreshes}
+    notes:
+      - code: not-sized
+        when: database_batches > 0
+        message: >-
+          database (not included): {database_batches * database_least_vcpu} to
+          {database_batches * database_most_vcpu} vCPU, {database_batches * database_iops} write IOPS
     settings:
       cpu_request: node.vcpu
       cpu_limit: node.vcpu * (1 + cpu_headroom)

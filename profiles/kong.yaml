@@ -19,7 +19,7 @@ sources:
     reference: Kong/developer.konghq.com at bc1cd74, app/gateway/resource-sizing-guidelines.md
 
 inputs:
-  requests: {demand: rate, doc: HTTPS requests, example: 150k}
+  requests: {demand: rate, aliases: [rps, qps], doc: HTTPS requests, example: 150k}
   plugins:
     traffic: mix
     of: request_rate
@@ -50,6 +50,7 @@ figures:
 
 roles:
   gateway:
+    node_name: gateway
     shapes: {vcpu: [16], memory_step: 1 GiB}
     limits: {min_vcpu: 0}   # the vendor sets no least size, so a smaller node only warns
     rules:

@@ -15,16 +15,22 @@ sources:
     reference: read in a third party's copy
 
 inputs:
-  tps: {demand: rate, doc: New HTTPS connections, example: 1000/s}
-  requests: {demand: rate, doc: HTTPS requests, example: 50k}
+  tps:
+    demand: rate
+    label: TLS handshakes
+    aliases: [handshakes, ssl_tps, cps, new_connections]
+    doc: New HTTPS connections
+    example: 1000/s
+  requests: {demand: rate, aliases: [rps, qps], doc: HTTPS requests, example: 50k}
   reply_size: {traffic: size, required_with: requests, doc: The mean reply, example: 10 kB}
   nic:
     deployment: bandwidth
+    label: NIC speed
     default: 80 Gbps   # the tested machine's two 40 GbE ports
     assumed: true
     positive: true
     link_speed: true
-    doc: One node's link
+    doc: One node's NIC speed
 
 figures:
   handshakes:
@@ -63,7 +69,7 @@ roles:
     shapes: {vcpu: [1, 2, 4, 8, 16, 32, 36], memory_step: 1 GiB}
     rules:
       cpu: {load: tps / handshakes + requests * request_time}
-      nic: {load: requests * reply_size / nic}
+      nic: {label: NIC, load: requests * reply_size / nic}
       memory: {each_node: system_memory}
     warnings:
       - {code: extrapolated, when: requests > 0 and reply_size > 100 kB, message: replies were tested up to 100 KB}

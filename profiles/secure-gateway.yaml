@@ -15,8 +15,12 @@ sources:
     tested_on: Compaq DL360, two hyper-threaded 2.8 GHz Pentium 4, 1 GB, Windows Server 2003
 
 inputs:
-  sessions: {demand: count, doc: ICA sessions open at once, example: 2500}
-  logons: {demand: rate, doc: New connections at the peak, example: 2500 per 15 min}
+  sessions:
+    demand: count
+    aliases: [users, concurrent_users, connections]
+    doc: ICA sessions open at once
+    example: 2500
+  logons: {demand: rate, aliases: [logins], doc: New connections at the peak, example: 2500 per 15 min}
   deployment:
     deployment: choice
     of: [basic, most-secure]
@@ -60,12 +64,18 @@ figures:
 
 roles:
   gateway:
+    node_name: gateway
     shapes: &tested [{vcpu: 4, memory: 1 GB}]
     rules: &limits
       sessions: {load: sessions / max_sessions}
       logons: {load: logons / max_logons}
     clients: &clients
       sessions: {returns_as: logons}
+    notes:
+      - code: test-conditions
+        when: sessions > 0
+        message: >-
+          the vendor measured {mean_cpu / 1%}% CPU at this load; the {fleet.max_utilization / 1%}% applies to its session limit
     estimates:
       bandwidth: {value: sessions * session_bandwidth, unit: Mb/s, when: sessions > 0}
       mean_latency: {value: mean_latency, unit: ms, when: sessions > 0}
@@ -73,6 +83,7 @@ roles:
       mean_cpu: {value: mean_cpu, unit: "%", when: sessions > 0}
       worst_cpu: {value: worst_cpu, unit: "%", when: sessions > 0}
   proxy:
+    node_name: proxy
     when: deployment == 'most-secure'
     shapes: *tested
     rules: *limits

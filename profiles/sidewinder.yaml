@@ -14,10 +14,16 @@ sources:
 inputs:
   throughput:
     demand: bandwidth
+    label: traffic
+    aliases: [bandwidth]
     of: capacity
     doc: Traffic through each kind of filtering
     example: {packet-filter: 400 Mbps, application-proxy: 50 Mbps}
-  http_connections: {demand: rate, doc: New connections through the HTTP proxy, example: 500/s}
+  http_connections:
+    demand: rate
+    label: new HTTP connections
+    doc: New connections through the HTTP proxy
+    example: 500/s
 
 figures:
   filter_rate: {doc: Stateful packet filtering, value: 635.2 Mb/s, per: node, section: Table 1}
@@ -37,6 +43,7 @@ figures:
 
 roles:
   firewall:
+    node_name: firewall
     shapes: [{vcpu: 2, memory: 512 MB}]
     rules:
       traffic: {load: sum(throughput / capacity) + http_connections / connection_rate}
@@ -49,7 +56,7 @@ roles:
         when: throughput['application-proxy'] + throughput['smartfilter'] > 0
         message: >-
           the application proxy's capacity is a ratio from 10 Mbit tests that their load generators
-          limited, so it is hopeful
+          limited, so it is optimistic
 
 examples:
   - name: each published figure fills one firewall

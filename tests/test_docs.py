@@ -1,5 +1,6 @@
 """The manual's commands run, and print what it shows."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -7,53 +8,78 @@ from pathlib import Path
 import pytest
 
 from sizer import limits
+from sizer.cli.app import app
+from sizer.errors import WARNING_CODES
+from sizer.loading.workload import spec
+from sizer.proposals.resources.reference import BesideSpec
+from sizer.proposals.sizes import SizeSpec
 from tests.helpers import ROOT, shell, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NEEDED = {"terraform": "SIZER_REQUIRE_TERRAFORM"} | dict.fromkeys(("helm", "kustomize"), "SIZER_REQUIRE_KUBERNETES")
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
 
 
-def set_up(page):
-    shutil.copytree(
-        ROOT / "examples", "examples", ignore=shutil.ignore_patterns(".terraform")
-    )  # `observe` writes there
+def set_up():
+    """The examples are copied, since `observe` writes there."""
+    shutil.copytree(ROOT / "examples", "examples", ignore=shutil.ignore_patterns(".terraform"))
     Path("tests").symlink_to(ROOT / "tests")
-    for text in blocks(page, "yaml"):
+
+
+def steps(page):
+    """Write each of the page's files in its turn, and give each block of commands."""
+    for language, text in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page.read_text(encoding="utf-8")):
         if named := re.match(r"# file: (\S+)", text):
             write(named[1], text)
+        elif language in ("console", "sh"):
+            yield language, text
 
 
 def printed(command):
-    return shell(f"({command}) 2>&1").stdout
+    """`head` and `grep` read from a file, so that they can't close sizer's pipe."""
+    first, *rest = re.split(r" (?=\| (?:head|grep) )", command)
+    done = shell(f"set -eo pipefail; ({first}) > .out 2>&1 || status=$?; cat .out {''.join(rest)}; exit ${{status:-0}}")
+    return done.stdout, done.returncode
 
 
-@pytest.mark.parametrize("page", [each for each in PAGES if blocks(each, "console")], ids=lambda page: page.name)
-def test_commands_print_what_is_shown(page):
-    set_up(page)
-    for session in blocks(page, "console"):
-        for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", session, re.MULTILINE):
-            assert printed(command) == shown
-
-
-def test_the_readmes_other_commands_succeed():
-    set_up(PAGES[0])
-    commands = [line for text in blocks(PAGES[0], "sh") for line in text.splitlines() if line.startswith("sizer ")]
-    assert commands
-    for command in commands:
-        # What follows a pipe is Terraform's, and is tested with Terraform.
-        assert printed(f"({re.split('[|#]', command)[0]}) >out; echo exit $?").endswith("exit 0\n")
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_print_what_is_shown_and_exit_as_shown(page):
+    set_up()
+    for language, text in steps(page):
+        if language == "console":
+            pattern = r"^\$ (.*)\n((?:(?!\$ ).*\n)*)(?:\$ echo \$\?\n(\d+)\n)?"
+            for command, shown, status in re.findall(pattern, text, re.MULTILINE):
+                assert printed(command) == (shown, int(status or 0))
+        elif not text.startswith("make "):  # .ci/run runs those
+            for program, variable in NEEDED.items():
+                if re.search(rf"(?m)^{program} ", text) and not (shutil.which(program) or os.getenv(variable)):
+                    pytest.skip(f"{program} isn't installed; .ci/run installs it")
+            done = shell(f"set -eo pipefail; export CHECKPOINT_DISABLE=1\n{text}")
+            assert done.returncode == 0, done.stderr
 
 
 def test_the_python_example():
-    page = ROOT / "docs" / "architecture.md"
-    set_up(page)
-    [code] = blocks(page, "python")
+    set_up()
+    [code] = blocks(ROOT / "docs" / "commands.md", "python")
     names = {}
     exec(code, names)
     assert names["proxy"].nodes > 1
+
+
+def test_the_references_have_every_key_and_code():
+    def missing(page, names):
+        text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+        return [name for name in names if not re.search(rf"`{name}\b|\b{name}:", text)]
+
+    specs = [spec.WorkloadSpec, spec.ServiceSpec, spec.PolicySpec, spec.GrowthSpec, spec.MachinesSpec]
+    specs += [spec.ScenarioSpec, spec.ObserveSpec, SizeSpec, BesideSpec]
+    keys = [field.alias or name for one in specs for name, field in one.model_fields.items()]
+    assert missing("workloads.md", keys) == []
+    assert missing("warnings.md", WARNING_CODES) == ["capped-usage", "containers-summed"]  # neither is ever raised
+    assert missing("commands.md", app.commands) == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -117,5 +117,5 @@ def test_modules_for_each_and_values_unknown_until_apply(terraform):
         return result.output
 
     assert "4 × 4 vCPU" in check("module.site.terraform_data.vm", 0)
-    assert "2 × 4 vCPU" in check('module.site["c\\"d"].terraform_data.vm', 1)
+    assert "Fix: 2 → " in check('module.site["c\\"d"].terraform_data.vm', 1)
     assert "unknown until apply" in check("terraform_data.late", 2)

@@ -4,7 +4,7 @@ services:
   edge:
     profile: avi
     inputs: {tps: 20k, cipher: ec, throughput: 5 Gbps}
-    # Unpinned, a small change of load could change the shape, and Terraform would replace every node.
+    # Unpinned, a small change of load could change the node size, and Terraform would replace every node.
     pin:
       service_engine: {vcpu: 8}
     proposed:

@@ -1,11 +1,39 @@
 """Errors, warnings and notes, and the places that they refer to."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import NamedTuple
 
 from sizer import limits
+
+# The fleet may be smaller, or the load larger, than was counted. Unless it is accepted, each of these fails a check.
+FAILING_WARNINGS = (
+    "capacity-at-risk",
+    "existing-nodes",
+    "partial-plan",
+    "shared-resource",
+    "burstable",
+    "partial-history",
+    "poor-fit",
+    "unmeasured-cost",
+    "no-effect",
+    "period-ended",
+    "capped-usage",
+)
+# The codes that `accept` takes; a profile may add more.
+WARNING_CODES = (
+    *FAILING_WARNINGS,
+    "extrapolated",
+    "substituted-figure",
+    "benchmark-exceeded",
+    "untested-size",
+    "unpriced-machines",
+    "unknown-bandwidth",
+    "lone-peak",
+    "unexplained-cpu",
+    "containers-summed",  # never raised, but a stored workload may accept it
+)
 
 
 class Place(NamedTuple):
@@ -89,16 +117,19 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def unknown(what: str, name: str, known: Iterable[str], *, listed: int = 20) -> str:
-    """The message for a name that isn't among `known`: the nearest one, and the choices."""
-    by_lower = {choice.lower(): choice for choice in known}
+def unknown(
+    what: str, name: str, known: Iterable[str], *, listed: int = 20, aliases: Mapping[str, str] | None = None
+) -> str:
+    """The message for a name that isn't among `known`. `aliases` lead to one of those from other names for it."""
+    choices = {choice.lower(): choice for choice in known}
+    meanings = {**(aliases or {}), **choices}
     message = f"unknown {what} {quoted(name)}"
-    if nearest := get_close_matches(name.lower()[:100], by_lower, n=1, cutoff=0.55):
-        message += f"; did you mean {by_lower[nearest[0]]!r}?"
+    if nearest := get_close_matches(name.lower()[:100], meanings, n=1, cutoff=0.55):
+        message += f"; did you mean {meanings[nearest[0]]!r}?"
     else:
         message += "."
-    if 0 < len(by_lower) <= listed:
-        message += f" Choose from: {', '.join(by_lower.values())}"
+    if 0 < len(choices) <= listed:
+        message += f" Choose from: {', '.join(choices.values())}"
     return message
 
 

@@ -1,5 +1,6 @@
 """The results of the commands. Each type is exactly its JSON, so its fields are public."""
 
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal, NamedTuple, dataclass_transform
 
@@ -9,33 +10,6 @@ StepKind = Literal["input", "figure", "formula", "rule", "fleet", "output"]
 Origin = Literal["typed", "formula", "range", "observed"]
 
 NO_FIT = "no-fit"  # the code of a forecast's event after which a role has no fleet
-# The fleet may be smaller, or the load larger, than was counted. Unless it is accepted, each of these fails a check.
-FAILING_WARNINGS = (
-    "capacity-at-risk",
-    "existing-nodes",
-    "partial-plan",
-    "shared-resource",
-    "burstable",
-    "partial-history",
-    "poor-fit",
-    "unmeasured-cost",
-    "no-effect",
-    "period-ended",
-    "capped-usage",
-)
-# The codes that `accept` takes; a profile may add more.
-WARNING_CODES = (
-    *FAILING_WARNINGS,
-    "extrapolated",
-    "substituted-figure",
-    "benchmark-exceeded",
-    "untested-size",
-    "unpriced-machines",
-    "unknown-bandwidth",
-    "lone-peak",
-    "unexplained-cpu",
-    "containers-summed",  # never raised, but a stored workload may accept it
-)
 
 
 @dataclass_transform(field_specifiers=(field,))
@@ -90,6 +64,7 @@ class Constraint(Result):
     utilization: float | None
     utilization_after_failure: float | None
     detail: str | None
+    label: str
 
 
 class Estimate(Result):
@@ -100,7 +75,7 @@ class Estimate(Result):
 
 
 class Reconnect(Result):
-    """The clients that the failure loses, and the least time in which they can all come back; null if none is enough.
+    """The clients that the failure loses, and the least time in which they can all reconnect; null if none is enough.
 
     It is that of the worst `scenario`.
     """
@@ -149,10 +124,11 @@ class Reason(Result):
     kind: Literal["fleet", "binding", "rules", "scenarios", "figures"]
     heading: str
     lines: list[str]
+    rows: list[list[str]] | None = None  # the same lines as a table, where they make one
 
 
 class RolePlan(FleetSize):
-    """`required`, `constraints`, `survivors` and `estimates` are those of the scenario that binds."""
+    """`required`, `constraints`, `survivors` and `estimates` are those of the scenario that sets the size."""
 
     nodes_per_zone: int | None
     disk_gb: int | None
@@ -175,6 +151,8 @@ class RolePlan(FleetSize):
     spread: list[Cause] | None = None
     bound_by_moment: str | None = None  # of an observed service; each constraint is at its own busiest moment
     explanation: list[Reason] | None = None  # the short form of `working`
+    node_name: str = "node"
+    max_utilization: float | None = None  # in the scenario that sets the size
 
 
 class Noticed(Result):
@@ -200,6 +178,8 @@ class InputUsed(Result):
     today: str
     origin: Origin
     written: str | None
+    label: str
+    is_demand: bool
 
 
 class Load(Result):
@@ -304,12 +284,15 @@ class Verdict(Result):
     smallest_change: JudgedFleet | None
     location: Location
     reconnect: Reconnect | None = None
-    assumed: list[Notice] = field(default_factory=list)  # what it takes on trust: zones, disk or link
+    assumed: list[Notice] = field(default_factory=list)  # what it couldn't verify: zones, disk or link
     chance: float | None = None  # null for a service that has no range
     spread: list[Cause] | None = None
-    # As in a plan, for the scenario that binds. A share after the failure is null where no node is left.
+    # As in a plan, for the scenario with the least room. A share after the failure is null where no node is left.
     constraints: dict[str, Constraint] = field(default_factory=dict)
     survive: str | None = None
+    node_name: str = "node"
+    planned: FleetSize | None = None  # what `plan` chooses, where the smallest change has over twice its nodes
+    explanation: list[Reason] | None = None
 
 
 class ServiceCheck(Noticed):
@@ -324,6 +307,7 @@ class ServiceCheck(Noticed):
     outdated: str | None = None  # how its history is older than `max_age`, which fails it
     load: Load | None = None
     observed: ObservedSummary | None = None
+    start: str | None = None
 
 
 class WorkloadCheck(Result):
@@ -420,6 +404,14 @@ class Event(Result):
     message: str
 
 
+class MainLoad(Result):
+    """The input that makes up most of a role's load, with its amount today."""
+
+    label: str
+    today: float
+    unit: str
+
+
 class RoleForecast(Result):
     """A role's planned fleets, and the month in which the proposed one first fails."""
 
@@ -435,6 +427,9 @@ class RoleForecast(Result):
     # With a proposal: that fleet and each one after it, and the month from which none holds.
     upgrades: list[Upgrade] | None = None
     upgrades_end_month: int | None = None
+    likely_runs_out_month: int | None = None  # at 50% confidence
+    node_name: str = "node"
+    main_load: MainLoad | None = None
 
 
 class ServiceForecast(Result):
@@ -487,3 +482,14 @@ class Outcome(NamedTuple):
     name: str
     place: Place
     faults: list[str]
+
+
+def totals(fleets: Iterable[FleetSize]) -> Totals:
+    sizes = list(fleets)
+    costs = [size.monthly_cost for size in sizes if size.monthly_cost is not None]
+    return Totals(
+        nodes=sum(size.nodes for size in sizes),
+        vcpu=round(sum(size.nodes * size.vcpu for size in sizes), 3),
+        memory_mib=round(sum(size.nodes * size.memory_mib for size in sizes), 3),
+        monthly_cost=round(sum(costs), 2) if costs and len(costs) == len(sizes) else None,
+    )

@@ -25,8 +25,8 @@ def warnings():
 @pytest.mark.parametrize(
     ("row", "why"),
     [
-        ((2e7, 1.5), "wild"), ((1600, 0.01), "wild"), ((1600, 0), "wild"), ((100, 3), "wild"), ((1600, 900), "wild"),
-        (("", 1), "a gap"), ((800, "NaN"), "a gap"), (("n/a", "null"), "a gap"),
+        ((2e7, 1.5), "outlier"), ((1600, 0.01), "outlier"), ((1600, 0), "outlier"), ((100, 3), "outlier"),
+        ((1600, 900), "outlier"), (("", 1), "a gap"), ((800, "NaN"), "a gap"), (("n/a", "null"), "a gap"),
     ],
 )  # fmt: skip
 def test_one_bad_row_is_left_out_and_named(row, why):
@@ -34,12 +34,12 @@ def test_one_bad_row_is_left_out_and_named(row, why):
     assert (capacity, f"left out: row 5 ({why}" in report, warnings()) == ("1000/s", True, [])
 
 
-def test_a_wild_row_among_several_demands():
+def test_an_outlier_among_several_demands():
     draw = random.Random(1).uniform
     rows = [(a := draw(0, 900), b := draw(0, 90), (a / 1000 + b / 100) * draw(0.97, 1.03)) for _ in range(30)]
     capacity, report = calibrated([*rows, (5e6, 5e5, 1)], header="requests (/s),logins (/s),busy_vcpu")
     assert float(capacity.removesuffix("/s")) == pytest.approx(1000, rel=0.03)
-    assert "left out: row 32 (wild" in report
+    assert "left out: row 32 (outlier" in report
 
 
 @pytest.mark.parametrize("options", [("--vcpu", "4"), ("--vcpu", "16"), ()])
@@ -56,9 +56,9 @@ def test_a_totals_row_goes_only_by_its_label():
     assert "on 9 rows" in calibrated([*rows, ("z", *total)], header=header)[1]
 
 
-@pytest.mark.parametrize(("wild", "expected"), [(2, []), (3, ["poor-fit"])])
-def test_over_a_fifth_wild_is_a_poor_fit(wild, expected):
-    assert calibrated([*CLEAN, *[(90_000, 1.5)] * wild])[0] == "1000/s"
+@pytest.mark.parametrize(("outliers", "expected"), [(2, []), (3, ["poor-fit"])])
+def test_over_a_fifth_of_outliers_is_a_poor_fit(outliers, expected):
+    assert calibrated([*CLEAN, *[(90_000, 1.5)] * outliers])[0] == "1000/s"
     assert warnings() == expected
 
 

@@ -108,7 +108,9 @@ def test_a_fault_in_sizer_has_its_own_code_and_no_traceback(monkeypatch):
 
 @pytest.mark.parametrize("environment", [{"PYTHONIOENCODING": "ascii"}, {"LC_ALL": "C"}])
 def test_output_is_utf_8_in_any_locale(environment):
-    shown = on_a_terminal([*PLAN, "--explain", "--set", "name=caf\u00e9"], NO_COLOR="1", **environment).decode()
+    shown = on_a_terminal(
+        [*PLAN, "--explain", "--set", "scenarios.caf\u00e9.scale=1.01"], NO_COLOR="1", **environment
+    ).decode()
     assert ("3 × 16 vCPU" in shown, "caf\u00e9" in shown) == (True, True)
     assert max(map(len, shown.splitlines())) <= 80
 

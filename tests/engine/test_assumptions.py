@@ -30,7 +30,7 @@ def test_every_format_shows_it_and_only_assume_nothing_refuses_it(format):
     )
     passed = unwrapped(run("check", file, "-f", format, "--strict").stdout)
     refused = run("check", file, "-f", format, "--assume-nothing", exits=1).stdout
-    assert "taken to be spread evenly over 3 zones" in passed
+    assert "zones (assumed even over 3;" in passed
     mark = {"json": '"ok": false', "github": "::error ", "junit": "<failure"}.get(format, "FAIL")
     assert (mark in passed, mark in refused) == (False, True)
 

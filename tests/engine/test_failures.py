@@ -181,8 +181,8 @@ def test_a_huge_fleet_is_solved_for():
 def test_clients_that_cant_be_costed_are_named():
     planned = service("avi", "connections: 10k, http_connections: 1, tcp_connections: 1")
     assert [note.message for note in planned.notes if note.code == "clients-left-out"] == [
-        "reconnects leave out http_connections and tcp_connections, since no figure gives their cost",
-        "reconnects leave out connections; give cipher to cost them",
+        "reconnects leave out http_connections and tcp_connections, since no figure gives their load",
+        "reconnects leave out connections; give cipher to count them",
     ]
 
 
@@ -218,7 +218,16 @@ def test_every_format_has_the_time():
     shown = {"plan": "table markdown html", "check": "table markdown junit github", "forecast": "table markdown html"}
     for command, formats in shown.items():
         for format in formats.split():
-            assert "625 clients back in 26.1 s" in unwrapped(run(command, file, "-f", format).stdout), (command, format)
+            said = unwrapped(
+                run(
+                    command,
+                    file,
+                    "-f",
+                    format,
+                    *["--explain"] * (command != "plan" and format not in ("junit", "github")),
+                ).stdout
+            )
+            assert "26.1 s for 625 clients to reconnect" in said, (command, format)
     for command in ("plan", "forecast"):
         [row] = csv.DictReader(run(command, file, "-f", "csv").stdout.splitlines())
         assert (row["reconnect_clients"], row["reconnect_seconds"]) == ("625", "26.1")
@@ -233,7 +242,7 @@ def test_the_working_has_the_storm_and_its_figures():
         "sessions: 2,500 × 25% lost = 625, each one more of logons",
         "the time is 2.5 × the ideal, since the worst of six bursts on a real proxy took 2.2 × (measured)",
         "the least time, in tenths of a second: 625 × 2.5 ÷ 26.1 s = 59.8659/s more",
-        "logons is then 59.8659/s ÷ 20/s = 2.9933 busy nodes, of 3 survivors at 100%",
+        "logons is then 59.8659/s ÷ 20/s = 2.9933 nodes' worth of load, on 3 nodes at 100%",
     ]
 
 

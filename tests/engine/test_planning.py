@@ -71,7 +71,7 @@ def test_assumptions_are_notes_and_only_those_that_were_used():
         ("tps: 2M, cipher: rsa", "", ["36 vCPU", "at most 32 nodes", "Split into 4 equal services"]),
         ("tps: 100k, cipher: rsa, ecmp: false", "", ["at most 4 nodes", "needs `ecmp` to be true"]),
         ("tps: 1k, cipher: ec", "pin: {service_engine: {vcpu: 48}}", ["at most 36 vCPU", "Without the pin, 2 × 2"]),
-        ("tps: 1k, cipher: ec", "pin: {service_engine: {nodes: 1}}", ["0 survivors"]),
+        ("tps: 1k, cipher: ec", "pin: {service_engine: {nodes: 1}}", ["no node is left"]),
     ],
 )
 def test_when_nothing_fits(inputs, line, said):
@@ -84,7 +84,7 @@ def test_an_idle_cost_is_paid_on_every_node():
     path = profile(rules="cpu: {load: requests / rate, idle: 20%}")
     planned = role(path, "requests: 500", "policy: {max_utilization: 70%, survive: none}")
     assert (planned.nodes, planned.constraints["cpu"].utilization) == (10, 0.7)  # 5 / (70% − 20%)
-    with pytest.raises(sizer.NoFitError, match="already 20% busy"):
+    with pytest.raises(sizer.NoFitError, match="at 20% with no load"):
         role(path, "requests: 1", "policy: {max_utilization: 20%}")
 
 
@@ -103,4 +103,4 @@ def test_the_working_has_the_numbers_and_the_sources():
     assert steps["tps"].lines == ["10,000/s × 2 (100% a year, 12 months) = 20,000/s"]
     assert figure.lines[0].startswith("9,237/s at 4 and 15,979/s at 8")
     assert (figure.grade, figure.source) == ("published", "SSL Performance, Transactions Per Second")
-    assert steps["cpu"].lines[1:3] == ["= 20,000/s × (1 - 0) × 1 ÷ 12,608/s + 0 + 0", "= 1.58629 busy nodes"]
+    assert steps["cpu"].lines[1:3] == ["= 20,000/s × (1 - 0) × 1 ÷ 12,608/s + 0 + 0", "= 1.58629 nodes' worth of load"]

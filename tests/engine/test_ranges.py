@@ -92,7 +92,7 @@ def test_the_fleets_for_each_confidence_and_the_draw_that_decides():
     assert planned.required.vcpu == pytest.approx(343.2 / 15, abs=0.02)
     short = verdict("keycloak", "logins: 100 to 400", pods(11))
     assert (short.max_scale, short.smallest_change.nodes * short.smallest_change.vcpu) == (0.874, 26)  # 300 / 343.2
-    assert "fills 11.44 nodes" in short.failures[0].message
+    assert "CPU reaches 114%" in short.failures[0].message  # 343.2 / 300
 
 
 def test_ranges_are_ranked_by_their_share_of_the_variance():
@@ -154,7 +154,7 @@ def test_a_role_that_only_some_draws_need_is_planned():
 
 
 def test_nothing_fits_at_the_confidence():
-    with pytest.raises(sizer.NoFitError, match=r"its chance is 83\.\d%, under 90%"):
+    with pytest.raises(sizer.NoFitError, match=r"its chance of passing is 83\.\d%, under 90%"):
         role("keycloak", "logins: 100 to 400", "pin: {server: {nodes: 11, vcpu: 2}}")
 
 
@@ -177,13 +177,16 @@ def test_every_format_gives_the_chance():
     formats = {"plan": "table markdown html", "check": "table markdown github junit", "forecast": "table markdown html"}
     for command, listed in formats.items():
         for format in listed.split():
-            assert "91.8%" in run(command, file, "-f", format).stdout, (command, format)
+            assert "91.8%" in run(command, file, "-f", format, *["--explain"] * (command == "forecast")).stdout, (
+                command,
+                format,
+            )
     for command in ("plan", "forecast"):
         assert next(csv.DictReader(io.StringIO(run(command, file, "-f", "csv").stdout)))["chance"].startswith("0.918")
     assert "<polygon" in run("forecast", file, "-f", "html").stdout
     said = unwrapped(run("diff", workload("keycloak", "logins: 200", PODS, file="old.yaml"), file).stdout)
-    assert "logins: 200/s → 100/s to 400/s" in said
-    assert "chance: no range → 91.8%" in said
+    assert "logins 200/s 100/s to 400/s" in said
+    assert "none → 91.8%" in said
 
 
 def test_the_example():

@@ -2,26 +2,27 @@ import pytest
 from rich.cells import cell_len
 
 import sizer
-from sizer.formats.html import BOTTOM, LEFT, RIGHT, chart
+from sizer.formats.html import BOTTOM, LEFT, RIGHT, plot
 from tests.helpers import GCM, PROFILES, ROOT, load, run, unwrapped, workload
 
 
-def test_the_table_has_the_load_and_then_the_answer():
+def test_the_table_has_the_answer_and_then_the_load():
     lines = run("plan", workload("avi", f"tps: 20k, cipher: {GCM}, throughput: 5 Gbps")).stdout.splitlines()
     assert [unwrapped(line) for line in lines[:11]] == [
-        "w up to 100% busy, survives losing a node",
+        "Service Nodes vCPU each Memory each Scale-out Limited by",
+        "app 3 Service Engines 8 2 GiB native CPU",
+        "Total: 3 nodes, 24 vCPU, 6 GiB. Sized for 100% utilization, N+1.",
         "",
-        "app Avi Service Engines, figures from 2016",
-        "typed: tps 20,000/s; cipher ECDHE-ECDSA-AES128-GCM-SHA256; throughput",
-        "5 Gb/s",
-        "left out: connections, which counts as zero",
-        "3 × 8 vCPU, 2 GiB, native scale-out",
-        "the load needs 15.0 vCPU; 15 GB of disk each",
-        "normal one node lost",
-        "cpu ◀ 63% ██████████████████▊ 94%",  # 94% of 20 cells is 18.8
-        "packets 28% ████████▎ 42%",
+        "Load 20,000 TLS handshakes/s, 5 Gb/s of TLS traffic, cipher",
+        "ECDHE-ECDSA-AES128-GCM-SHA256",
+        "CPU 15 vCPU of load: 2 Service Engines, plus 1 spare",
+        "Disk 15 GB each",
+        "",
+        "Capacity used Normal One node down",
+        "CPU 63% 94% ██████████████████▊",  # 94% of 20 cells is 18.8
     ]
-    assert "  also fits: 2 × 16 vCPU (native), 5 × 4 vCPU (ECMP), 8 × 2 vCPU (ECMP)" in lines
+    explained = unwrapped(run("plan", "w.yaml", "--explain").stdout)
+    assert "Also fits 2 × 16 vCPU (native), 5 × 4 vCPU (ECMP), 8 × 2 vCPU (ECMP)" in explained
 
 
 def widest(*commands):
@@ -43,7 +44,7 @@ def test_the_table_follows_columns_and_counts_a_japanese_names_real_width(column
     proposed = "proposed: {proxy: {nodes: 2, vcpu: 1, memory: 1 GiB}}"
     file = workload("haproxy", "tps: 100", proposed, name=name, top=f"name: {name}")
     assert width - 10 < widest(("plan", file), ("check", file), ("forecast", file), ("diff", file, file)) <= width
-    assert run("plan", file).stdout.count("京") == 80
+    assert run("plan", file).stdout.count("京") == 40
 
 
 def test_a_name_is_never_markup():
@@ -65,7 +66,7 @@ def test_show_is_the_reference():
 
 
 def test_init_plans_as_it_stands():
-    assert "total" in run("plan", "-", "--strict", stdin=run("init", *PROFILES).stdout).stdout
+    assert "Total: " in run("plan", "-", "--strict", stdin=run("init", *PROFILES).stdout).stdout
 
 
 def test_the_charts_lines_meet_where_the_fleet_is_full():
@@ -73,7 +74,7 @@ def test_the_charts_lines_meet_where_the_fleet_is_full():
     future = sizer.forecast(
         load("secure-gateway", "sessions: 1000", proposed, top="growth: {rate: 100%, years: 1}")
     ).services["app"]
-    drawn = chart(future, future.roles["gateway"])
+    drawn = plot(future, future.roles["gateway"])
     demand, capacity = (
         [tuple(map(float, p.split(","))) for p in line.split()] for line in (drawn.demand, drawn.capacity)
     )
@@ -88,15 +89,8 @@ def test_a_forecast_in_which_nothing_fits_is_still_shown(format):
 
 
 def test_the_page_has_every_part():
-    page = run("plan", ROOT / "examples/planning-meeting.yaml", "--format", "html").stdout
-    for part in (
-        "<svg",
-        "One zone lost",
-        "Alternatives:",
-        "Assumptions and notes",
-        "published: SSL Performance",
-        "A month",
-    ):
+    page = run("plan", ROOT / "examples/planning-meeting.yaml", "--format", "html", "--explain").stdout
+    for part in ("One zone down", "Also fits", "assumptions and notes", "SSL Performance (published)", "Per month"):
         assert part in page
 
 

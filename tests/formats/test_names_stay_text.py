@@ -50,7 +50,7 @@ def test_table_json_and_markdown(name, command):
     result = json.loads(output(name, command, "json"))
     assert list(result.get("workloads", [result])[0]["services"]) == [name]
     page = Page(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(output(name, command, "markdown")))
-    assert name in page.texts
+    assert any(name in text for text in page.texts)
     assert not page.tags & {"script", "em", "code", "a", "s"}
 
 
@@ -71,8 +71,8 @@ def test_junit(name):
 def test_github(name):
     error, notice, warning, summary = output(name, "check", "github").splitlines()
     title = name.replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
-    assert error.startswith(f"::error file=w.yaml,line=6,col=16,title={title}.service_engine doesn't hold::")
-    assert (notice[:9], warning[:10], summary) == ("::notice ", "::warning ", "FAIL: 0 of 1 role passed")
+    assert error.startswith(f"::error file=w.yaml,line=6,col=16,title={title}.service_engine fails::")
+    assert (notice[:9], warning[:10], summary) == ("::notice ", "::warning ", f"FAIL: {name}.service_engine fails")
 
 
 def test_control_characters_never_reach_the_output(name):

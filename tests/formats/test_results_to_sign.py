@@ -6,7 +6,7 @@ from dataclasses import astuple
 import pytest
 
 import sizer
-from sizer.formats.html import LEFT, chart
+from sizer.formats.html import LEFT, plot
 from tests.helpers import ROOT, codes, load, run, run_json, service, unwrapped, verdict, workload, write
 
 GROWTH = "growth: {rate: 100%, years: 2}"
@@ -16,8 +16,8 @@ REVIEW = ROOT / "examples" / "review" / "workload.yaml"
 def test_each_input_as_sized_and_where_it_came_from():
     inputs = "tps: 100, requests: =app.tps * 10, connections: 1k to 4k, session_reuse: 50%"
     used = service("haproxy", inputs, top=GROWTH).load.inputs
-    assert astuple(used["tps"]) == ("400/s", 400, "100/s", "typed", None)
-    assert astuple(used["requests"]) == ("4,000/s", 4000, "1,000/s", "formula", "=app.tps * 10")
+    assert astuple(used["tps"])[:5] == ("400/s", 400, "100/s", "typed", None)
+    assert astuple(used["requests"])[:5] == ("4,000/s", 4000, "1,000/s", "formula", "=app.tps * 10")
     assert (used["connections"].origin, used["connections"].written) == ("range", "1,000 to 4,000")
     assert (used["session_reuse"].value, used["session_reuse"].amount) == ("50%", 0.5)
 
@@ -25,13 +25,12 @@ def test_each_input_as_sized_and_where_it_came_from():
 @pytest.mark.parametrize(
     "command", ["plan -f table", "plan -f markdown", "plan -f html", "check -f table", "check -f markdown", "forecast"]
 )
-def test_the_load_comes_first_with_what_is_left_out(command):
+def test_the_load_that_sets_the_size_is_shown_with_what_is_left_out(command):
     proposed = "proposed: {service_engine: {nodes: 9, vcpu: 8, memory: 2 GiB}}"
     file = workload("avi", "tps: 1k, cipher: ec", proposed, top=f"{GROWTH}\nscenarios: {{sale: {{scale: 3}}}}")
     text = unwrapped(run(*command.split(), file).stdout)
-    assert "tps 4,000/s (1,000/s today)" in text
-    assert "in sale, tps 12,000/s" in text
-    assert "throughput, connections, which count as zero" in text
+    assert "12,000 TLS handshakes/s, cipher ec (in the scenario sale, in month 24)" in text  # 1,000 × 2² × 3
+    assert "Not given, so counted as zero: throughput, connections." in text
 
 
 def test_a_zero_that_is_typed_or_set_in_a_scenario_isnt_left_out():
@@ -43,14 +42,15 @@ def test_the_explanation_reads_from_the_answer_down():
     scenarios = "scenarios: {sale: {scale: 2}, quiet: {scale: 0.5}}"
     loaded = load("keycloak", "logins: 150", "pin: {server: {vcpu: 4}}", top=scenarios)
     reasons = sizer.plan(loaded, explain=True).services["app"].roles["server"].explanation
-    assert [(reason.heading, reason.lines[-1]) for reason in reasons[:4]] == [
-        ("Why 6 × 4 vCPU, 1,250 MiB", "no other shape was a choice, with vcpu pinned"),
-        ("cpu binds in sale", "logins = 150/s × 2 (scale) = 300/s"),
-        ("Other rules", "memory: 1,192 MiB on each survivor, of 1,250 MiB"),
+    assert [(reason.heading, reason.lines[-1]) for reason in reasons[:5]] == [
+        ("Calculation for sale", "N+1; 6 pods"),
+        ("Load", "logins = 150/s × 2 (scale) = 300/s"),
+        ("Why 6 × 4 vCPU, 1,250 MiB", "no other node size was a choice, with vcpu pinned"),
+        ("Other rules", "Memory: 1,192 MiB of each node's 1,250 MiB"),
         ("Other scenarios", "quiet: cpu takes 3 nodes"),
     ]
-    assert "= 300/s ÷ 60/s + 0 + 0" in reasons[1].lines
-    figures = " ".join(line for reason in reasons[4:] for line in reason.lines)
+    assert tuple(reasons[0].rows[0][1:3]) == ("300/s ÷ 15/s per vCPU", "20 vCPU")
+    figures = " ".join(line for reason in reasons[5:] for line in reason.lines)
     assert (figures.count("login_rate 15/s per vCPU"), "heap_share" in figures) == (1, False)
 
 
@@ -58,39 +58,36 @@ def test_the_explanation_reads_from_the_answer_down():
     ("line", "said"),
     [
         ("policy: {min_nodes: 5}", "the policy asks for at least 5 nodes"),
-        ("policy: {zones: 3}", "the load takes 2 nodes with the spares, rounded up to fill 3 zones"),
+        ("policy: {zones: 3}", "2 nodes would do, rounded up to fill 3 zones"),
         ("pin: {server: {nodes: 7}}", "7 nodes are pinned, where 2 would do"),
     ],
 )
 def test_a_floor_is_named_and_the_busiest_rule_still_shown(line, said):
     text = unwrapped(run("plan", workload("keycloak", "logins: 15", line), "--explain").stdout)
-    assert (said in text, "cpu is the busiest rule" in text) == (True, True)
+    assert (said in text, "CPU 1 vCPU of load" in text) == (True, True)
 
 
-@pytest.mark.parametrize("columns", ["60", "80"])
-def test_a_role_takes_at_most_60_lines_and_verbose_has_the_rest(columns, monkeypatch):
-    monkeypatch.setenv("COLUMNS", columns)
+def test_an_explanation_of_100_scenarios_is_short_and_verbose_has_the_rest():
     scenarios = "".join(f"\n  s{n}: {{scale: {1 + n / 100:.2f}}}" for n in range(1, 100))
     inputs = "tps: 9k, cipher: {ec: 70%, rsa: 30%}, throughput: 1 Gbps, connections: 1k, requests: 9k"
     file = workload("avi", inputs, top=f"scenarios:{scenarios}")
     short = run("plan", file, "--explain").stdout
-    assert len(short.partition("scale-out\n")[2].splitlines()) <= 60
-    assert all(part in unwrapped(short) for part in ("binds in s99", "more; --verbose has them", "bulk_rate 1 Gb/s"))
-    if columns == "80":
-        assert "Working for app.service_engine, in s50" in run("plan", file, "--verbose").stdout
+    assert len(short.partition("Calculation")[2].splitlines()) <= 75
+    assert all(part in unwrapped(short) for part in ("CPU in s99", "and 91 more: see --verbose", "bulk_rate 1 Gb/s"))
+    assert "Every step for app, in s50" in run("plan", file, "--verbose").stdout
 
 
 def test_memory_is_compared_in_one_unit():
     text = unwrapped(
         run("plan", workload("avi", "connections: 570k", "pin: {service_engine: {nodes: 2}}"), "--explain").stdout
     )
-    assert "46.3 GiB on each survivor, of 47 GiB" in text  # 570,000 × 40 kB / 50% + 700 MB
+    assert "46.3 GiB of each node's 47 GiB" in text  # 570,000 × 40 kB / 50% + 700 MB
 
 
 def test_a_choice_that_avoids_a_mode_says_so():
     # 5 × 8 vCPU has fewer vCPU than 3 × 16, by more than 15%, and needs ECMP.
     text = unwrapped(run("plan", workload("avi", "tps: 60k, cipher: ec"), "--explain").stdout)
-    assert ("the only shape that holds without ECMP" in text, "within 15%" in text) == (True, False)
+    assert ("only this node size passes without ECMP" in text, "within 15%" in text) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -104,13 +101,13 @@ def test_a_checks_utilization(nodes, shares):
     else:  # it holds no load, so the base is the first to fail
         assert (cpu.utilization, cpu.utilization_after_failure) == (shares[0] and shares[0] / 2, None)
     for format in ("table", "markdown", "junit"):
-        shown = run("check", "w.yaml", "-f", format, exits=int(nodes < 5)).stdout
-        assert nodes != 2 or re.search(r"125%.*250%", shown)
+        shown = run("check", "w.yaml", *["--explain"] * (format != "junit"), "-f", format, exits=int(nodes < 5)).stdout
+        assert nodes != 2 or re.search("250%" if format == "junit" else "125%.*250%", shown)
 
 
 def test_a_node_with_no_memory_to_spare():
     proposed = "proposed: {proxy: {nodes: 2, vcpu: 1, memory: 1 GiB}}"
-    assert "none free" in verdict("haproxy", "connections: 1", proposed).constraints["memory"].detail
+    assert "no memory free" in verdict("haproxy", "connections: 1", proposed).constraints["memory"].detail
 
 
 def upgrades(*arguments, **options):
@@ -138,14 +135,16 @@ def test_steps_end_where_nothing_fits():
     proposed = "proposed: {service_engine: {nodes: 4, vcpu: 36, memory: 8 GiB}}"
     # 100 vCPU passes the 108 of three survivors in month 2.
     assert upgrades("avi", "tps: 50k, cipher: rsa, ecmp: false", proposed, top=GROWTH) == ([(0, 4, 36, None)], 2)
-    assert "from month 2, nothing fits" in unwrapped(run("forecast", "w.yaml").stdout)
+    text = unwrapped(run("forecast", "w.yaml").stdout)
+    assert "Month 2 Nothing fits." in text
+    assert "53,000 TLS handshakes/s, cipher rsa, ECMP false (in month 1)" in text  # 50,000 × 2 ** (1 / 12)
 
 
 def test_a_fleet_in_one_zone_is_spread_at_once():
     lines = "policy: {zones: 3, survive: zone}", "proposed: {server: {nodes: 3, vcpu: 4, memory: 2 GiB, zones: 1}}"
     text = unwrapped(run("forecast", workload("keycloak", "logins: 15", *lines)).stdout)
-    assert text.startswith("Today's fleet doesn't hold: app.server")
-    assert "now, change to 3 × 4 vCPU, 2 GiB, spread evenly over 3 zones" in text
+    assert text.startswith("Already undersized: app.")
+    assert "Now Change to 3 × 4 vCPU, 2 GiB, spread evenly over 3 zones" in text
 
 
 def test_an_advised_fleet_has_its_own_warnings():
@@ -161,11 +160,7 @@ def test_a_forecast_leads_with_the_decision(format):
     file = workload("keycloak", "logins: 150", "proposed: {server: {nodes: 3, machine: c6i.2xlarge}}", top=top)
     text = unwrapped(run("forecast", file, "-f", format).stdout).replace("&#39;", "'")
     # 10 vCPU passes 16 in month 9
-    decision = [
-        "Today's fleet runs out in Jun 2028",
-        "by Jun 2028, add 1 node, to make 4 (+250.00 a month)",
-        "logins 600/s",
-    ]
+    decision = ["First to run out: app, in Jun 2028", "+1 (+250/mo)", "Add 1 pod, to make 4", "600 logins/s"]
     assert sorted(map(text.index, decision)) == list(map(text.index, decision))
 
 
@@ -186,7 +181,7 @@ def test_totals_from_the_proposals_grow_on_with_a_shorter_period():
 
 def test_history_is_drawn_before_the_forecast():
     future = sizer.forecast(sizer.load_workload(REVIEW)).services["login"]
-    drawn = chart(future, future.roles["server"], "2026-12")
+    drawn = plot(future, future.roles["server"], "2026-12")
     past = [float(point.split(",")[0]) for point in drawn.history.split()]
     assert (past[0], past[-1] < drawn.now, drawn.demand.startswith(f"{drawn.now},")) == (LEFT, True, True)
     assert drawn.months[-1][1] == "Dec 2027"
@@ -195,10 +190,12 @@ def test_history_is_drawn_before_the_forecast():
 @pytest.mark.parametrize("command", ["plan", "plan -f markdown", "plan -f html", "check", "forecast"])
 def test_a_note_is_said_once(command):
     one = {"profile": "nginx", "inputs": {"tps": 1}, "proposed": {"server": {"nodes": 2, "vcpu": 1, "memory": "1 GiB"}}}
-    text = unwrapped(run(*command.split(), write("w.yaml", {"services": dict.fromkeys("abc", one)})).stdout)
+    text = unwrapped(
+        run(*command.split(), write("w.yaml", {"services": dict.fromkeys("abc", one)}), "--explain").stdout
+    )
     assert text.count("the vendor measured a web server") == 1
 
 
-def test_nearly_idle_rules_share_a_line():
+def test_nearly_idle_rules_are_left_out():
     text = run("plan", workload("avi", "tps: 4k, cipher: ec, throughput: 10 Mbps")).stdout
-    assert ("under 5% busy: packets, nic, requests" in text, text.count("packets")) == (True, 1)
+    assert ("One node down" in text, "Packets" in text) == (True, False)

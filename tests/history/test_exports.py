@@ -133,11 +133,11 @@ def test_a_coarse_step(hours, is_coarse):
 def test_what_observe_prints():
     export("logins,cpu", lambda hour: (15 + 15 * (hour % 10), 2 + 2 * (hour % 10)), 240)
     first = unwrapped(run("observe", observing()).stdout)
-    assert "10 days of h.csv, 2026-01-05 to 2026-01-14, in steps of 1 h" in first
-    assert "█ 150/s 2026-01-14 23:00" in first
-    assert "server spends 2 × what the profile says" in first
+    assert "10 days of h.csv, up to 14 Jan 2026, in steps of 1 h" in first
+    assert "150/s 2026-01-14 23:00 █" in first
+    assert "server uses 2 × what the profile says" in first
     export("logins,cpu", lambda hour: (30 + 30 * (hour % 10), 3 + 3 * (hour % 10)), 240)
-    assert "logins 150/s → 300/s; cpu of server 2 × → 1.5 ×" in unwrapped(run("observe", "w.yaml").stdout)
+    assert "logins 150/s → 300/s; CPU of server 2 × → 1.5 ×" in unwrapped(run("observe", "w.yaml").stdout)
 
 
 def test_the_same_history_gives_the_same_file():

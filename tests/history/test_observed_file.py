@@ -22,8 +22,8 @@ def history(in_an_empty_folder):
     ("profile", "inputs", "block", "cause"),
     [
         ("keycloak", "refreshes: 120", "csv: h.csv, ignore: 2026-01-05", "its `observe` block has changed"),
-        ("keycloak", "", "csv: h.csv", "which inputs are typed has changed (refreshes)"),
-        ("keycloak", "refreshes: 120, logins: 1", "csv: h.csv", "which inputs are typed has changed (logins)"),
+        ("keycloak", "", "csv: h.csv", "the list of its `inputs` has changed (refreshes)"),
+        ("keycloak", "refreshes: 120, logins: 1", "csv: h.csv", "the list of its `inputs` has changed (logins)"),
         ("access-manager", "", "csv: h.csv", "it was made for the profile keycloak"),
     ],
 )
@@ -31,7 +31,8 @@ def history(in_an_empty_folder):
 def test_a_stale_file_is_refused(profile, inputs, block, cause, command):
     message = run(command, observing(profile, inputs, block=block), exits=2).stderr
     assert message.startswith("w.yaml:6:")
-    assert f"{cause}; run `sizer observe w.yaml`" in message
+    assert cause in message.splitlines()[0]
+    assert message.endswith("help: run `sizer observe w.yaml`\n")
 
 
 def test_what_doesnt_make_it_stale():
@@ -53,7 +54,7 @@ def test_with_cpu_a_typed_value_makes_it_stale():
     observing("keycloak", "refreshes: 7200/min")
     assert only_role(planned()).required.vcpu == 20
     observing("keycloak", "refreshes: =n", top="let: {n: 240/s}")
-    assert "a typed input has changed" in refusal(planned)
+    assert "an input that its CPU was fitted with has changed" in refusal(planned)
 
 
 def test_a_damaged_file_is_refused_and_observe_mends_it():

@@ -138,7 +138,7 @@ def test_it_tries_again_but_not_for_ever(status):
         ((200, {}, "<html>Sign in</html>"), "isn't a range of numbers"),
         ((200, {}, '{"data": {"result": [{"values": [[1, "x"]]}]}}'), "other than times and numbers"),
         ((200, {}, '{"data": {"result": [{"values": [1, 2, 3]}]}}'), "other than times and numbers"),
-        ((401, {}, "no org id\n"), "401: no org id; set"),
+        ((401, {}, "no org id\n"), "401: no org id. The query: sum(rate(x[5m]))\nhelp: set"),
         ((429, {"Retry-After": "3600"}, ""), "asks for a wait of 3,600 s"),
     ],
 )

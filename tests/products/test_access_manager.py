@@ -79,7 +79,7 @@ def test_each_login_rate(kind, rates):
     for gateway, rate in zip(("appliance", "service"), rates, strict=False):
         # Twice the cluster's rate is 1,400 effective logins: ceil(6 × 1,400 / 650) = 13 nodes
         planned = role(AM, f"logins: {2 * rate}, login_type: {kind}, gateway: {gateway}")
-        assert (planned.nodes, planned.constraints["logins"].detail[:7]) == (13, "1,400/s")
+        assert (planned.nodes, "1,400/s" in planned.constraints["logins"].detail) == (13, True)
     appliance = role(f"{AM}-appliance", f"logins: {rates[2]}, login_type: {kind}", NO_SPARE)
     assert appliance.constraints["cpu"].busy_nodes == 4
 

@@ -107,7 +107,7 @@ def test_keycloaks_own_manifest_passes_and_a_plan_keeps_1250_mib():
 
 
 def test_what_haproxy_says_of_itself():
-    assert "costed as RSA-2048" in notes("haproxy", "tps: 1")
+    assert "sized as RSA-2048" in notes("haproxy", "tps: 1")
     assert "for the whole service" in unwrapped(run("profiles", "show", "haproxy").stdout)
 
 

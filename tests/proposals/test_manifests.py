@@ -184,15 +184,15 @@ def test_one_stack_in_several_files():
     """)  # fmt: skip
     machines = {f"vsphere_virtual_machine.e[{n}]": {"num_cpus": 1, "memory": 1024} for n in range(2)}
     both = ["--against", saved(deployment()), "--against", plan_of(machines)]
-    assert "2 of 2 roles passed" in run("check", "w.yaml", *both).stdout
-    assert "Terraform resource; pass --against" in run("check", "w.yaml", *both[:2], exits=2).stderr
+    assert "PASS: both roles" in run("check", "w.yaml", *both).stdout
+    assert "help: pass --against with the output of `terraform" in run("check", "w.yaml", *both[:2], exits=2).stderr
     assert (
         "is in both"
         in run("check", "w.yaml", *both, "--against", saved(deployment(), file="again.yaml"), exits=2).stderr
     )
     autoscaler = {"spec": [{"max_replicas": 9, "scale_target_ref": [{"kind": "Deployment", "name": "login"}]}]}
     plan_of(machines | {"kubernetes_horizontal_pod_autoscaler_v2.h": autoscaler})
-    assert "1 of 2 roles passed" in run("check", "w.yaml", *both, exits=1).stdout
+    assert "FAIL: login.server " in run("check", "w.yaml", *both, exits=1).stdout
 
 
 def test_a_user_can_add_a_kind_and_it_gets_the_autoscalers(monkeypatch):

@@ -88,13 +88,13 @@ def test_an_unused_let_is_a_note_unless_a_scenario_uses_it():
         ("tps: 1, nic: =link", "let: {link: 1 Gbps}\nscenarios: {x: {set: {let.link: 2 Gbps}}}", 7, "deployment input"),
         ("tps: 1, nic: =link", "let: {link: 1 Gbps to 2 Gbps}", 5, "describes the fleet"),
         ("tps: 1 to 2 to 3", "", 5, "more than two ends"),
-        ("tps: 1", "growth: {rate: 1% to 30%, years: 50}", 3, "1,000,000,000, in some draws"),
+        ("tps: 1", "growth: {rate: 1% to 30%, years: 50}", 3, "1,000,000,000, in some samples"),
         ("tps: 0 to 5", "", 5, "starts at zero"),
         ("tps: 150 to 400k", "", 5, "as in 150k to 400k"),
         ("throughput: 1 to 5 Gbps", "", 5, "as in 1 Gbps to 5 Gbps"),
         ("tps: 1, session_reuse: 0% to 50%", "", 5, "strictly between"),
         ("tps: 1", "policy: {confidence: 100%}", 6, "50% to 99%"),
-        ("tps: =a / 1 s - 100/s", "let: {a: 100 to 400}", 5, "in some draws, it is negative"),
+        ("tps: =a / 1 s - 100/s", "let: {a: 100 to 400}", 5, "in some samples, it is negative"),
     ],
 )
 def test_a_fault_is_at_the_workloads_own_line(inputs, top, line, said):
@@ -133,7 +133,7 @@ def test_diff_shows_the_let_that_changed():
     old = workload("keycloak", "logins: =employees / rush", top=PEOPLE, file="old.yaml")
     new = workload("keycloak", "logins: =employees / rush", top="let: {employees: 432k, rush: 60 min}")
     said = unwrapped(run("diff", old, new).stdout)
-    assert "app let.employees: 216,000 → 432,000 logins: 60/s → 120/s server" in said
+    assert "app let.employees 216,000 432,000 app logins 60/s 120/s" in said
 
 
 @pytest.mark.parametrize("formula", ["=b", "=b.c"])

@@ -84,7 +84,7 @@ def test_set_leaves_an_alias_alone():
     [
         ("services.ap.inputs.sessions=1", "did you mean 'app'"),
         ("services.app.inputs.session=1", "--set services.app.inputs.session: unknown input"),
-        ("services.app.profile.x=1", "holds no keys"),
+        ("services.app.profile.x=1", "has no keys"),
         ("services..x=1", "no path"),
         ("policy.zones", "no value"),
         ("policy={zones", "valid YAML"),

@@ -1,6 +1,7 @@
 """The command group, and the exit code of every way that a command can end."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,10 +12,21 @@ import click
 from sizer import __version__, limits
 from sizer.cli import authoring, sizing
 from sizer.cli.output import say
-from sizer.errors import InputError, NoFitError
-from sizer.reading.files import remembering_inputs
+from sizer.errors import InputError, NoFitError, Problem
+from sizer.reading.files import remembering_inputs, source_line
 
 BAD_INPUT, NO_FIT, FAULT, INTERRUPTED, CLOSED_PIPE = 2, 3, 70, 130, 141
+_QUOTED = 100  # characters of a source line
+
+
+def _error_lines(problem: Problem) -> Iterator[str]:
+    """Give the cause, the line that has it, and the advice, which follows the message's first semicolon."""
+    cause, *advice = re.split(r"; |\. (?=Choose from|To supply)", problem.message, maxsplit=1)
+    yield f"{problem.place}: {cause}"
+    if (line := source_line(problem.place)) is not None:
+        start = max(0, (problem.place.column or 0) - _QUOTED // 2) if len(line) > _QUOTED else 0
+        yield f"  {problem.place.line} | {'...' if start else ''}{line[start : start + _QUOTED]}"
+    yield from (f"help: {text}" for text in advice)
 
 
 @contextmanager
@@ -24,7 +36,7 @@ def _exit_codes() -> Iterator[None]:
     except (click.ClickException, click.exceptions.Exit):
         raise
     except InputError as error:
-        say(*map(str, error.problems[: limits.PROBLEMS_SHOWN]))
+        say(*(line for problem in error.problems[: limits.PROBLEMS_SHOWN] for line in _error_lines(problem)))
         if len(error.problems) > limits.PROBLEMS_SHOWN:
             say(f"and more; these are the first {limits.PROBLEMS_SHOWN}")
         sys.exit(BAD_INPUT)
@@ -46,7 +58,7 @@ def _exit_codes() -> Iterator[None]:
         if os.environ.get("SIZER_DEBUG"):
             raise
         # The message is left out: it might quote a plan's secret.
-        say(f"sizer: a fault in sizer ({type(error).__name__}); please report it. SIZER_DEBUG=1 shows where.")
+        say(f"sizer: internal error ({type(error).__name__}); please report it. SIZER_DEBUG=1 shows where.")
         sys.exit(FAULT)
 
 
@@ -56,7 +68,7 @@ class _App(click.Group):
             return super().make_context(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _exit_codes(), remembering_inputs():
+        with remembering_inputs(), _exit_codes():
             return super().invoke(ctx)
 
 
@@ -69,7 +81,7 @@ class _App(click.Group):
 @click.option("--profiles", "folders", multiple=True, metavar="DIR", help="Look for profiles here first.")
 @click.pass_context
 def app(context: click.Context, folders: tuple[str, ...]) -> None:
-    """Size load balancers, identity servers, gateways and firewalls, and show the working.
+    """Work out the nodes, vCPU and memory that a load needs, and check that a fleet has them.
 
     \b
     Example:
@@ -78,7 +90,7 @@ def app(context: click.Context, folders: tuple[str, ...]) -> None:
       sizer plan workload.yaml
 
     \b
-    Exit codes: 0 done, 1 the verdict is no, 2 bad input, 3 nothing fits,
-    70 a fault in sizer, 130 interrupted, 141 a closed pipe.
+    Exit status: 0 success, 1 a check failed, 2 bad input, 3 nothing fits,
+    70 an internal error, 130 interrupted, 141 a closed pipe.
     """
     context.obj = folders

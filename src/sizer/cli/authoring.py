@@ -8,6 +8,7 @@ import click
 from sizer.cli import options
 from sizer.cli.options import needing
 from sizer.cli.output import say, showing_status, write
+from sizer.cli.output import show as draw
 
 if TYPE_CHECKING:
     from sizer.loading.profile.library import Library
@@ -68,7 +69,7 @@ def list_profiles(folders: Names) -> None:
     from sizer.formats.profiles import listing
 
     library = _library(folders)
-    write(listing({name: library.load(name) for name in library.names}, sys.stdout), None)
+    draw(listing({name: library.load(name) for name in library.names}))
 
 
 @profiles.command()
@@ -83,7 +84,7 @@ def show(name: str, folders: Names) -> None:
     """
     from sizer.formats.profiles import reference
 
-    write(reference(_library(folders).load(name), sys.stdout), None)
+    draw(reference(_library(folders).load(name)))
 
 
 @profiles.command()
@@ -101,7 +102,7 @@ def test(names: Names, folders: Names) -> None:
 
     library = _library(folders)
     results = {name: run_examples(library.load(name), library) for name in names or library.names}
-    write(outcomes(results, sys.stdout), None)
+    draw(outcomes(results))
     is_tested = all(results.values())
     has_faults = any(outcome.faults for examples in results.values() for outcome in examples)
     sys.exit(0 if is_tested and not has_faults else 1)
@@ -118,7 +119,7 @@ def schema(kind: str, output: str | None, folders: Names) -> None:
     Example:
       sizer schema workload -o workload.schema.json
     """
-    from sizer.formats.json import dumps
+    from sizer.formats.data import dumps
     from sizer.operations.schemas import schema_of
 
     write(dumps(schema_of(kind, _library(folders))), output)

@@ -1,56 +1,18 @@
-"""The table of output formats, and the options that several commands share."""
+"""The options that several commands share."""
 
-import pkgutil
-import sys
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
-
-from sizer.errors import bad_input
-from sizer.progress import Track
-
-if TYPE_CHECKING:
-    from sizer.formats.format import Format
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from sizer import limits
+from sizer.errors import bad_input
+from sizer.formats import FORMATS
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FILE = click.Path(readable=False, allow_dash=True)
-
-
-class _Row(NamedTuple):
-    """`extra` is the optional dependency that the format needs. One that `has_commands` speaks to a CI runner."""
-
-    where: str
-    commands: tuple[str, ...]
-    explains: bool = False
-    extra: str | None = None
-    has_commands: bool = False
-
-
-_ALL = ("plan", "check", "diff", "forecast")
-FORMATS = {
-    "table": _Row("sizer.formats.table:TableFormat", _ALL, explains=True),
-    "json": _Row("sizer.formats.json:JsonFormat", _ALL, explains=True),
-    "tfvars": _Row("sizer.formats.terraform:TfvarsFormat", ("plan",)),
-    "hcl": _Row("sizer.formats.terraform:HclFormat", ("plan",)),
-    "markdown": _Row("sizer.formats.markdown:MarkdownFormat", _ALL, explains=True),
-    "csv": _Row("sizer.formats.csv:CsvFormat", ("plan", "forecast")),
-    "html": _Row("sizer.formats.html:HtmlFormat", ("plan", "forecast"), explains=True, extra="report"),
-    "github": _Row("sizer.formats.ci:GithubFormat", ("check",), has_commands=True),
-    "junit": _Row("sizer.formats.ci:JunitFormat", ("check",)),
-}
-
-
-def load_format(name: str, output: str | None, track: Track, *, is_verbose: bool = False) -> "Format":
-    row = FORMATS[name]
-    with needing(row.extra):
-        format: type[Format] = pkgutil.resolve_name(row.where)
-    return format(sys.stdout if output in (None, "-") else None, track, is_verbose=is_verbose)
 
 
 @contextmanager
@@ -72,9 +34,10 @@ def _folders(context: click.Context, parameter: click.Parameter, own: tuple[str,
 def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for text in given:
-        path, equals, value = text.rpartition("=")
-        if not equals:
+        # The value may be a formula, which starts with an equals sign of its own.
+        if not (found := re.fullmatch(r'((?:"[^"]*"|[^="])*)=(.*)', text, re.DOTALL)):
             raise click.BadParameter(f"{text!a} has no value; write services.edge.inputs.tps=30k")
+        path, value = found.groups()
         pairs.pop(path, None)  # the last of a path wins, in its own turn
         pairs[path] = value
     return pairs
@@ -83,13 +46,13 @@ def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str,
 def formats(command: str) -> Decorator:
     """`--format`, with the formats that write this command's result."""
     names = [name for name, row in FORMATS.items() if command in row.commands]
-    choice = click.Choice(names, case_sensitive=False)
-    return click.option(
-        "--format", "-f", type=choice, default="table", metavar="FORMAT", help=f"{', '.join(names)}; table by default."
-    )
+    help = f"One of {', '.join(names)}. By default it follows the name given to -o, and is otherwise table."
+    return click.option("--format", "-f", type=click.Choice(names, case_sensitive=False), metavar="FORMAT", help=help)
 
 
-output = click.option("--output", "-o", type=FILE, metavar="FILE", help="Write here, whole or not at all.")
+output = click.option("--output", "-o", type=FILE, metavar="FILE", help="Write to this file, atomically.")
+only = click.option("--only", multiple=True, metavar="SERVICE", help="Look at this service alone; may be repeated.")
+explain = click.option("--explain", is_flag=True, help="Show the calculation, its sources and its assumptions.")
 profiles = click.option(
     "--profiles",
     "folders",
@@ -112,5 +75,5 @@ against = click.option(
     type=FILE,
     multiple=True,
     metavar="FILE",
-    help="What is proposed: sizes, `terraform show -json` or Kubernetes manifests; may be repeated.",
+    help="The proposed fleet: sizes, `terraform show -json` or Kubernetes manifests; may be repeated.",
 )

@@ -1,5 +1,6 @@
 """Results to stdout or a file, and messages and progress to stderr."""
 
+import pkgutil
 import re
 import sys
 import time
@@ -7,13 +8,18 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
+import click
+
+from sizer.cli.options import needing
 from sizer.errors import bad_input
+from sizer.formats import FORMATS
 from sizer.progress import Item, Track, untracked
 from sizer.reading import files
 
 if TYPE_CHECKING:
     from rich.status import Status
 
+    from sizer.formats.blocks import Block
     from sizer.results import Noticed
 
 # A CI runner obeys a line that starts with two colons. The ratio sign looks the same, and is as wide.
@@ -53,11 +59,40 @@ def write(text: str, path: str | None, *, has_commands: bool = False) -> None:
     sys.stdout.buffer.flush()
 
 
-def repeat_warnings(services: Iterable[tuple[str, "Noticed"]], format: str, path: str | None) -> None:
-    """On stderr, unless the result is a table on stdout: nobody may be reading the result itself."""
-    if format != "table" or path:
-        warnings = ((name, warning) for name, service in services for warning in service.warnings)
-        say(*(f"warning: {name}: {warning.message} [{warning.code}]" for name, warning in warnings))
+def show(blocks: "Iterable[Block]") -> None:
+    from sizer.formats.terminal import draw
+
+    write(draw(blocks, sys.stdout), None)
+
+
+class Destination:
+    """Where a command's result goes, and in which format. It is made first, so that a bad choice wastes no work."""
+
+    def __init__(self, command: str, format: str | None, path: str | None, *, explain: bool = False) -> None:
+        by_suffix = (name for name, row in FORMATS.items() if (path or "").lower().endswith(row.suffixes))
+        self.name = format or next(by_suffix, "table")
+        self.path, self.format = None if path == "-" else path, FORMATS[self.name]
+        if command not in self.format.commands:
+            raise click.UsageError(f"{path} is named as {self.name}, which {command} doesn't write; give --format")
+        if explain and not self.format.for_people and self.name != "json":
+            raise click.UsageError(f"{self.name} has no place for --explain; use table, markdown, html or json")
+        with needing(self.format.extra):
+            self.writer = pkgutil.resolve_name(f"sizer.formats.{self.format.writer}")
+
+    def send(self, result: object, report: str, detail: int = 0) -> None:
+        """`report` names the function that turns the result into blocks."""
+        if self.format.for_people:
+            from sizer.formats.blocks import Detail
+
+            result = pkgutil.resolve_name(f"sizer.formats.{report}")(result, Detail(detail))
+        text = self.writer(result, sys.stdout) if self.name == "table" and not self.path else self.writer(result)
+        write(text, self.path, has_commands=self.name == "github")
+
+    def repeat_warnings(self, services: Iterable[tuple[str, "Noticed"]]) -> None:
+        """They go to stderr too, unless the result is a table on stdout, since nobody may read the result itself."""
+        if self.name != "table" or self.path:
+            warnings = ((name, warning) for name, service in services for warning in service.warnings)
+            say(*(f"warning: {name}: {warning.message} [{warning.code}]" for name, warning in warnings))
 
 
 @contextmanager

@@ -8,8 +8,8 @@ import click
 
 from sizer import limits
 from sizer.cli import options
-from sizer.cli.options import FORMATS, load_format, needing
-from sizer.cli.output import repeat_warnings, say, showing_progress, write
+from sizer.cli.options import needing
+from sizer.cli.output import Destination, say, show, showing_progress, write
 from sizer.errors import ProblemList, bad_input
 from sizer.progress import Track, untracked
 
@@ -40,7 +40,7 @@ def observe(
     Example:
       sizer observe workload.yaml --prometheus http://localhost:9090
     """
-    from sizer.formats.observed import observed_table
+    from sizer.formats.changes import observed_report
 
     with needing("observe"):
         from sizer.operations.observe import observe
@@ -48,7 +48,7 @@ def observe(
         result = observe(
             workload, prometheus=prometheus, window=window, until=until, step=step, profile_dirs=folders, track=track
         )
-    write(observed_table(result, sys.stdout), None)
+    show(observed_report(result))
 
 
 def _load(paths: Iterable[str], overrides: dict[str, str], folders: Names, *, track: Track) -> list["Workload"]:
@@ -73,15 +73,16 @@ def _require_one_stdin(*inputs: str) -> None:
 @click.argument("workload", type=options.FILE)
 @options.formats("plan")
 @options.output
-@click.option("--explain", is_flag=True, help="Show why: the arithmetic that binds, and each figure's source.")
-@click.option("--verbose", is_flag=True, help="Explain, and then show every step of the working.")
+@options.only
+@options.explain
+@click.option("--verbose", is_flag=True, help="Explain, and then show every formula and figure.")
 @options.strict
 @options.overrides
 @options.at
 @options.scenario
 @options.profiles
 def plan(
-    workload: str, format: str, output: str | None, explain: bool, verbose: bool, strict: bool,
+    workload: str, format: str | None, output: str | None, only: Names, explain: bool, verbose: bool, strict: bool,
     overrides: dict[str, str], at: int | None, scenario: str | None, folders: Names,
 ) -> None:  # fmt: skip
     """Work out the fleet that a workload needs. `-` reads stdin.
@@ -89,30 +90,23 @@ def plan(
     \b
     Example:
       sizer plan workload.yaml --set services.edge.inputs.tps=30k
-      sizer plan workload.yaml --format tfvars -o sizing.auto.tfvars.json
+      sizer plan workload.yaml -o sizing.auto.tfvars.json
     """
     from sizer.operations.plan import plan
 
     explain |= verbose
-    if explain and not FORMATS[format].explains:
-        explaining = ", ".join(name for name, row in FORMATS.items() if row.explains)
-        raise click.UsageError(f"{format} has no place for --explain; use one of: {explaining}")
+    destination = Destination("plan", format, output, explain=explain)
+    if only and destination.name in ("tfvars", "hcl"):
+        raise click.UsageError("with --only, Terraform would remove the other services; leave it out")
     with showing_progress() as track:
         [loaded] = _load([workload], overrides, folders, track=track)
-        writer = load_format(format, output, track, is_verbose=verbose)
-        result = plan(loaded, at=at, scenario=scenario, explain=explain, track=track)
-        if writer.charts_plans:
-            from sizer.operations.forecast import forecast
-
-            text = writer.charted_plan(forecast(loaded, months=at, scenario=scenario, explain=True, track=track))
-        else:
-            text = writer.plan(result)
+        result = plan(loaded, at=at, scenario=scenario, only=only, explain=explain, track=track)
     refused = [warning.code for service in result.services.values() for warning in service.unaccepted if strict]
     # Terraform would pick up a refused plan from its file, whatever the exit code.
-    withheld = bool(refused) and output not in (None, "-")
+    withheld = refused and destination.path
     if not withheld:
-        write(text, output)
-    repeat_warnings(result.services.items(), format, output)
+        destination.send(result, "plan:report", explain + verbose)
+    destination.repeat_warnings(result.services.items())
     if refused:
         kept = f"; {output} is left as it was" if withheld else ""
         say(f"--strict refuses {', '.join(dict.fromkeys(refused))}; a service's `accept:` lets a code through{kept}")
@@ -122,22 +116,23 @@ def plan(
 @click.command()
 @click.argument("workloads", nargs=-1, required=True, type=options.FILE)
 @options.against
-@click.option("--only", multiple=True, metavar="SERVICE", help="Judge only this service; may be repeated.")
+@options.only
+@options.explain
 @options.formats("check")
 @options.output
 @options.strict
-@click.option("--assume-nothing", is_flag=True, help="Exit 1 if a verdict takes zones, disk or link speed on trust.")
+@click.option("--assume-nothing", is_flag=True, help="Exit 1 if the zones, disk or NIC speed can't be verified.")
 @click.option("--max-age", metavar="TIME", help="Exit 1 if an observed history ended longer ago, such as 30d.")
 @options.overrides
 @options.at
 @options.scenario
 @options.profiles
 def check(
-    workloads: Names, against: Names, only: Names, format: str, output: str | None, strict: bool,
+    workloads: Names, against: Names, only: Names, explain: bool, format: str | None, output: str | None, strict: bool,
     assume_nothing: bool, max_age: str | None, overrides: dict[str, str], at: int | None, scenario: str | None,
     folders: Names,
 ) -> None:  # fmt: skip
-    """Judge a proposed fleet: exit 0 if it holds, 1 if not.
+    """Exit 1 if the proposed nodes can't carry the load, including growth.
 
     \b
     Example:
@@ -148,6 +143,7 @@ def check(
     from sizer.operations.check import check
 
     _require_one_stdin(*workloads, *against)
+    destination = Destination("check", format, output, explain=explain)
     with showing_progress() as track:
         loaded = _load(dict.fromkeys(workloads), overrides, folders, track=track)
         result = check(
@@ -159,12 +155,11 @@ def check(
             strict=strict,
             assume_nothing=assume_nothing,
             max_age=max_age,
+            explain=explain,
             track=track,
         )
-        text = load_format(format, output, track).check(result)
-    write(text, output, has_commands=FORMATS[format].has_commands)
-    for checked in result.workloads:
-        repeat_warnings(checked.services.items(), format, output)
+    destination.send(result, "check:report", explain)
+    destination.repeat_warnings(entry for checked in result.workloads for entry in checked.services.items())
     sys.exit(0 if result.ok else NO)
 
 
@@ -181,7 +176,7 @@ def diff(
     new: str,
     max_increase: str | None,
     max_decrease: str | None,
-    format: str,
+    format: str | None,
     output: str | None,
     folders: Names,
 ) -> None:
@@ -194,12 +189,12 @@ def diff(
     from sizer.operations.diff import diff
 
     _require_one_stdin(old, new)
+    destination = Destination("diff", format, output)
     with showing_progress() as track:
         before, after = _load([old, new], {}, folders, track=track)
         result = diff(before, after, max_increase=max_increase, max_decrease=max_decrease, track=track)
-        text = load_format(format, output, track).diff(result)
-    write(text, output)
-    repeat_warnings(result.services.items(), format, output)
+    destination.send(result, "changes:diff_report")
+    destination.repeat_warnings(result.services.items())
     sys.exit(0 if result.ok else NO)
 
 
@@ -209,34 +204,36 @@ def diff(
     "--years", type=click.IntRange(0, limits.YEARS), metavar="N", help="How far; by default the growth period."
 )
 @options.against
+@options.only
+@options.explain
 @options.formats("forecast")
 @options.output
 @options.overrides
 @options.scenario
 @options.profiles
 def forecast(
-    workload: str, years: int | None, against: Names, format: str, output: str | None,
-    overrides: dict[str, str], scenario: str | None, folders: Names,
+    workload: str, years: int | None, against: Names, only: Names, explain: bool, format: str | None,
+    output: str | None, overrides: dict[str, str], scenario: str | None, folders: Names,
 ) -> None:  # fmt: skip
     """Show when the fleet must grow, and when today's runs out.
 
     \b
     Example:
       sizer forecast workload.yaml --years 3
-      sizer forecast workload.yaml --format html -o forecast.html
+      sizer forecast workload.yaml -o forecast.html
     """
     from sizer.operations.forecast import forecast
 
     _require_one_stdin(workload, *against)
+    destination = Destination("forecast", format, output, explain=explain)
     with showing_progress() as track:
         [loaded] = _load([workload], overrides, folders, track=track)
-        writer = load_format(format, output, track)
         months = None if years is None else 12 * years
-        explain = writer.charts_plans
-        result = forecast(loaded, months=months, scenario=scenario, against=against, explain=explain, track=track)
-        text = writer.forecast(result)
-    write(text, output)
-    repeat_warnings(result.final.services.items(), format, output)
+        result = forecast(
+            loaded, months=months, scenario=scenario, against=against, only=only, explain=explain, track=track
+        )
+    destination.send(result, "forecast:report", explain)
+    destination.repeat_warnings(result.final.services.items())
 
 
 @click.command()
@@ -252,7 +249,7 @@ def external(folders: Names) -> None:
     """
     import json
 
-    from sizer.formats.terraform import ExternalFormat
+    from sizer.formats.terraform import external
     from sizer.operations.plan import plan
     from sizer.reading.files import read_text
 
@@ -264,7 +261,7 @@ def external(folders: Names) -> None:
     if not isinstance(query, dict) or query.get("workload", "-") == "-" or {*map(type, query.values())} != {str}:
         raise bad_input("<stdin>", expected)
     [loaded] = _load([query.pop("workload")], query, folders, track=untracked)
-    write(ExternalFormat().plan(plan(loaded)), None)
+    write(external(plan(loaded)), None)
 
 
 COMMANDS = (plan, check, diff, forecast, external, observe)

@@ -171,7 +171,7 @@ def _grown(problem: SizingProblem, today: Conditions, scale: Number) -> dict[str
     if growth > limits.GROWTH_FACTOR:
         message = f"growth multiplies the load by more than the limit of {limits.GROWTH_FACTOR:,}"
         is_sampled = problem.sample and today.growth.range
-        raise bad_input(problem.service.place, message + (", in some draws" if is_sampled else ""))
+        raise bad_input(problem.service.place, message + (", in some samples" if is_sampled else ""))
     factor, inputs = growth * (scale * problem.load_factor), dict(today.inputs)
     for name, value in inputs.items():
         if not problem.service.profile.inputs[name].is_demand:

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from sizer.engine.bisection import first_true_near
-from sizer.engine.case import Requirements
+from sizer.engine.case import Case, Requirements
 from sizer.engine.judge import Judge, judge_for, shortfalls
 from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.need import Need, TieBreak
@@ -72,6 +72,15 @@ def busiest(peaks: list[Requirements], fleet: Fleet) -> dict[str, tuple[Need, Re
     if len(peaks) > 1:
         needs = sorted(needs, key=room)[::-1]
     return {need.name: (need, requirements) for need, requirements in needs}
+
+
+def busiest_cases(judge: Judge, fleet: Fleet, bottleneck: Case) -> list[Requirements]:
+    """Each scenario's peaks at which some rule is busiest."""
+    found = []
+    for peaks in by_scenario(judge, fleet).values():
+        wanted = {bottleneck, *(requirements.case for _, requirements in busiest(peaks, fleet).values())}
+        found += [requirements for requirements in peaks if requirements.case in wanted] or peaks[:1]
+    return found
 
 
 def max_load_factor(problem: SizingProblem, fleet: Fleet, exact: Judge | None) -> tuple[Fraction | None, str | None]:

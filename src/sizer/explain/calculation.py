@@ -25,20 +25,16 @@ _SHAPES_LISTED = 8
 def calculation_of(
     judge: Judge, fleet: Fleet, cases: list[Requirements], found: Search, chance: float | None
 ) -> list[Step]:
-    steps = []
-    if chance is not None:
-        steps.append(Step(scenario=None, kind="fleet", name="chance", lines=chance_lines(judge, chance)))
-    for requirements in cases:
-        steps += CaseCalculation(requirements, fleet).steps(judge.problem.pin)
-    return [*steps, Step(scenario=None, kind="fleet", name="shape", lines=_choice(judge, fleet, found))]
+    steps = [] if chance is None else [Step(None, "fleet", "chance", chance_lines(judge, chance))]
+    steps += [step for one in cases for step in CaseCalculation(one, fleet).steps(judge.problem.pin)]
+    return [*steps, Step(None, "fleet", "shape", _choice(judge, fleet, found))]
 
 
 def chance_lines(judge: Judge, chance: float) -> list[str]:
     if not judge.service.has_ranges:
-        return [f"by the history, its chance of holding is {display.chance(chance)}"]
-    draw = f"the numbers below are of the draw at {display.percent(judge.problem.confidence)}"
-    ranked = "ranked by the load that it holds in each"
-    return [f"it holds in {display.chance(chance)} of {SAMPLE_COUNT:,} draws; {ranked}, {draw}"]
+        return [f"by the history, its chance of passing is {display.chance(chance)}"]
+    shown = f"the numbers shown are those of the sample at {display.percent(judge.problem.confidence)}"
+    return [f"it passes in {display.chance(chance)} of {SAMPLE_COUNT:,} samples, and {shown}"]
 
 
 class CaseCalculation:
@@ -202,7 +198,7 @@ class CaseCalculation:
             line += f"; {pin.nodes:,} are pinned"
         elif (multiple := model.across_zones(1)) > 1:
             line += f"; the fleet is a multiple of {multiple} zones"
-        return self.step("fleet", "nodes", [line, f"survivors: {model.arithmetic(fleet.nodes)}"])
+        return self.step("fleet", "nodes", [line, f"nodes left after the failure: {model.arithmetic(fleet.nodes)}"])
 
 
 def _choice(judge: Judge, fleet: Fleet, found: Search) -> list[str]:

@@ -8,7 +8,7 @@ from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.reconnect import ReconnectNeed
 from sizer.engine.search import Search, is_measured, links_left_to_machine
 from sizer.engine.usage import fails_in_rollout
-from sizer.errors import Diagnostic, Diagnostics
+from sizer.errors import FAILING_WARNINGS, Diagnostic, Diagnostics
 from sizer.model.figures import Figure
 from sizer.model.fleet import Fleet, Machines
 from sizer.model.formula.parser import applies
@@ -19,7 +19,7 @@ from sizer.model.role import DiagnosticRule
 from sizer.model.workload import BASE, History, Service
 from sizer.quantity import display, times
 from sizer.quantity.units import GB
-from sizer.results import FAILING_WARNINGS, Notice, Noticed
+from sizer.results import Notice, Noticed
 
 _COMMON_ARCHITECTURES = {"amd64", "arm64"}
 _MACHINES_NAMED = 3
@@ -38,9 +38,8 @@ class ServiceDiagnostics(Diagnostics):
         if ended := _period_ended(service):
             self.warn("period-ended", ended)
         if service.has_ranges:
-            taken = "ranges are taken as 90% sure and independent, and the profile's figures as exact"
-            draw = f"the rest is from the draw at {display.percent(service.base.policy.confidence)}"
-            self.note("ranges", f"{taken}; a chance is for one role alone, to within a point, and {draw}")
+            taken = "each range is taken as an independent 90% interval, and the profile's figures as exact"
+            self.note("ranges", f"{taken}; a chance is for one role alone, to within a percentage point")
         if accuracy := service.profile.accuracy:
             median, worst = display.percent(accuracy.median_error, 2), display.percent(accuracy.worst_error, 2)
             message = f"this profile's error is {median} at the median and {worst} at worst ({accuracy.method})"
@@ -119,7 +118,7 @@ class ServiceDiagnostics(Diagnostics):
                 self.warn("burstable", f"{machine.name} is burstable, so it can't sustain its vCPU", role=role)
             others_have_links = not listed or any(other.link for other in listed.catalogue.values())
             if not machine.link and others_have_links and links_left_to_machine(judge):
-                message = f"{machine.name} has no baseline bandwidth, so the profile's default link speed is used"
+                message = f"{machine.name} has no baseline bandwidth, so the profile's default NIC speed is used"
                 self.warn("unknown-bandwidth", message, role=role)
 
     def _on_values_used(self, scope: Scope) -> None:
@@ -170,17 +169,15 @@ def assumptions(judge: Judge, proposal: Proposal) -> Iterator[Notice]:
     fleet, placement = proposal.fleet, judge.failure_model.placement
     loses_zone = any(case.failure_model.loses_zone for case in judge.cases)
     if loses_zone and fleet.nodes and (proposal.placement is None or proposal.zones_are_trusted):
-        spread = "spread as shown, and otherwise evenly," if placement.counts else "spread evenly"
-        message = f"the nodes are taken to be {spread} over {placement.zones} zones; state `zones` to say so"
-        yield Notice("zones", message)
+        spread = "as shown, and otherwise even" if placement.counts else "even"
+        yield Notice("zones", f"zones (assumed {spread} over {placement.zones}; state `zones`)")
     if fleet.disk is None and (disk := judge.disk_needed(fleet)):
-        message = f"each node is taken to have the {disk // GB:,} GB of disk that it needs; state `disk` to say so"
-        yield Notice("disk", message)
+        yield Notice("disk", f"disk (assumed {disk // GB:,} GB each; state `disk`)")
     machines = judge.problem.machines_of(fleet)
     if not (machines and all(machine.link for machine in machines)):
         for link in links_left_to_machine(judge):
             speed = link.show(judge.problem.link_of(fleet) or link.default)
-            yield Notice("link", f"each node's link is taken to carry {speed}; give the input `{link.name}` to say so")
+            yield Notice("link", f"NIC speed (assumed {speed}; set inputs.{link.name})")
 
 
 def _in_case(case: Case, diagnostic: Diagnostic) -> Diagnostic:
@@ -215,10 +212,10 @@ def _raised(rule: DiagnosticRule, among: Sequence[DiagnosticRule], scope: Scope)
 def _clients_left_out(case: Case) -> Iterator[str]:
     given = [clients for clients in case.role.clients if case.inputs.get(clients.counted_by.name)]
     if no_figure := [clients.counted_by.name for clients in given if not clients.returns_as]:
-        yield f"reconnects leave out {' and '.join(no_figure)}, since no figure gives their cost"
+        yield f"reconnects leave out {' and '.join(no_figure)}, since no figure gives their load"
     for clients in given:
         if lacking := clients.lacking(case.inputs):
-            yield f"reconnects leave out {clients.counted_by.name}; give {' and '.join(lacking)} to cost them"
+            yield f"reconnects leave out {clients.counted_by.name}; give {' and '.join(lacking)} to count them"
 
 
 def _history_notes(service: Service, history: History) -> Iterator[Diagnostic]:

@@ -5,109 +5,106 @@ from collections.abc import Iterable, Iterator
 from sizer.engine import usage
 from sizer.engine.case import Requirements
 from sizer.engine.judge import Judge
-from sizer.engine.rules.need import Need
+from sizer.engine.rules.load import CPU_RULE, LoadNeed
+from sizer.engine.rules.need import NEVER, Need, RuleNeed
 from sizer.engine.rules.reconnect import RECONNECT
 from sizer.engine.search import Search
 from sizer.engine.usage import NodeClaim
 from sizer.explain.calculation import CaseCalculation, chance_lines
 from sizer.explain.fleets import describe_choice, describe_fleet, describe_limit
-from sizer.model.figures import Evidence, Figure
+from sizer.explain.load_terms import load_terms
+from sizer.model.figures import Evidence
 from sizer.model.fleet import Fleet
-from sizer.model.formula.parser import Formula, Let
-from sizer.model.formula.scope import Definition
+from sizer.model.formula.parser import Formula, dependencies
 from sizer.model.inputs import Input
-from sizer.model.role import Role
+from sizer.model.policy import Survive
 from sizer.quantity import display, times
+from sizer.quantity.units import divide, scalar
 from sizer.results import Reason
 
 
-def explanation_of(
-    judge: Judge, fleet: Fleet, cases: list[Requirements], found: Search, chance: float | None
-) -> list[Reason]:
-    """`cases` are those at which some rule is busiest."""
+def explanation_of(judge: Judge, fleet: Fleet, found: Search | None, chance: float | None) -> list[Reason]:
+    """`found` is the search that chose the fleet. A proposed fleet has none."""
     claims, bottleneck = usage.node_claims(judge, fleet), usage.bottleneck(judge, fleet)
-    # Where a floor sets the count, the rule that comes nearest is the one worth showing.
-    lead = next(
-        (claim for claim in claims if any(need.name == claim.rule for need in claim.requirements.needs)), bottleneck
-    )
+    # Where a minimum sets the count, the rule that comes nearest is the one worth showing.
+    lead = next((one for one in claims if any(need.name == one.rule for need in one.requirements.needs)), bottleneck)
+    case = lead.requirements.case
     leading = CaseCalculation(lead.requirements, fleet)
-    peaks = usage.by_scenario(judge, fleet)[lead.requirements.case.scenario]
-    in_order = [leading, *(CaseCalculation(case, fleet) for case in cases if case is not lead.requirements)]
-    why = [
-        _count(bottleneck, fleet),
-        describe_choice(judge, fleet, found),
-        *(chance_lines(judge, chance) if chance else []),
-    ]
+    others = [CaseCalculation(one, fleet) for one in usage.busiest_cases(judge, fleet, case) if one.case is not case]
+    rows = list(_hand_calculation(judge, fleet, lead))
+    choice = [*_why_more(bottleneck, lead, fleet), describe_choice(judge, fleet, found)] if found else []
+    where = (f" for {case.scenario}" if case.scenario else "") + (
+        f", at the peak of {times.shown(case.peak_at)}" if case.peak_at else ""
+    )
     reasons = [
-        Reason("fleet", f"Why {describe_fleet(fleet)}", why),
-        Reason("binding", _heading(lead, bottleneck), list(_arithmetic(lead.rule, leading, judge.role))),
-        Reason("rules", "Other rules", list(_other_rules(judge.role, peaks, fleet, lead))),
+        Reason("binding", f"Calculation{where}", ["; ".join(filter(None, row)) for row in rows], rows),
+        Reason("binding", "Load", list(_derivations(lead.rule, leading))),
+        Reason("fleet", f"Why {describe_fleet(fleet)}", [*choice, *(chance_lines(judge, chance) if chance else [])]),
+        Reason("rules", "Other rules", list(_other_rules(usage.by_scenario(judge, fleet)[case.scenario], fleet, lead))),
         Reason("scenarios", "Other scenarios", list(_other_scenarios(claims, lead))),
-        *_figures(_sizing_formulas(judge, fleet), in_order),
+        Reason("figures", "Figures", list(_figures(_sizing_formulas(judge, fleet), [leading, *others]))),
     ]
     return [reason for reason in reasons if reason.lines]
 
 
-def _count(bottleneck: NodeClaim, fleet: Fleet) -> str:
+def _hand_calculation(judge: Judge, fleet: Fleet, lead: NodeClaim) -> Iterator[list[str]]:
+    """Each row has a label, the arithmetic, its result, and a source or the nodes that it comes to."""
+    case, node_name = lead.requirements.case, judge.role.node_name
+    need = next((need for need in lead.requirements.needs if need.name == lead.rule), None)
+    if not isinstance(need, LoadNeed) or not need.has_load:
+        label = need.rule.label if isinstance(need, RuleNeed) else lead.rule
+        yield from [[display.capitalized(label), need.summary(fleet), "", ""]] if need else []
+        return
+    vcpu = (need.rule.measured_on or fleet).vcpu if need.name == CPU_RULE else None
+    unit, size = ("vCPU", vcpu) if vcpu else ("nodes", 1)
+    terms = load_terms(need.rule.formulas["load"], need.scope, judge.service.profile, vcpu)
+    for label, arithmetic, value, sources in terms:
+        yield [display.capitalized(label), arithmetic, f"{display.rough(value)} {unit}", sources]
+    if len(terms) > 1:
+        yield ["Load", "", f"{display.rough(scalar(need.busy) * size)} {unit}", ""]
+    if need.survivors >= NEVER:
+        return
+    nodes = display.counted(need.survivors, node_name) + (f" of {display.digits(vcpu)} vCPU" if vcpu else "")
+    idle = f"less {display.percent(need.idle, 3)} when idle" if need.idle else ""
+    needed = f"{display.rough(scalar(divide(need.busy, need.room)) * size)} {unit}"
+    yield [f"At {display.percent(need.max_utilization)} utilization", idle, needed, nodes]
+    if (model := case.failure_model).during and (model.more_nodes_carry_more or need.survivors == 1):
+        label = "N+1" if model.survive is Survive.NODE else f"With {model.survive.outage}"
+        yield [label, "", "", display.counted(lead.nodes, node_name)]
+
+
+def _why_more(bottleneck: NodeClaim, lead: NodeClaim, fleet: Fleet) -> Iterator[str]:
+    """Say what raises the count above what the load needs."""
     model, bounds = bottleneck.requirements.case.failure_model, bottleneck.requirements.bounds
-    floors = (bound for bound in bounds if bound.rule == bottleneck.rule and not isinstance(bound.source, Need))
+    limits = (bound for bound in bounds if bound.rule == bottleneck.rule and not isinstance(bound.source, Need))
     if bottleneck.rule == "pin":
-        cause = f"{fleet.nodes:,} nodes are pinned, where {bottleneck.nodes:,} would do"
-    elif floor := next((bound for bound in floors if bound.resource in ("nodes", "survivors")), None):
-        cause = describe_limit(floor)
-    else:
-        asker = "the load" if bottleneck.rule == "zones" else bottleneck.rule
-        spares = " with the spares" if model.survivors(fleet.nodes) < fleet.nodes else ""
-        cause = f"{asker} takes {display.counted(bottleneck.nodes, 'node')}{spares}"
-    if bottleneck.rule != "pin" and bottleneck.nodes < fleet.nodes == model.across_zones(bottleneck.nodes):
-        cause += f", rounded up to fill {model.zones} zones"
-    return f"{cause}; survivors: {model.arithmetic(fleet.nodes)}"
+        yield f"{fleet.nodes:,} nodes are pinned, where {bottleneck.nodes:,} would do"
+        return
+    if bottleneck.nodes > lead.nodes or bottleneck is lead:
+        yield from (describe_limit(bound) for bound in limits if bound.nodes_needed(model))
+    if bottleneck.nodes < fleet.nodes == model.across_zones(bottleneck.nodes):
+        yield f"{display.counted(bottleneck.nodes, 'node')} would do, rounded up to fill {model.zones} zones"
 
 
-def _heading(lead: NodeClaim, bottleneck: NodeClaim) -> str:
-    case = lead.requirements.case
-    what = f"{lead.rule} binds" if lead.rule == bottleneck.rule else f"{lead.rule} is the busiest rule"
-    scenario = f" in {case.scenario}" if case.scenario else ""
-    return what + scenario + (f", at the peak of {times.shown(case.peak_at)}" if case.peak_at else "")
-
-
-def _arithmetic(name: str, case: CaseCalculation, role: Role) -> Iterator[str]:
-    """The rule's own lines, and then whatever it names that was itself worked out."""
-    for need in case.requirements.needs:
-        if need.name == name:
-            yield from need.calculation(case.fleet, case.scope)
-    named = list(_under(formula for rule in role.rules if rule.name == name for formula in rule.formulas.values()))
-    values = {definition: value for definition, key, value in case.scope.worked_out() if key is None and value}
-    for definition in filter(values.__contains__, named):
-        if isinstance(definition, Let):
-            yield f"{definition.name} = {' = '.join(definition.formula.working(case.scope))}"
-        elif isinstance(definition, Input) and case.is_multiplied(definition):
-            yield f"{definition.name} = {case.input_line(definition, values[definition])}"
-    for step in reversed(case.derivations({definition.name for definition in named if isinstance(definition, Input)})):
+def _derivations(name: str, calculation: CaseCalculation) -> Iterator[str]:
+    """Show how the rule's inputs follow from the workload's formulas, ranges, growth and scale."""
+    case = calculation.case
+    named = dependencies(formula for rule in case.rules if rule.name == name for formula in rule.formulas.values())
+    inputs = [input for input in named if isinstance(input, Input) and case.inputs.get(input.name)]
+    for input in filter(calculation.is_multiplied, inputs):
+        yield f"{input.name} = {calculation.input_line(input, case.inputs[input.name])}"
+    for step in reversed(calculation.derivations({input.name for input in inputs})):
         yield f"{step.name} = {' '.join(step.lines)}"
 
 
-def _under(formulas: Iterable[Formula | None]) -> dict[Definition, None]:
-    """All that these formulas name, and what those name in turn."""
-    found: dict[Definition, None] = {}
-    pending = [definition for formula in formulas if formula for definition in formula.named]
-    for definition in pending:
-        if definition not in found:
-            found[definition] = None
-            if isinstance(definition, Let):
-                pending += definition.formula.named
-            elif isinstance(definition, Figure):
-                pending += [name for row in definition.rows.values() if row.formula for name in row.formula.named]
-    return found
-
-
-def _other_rules(role: Role, peaks: list[Requirements], fleet: Fleet, lead: NodeClaim) -> Iterator[str]:
-    busiest = usage.busiest(peaks, fleet)
-    if (reconnects := lead.requirements.reconnects) and RECONNECT not in busiest:
-        busiest[RECONNECT] = reconnects, lead.requirements
-    for name in (*(rule.name for rule in role.rules), RECONNECT):
-        if name in busiest and name != lead.rule and (summary := busiest[name][0].summary(fleet)):
-            yield f"{name}: {summary}"
+def _other_rules(peaks: list[Requirements], fleet: Fleet, lead: NodeClaim) -> Iterator[str]:
+    needs = {name: need for name, (need, _) in usage.busiest(peaks, fleet).items()}
+    if reconnects := lead.requirements.reconnects:
+        needs.setdefault(RECONNECT, reconnects)
+    labels = {rule.name: rule.label for rule in lead.requirements.case.role.rules} | {RECONNECT: "reconnects"}
+    for name, label in labels.items():
+        if name in needs and name != lead.rule and (summary := needs[name].summary(fleet)):
+            yield f"{display.capitalized(label)}: {summary}"
 
 
 def _other_scenarios(claims: list[NodeClaim], lead: NodeClaim) -> Iterator[str]:
@@ -126,23 +123,19 @@ def _sizing_formulas(judge: Judge, fleet: Fleet) -> Iterator[Formula | None]:
     yield from (mode and mode.up_to, role.planned_memory)
 
 
-def _figures(formulas: Iterable[Formula | None], cases: list[CaseCalculation]) -> list[Reason]:
-    """Each once, by its document and then its section."""
-    sizing = _under(formulas)
+def _figures(formulas: Iterable[Formula | None], cases: list[CaseCalculation]) -> Iterator[str]:
+    """Each once, by its document and then its section. Those that are only assumed are listed in a note."""
+    sizing = dependencies(formulas)
     cited: dict[str, tuple[str, Evidence]] = {}
     for case in cases:
         for label, value, evidence in case.figures_used(sizing):
-            cited.setdefault(label, (value, evidence))
+            if evidence.grade != "assumed":
+                cited.setdefault(label, (value, evidence))
     documents: dict[str, dict[str, list[str]]] = {}
     for label, (value, evidence) in cited.items():
-        heading = f"Figures, {evidence.grade}" + (f": {evidence.source.title}" if evidence.source else "")
+        document = f"{evidence.source.title} ({evidence.grade})" if evidence.source else evidence.grade
         where = evidence.section if evidence.source else evidence.note
-        documents.setdefault(heading, {}).setdefault(where or "", []).append(f"{label} {value}")
-    return [
-        Reason(
-            "figures",
-            heading,
-            ["; ".join(found) + (f" ({where})" if where else "") for where, found in sections.items()],
-        )
-        for heading, sections in documents.items()
-    ]
+        documents.setdefault(document, {}).setdefault(where or "", []).append(f"{label} {value}")
+    for document, sections in documents.items():
+        parts = (", ".join(found) + (f" ({where})" if where else "") for where, found in sections.items())
+        yield f"{document}: {'; '.join(parts)}"

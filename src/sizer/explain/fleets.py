@@ -18,7 +18,6 @@ from sizer.model.role import Mode
 from sizer.quantity import display, times
 from sizer.quantity.units import MIB, SIZE, Amount, divide_up, scalar
 
-_COUNTED: dict[Resource, str] = {"nodes": "node", "survivors": "survivor"}
 _CHOICES: dict[Optimize, str] = {
     "balanced": f"the fewest nodes within {BALANCED_PERCENT - 100}% of the least total vCPU",
     "vcpu": "the least total vCPU",
@@ -51,8 +50,8 @@ def describe_fleet(fleet: Fleet) -> str:
 
 def _amount(resource: Resource, value: Amount) -> str:
     """Show an amount that is asked for. Memory is rounded up to whole MiB."""
-    if resource in _COUNTED:
-        return display.counted(value, _COUNTED[resource])
+    if resource in ("nodes", "survivors"):
+        return display.counted(value, "node")
     if resource == "memory":
         return display.memory(divide_up(scalar(value), MIB) * MIB)
     return f"{display.amount(value, SIZE)} of disk" if resource == "disk" else f"{display.digits(value)} vCPU"
@@ -63,7 +62,8 @@ def describe_limit(bound: Bound) -> str:
         who = f"{bound.source.label} scale-out allows"
     else:
         who = (_MAXIMUMS if bound.is_max else _MINIMUMS)[str(bound.source)]
-    return f"{who} at {'most' if bound.is_max else 'least'} {_amount(bound.resource, bound.limit)}"
+    what = {"survivors": " left after the failure", "memory": " of memory"}.get(bound.resource, "")
+    return f"{who} at {'most' if bound.is_max else 'least'} {_amount(bound.resource, bound.limit)}{what}"
 
 
 def describe_shortfall(shortfall: Shortfall, problem: SizingProblem) -> str:
@@ -72,16 +72,20 @@ def describe_shortfall(shortfall: Shortfall, problem: SizingProblem) -> str:
         supported = " or ".join(problem.service.profile.architectures)
         return f"{machine.name} is {' and '.join(machine.architectures)}, and the product runs on {supported}"
     has = display.memory(shortfall.has) if resource == "memory" else _amount(resource, shortfall.has)
-    gap = display.digits(shortfall.gap) if resource in _COUNTED else _amount(resource, shortfall.gap)
-    actual = f"this has {has}: {gap} {'over' if bound.is_max else 'short'}"
     cause = case.failure_model.why_so_few(shortfall.fleet.nodes) if case and resource == "survivors" else None
     if not cause and shortfall.chance is not None:
-        cause = f"its chance is {display.chance(shortfall.chance)}, under {display.percent(problem.confidence)}"
+        cause = (
+            f"its chance of passing is {display.chance(shortfall.chance)}, under {display.percent(problem.confidence)}"
+        )
     aside = f" ({cause})" if cause else ""
+    model = case.failure_model if case and resource == "survivors" else None
+    if bound.source == "failure" and model:
+        return f"no node is left{model.during}{aside}"
     if not isinstance(bound.source, Need):
-        return f"{describe_limit(bound)}; {actual}{aside}"
+        return f"{describe_limit(bound)}, and this fleet has {has}{aside}"
     when = f"at the peak of {times.shown(case.peak_at)}, " if case and case.peak_at else ""
-    return when + bound.source.shortfall(bound, f"{_amount(resource, bound.limit)}; {actual}") + aside
+    has += model.during if model else ""
+    return when + bound.source.shortfall(shortfall.fleet, _amount(resource, bound.limit), has) + aside
 
 
 def describe_rejection(missed: list[Shortfall], problem: SizingProblem) -> str:
@@ -96,14 +100,14 @@ def describe_choice(judge: Judge, fleet: Fleet, found: Search) -> str:
     pinned = [field for field, value in judge.problem.pin._asdict().items() if value]
     with_pins = f", with {', '.join(pinned)} pinned" if pinned else ""
     if not found.others:
-        return f"no other shape was a choice{with_pins}"
+        return f"no other node size was a choice{with_pins}"
     avoided = [mode.label for other in found.others if (mode := judge.scale_out_mode(other.nodes)) and mode.avoid]
     if optimize != "balanced" or not avoided or is_avoided(judge, fleet):
         return f"optimize: {optimize} takes {_CHOICES[optimize]}{with_pins}"
     modes = " or ".join(dict.fromkeys(avoided))
     if len(avoided) == len(found.others):
-        return f"it is the only shape that holds without {modes} scale-out, which optimize: balanced avoids{with_pins}"
-    return f"optimize: balanced avoids {modes} scale-out; of the other shapes, it takes {_CHOICES[optimize]}{with_pins}"
+        return f"only this node size passes without {modes} scale-out, which optimize: balanced avoids{with_pins}"
+    return f"optimize: balanced avoids {modes} scale-out; of the rest, it takes {_CHOICES[optimize]}{with_pins}"
 
 
 def describe_no_fit(judge: Judge, found: Search) -> list[str]:
@@ -111,7 +115,7 @@ def describe_no_fit(judge: Judge, found: Search) -> list[str]:
     nearest = sorted(by_nearness[:_SHAPES_EXPLAINED], key=lambda missed: missed[0].fleet.vcpu)
     reasons = [describe_rejection(missed, judge.problem) for missed in nearest]
     if more := len(found.rejected) - len(nearest):
-        reasons.append(f"and {display.counted(more, 'other shape')}")
+        reasons.append(f"and {display.counted(more, 'other node size')}")
     if found.unpriced:
         reasons.append(f"{describe_fleet(found.unpriced[0])} would fit, but has no price; add it to `prices`")
     elif not found.rejected:

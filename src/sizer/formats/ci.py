@@ -1,51 +1,44 @@
 """A check as a CI system's own report: GitHub Actions annotations, or JUnit XML."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from sizer.errors import FAILING_WARNINGS
 from sizer.formats import phrases
-from sizer.formats.format import Format
+from sizer.formats.check import busiest, headline, named_services, room, why_it_fails
 from sizer.quantity.display import printable
-from sizer.results import FAILING_WARNINGS, Check, Location
+from sizer.results import Check, Location, Verdict
 
 
-class GithubFormat(Format):
-    def check(self, result: Check) -> str:
-        """One annotation for each failing role, before any other, since a step shows only ten."""
-        lines = []
-        for _, name, service in phrases.checked_services(result):
-            for role, verdict in service.roles.items():
-                if verdict.reconnect:
-                    # A plain line, for the log. Its first word keeps a name from starting a command.
-                    lines.append(printable(f"reconnect: {name}.{role}: {phrases.reconnect(verdict.reconnect)}"))
-                if verdict.chance is not None:
-                    lines.append(printable(f"chance: {name}.{role}: {phrases.chance(verdict.chance)} that it holds"))
-                if not verdict.ok:
-                    lead = f"{name}.{role}: {phrases.judged(verdict.proposed)}"
-                    lead += "" if verdict.chance is None else f", with a chance of {phrases.chance(verdict.chance)}"
-                    message = "\n".join([lead, *phrases.why_it_fails(verdict)])
-                    lines.append(
-                        _annotation("error", verdict.location, title=f"{name}.{role} doesn't hold", message=message)
-                    )
-                if verdict.assumed:
-                    level, message = "error" if result.assume_nothing else "notice", "\n".join(phrases.assumed(verdict))
-                    lines.append(
-                        _annotation(level, verdict.location, title=f"{name}.{role}: taken on trust", message=message)
-                    )
-            if service.outdated:
-                lines.append(
-                    _annotation("error", service.location, title=f"{name}: old history", message=service.outdated)
-                )
-            for warning in service.unaccepted:
-                if warning.code in FAILING_WARNINGS:
-                    continue  # it is among its role's failures
-                level = "error" if result.strict else "warning"
-                lines.append(
-                    _annotation(level, service.location, title=f"{name}: {warning.code}", message=warning.message)
-                )
-        lines.sort(key=lambda line: (not line.startswith("::error"), "doesn't hold::" not in line))
-        return "\n".join([*lines, phrases.check_summary(result)]) + "\n"
+def github(result: Check) -> str:
+    """Each failing role's annotation comes before any other, since a step shows only ten."""
+    failures, others, log = [], [], []
+    for name, service in named_services(result):
+        for role, verdict in service.roles.items():
+            title, location = f"{name}.{role}", verdict.location
+            # These are plain lines. Their first word keeps a name from starting a command.
+            log += [printable(f"role {title}: {line}") for line in room(verdict)]
+            if not verdict.ok:
+                message = "\n".join([f"{title}: {phrases.judged(verdict.proposed)}", *why_it_fails(verdict)])
+                failures.append(_annotation("error", location, title=f"{title} fails", message=message))
+            if verdict.assumed:
+                level, message = "error" if result.assume_nothing else "notice", "\n".join(_unverified(verdict))
+                others.append(_annotation(level, location, title=f"{title}: not verified", message=message))
+        if service.outdated:
+            title = f"{name}: old history"
+            others.append(_annotation("error", service.location, title=title, message=service.outdated))
+        for warning in service.unaccepted:
+            if warning.code not in FAILING_WARNINGS:  # those are among their role's failures
+                level, title = "error" if result.strict else "warning", f"{name}: {warning.code}"
+                others.append(_annotation(level, service.location, title=title, message=warning.message))
+    others.sort(key=lambda line: not line.startswith("::error"))
+    return "\n".join([*failures, *others, *log, printable(headline(result))]) + "\n"
+
+
+def _unverified(verdict: Verdict) -> list[str]:
+    return [f"Not verified: {phrases.warning(one)}" for one in verdict.assumed]
 
 
 def _annotation(level: str, location: Location, *, title: str, message: str) -> str:
@@ -71,46 +64,31 @@ def _escaped(text: str) -> str:
     return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
 
 
-class JunitFormat(Format):
-    def check(self, result: Check) -> str:
-        root = Element("testsuites", name="sizer")
-        for workload in result.workloads:
-            suite = SubElement(root, "testsuite", name=printable(workload.path))
-            for name, service in workload.services.items():
-                warnings = [phrases.remark(warning) for warning in service.warnings]
-                for role, verdict in service.roles.items():
-                    said = [
-                        f"{phrases.judged(verdict.proposed)}: {'; '.join(phrases.room(verdict))}",
-                        *filter(None, [phrases.busiest(verdict.constraints)]),
-                        *phrases.assumed(verdict),
-                        *warnings,
-                    ]
-                    _case(suite, f"{name}.{role}", verdict.location, faults=phrases.why_it_fails(verdict), said=said)
-                if service.outdated:
-                    _case(suite, f"{name}: recent history", service.location, faults=[service.outdated], said=[])
-                if result.assume_nothing:
-                    assumed = [
-                        f"{role}: {line}"
-                        for role, verdict in service.roles.items()
-                        for line in phrases.assumed(verdict)
-                    ]
-                    _case(suite, f"{name}: nothing assumed", service.location, faults=assumed, said=[])
-                if result.strict:
-                    _case(
-                        suite,
-                        f"{name}: no warnings",
-                        service.location,
-                        faults=[*map(phrases.remark, service.unaccepted)],
-                        said=[],
-                    )
-        for element in (root, *root):
-            element.set("tests", str(len(element.findall(".//testcase"))))
-            element.set("failures", str(len(element.findall(".//failure"))))
-        indent(root)
-        return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+def junit(result: Check) -> str:
+    root = Element("testsuites", name="sizer")
+    for workload in result.workloads:
+        suite = SubElement(root, "testsuite", name=printable(workload.path))
+        for name, service in workload.services.items():
+            warnings, location = [*map(phrases.warning, service.warnings)], service.location
+            for role, verdict in service.roles.items():
+                said = [phrases.judged(verdict.proposed), busiest(verdict), *room(verdict), *_unverified(verdict)]
+                lines = [*filter(None, said), *warnings]
+                _case(suite, f"{name}.{role}", verdict.location, why_it_fails(verdict), lines)
+            if service.outdated:
+                _case(suite, f"{name}: recent history", location, [service.outdated])
+            if result.assume_nothing:
+                assumed = [f"{role}: {line}" for role, one in service.roles.items() for line in _unverified(one)]
+                _case(suite, f"{name}: nothing assumed", location, assumed)
+            if result.strict:
+                _case(suite, f"{name}: no warnings", location, [*map(phrases.warning, service.unaccepted)])
+    for element in (root, *root):
+        element.set("tests", str(len(element.findall(".//testcase"))))
+        element.set("failures", str(len(element.findall(".//failure"))))
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _case(suite: Element, name: str, location: Location, *, faults: list[str], said: list[str]) -> None:
+def _case(suite: Element, name: str, location: Location, faults: list[str], said: Sequence[str] = ()) -> None:
     # GitLab drops a repeated name, so each carries its workload's path.
     workload = suite.attrib["name"]
     case = SubElement(suite, "testcase", classname=workload, name=f"{printable(name)} ({workload})")

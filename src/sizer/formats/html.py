@@ -1,25 +1,27 @@
-"""A plan or a forecast as one page, with no scripts and no outside requests."""
+"""Blocks as one page, with no scripts and no outside requests."""
 
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from sizer.formats import forecast_phrases, phrases
-from sizer.formats.forecast_phrases import steps_shown, when
-from sizer.formats.format import Format
+from sizer.formats.blocks import Block
+from sizer.formats.forecast import steps_shown
+from sizer.formats.phrases import when
+from sizer.quantity import display
 from sizer.quantity.display import printable
-from sizer.results import Forecast, RoleForecast, ServiceForecast
+from sizer.results import RoleForecast, ServiceForecast
 
 WIDTH, HEIGHT = 480, 200
-LEFT, RIGHT, TOP, BOTTOM = 44, 450, 12, 172
+LEFT, RIGHT, TOP, BOTTOM = 64, 450, 12, 172
 _FRAME = {"WIDTH": WIDTH, "HEIGHT": HEIGHT, "LEFT": LEFT, "RIGHT": RIGHT, "TOP": TOP, "BOTTOM": BOTTOM}
 _MOST_HISTORY = 2  # times the forecast's own length
 _ROOM_SHOWN = 2.5  # capacity far above demand is cut off, or it would flatten the demand
 
 
-class Chart(NamedTuple):
+class Plot(NamedTuple):
     """In SVG's coordinates. `months` and `loads` are the axes' marks; `cut_off`, whether a line leaves the top."""
 
     demand: str
@@ -34,8 +36,8 @@ class Chart(NamedTuple):
     now: float
 
 
-def chart(service: ServiceForecast, role: RoleForecast, start: str | None = None) -> Chart:
-    """Both lines are in multiples of today's load, so that any kind of rule can be drawn."""
+def plot(service: ServiceForecast, role: RoleForecast, start: str | None = None) -> Plot:
+    """The axis is in the unit of the role's main input. Where it has none, it is in multiples of today's load."""
     months = max(1, service.months)
     demand = service.demand if service.months else service.demand * 2
     steps, end = steps_shown(role)
@@ -46,7 +48,8 @@ def chart(service: ServiceForecast, role: RoleForecast, start: str | None = None
     heaviest = max([*demand, *(high for _, high in band)])
     highest = max([heaviest, *capacities, role.proposed_capacity or 0])
     highest_shown = min(highest, _ROOM_SHOWN * heaviest)
-    between_marks = _round_up(highest_shown / 4)
+    today, sign = (role.main_load.today, "") if role.main_load else (1, "×")
+    between_marks = _round_up(highest_shown * today / 4) / today
     marks = math.floor(highest_shown / between_marks) + 1
     top = between_marks * marks
 
@@ -69,13 +72,15 @@ def chart(service: ServiceForecast, role: RoleForecast, start: str | None = None
     runs_out = role.runs_out_month
     upper = [high for _, high in band] or demand
     outline = [*enumerate(upper), *reversed(list(enumerate(low for low, _ in band)))] if band else []
-    return Chart(
+    return Plot(
         demand=" ".join(f"{x(month)},{y(load)}" for month, load in enumerate(demand)),
         capacity=" ".join(stairs),
         proposed=y(role.proposed_capacity) if role.proposed else None,
         runs_out=None if runs_out is None else (x(runs_out), y(upper[runs_out])),
         months=[(x(month), when(start, month).removeprefix("month ")) for month in marked],
-        loads=[(y(between_marks * mark), f"{between_marks * mark:g}×") for mark in range(marks + 1)],
+        loads=[
+            (y(between_marks * mark), display.rough(between_marks * mark * today) + sign) for mark in range(marks + 1)
+        ],
         cut_off=highest > top or len(capacities) < len(steps),
         band=" ".join(f"{x(month)},{y(load)}" for month, load in outline),
         history=" ".join(f"{x(month)},{y(load)}" for month, load in history),
@@ -89,17 +94,7 @@ def _round_up(least: float) -> float:
     return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= least)
 
 
-class HtmlFormat(Format):
-    charts_plans = True
-
-    def charted_plan(self, result: Forecast) -> str:
-        return _page(result, "plan")
-
-    def forecast(self, result: Forecast) -> str:
-        return _page(result, "forecast")
-
-
-def _page(result: Forecast, kind: str) -> str:
+def draw(blocks: Iterable[Block]) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -109,14 +104,6 @@ def _page(result: Forecast, kind: str) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    template = environment.get_template("report.html")
-    return template.render(
-        kind=kind,
-        forecast=result,
-        plan=result.final,
-        say=phrases,
-        foresee=forecast_phrases,
-        load_lines=phrases.load_lines,
-        draw_chart=chart,
-        charts=_FRAME,
-    )
+    environment.filters["numeric"] = lambda column, table: "number" if table.is_numeric(column) else ""
+    kinds = [(type(block).__name__, block) for block in blocks]
+    return environment.get_template("report.html").render(blocks=kinds, plot=plot, frame=_FRAME)

@@ -1,48 +1,44 @@
-"""Wording that the formats for people share. It returns plain text: each format does its own escaping."""
+"""The wording and the blocks that several reports share."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import NamedTuple
+import re
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 
-from sizer.formats import phrases
+from sizer.formats.blocks import Bar, Block, Cell, Detail, Gap, Heading, Items, Table, Text
+from sizer.model.policy import Survive
+from sizer.model.workload import BASE
 from sizer.quantity import display, times
-from sizer.quantity.units import DURATION, GIB, MIB
+from sizer.quantity.units import GIB, MIB
 from sizer.results import (
-    FAILING_WARNINGS,
     Cause,
-    Check,
     Constraint,
-    Diff,
-    Failure,
     FleetSize,
     InputUsed,
     JudgedFleet,
-    Load,
     Notice,
     Noticed,
-    ObservedSummary,
     Plan,
+    Reason,
     Reconnect,
-    RoleDiff,
-    RolePlan,
     ServiceCheck,
     ServicePlan,
-    Step,
     Totals,
-    Verdict,
-    WorkloadCheck,
 )
 
-LOST = {"none": "nothing lost", "node": "one node lost", "zone": "one zone lost", "zone+node": "a zone and a node lost"}
-_NEARLY_IDLE = 0.05
-_WORTH_NAMING = 0.05
+# A user may have to act on these notes. All others wait behind --explain.
+_SHOWN_NOTES = ("not-sized", "as-deployed", "stated-unused", "not-in-plan", "proposal-unread")
 _HA = {"active-active": "active/active", "active-standby": "active/standby"}
-_SURVIVES = {
-    "none": "survives no failure",
-    "node": "survives losing a node",
-    "zone": "survives losing a zone",
-    "zone+node": "survives losing a zone and a node",
-}
+_REDUNDANCY = {"none": "no spare", "node": "N+1", "zone": "a zone outage", "zone+node": "a zone outage plus one node"}
+_DECIMAL = re.compile(r"(?<![\w-])[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?")
+_WORTH_NAMING = 0.05
+_MOST_LINES = 8  # in one part of an explanation
+
+Services = Sequence[tuple[str, ServicePlan | ServiceCheck]]
+
+
+def sentence(text: str) -> str:
+    """A first word that may be a name, such as `min_nodes`, keeps its case."""
+    return (display.capitalized(text) if re.match("[a-z]+[ ,]", text) else text) + ("" if text.endswith(".") else ".")
 
 
 def share(value: float | None) -> str:
@@ -50,381 +46,211 @@ def share(value: float | None) -> str:
 
 
 def money(cost: float | None) -> str:
-    return "no price" if cost is None else f"{cost:,.2f}"
-
-
-def monthly(cost: float | None) -> str:
-    return money(cost) + ("" if cost is None else " a month")
+    return "" if cost is None else f"{cost:,.2f}"
 
 
 def memory(mib: float) -> str:
     return display.memory(mib * MIB)
 
 
-def shape(size: FleetSize) -> str:
-    text = f"{display.digits(size.vcpu)} vCPU, {memory(size.memory_mib)}"
-    return f"{size.machine} ({text})" if size.machine else text
-
-
-def fleet(size: FleetSize | None, *, with_mode: bool = True) -> str:
-    if size is None:
-        return "none"
-    mode = f", {size.scale_out_label} scale-out" if with_mode and size.scale_out else ""
-    return f"{size.nodes:,} × {shape(size)}{mode}"
-
-
-def judged(size: JudgedFleet | None) -> str:
-    disk = f", {display.digits(size.disk_gb)} GB disk" if size and size.disk_gb is not None else ""
-    ha = f", {_HA[size.ha]}" if size and size.ha else ""
-    return fleet(size, with_mode=False) + disk + ha + _placement(size.zones if size else None)
-
-
-def _placement(zones: int | dict[str, int] | None) -> str:
-    if isinstance(zones, dict):
-        return f", in zones {', '.join(f'{zone}: {nodes:,}' for zone, nodes in zones.items())}"
-    if zones is None:
-        return ""
-    return ", in one zone" if zones == 1 else f", spread evenly over {zones:,} zones"
-
-
-def reconnect(found: Reconnect | None) -> str:
-    """Empty where there is nothing to say."""
-    if found is None:
-        return ""
-    clients = display.counted(math.ceil(found.clients), "client")
-    where = f" (in {found.scenario})" if found.scenario else ""
-    if found.seconds is None:
-        return f"{clients} lost, and no room for them to come back{where}"
-    return f"{clients} back in {display.digits(found.seconds, 15)} s{where}"
-
-
 def chance(value: float | None) -> str:
     return "" if value is None else display.chance(value)
 
 
-def chance_change(role: RoleDiff) -> str:
-    before, after = chance(role.chance_before), chance(role.chance_after)
-    return after if before == after else f"{before or 'no range'} → {after or 'no range'}"
+def node_size(size: FleetSize) -> str:
+    text = f"{display.digits(size.vcpu)} vCPU, {memory(size.memory_mib)}"
+    return f"{size.machine} ({text})" if size.machine else text
 
 
-def measure_first(spread: list[Cause] | None) -> str:
-    """The ranges that cause most of the spread. Empty where none causes any."""
-    if not spread:
-        return ""
-    first, *others = spread
-    then = [f"{cause.path} {share(cause.share)}" for cause in others[:2] if cause.share >= _WORTH_NAMING]
-    return f"{first.path} ({first.range}) causes {share(first.share)} of the spread" + (
-        f"; then {', '.join(then)}" if then else ""
-    )
+def fleet(size: FleetSize | None) -> str:
+    return "none" if size is None else f"{size.nodes:,} × {node_size(size)}"
 
 
-def odds(role: RolePlan) -> dict[str, str]:
-    """What goes under a fleet that was planned from ranges, by its label."""
-    if role.chance is None:
-        return {}
-
-    def brief(size: FleetSize | None) -> str:
-        if size is None:
-            return "nothing fits"
-        return display.counted(size.nodes, "node") if shape(size) == shape(role) else fleet(size, with_mode=False)
-
-    fleets = [f"{percent}: {brief(size)}" for percent, size in (role.by_confidence or {}).items()]
-    lines = {
-        "chance": f"{chance(role.chance)} that it holds",
-        "to be sure": "; ".join(fleets),
-        "measure first": measure_first(role.spread),
-    }
-    return {label: text for label, text in lines.items() if text}
+def short_fleet(size: FleetSize) -> str:
+    return f"{size.nodes:,} × {size.machine or f'{display.digits(size.vcpu)} vCPU'}"
 
 
-def alternatives(role: RolePlan) -> list[str]:
-    """Leaves out a fleet that is only a bigger copy of the chosen one."""
-
-    def brief(size: FleetSize) -> str:
-        cost = None if size.monthly_cost is None else money(size.monthly_cost)
-        aside = ", ".join(filter(None, (size.scale_out_label if size.nodes > 1 else None, cost)))
-        text = f"{size.nodes:,} × {size.machine or f'{display.digits(size.vcpu)} vCPU'}"
-        return f"{text} ({aside})" if aside else text
-
-    def is_smaller_somehow(size: FleetSize) -> bool:
-        return size.nodes < role.nodes or size.vcpu < role.vcpu or size.memory_mib < role.memory_mib
-
-    return [brief(other) for other in role.alternatives if other.machine or is_smaller_somehow(other)]
+def layout(size: JudgedFleet) -> list[str]:
+    """Its disk, `ha` and zones, each of which may be empty."""
+    if isinstance(size.zones, dict):
+        zones = f"in zones {', '.join(f'{zone}: {nodes:,}' for zone, nodes in size.zones.items())}"
+    else:
+        zones = "" if not size.zones else "in one zone" if size.zones == 1 else f"spread evenly over {size.zones} zones"
+    disk = "" if size.disk_gb is None else f"{display.digits(size.disk_gb)} GB disk"
+    return [disk, _HA.get(size.ha or "", ""), zones]
 
 
-def fleet_facts(role: RolePlan, *, is_priced: bool) -> list[str]:
-    """What goes under a planned fleet's name."""
-    facts = [
-        f"the load needs {role.required.vcpu:,.1f} vCPU" if role.required.vcpu else "",
-        f"{role.nodes_per_zone:,} in each zone" if role.nodes_per_zone not in (None, role.nodes) else "",
-        f"1 active and {role.nodes - 1:,} standing by" if role.ha == "active-standby" else "",
-        f"{role.disk_gb:,} GB of disk each" if role.disk_gb else "",
-        monthly(role.monthly_cost) if is_priced else "",
-        f"sized by {bound_by(role)}" if role.scenarios or role.bound_by not in role.constraints else "",
-    ]
-    return [fact for fact in facts if fact]
-
-
-def planned_roles(plan: Plan) -> list[tuple[str, str, RolePlan]]:
-    """Each role, after its service's name and its own."""
-    return [(name, key, role) for name, service in plan.services.items() for key, role in service.roles.items()]
-
-
-def policy(service: ServicePlan) -> str:
-    used = service.policy
-    zones = f", {used.zones} zones" if used.zones > 1 else ""
-    growth = f", {display.digits(service.growth_factor, 3)} × today's load {_at_month(service)}"
-    busy = f"up to {display.percent(round(used.max_utilization, 6))} busy"
-    standby = f", {_HA[used.ha]}" if used.ha == "active-standby" else ""
-    deadline = f", clients back within {display.digits(used.reconnect_within)} s" if used.reconnect_within else ""
-    sure = f", {display.percent(round(used.confidence, 6))} sure" if used.confidence else ""
-    grown = (
-        (growth + (" at the median" if sure and not service.growth_is_observed else ""))
-        if service.growth_factor != 1
-        else ""
-    )
-    return f"{busy}{zones}{standby}, {_SURVIVES[used.survive]}{deadline}{sure}{grown}"
-
-
-def _at_month(service: ServicePlan) -> str:
-    if service.start:
-        return f"by {times.month_name(times.month_after(service.start, service.month))}"
-    return f"at month {service.month}"
-
-
-def product(service: ServicePlan) -> str:
-    dated = "undated figures" if service.profile_years == "undated" else f"figures from {service.profile_years}"
-    return f"{service.profile_title}, {dated}"
-
-
-def span_seen(seen: ObservedSummary) -> str:
-    seconds = times.seconds_between(seen.start, seen.end) + seen.step_seconds
-    length, step = (display.amount(round(span), DURATION, 3) for span in (seconds, seen.step_seconds))
-    return f"{length} of {seen.source}, {seen.start[:10]} to {seen.end[:10]}, in steps of {step}"
-
-
-def peak(constraints: dict[str, Constraint]) -> float | None:
-    """The busiest rule's utilization after the failure."""
-    return max(filter(None, (rule.utilization_after_failure for rule in constraints.values())), default=None)
-
-
-def without_idle(constraints: Mapping[str, Constraint], binds: str | None) -> tuple[dict[str, Constraint], str]:
-    """The rules to show, and one line for those that are nearly idle. The busiest is always shown."""
-    shares = {name: rule.utilization_after_failure for name, rule in constraints.items() if not rule.detail}
-    busiest = max(shares, key=lambda name: shares[name] or 0, default=None)
-    idle = [
-        name
-        for name, after in shares.items()
-        if after is not None and after < _NEARLY_IDLE and name not in (binds, busiest)
-    ]
-    line = f"under {share(_NEARLY_IDLE)} busy: {', '.join(idle)}" if idle else ""
-    return {name: rule for name, rule in constraints.items() if name not in idle}, line
-
-
-def busiest(constraints: Mapping[str, Constraint]) -> str:
-    """The busiest rule, before the failure and after it."""
-    shares = {name: rule for name, rule in constraints.items() if rule.utilization is not None}
-    if not shares:
-        return ""
-    name, rule = max(shares.items(), key=lambda entry: entry[1].utilization or 0)
-    after = "no node left" if rule.utilization_after_failure is None else share(rule.utilization_after_failure)
-    return f"{name} {share(rule.utilization)}, and {after} after the failure"
-
-
-def with_cost(text: str, size: FleetSize | None) -> str:
-    return text if size is None or size.monthly_cost is None else f"{text}, {monthly(size.monthly_cost)}"
-
-
-def bound_by(role: RolePlan) -> str:
-    return role.bound_by + (f" in {role.bound_by_scenario}" if role.bound_by_scenario else "")
+def judged(size: JudgedFleet | None) -> str:
+    return ", ".join(filter(None, [fleet(size), *(layout(size) if size else [])]))
 
 
 def totals(total: Totals) -> str:
     size = f"{display.digits(round(total.memory_mib * MIB / GIB, 1))} GiB"
-    cost = "" if total.monthly_cost is None else f", {monthly(total.monthly_cost)}"
+    cost = "" if total.monthly_cost is None else f", {money(total.monthly_cost)} a month"
     return f"{display.counted(total.nodes, 'node')}, {display.digits(total.vcpu)} vCPU, {size}{cost}"
 
 
-def is_priced(plan: Plan) -> bool:
-    return any(role.monthly_cost is not None for service in plan.services.values() for role in service.roles.values())
+def role_title(service: str, role: str, roles: Collection[str]) -> str:
+    return f"{service}.{role}" if len(roles) > 1 else service
 
 
-def estimates(role: RolePlan) -> str:
-    parts = []
-    for name, estimate in role.estimates.items():
-        space = "" if estimate.unit in ("", "%") else " "
-        parts.append(f"{name.replace('_', ' ')} {display.digits(estimate.value)}{space}{estimate.unit}")
-    return ", ".join(parts)
+def when(start: str | None, month: int) -> str:
+    if not month:
+        return "now"
+    return times.month_name(times.month_after(start, month)) if start else f"month {month}"
 
 
-def remark(said: Notice) -> str:
-    return f"{said.message} [{said.code}]"
+def day(time: str) -> str:
+    return f"{int(time[8:10])} {times.month_name(time)}"
 
 
-def evidence(step: Step) -> str:
-    source = f": {step.source}" if step.source else ""
-    return f"{step.grade}{source}{f' (profile {step.profile})' if step.profile else ''}" if step.grade else ""
+def reconnect(found: Reconnect) -> str:
+    clients = f"{display.rough(math.ceil(found.clients))} client{'s' if found.clients > 1 else ''}"
+    lead = f"After a failure{f' in {found.scenario}' if found.scenario not in (None, BASE) else ''}"
+    if found.seconds is None:
+        return f"{lead}, there is no capacity for {clients} to reconnect."
+    return f"{lead}, it takes about {display.digits(found.seconds, 15)} s for {clients} to reconnect."
 
 
-def holds(verdict: Verdict) -> str:
-    if verdict.max_scale is None:
-        return "no demand limits it"
-    if not verdict.max_scale:
-        return "holds no load as it stands"
-    scenario = f" (bound by {verdict.bound_by_scenario})" if verdict.bound_by_scenario else ""
-    return f"holds {display.digits(verdict.max_scale, 15)} × this load{scenario}"
+def measure_first(spread: list[Cause] | None) -> str:
+    if not spread:
+        return ""
+    first, *others = spread
+    then = [f"{cause.path} {share(cause.share)}" for cause in others[:2] if cause.share >= _WORTH_NAMING]
+    return ", then ".join([f"{first.path} ({first.range}) causes {share(first.share)} of the variance", *then])
 
 
-def room(verdict: Verdict) -> list[str]:
-    """What a proposed fleet holds, how surely, and how soon its clients come back."""
-    further = {
-        "chance": chance(verdict.chance) and f"{chance(verdict.chance)} that it holds",
-        "measure first": measure_first(verdict.spread),
-        "reconnect": reconnect(verdict.reconnect),
-    }
-    return [holds(verdict), *(f"{label}: {text}" for label, text in further.items() if text)]
+def policy(service: ServicePlan) -> str:
+    used = service.policy
+    parts = [
+        f"{display.percent(round(used.max_utilization, 6))} utilization",
+        _REDUNDANCY[used.survive] + (f" in {used.zones} zones" if used.zones > 1 and used.survive == "node" else ""),
+        _HA[used.ha] if used.ha == "active-standby" else "",
+        f"reconnects within {display.digits(used.reconnect_within)} s" if used.reconnect_within else "",
+        f"{display.percent(round(used.confidence, 6))} confidence" if used.confidence else "",
+    ]
+    if service.growth_factor != 1:
+        median = " at the median" if used.confidence and not service.growth_is_observed else ""
+        factor = f"{display.rough(service.growth_factor)} × today's{median}"
+        parts.append(f"and the load in {when(service.start, service.month)} ({factor})")
+    return ", ".join(filter(None, parts))
 
 
-def assumed(verdict: Verdict) -> list[str]:
-    return [f"assumed: {remark(assumption)}" for assumption in verdict.assumed]
+def policies(result: Plan, lead: str) -> Iterator[Block]:
+    """`lead` is followed by the policy that most services have, and then any others are listed."""
+    by_policy = grouped((name, policy(service)) for name, service in result.services.items())
+    usual, *others = sorted(by_policy, key=lambda text: -len(by_policy[text]))
+    alone = f", in {result.scenario} alone" if result.scenario else ""
+    yield Text(f"{lead} Sized for {usual}{alone}{', except:' if others else '.'}".strip())
+    yield Items([f"{display.listed(by_policy[text], 3)}: {text}" for text in others])
 
 
-class Notes:
-    """A note that several services have is said once, for the whole workload."""
-
-    def __init__(self, services: Iterable[tuple[str, Noticed]]) -> None:
-        listed = list(services)
-        self._whose: dict[str, list[str]] = {}
-        for name, service in listed:
-            for message in dict.fromkeys(note.message for note in service.notes):
-                self._whose.setdefault(message, []).append(name)
-        self.shared = [
-            message if len(names) == len(listed) else f"for {display.listed(names)}: {message}"
-            for message, names in self._whose.items()
-            if len(names) > 1
-        ]
-
-    def own(self, service: Noticed) -> list[str]:
-        return [
-            message
-            for message in dict.fromkeys(note.message for note in service.notes)
-            if len(self._whose[message]) == 1
-        ]
+def grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """The names that have each text."""
+    found: dict[str, dict[str, None]] = {}
+    for name, text in pairs:
+        found.setdefault(text, {})[name] = None
+    return {text: list(names) for text, names in found.items()}
 
 
-def reconnect_change(role: RoleDiff) -> str:
-    before, after = reconnect(role.reconnect_before), reconnect(role.reconnect_after)
-    return after if before == after else f"{before or 'none'} → {after or 'none'}"
-
-
-def failure(found: Failure) -> str:
-    return f"{found.constraint}{f' in {found.scenario}' if found.scenario else ''}: {found.message}"
-
-
-def change(verdict: Verdict) -> str:
-    if verdict.smallest_change is None:
-        return "no change of count or size would pass"
-    return f"would pass: {judged(verdict.smallest_change)}"
-
-
-def why_it_fails(verdict: Verdict) -> list[str]:
-    lines = [*map(failure, verdict.failures)]
-    codes = list(dict.fromkeys(found.constraint for found in verdict.failures))
-    if any(code not in FAILING_WARNINGS for code in codes):
-        lines.append(change(verdict))
-    if warned := [code for code in codes if code in FAILING_WARNINGS]:
-        lines.append(f"remove the cause, or give the service `accept: [{', '.join(warned)}]`")
-    return lines
-
-
-class Checked(NamedTuple):
-    """A service of a check, with its workload."""
-
-    workload: WorkloadCheck
-    name: str
-    service: ServiceCheck
-
-
-def checked_services(result: Check) -> list[Checked]:
+def once(pairs: Iterable[tuple[str, str]], everyone: int) -> list[str]:
+    """Give each text once, with the names that have it unless `everyone` does."""
     return [
-        Checked(workload, name, service) for workload in result.workloads for name, service in workload.services.items()
+        text if len(names) == everyone else f"{display.listed(names, 4)}: {text}"
+        for text, names in grouped(pairs).items()
     ]
 
 
-def check_summary(result: Check) -> str:
-    services = [checked.service for checked in checked_services(result)]
-    verdicts = [verdict.ok for service in services for verdict in service.roles.values()]
-    text = f"{sum(verdicts):,} of {display.counted(len(verdicts), 'role')} passed"
-    if refused := sum(len(service.unaccepted) for service in services if result.strict):
-        text += f", and --strict refuses {display.counted(refused, 'warning')}"
-    if outdated := sum(bool(service.outdated) for service in services):
-        text += f", and --max-age refuses the history of {display.counted(outdated, 'service')}"
-    if assumed := sum(len(verdict.assumed) for service in services for verdict in service.roles.values()):
-        count = display.counted(assumed, "assumption")
-        if result.assume_nothing:
-            text += f", and --assume-nothing refuses {count}"
-        elif result.ok:
-            text += f", on {count}"
-    return f"{'PASS' if result.ok else 'FAIL'}: {text}"
+def load_rows(service: ServicePlan | ServiceCheck) -> Iterator[tuple[str, str]]:
+    """The load in each scenario that sets a role's size."""
+    if not (load := service.load):
+        return
+    is_sampled = any(role.spread is not None for role in service.roles.values())
+    is_grown = service.month and any(used.value != used.today for used in load.inputs.values())
+    for scenario in dict.fromkeys(role.bound_by_scenario for role in service.roles.values()):
+        inputs = load.inputs | load.scenarios.get(scenario or "", {})
+        parts = [
+            f"in the scenario {scenario}" if scenario not in (None, BASE) else "",
+            f"in {when(service.start, service.month)}" if is_grown else "",
+            f"from the peak up to {day(service.observed.end)}" if service.observed else "",
+            "in the sample at the confidence" if is_sampled else "",
+        ]
+        shown = ", ".join(_input(used) for used in sorted(inputs.values(), key=lambda used: not used.is_demand))
+        aside = ", ".join(filter(None, parts))
+        yield "Load", f"{shown} ({aside})" if aside else shown
 
 
-def disruptions(result: Diff) -> Iterator[str]:
-    """The changes that do more than add or remove nodes."""
-    for name, service in result.services.items():
-        for role_name, role in service.roles.items():
-            yield from _disruptions(f"{name}.{role_name}", role)
-            if role.ha_changed:
-                ha = service.inputs["policy.ha"]
-                yield f"{name}.{role_name} changes from {ha.before} to {ha.after}: failover works differently"
+def rounded(text: str) -> str:
+    """Give each number in an estimated amount three significant digits."""
+    return _DECIMAL.sub(lambda number: display.rough(float(number[0].replace(",", ""))), text)
 
 
-def _disruptions(name: str, role: RoleDiff) -> Iterator[str]:
-    if role.before and role.after and role.shape_changed:
-        effect = role.on_resize or "every node is replaced"
-        yield f"{name} changes shape from {shape(role.before)} to {shape(role.after)}: {effect}"
-    if role.before and role.after and role.scale_out_changed:
-        modes = f"from {role.before.scale_out} to {role.after.scale_out}"
-        yield f"{name} changes scale-out mode {modes}: the network changes"
+def _input(used: InputUsed) -> str:
+    value = used.value if used.origin == "typed" and used.value == used.today else rounded(used.value)
+    if not used.is_demand or used.amount is None:
+        return f"{used.label} {value}"
+    if re.fullmatch(r"[0-9,.]+/s", value):
+        return f"{value.removesuffix('/s')} {used.label}/s"
+    return f"{value} of {used.label}" if " " in value else f"{value} {used.label}"
 
 
-def increase(result: Diff) -> str:
-    text = f"vCPU {result.increase['vcpu']:+.1%}, memory {result.increase['memory_mib']:+.1%}"
-    limits = {"increase": result.max_increase, "decrease": result.max_decrease}
-    said = []
-    for direction, limit in limits.items():
-        if limit is not None:
-            is_over = any((result.increase[key] > 0) == (direction == "increase") for key in result.exceeded)
-            said.append(
-                f"{'FAIL, over' if is_over else 'within'} the limit of {display.percent(round(limit, 6))} {direction}"
-            )
-    return f"{text}: {'; '.join(said)}" if said else text
+def utilization(constraints: Mapping[str, Constraint], survive: str) -> Table:
+    """Each rule that has a share of some capacity, the busiest first. Those that are nearly idle are left out."""
+    rules = [rule for rule in constraints.values() if rule.utilization is not None]
+    rules.sort(key=lambda rule: -(rule.utilization or 0))
+    rows: list[dict[str, Cell | None]] = []
+    for rule in rules[:1] + [rule for rule in rules[1:] if (rule.utilization or 0) >= _WORTH_NAMING]:
+        after: Cell = "no node left" if rule.utilization_after_failure is None else Bar(rule.utilization_after_failure)
+        normal = None if survive == "none" else share(rule.utilization)
+        outage = display.capitalized(Survive(survive).outage)
+        rows.append({"Capacity used": display.capitalized(rule.label), "Normal": normal, outage: after})
+    return Table.of(rows)
 
 
-def load_lines(service: ServicePlan | ServiceCheck) -> list[tuple[str, str]]:
-    """Each is a label and its text. Of the scenarios, only those that bind some role are shown."""
-    if service.load is None:
-        return []
-    binding = {role.bound_by_scenario for role in service.roles.values()}
-    return list(_lines(service.load, service.observed, binding))
+def explanation(reasons: Iterable[Reason] | None, title: str) -> Iterator[Block]:
+    for reason in reasons or ():
+        yield from (Gap(), Heading(reason.heading, title))
+        title = ""
+        if reason.rows:
+            headings = ("Step", "Arithmetic", "Result", "Source or nodes")
+            yield Table.of([dict(zip(headings, row, strict=True)) for row in reason.rows])
+        else:
+            more = len(reason.lines) - _MOST_LINES
+            yield Items([*reason.lines[:_MOST_LINES], *([f"and {more:,} more: see --verbose"] if more > 0 else [])])
 
 
-def _lines(load: Load, seen: ObservedSummary | None, binding: Collection[str | None]) -> Iterator[tuple[str, str]]:
-    if typed := [_sized(name, used) for name, used in load.inputs.items() if used.origin == "typed"]:
-        yield "typed", "; ".join(typed)
-    for name, used in load.inputs.items():
-        if used.origin == "observed" and seen:
-            grown = "its peak" if used.value == used.today else f"grown from its peak of {used.today}"
-            yield "observed", f"{name} {used.value}, {grown} on {times.shown(seen.peaks[name].at)}"
-        elif used.origin != "typed":
-            yield used.origin, f"{_sized(name, used)}, from {(used.written or '').removeprefix('=')}"
-    if seen:
-        yield "history", phrases.span_seen(seen)
-    for scenario, inputs in load.scenarios.items():
-        if scenario in binding:
-            yield "scenario", f"in {scenario}, {'; '.join(f'{name} {used.value}' for name, used in inputs.items())}"
-    if load.left_out:
-        yield "left out", f"{', '.join(load.left_out)}, which count{'s' if len(load.left_out) == 1 else ''} as zero"
+def warning(notice: Notice) -> str:
+    return f"{notice.message} [{notice.code}]"
 
 
-def _sized(name: str, used: InputUsed) -> str:
-    return f"{name} {used.value}" + ("" if used.value == used.today else f" ({used.today} today)")
+def warnings(services: Sequence[tuple[str, Noticed]], without: Container[str] = ()) -> Iterator[Block]:
+    """Those whose codes are `without` are left out, unless they are accepted."""
+    for is_accepted, label in ((False, "Warning"), (True, "Warning (accepted)")):
+        found = (
+            (name, warning(one))
+            for name, service in services
+            for one in service.warnings
+            if (one.code in service.accept) == is_accepted and (is_accepted or one.code not in without)
+        )
+        yield from (Text(f"{label}: {text}", "warning") for text in once(found, len(services)))
+
+
+def footer(services: Services, detail: Detail, lead: str = "") -> Iterator[Block]:
+    """What was left out, and the notes. Unless they are asked for, most notes are only counted."""
+    left_out = ((name, ", ".join(one.load.left_out)) for name, one in services if one.load and one.load.left_out)
+    if lines := once(left_out, len(services)):
+        yield Text(f"Not given, so counted as zero: {'; '.join(lines[:3])}{'; and more' if lines[3:] else ''}.")
+    notes = [(name, note) for name, service in services for note in service.notes]
+    shown = once(((name, note.message) for name, note in notes if note.code in _SHOWN_NOTES), len(services))
+    others = once(((name, note.message) for name, note in notes if note.code not in _SHOWN_NOTES), len(services))
+    yield from (Text(f"{text}." if len(services) > 1 else sentence(text)) for text in shown)
+    if not detail:
+        count = f"the calculation and {display.counted(len(others), 'note')}" if others else "the calculation"
+        yield Text(f"{lead}For {count}, see --explain.", "quiet")
+    elif others:
+        yield from (Gap(), Heading("Defaults, assumptions and notes"), Items(others))
+
+
+def age_of_figures(services: Iterable[ServicePlan]) -> str:
+    years = sorted({year for service in services for year in re.findall("[0-9]{4}", service.profile_years)})
+    return f"Benchmarks from {' to '.join(dict.fromkeys([years[0], years[-1]]))}. " if years else ""

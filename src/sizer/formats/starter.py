@@ -18,7 +18,7 @@ _HEAD = """\
 # Then run `sizer plan` on this file.
 format_version: 1
 policy:
-  max_utilization: 70%   # how busy a node may be after the failure
+  max_utilization: 70%   # the most that a node may use after the failure
   zones: 1
   survive: node          # none | node | zone | zone+node
   ha: active-active      # or active-standby, where one node carries the whole load
@@ -46,7 +46,7 @@ def starter(profiles: dict[str, Profile]) -> str:
         examples = _examples(profile)
         kinds = (clients for role in profile.roles.values() for clients in role.clients if clients.returns_as)
         if any(clients.counted_by.name in examples for clients in kinds):
-            lines.append("    policy: {reconnect_within: 30 s}   # for a lost node's clients to come back")
+            lines.append("    policy: {reconnect_within: 30 s}   # for a lost node's clients to reconnect")
         lines.append("    inputs:")
         lines += [line for input in profile.inputs.values() for line in _input(input, examples.get(input.name))]
     return "\n".join(lines) + "\n"

@@ -4,8 +4,7 @@ import json
 import re
 from typing import Any
 
-from sizer.formats.format import Format
-from sizer.formats.json import dumps
+from sizer.formats.data import dumps
 from sizer.results import Plan
 
 FIELDS = ("nodes", "nodes_per_zone", "vcpu", "memory_mib", "disk_gb", "scale_out", "machine", "settings")
@@ -23,14 +22,12 @@ def sizing(result: Plan) -> dict[str, dict[str, dict[str, Any]]]:
     }
 
 
-class TfvarsFormat(Format):
-    def plan(self, result: Plan) -> str:
-        return dumps({"sizing": sizing(result)})
+def tfvars(result: Plan) -> str:
+    return dumps({"sizing": sizing(result)})
 
 
-class HclFormat(Format):
-    def plan(self, result: Plan) -> str:
-        return f"sizing = {_value(sizing(result), '')}\n"
+def hcl(result: Plan) -> str:
+    return f"sizing = {_value(sizing(result), '')}\n"
 
 
 def _value(value: object, indent: str) -> str:
@@ -60,20 +57,19 @@ def _code(character: str) -> str:
     return f"\\u{ord(character):04x}" if ord(character) <= 0xFFFF else f"\\U{ord(character):08x}"
 
 
-class ExternalFormat(Format):
-    def plan(self, result: Plan) -> str:
-        whole = sizing(result)
-        strings: dict[str, str] = {}
-        for service, roles in whole.items():
-            for role, fields in roles.items():
-                flat = fields | {f"settings.{name}": text for name, text in fields["settings"].items()}
-                strings |= {f"{service}.{role}.{field}": _flat(value) for field, value in flat.items()}
-        warnings = [
-            f"{name}: {warning.code}: {warning.message}"
-            for name, service in result.services.items()
-            for warning in service.warnings
-        ]
-        return dumps(strings | {"json": json.dumps(whole), "warnings": "\n".join(warnings)})
+def external(result: Plan) -> str:
+    whole = sizing(result)
+    strings: dict[str, str] = {}
+    for service, roles in whole.items():
+        for role, fields in roles.items():
+            flat = fields | {f"settings.{name}": text for name, text in fields["settings"].items()}
+            strings |= {f"{service}.{role}.{field}": _flat(value) for field, value in flat.items()}
+    warnings = [
+        f"{name}: {warning.code}: {warning.message}"
+        for name, service in result.services.items()
+        for warning in service.warnings
+    ]
+    return dumps(strings | {"json": json.dumps(whole), "warnings": "\n".join(warnings)})
 
 
 def _flat(value: object) -> str:

@@ -13,7 +13,7 @@ from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems
 
 _TOO_LATE = {
-    Level.NODE: "the node (node.vcpu, a figure per vCPU or the link speed), which isn't known here",
+    Level.NODE: "the node (node.vcpu, a figure per vCPU or the NIC speed), which isn't known here",
     Level.MEMORY: "node.memory, which only disk rules, warnings, notes, settings and estimates see",
     Level.FLEET: "the fleet, which only warnings, notes, settings and estimates see",
 }

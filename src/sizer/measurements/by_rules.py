@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sizer.engine.judge import Judge, judges_of
-from sizer.engine.rule_load import Inputs, busy_vcpu, rule_load
+from sizer.engine.rules import Inputs, busy_vcpu, rule_load
 from sizer.engine.rules.load import cpu_rule
 from sizer.engine.search import search
 from sizer.engine.usage import node_claims
@@ -165,8 +165,8 @@ def _add_cost(record: Record, service: Service, role: Role) -> None:
             "inputs": record.inputs_at(int(expected.argmax())),
         }
     if steady := sorted(name for name in rule.demands - _varying(record, service) if typed.get(name)):
-        message = f"{' and '.join(steady)}, as typed, is taken to have been running in the busy hours"
-        record.diagnostics.note("typed-demand", f"{message}; if it wasn't, the CPU is costed too low")
+        message = f"{' and '.join(steady)}, as given, is taken to have been running in the busy hours"
+        record.diagnostics.note("typed-demand", f"{message}; if it wasn't, the CPU per request is too low")
 
 
 def _idle_vcpu(service: Service, role: Role, rule: Rule) -> float:

@@ -171,7 +171,7 @@ def _cpu_rule(fit: Fit, names: _Names) -> tuple[Data, list[Data]]:
 
 
 def _extrapolated(on_each: str, most: str, what: str) -> Data:
-    message = f"each survivor takes {{{on_each}}} {what}, and the most measured was {{{most}}}"
+    message = f"after a failure, each node takes {{{on_each}}} {what}, and the most measured was {{{most}}}"
     return {"code": "extrapolated", "when": f"{on_each} > {most}", "message": message}
 
 

@@ -175,7 +175,7 @@ def _screened(rows: Measurements) -> tuple[Measurements, float]:
         return rows, 0
     rows = rows.without(saturated_rows(rows), "past saturation: CPU is pinned while the load rises")
     wild = wild_rows(rows)
-    return rows.without(wild, "wild: far from the fit of the other rows"), float(wild.mean())
+    return rows.without(wild, "outlier: far from the fit of the other rows"), float(wild.mean())
 
 
 def _follows_load(amounts: Floats, busy: Floats, predicted: Floats) -> bool:

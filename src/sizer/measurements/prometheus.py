@@ -149,7 +149,8 @@ class _Fetcher(NamedTuple):
 
     def fault(self, name: str, cause: str, query: str) -> InputError:
         place = self.request.named.get(name, self.request.node).key_place
-        return bad_input(place, f"{name}: {cause}. The query: {query}")
+        cause, semicolon, advice = cause.partition("; ")
+        return bad_input(place, f"{name}: {cause}. The query: {query}{semicolon}{advice}")
 
     def _answers(self, query: str, first: int, last: int) -> Iterator[tuple[Answer, int, int]]:
         """A time that is too much for the server is halved. Each answer comes with its own first and last time."""

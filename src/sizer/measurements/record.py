@@ -55,7 +55,7 @@ def peak_moments(demands: Floats, diagnostics: Diagnostics) -> list[Group]:
     points, rows = points[kept], rows[kept]
     if len(rows) > limits.MOMENTS or grid < _FINEST_GRID:
         points, rows = _merged_nearest(points, rows)
-        message = f"the peaks are merged into {len(rows)} moments, each a little heavier than any that happened"
+        message = f"the peaks are merged into {len(rows)}, each a little heavier than any that happened"
         diagnostics.note("merged-peaks", message)
     return [Group(int(rows[index]), points[index] * scale) for index in np.argsort(rows)]
 

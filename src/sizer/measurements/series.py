@@ -65,10 +65,10 @@ def downsampled_peaks(series: Series, values: Floats) -> list[float]:
 def without_typed(named: dict[str, T], request: Request, diagnostics: Diagnostics) -> dict[str, T]:
     """An input that is typed isn't observed."""
     if typed := [name for name in named if name in request.typed]:
-        diagnostics.note("typed", f"typed under `inputs`, and so not observed: {', '.join(typed)}")
+        diagnostics.note("typed", f"given under `inputs`, and so not observed: {', '.join(typed)}")
     kept = {name: value for name, value in named.items() if name not in typed}
     if not any(name in kept and input.is_demand for name, input in request.profile.inputs.items()):
-        message = f"no demand of {request.service} is left to observe: each is typed, or has no query or column"
+        message = f"no demand of {request.service} is left to observe: each is given, or has no query or column"
         raise bad_input(request.node.key_place, message)
     return kept
 

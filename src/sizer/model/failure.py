@@ -80,6 +80,11 @@ class FailureModel:
             return f"{nodes} is no multiple of the {self.zones} zones; write {above}"
         return None
 
+    @property
+    def during(self) -> str:
+        """This follows an amount, as in `75% with one node down`."""
+        return "" if self.survive is Survive.NONE else f" with {self.survive.outage}"
+
     def why_so_few(self, nodes: int) -> str | None:
         """What cuts the survivors down, where the count of nodes and the policy's zones don't tell."""
         if not (self.is_placed and self.loses_zone and nodes):

@@ -113,6 +113,7 @@ class Figure(Definition):
         self.has_assumptions = any(row.evidence.grade == "assumed" for row in rows.values())
         self.depth = 1 + max((formula.depth for formula in formulas), default=0)
         self.demands = frozenset(name for formula in formulas for name in formula.demands)
+        self.named = tuple(name for row in rows.values() if row.formula for name in row.formula.named)
         self.degree = None if self.demands else 0
         only = rows.get("")
         is_constant = only and only.cells and not only.columns and only.per in ("node", "fleet", "item")

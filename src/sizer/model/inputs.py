@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from sizer.errors import Place, bad_input, unknown
+from sizer.errors import Place, bad_input, quoted, unknown
 from sizer.model.formula.scope import CONDITION, Definition, Level, Scope, Type, Value, Words
 from sizer.model.formula.tree import show_value
 from sizer.quantity import display, parse
@@ -24,6 +24,8 @@ class Input(Definition):
     nature: Nature
     kind: InputKind
     spellings: Mapping[str, str]
+    label: str
+    aliases: tuple[str, ...]  # what else people call it, for suggestions
     doc: str
     hint: str | None
     required_with: str | None
@@ -122,5 +124,6 @@ class Input(Definition):
         for spelling, name in self.spellings.items():
             if spelling.lower() == text.strip().lower():
                 return name
-        hint = f". {self.hint}" if self.hint else ""
-        raise ValueError(unknown("name", text, self.choices, listed=40) + hint)
+        if self.hint:  # a similar spelling may mean something quite different
+            raise ValueError(f"unknown name {quoted(text)}; {self.hint} Choose from: {', '.join(self.choices)}")
+        raise ValueError(unknown("name", text, self.choices, listed=40))

@@ -19,6 +19,10 @@ class Survive(StrEnum):
     ZONE_AND_NODE = "zone+node"
 
     @property
+    def outage(self) -> str:
+        return {"none": "no failure", "zone+node": "a zone and a node down"}.get(self, f"one {self} down")
+
+    @property
     def loses_zone(self) -> bool:
         return self in (Survive.ZONE, Survive.ZONE_AND_NODE)
 

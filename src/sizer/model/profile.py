@@ -44,7 +44,7 @@ class Metrics(NamedTuple):
 
 
 class Accuracy(NamedTuple):
-    """How far off a calibrated profile's predictions were, and how many rows were left out as wild, as shares."""
+    """How far off a calibrated profile's predictions were, and how many rows were left out as outliers, as shares."""
 
     median_error: Number
     worst_error: Number
@@ -57,7 +57,7 @@ class Accuracy(NamedTuple):
         if self.median_error > _WORST_MEDIAN_ERROR:
             return f"its median error is {display.percent(self.median_error, 3)}"
         if self.wild_rows > _MOST_WILD_ROWS:
-            return f"{display.percent(self.wild_rows, 3)} of its rows were left out as wild"
+            return f"{display.percent(self.wild_rows, 3)} of its rows were left out as outliers"
         return None
 
 
@@ -85,6 +85,10 @@ class Profile(NamedTuple):
         """Those for which the profile has an example, if it has any."""
         demands = [input for input in self.inputs.values() if input.is_demand]
         return [input for input in demands if input.typed_example is not None] or demands
+
+    @property
+    def aliases(self) -> dict[str, str]:
+        return {alias.lower(): name for name, input in self.inputs.items() for alias in input.aliases}
 
     @property
     def years(self) -> str:

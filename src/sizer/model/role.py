@@ -55,6 +55,7 @@ class Rule(NamedTuple):
     """
 
     name: str
+    label: str
     kind: str
     when: Formula | None
     formulas: Mapping[str, Formula]
@@ -131,6 +132,7 @@ class Role(NamedTuple):
     """One kind of node. It is part of a plan when `when` holds and some demand reaches its rules."""
 
     name: str
+    node_name: str  # what the product calls one
     doc: str
     when: Formula | None
     singleton: bool

@@ -28,6 +28,8 @@ def scope_of(sample: Sample) -> Scope:
 class Term(Definition):
     """`named` are the terms that it is made from. Its `demands` are the services whose demand it follows from."""
 
+    named: "tuple[Term, ...]"
+
     def __init__(self, name: str, type: Type, show: Show | None = None, named: Iterable["Term"] = ()) -> None:
         super().__init__(name, type)
         self.show: Show = show or (lambda value, digits: show_value(value, type, digits))
@@ -99,7 +101,7 @@ class Range(Term):
         return f"{self.show(self.interval.low, _EVERY_DIGIT)} to {self.show(self.interval.high, _EVERY_DIGIT)}"
 
     def working(self, scope: Scope) -> list[str]:
-        return [f"{self.show(scope.get(self), 6)} in this draw, of {self.written}"]
+        return [f"{self.show(scope.get(self), 6)} in this sample of {self.written}"]
 
 
 class Computed(Term):
@@ -138,7 +140,7 @@ class Clamped(Term):
                 return self._clamped(value)
             return self.input.read_name(value) if isinstance(value, str) else value
         except ValueError as error:
-            raise bad_input(self.place, f"{self.name}: {'in some draws, ' if self.ranges else ''}{error}") from None
+            raise bad_input(self.place, f"{self.name}: {'in some samples, ' if self.ranges else ''}{error}") from None
 
     def _clamped(self, value: Amount) -> Amount:
         input = self.input

@@ -1,6 +1,6 @@
 """A workload and its services' history, checked and ready for the engine."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -149,19 +149,23 @@ class Workload:
     library: DataFolders
     scenarios: tuple[str, ...]  # their names, the base first
 
-    def select(self, month: int | None, scenario: str | None) -> dict[str, Service]:
-        """Its services, to be sized for that month and for that scenario alone, where either is given."""
+    def select(self, month: int | None, scenario: str | None, only: Collection[str] = ()) -> dict[str, Service]:
+        """Its services, or `only` some, to be sized for that month and that scenario alone, if given."""
         if month is not None and not 0 <= month <= 12 * limits.YEARS:
             message = f"the month must be from 0 to the limit of {12 * limits.YEARS} ({limits.YEARS} years)"
             raise bad_input("--at", message)
         if scenario is not None and scenario not in self.scenarios:
             raise bad_input(self.path, unknown("scenario", scenario, self.scenarios))
+        only = [only] if isinstance(only, str) else only
+        if missing := [name for name in only if name not in self.services]:
+            raise bad_input("--only", unknown("service", missing[0], self.services))
         return {
             name: service._replace(
                 month=service.month if month is None else month,
                 scenarios=[one for one in service.scenarios if scenario in (None, one.name or BASE)],
             )
             for name, service in self.services.items()
+            if name in only or not only
         }
 
     def __repr__(self) -> str:

@@ -11,10 +11,11 @@ from sizer.engine.problem import SizingProblem
 from sizer.engine.search import search, smallest_change
 from sizer.errors import bad_input
 from sizer.explain.diagnostics import ServiceDiagnostics, assumptions
+from sizer.explain.explanation import explanation_of
 from sizer.limits import FORMAT_VERSION
 from sizer.model.fleet import NO_PIN
 from sizer.model.proposal import Proposal, ServiceProposal
-from sizer.model.workload import History, Service, Workload
+from sizer.model.workload import History, Workload
 from sizer.operations import summaries
 from sizer.progress import Track, untracked
 from sizer.proposals.pairing import pair
@@ -43,6 +44,7 @@ def check(
     strict: bool = False,
     assume_nothing: bool = False,
     max_age: str | None = None,
+    explain: bool = False,
     track: Track = untracked,
 ) -> Check:
     """Judge the workloads' `proposed:` blocks, or the file or files `against`.
@@ -64,7 +66,7 @@ def check(
             with summaries.blaming(service := selected[workload][name]):
                 diagnostics = ServiceDiagnostics(service)
                 diagnostics.add(proposals[name].warnings, proposals[name].notes)
-                verdicts, cases = _verdicts(service, proposals[name], diagnostics, is_whole=scenario is None)
+                verdicts, cases = _verdicts(proposals[name], diagnostics, is_whole=scenario is None, explain=explain)
                 if options.max_age and not has_history:
                     message = "--max-age does nothing here, since no service of this workload is observed"
                     diagnostics.warn("no-effect", message)
@@ -101,14 +103,16 @@ def _service_check(
         confidence=summaries.confidence(service),
         outdated=too_old,
         load=load,
+        start=service.start,
         observed=summaries.observed_summary(service.history, service.profile) if service.history else None,
     )
 
 
 def _verdicts(
-    service: Service, proposed: ServiceProposal, diagnostics: ServiceDiagnostics, *, is_whole: bool
+    proposed: ServiceProposal, diagnostics: ServiceDiagnostics, *, is_whole: bool, explain: bool
 ) -> tuple[dict[str, Verdict], list[Case]]:
     """Each role's verdict, and the cases that decided them."""
+    service = diagnostics.service
     needed = {judge.role.name: judge for judge in summaries.needed_roles(service, is_whole=is_whole)}
     verdicts, cases = {}, []
     for name, role in service.profile.roles.items():
@@ -117,6 +121,7 @@ def _verdicts(
             deciding = judge.deciding(proposal.fleet)
             diagnostics.on_proposal(judge, deciding, proposal)
             verdicts[name] = _verdict(judge, deciding, proposal)
+            verdicts[name].explanation = explanation_of(deciding, proposal.fleet, None, None) if explain else None
             cases += deciding.cases
         elif proposal:
             diagnostics.note("unneeded-role", "it is proposed, but no demand needs it", role=name)
@@ -124,6 +129,8 @@ def _verdicts(
         elif name in needed:
             verdicts[name] = _missing(needed[name])
             cases += needed[name].cases
+        if name in verdicts:
+            verdicts[name].node_name = role.node_name
     return verdicts, cases
 
 
@@ -133,6 +140,9 @@ def _verdict(judge: Judge, deciding: Judge, proposal: Proposal) -> Verdict:
         missed = deciding.shortfalls(fleet) or missed  # in the numbers of the sample at the confidence
     max_scale, scenario = usage.max_load_factor(problem, fleet, deciding)
     change = smallest_change(judge, proposal) if missed else None
+    as_planned = judge_for(problem._replace(proposal=None)) if change else None
+    planned = search(as_planned, problem.pin).best if as_planned else None
+    is_far_smaller = change and planned and change.fleet.nodes > 2 * planned.nodes
     by_scenario = usage.by_scenario(deciding, fleet)
     peaks = by_scenario.get(scenario) or next(iter(by_scenario.values()))
     return Verdict(
@@ -149,6 +159,7 @@ def _verdict(judge: Judge, deciding: Judge, proposal: Proposal) -> Verdict:
         spread=summaries.spread(judge, fleet),
         constraints=summaries.constraints(peaks, fleet),
         survive=peaks[0].case.failure_model.survive.value,
+        planned=summaries.fleet_size(as_planned, planned) if planned and is_far_smaller else None,
     )
 
 

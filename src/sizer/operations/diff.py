@@ -110,7 +110,7 @@ def _role_diff(old: RolePlan | None, new: RolePlan | None, role: Role | None) ->
     if old and new:
         shape_changed = (old.vcpu, old.memory_mib, old.machine) != (new.vcpu, new.memory_mib, new.machine)
         scale_out_changed = old.scale_out != new.scale_out
-        ha_changed = old.ha != new.ha
+        ha_changed = None not in (old.ha, new.ha) and old.ha != new.ha  # a singleton has no `ha`
     return RoleDiff(
         before=before,
         after=after,
@@ -137,6 +137,7 @@ def _statements(service: Service) -> dict[str, str]:
     stated = {"profile": f"{profile.name} ({profile.sha256[:8]})", **base}
     for scenario in service.scenarios[1:]:
         own = _conditions(profile, scenario.conditions) | {"scale": display.digits(scenario.scale, _EVERY_DIGIT)}
+        own |= {name: "0" for name in base.keys() & profile.inputs.keys() if name not in own}
         stated |= {f"scenarios.{scenario.name}.{key}": text for key, text in own.items() if text != base.get(key)}
     if history := service.history:
         stated["observed until"] = times.shown(history.end)

@@ -1,13 +1,15 @@
 """`forecast`: each service's fleets month by month, and their totals."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from sizer.engine.judge import Judge, judge_for, judges_of
 from sizer.engine.problem import SizingProblem
+from sizer.engine.rules import rule_load
+from sizer.engine.usage import node_claims
 from sizer.errors import InputError
 from sizer.explain.diagnostics import assumptions, fleet_warnings
 from sizer.limits import FORMAT_VERSION
@@ -19,10 +21,21 @@ from sizer.operations.plan import ServicePlanner, require_prices, whole_plan
 from sizer.progress import Track, untracked
 from sizer.proposals.pairing import pair
 from sizer.quantity import display, times
-from sizer.quantity.units import scalar
+from sizer.quantity.units import Number, read_unit, scalar
 from sizer.reading import files
 from sizer.reading.files import FilePath
-from sizer.results import NO_FIT, Event, FleetStep, Forecast, MonthTotals, RoleForecast, ServiceForecast, Upgrade
+from sizer.results import (
+    NO_FIT,
+    Event,
+    FleetStep,
+    Forecast,
+    MainLoad,
+    MonthTotals,
+    RoleForecast,
+    ServiceForecast,
+    Upgrade,
+    totals,
+)
 
 
 class _Fleets(NamedTuple):
@@ -46,12 +59,13 @@ def forecast(
     months: int | None = None,
     scenario: str | None = None,
     against: FilePath | Iterable[FilePath] | None = None,
+    only: Collection[str] = (),
     explain: bool = False,
     track: Track = untracked,
 ) -> Forecast:
     """Give each role's fleet month by month, by default through its service's growth period."""
-    services, paths = workload.select(months, scenario), files.paths(against)
-    [(_, proposals)] = pair([workload], paths, required=bool(paths))
+    services, paths = workload.select(months, scenario, only), files.paths(against)
+    [(_, proposals)] = pair([workload], paths, list(services) if only else (), required=bool(paths))
     longest = max(service.month for service in services.values())
     done = {}
     for name, service in track(services.items(), "forecasting"):
@@ -115,6 +129,9 @@ class _ServiceForecaster:
             band=band and [(round(light, 3), round(heavy, 3)) for light, heavy in band],
             upgrades=path.steps if path else None,
             upgrades_end_month=path.ends if path else None,
+            likely_runs_out_month=None if month is None else timeline.likely_runs_out(deployed, earliest=month),
+            node_name=judge.role.node_name,
+            main_load=_main_load(judge, last.fleet) if last.fleet else None,
         )
 
     def _upgrades(
@@ -124,7 +141,7 @@ class _ServiceForecaster:
         if not (deployed := judge_for(judge.problem._replace(proposal=proposal))):
             return None
         for assumed in assumptions(deployed, proposal):
-            self.diagnostics.note("assumed", f"in the proposal, {assumed.message}", role=name)
+            self.diagnostics.note("assumed", f"not verified in the proposal: {assumed.message}", role=name)
         path = timeline.upgrade_path(problem, proposal, fails_in, final)
         # The last fleet that is advised may have doubts that the planned one doesn't.
         at_last = judge_for(problem._replace(month=path.steps[-1].month, proposal=path.last))
@@ -171,12 +188,29 @@ class _ServiceForecaster:
         return ServiceForecast(months=service.month, demand=demand, roles=self.roles, history=history)
 
 
+def _main_load(judge: Judge, fleet: Fleet) -> MainLoad | None:
+    """The input that alone makes up two thirds of the bottleneck's load, if one does."""
+    role, service, claims = judge.role, judge.service, node_claims(judge, fleet)
+    rules = (rule for claim in claims for rule in role.rules if rule.name == claim.rule)
+    if not (rule := next(rules, None)):
+        return None
+    today = service.scenarios[0].conditions.inputs
+    whole = rule_load(role, rule, fleet.shape, today)
+    for name in sorted(rule.demands):
+        input, amount = service.profile.inputs[name], today.get(name)
+        alone = {key: value for key, value in today.items() if key == name or key not in rule.demands}
+        if isinstance(amount, Number) and amount and 3 * rule_load(role, rule, fleet.shape, alone) >= 2 * whole:
+            unit = {"rate": "/s", "bandwidth": "Mb/s", "size": "GB"}.get(input.kind, "")
+            return MainLoad(input.label, float(amount / read_unit(unit).value), unit)
+    return None
+
+
 def _joined(own: _Fleets, later: _Fleets, month: int) -> _Fleets:
     """Take `own` before that month, and `later` from then on."""
     if own.ends is not None:
         return own
     steps = list(own.steps)
-    if (first := later.in_month(month)) and not (steps and summaries.totals([first]) == summaries.totals(steps[-1:])):
+    if (first := later.in_month(month)) and not (steps and totals([first]) == totals(steps[-1:])):
         steps.append(replace(first, month=month))
     return _Fleets([*steps, *(step for step in later.steps if step.month > month)], later.ends)
 
@@ -185,7 +219,7 @@ def _monthly_totals(roles: list[_Fleets], end: int) -> list[MonthTotals]:
     """One for each month up to `end` in which some fleet changes, until a role no longer fits."""
     end = min([end, *(role.ends - 1 for role in roles if role.ends is not None)])
     return [
-        MonthTotals(**vars(summaries.totals(filter(None, (role.in_month(month) for role in roles)))), month=month)
+        MonthTotals(**vars(totals(filter(None, (role.in_month(month) for role in roles)))), month=month)
         for month in sorted({step.month for role in roles for step in role.steps if step.month <= end})
     ]
 

@@ -1,6 +1,6 @@
 """`plan`: the fleet for every role of every service."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from fractions import Fraction
 
 from sizer.engine import usage
@@ -25,7 +25,7 @@ from sizer.operations import summaries
 from sizer.progress import Track, untracked
 from sizer.quantity import display
 from sizer.quantity.units import GB, MIB, PLAIN, Number, divide, divide_up, scalar
-from sizer.results import Estimate, FleetSize, Plan, PolicyUsed, Required, RolePlan, ServicePlan
+from sizer.results import Estimate, FleetSize, Plan, PolicyUsed, Required, RolePlan, ServicePlan, totals
 
 _MACHINE_ALTERNATIVES = 5
 _CONFIDENCES = (50, 90, 99)
@@ -36,13 +36,14 @@ def plan(
     *,
     at: int | None = None,
     scenario: str | None = None,
+    only: Collection[str] = (),
     explain: bool = False,
     track: Track = untracked,
 ) -> Plan:
     """Size each service for month `at`, by default the end of its growth period. Raises NoFitError if nothing fits."""
     services, problems = {}, ProblemList()
     no_fit: list[str] = []
-    for name, service in track(workload.select(at, scenario).items(), "planning"):
+    for name, service in track(workload.select(at, scenario, only).items(), "planning"):
         with problems.gathering(), summaries.blaming(service):
             planner = ServicePlanner(service, explain=explain)
             for judge in summaries.needed_roles(service, is_whole=scenario is None):
@@ -59,8 +60,8 @@ def plan(
 
 
 def whole_plan(workload: Workload, scenario: str | None, services: dict[str, ServicePlan]) -> Plan:
-    totals = summaries.totals(role for service in services.values() for role in service.roles.values())
-    return Plan(format_version=FORMAT_VERSION, name=workload.name, scenario=scenario, services=services, totals=totals)
+    total = totals(role for service in services.values() for role in service.roles.values())
+    return Plan(format_version=FORMAT_VERSION, name=workload.name, scenario=scenario, services=services, totals=total)
 
 
 def require_prices(problem: SizingProblem) -> None:
@@ -100,7 +101,7 @@ class ServicePlanner:
         # This comes after the settings and estimates, so that the notes name the defaults that those used too.
         self.diagnostics.on_fleet(judge, deciding, fleet, scopes.values())
         self.diagnostics.on_prices(judge.problem, found)
-        explained = _busiest_cases(by_scenario.values(), case, fleet) if self.explain else []
+        explained = usage.busiest_cases(deciding, fleet, case) if self.explain else []
         self.roles[role.name] = RolePlan(
             **vars(summaries.fleet_size(deciding, fleet)),
             nodes_per_zone=model.per_zone(fleet.nodes),
@@ -122,7 +123,9 @@ class ServicePlanner:
             by_confidence=None if chance is None else _by_confidence(judge, fleet),
             spread=summaries.spread(judge, fleet),
             bound_by_moment=case.peak_at,
-            explanation=explanation_of(deciding, fleet, explained, found, chance) if self.explain else None,
+            explanation=explanation_of(deciding, fleet, found, chance) if self.explain else None,
+            node_name=role.node_name,
+            max_utilization=float(case.policy.max_utilization),
         )
 
     def result(self) -> ServicePlan:
@@ -170,15 +173,6 @@ def _required(role: Role, peaks: list[Requirements], fleet: Fleet) -> Required:
         memory_mib=divide_up(most["memory"], MIB) if "memory" in most else None,
         disk_gb=round(float(divide(most["disk"], GB)), 3) if "disk" in most else None,
     )
-
-
-def _busiest_cases(scenarios: Iterable[list[Requirements]], bottleneck: Case, fleet: Fleet) -> list[Requirements]:
-    """Each scenario's peaks at which some rule is busiest."""
-    found = []
-    for peaks in scenarios:
-        wanted = {bottleneck, *(requirements.case for _, requirements in usage.busiest(peaks, fleet).values())}
-        found += [requirements for requirements in peaks if requirements.case in wanted] or peaks[:1]
-    return found
 
 
 def _alternatives(fleet: Fleet, others: list[Fleet]) -> list[Fleet]:

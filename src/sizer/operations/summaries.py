@@ -35,7 +35,6 @@ from sizer.results import (
     Origin,
     Peak,
     Reconnect,
-    Totals,
 )
 
 _ROUGH_DIGITS = 4
@@ -87,24 +86,13 @@ def judged_fleet(judge: Judge | None, proposal: Proposal) -> JudgedFleet:
     return JudgedFleet(**vars(fleet_size(judge, fleet)), disk_gb=disk, zones=zones, ha=proposal.ha)
 
 
-def totals(fleets: Iterable[FleetSize]) -> Totals:
-    sizes = list(fleets)
-    costs = [size.monthly_cost for size in sizes if size.monthly_cost is not None]
-    return Totals(
-        nodes=sum(size.nodes for size in sizes),
-        vcpu=round(sum(size.nodes * size.vcpu for size in sizes), 3),
-        memory_mib=round(sum(size.nodes * size.memory_mib for size in sizes), 3),
-        monthly_cost=round(sum(costs), 2) if costs and len(costs) == len(sizes) else None,
-    )
-
-
 def constraints(peaks: list[Requirements], fleet: Fleet) -> dict[str, Constraint]:
     """Each rule's utilization at its busiest peak, in the profile's order."""
     busiest, found = usage.busiest(peaks, fleet), {}
     for rule in peaks[0].case.role.rules:
         if rule.name in busiest and (used := busiest[rule.name][0].utilization(fleet)):
             busy, normal, after_failure = (None if share is None else round(share, 3) for share in used[:3])
-            found[rule.name] = Constraint(busy, normal, after_failure, used.detail)
+            found[rule.name] = Constraint(busy, normal, after_failure, used.detail, rule.label)
     return found
 
 
@@ -203,6 +191,8 @@ def _used(input: Input, case: Case) -> InputUsed:
         today=shown_today,
         origin="observed" if is_observed else _origin(term),
         written=term.written if term else None,
+        label=input.label,
+        is_demand=input.is_demand,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 from typing import NamedTuple
 
 from sizer.engine import usage
@@ -120,6 +121,17 @@ def runs_out(problem: SizingProblem) -> tuple[int, Failure] | None:
                 return month, summaries.MISSING
             if missed := judge.shortfalls(problem.proposal.fleet):
                 return month, summaries.failure(missed[0], problem)
+    return None
+
+
+def likely_runs_out(problem: SizingProblem, earliest: int) -> int | None:
+    """The first month in which the proposal is more likely to fail than to pass."""
+    if not (problem.proposal and problem.service.ranges):
+        return earliest
+    for month in range(earliest, problem.month + 1):
+        judge = judge_for(problem._replace(month=month))
+        if judge and judge.at_confidence(Fraction(1, 2)).shortfalls(problem.proposal.fleet):
+            return month
     return None
 
 

@@ -117,7 +117,7 @@ def _placement(value: Any) -> Placement:
 
 def placement_fault(placement: Placement | None, nodes: int) -> str | None:
     if placement and placement.counts and (placed := sum(placement.counts.values())) != nodes:
-        return f"zones: they hold {placed:,} nodes, and the fleet has {nodes:,}; make them agree"
+        return f"zones: they have {placed:,} nodes, and the fleet has {nodes:,}; make them agree"
     return None
 
 

@@ -1,6 +1,7 @@
 """Numbers and users' text, written for people."""
 
 import math
+import re
 from collections.abc import Sequence
 from decimal import ROUND_HALF_EVEN, Context
 
@@ -57,12 +58,25 @@ def chance(share: float) -> str:
     return "over 99.9%" if share == 1 else f"{math.floor(round(share * 1000, 6)) / 10:g}%"
 
 
+def rough(value: Number | float) -> str:
+    """Show a measured or estimated amount, to three significant digits."""
+    return digits(float(f"{float(value):.3g}"), 3)
+
+
+def plural(noun: str) -> str:
+    return f"{noun[:-1]}ies" if re.search("[^aeiou]y$", noun) else f"{noun}s"
+
+
 def counted(number: Amount, noun: str) -> str:
-    return f"{digits(number)} {noun}{'' if number == 1 else 's'}"
+    return f"{digits(number)} {noun if number == 1 else plural(noun)}"
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def listed(names: Sequence[str], most: int = 6) -> str:
-    return ", ".join(names[:most]) + (", ..." if len(names) > most else "")
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def json_number(value: Number, places: int = 3) -> int | float:

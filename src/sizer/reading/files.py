@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterable, Iterator
@@ -14,17 +15,34 @@ from sizer.errors import Place, bad_input
 STDIN = "-"
 FilePath = str | os.PathLike[str]
 
+_OURS = re.compile(r"^(?:roles|extends):|[ {]profile:", re.MULTILINE)
+_MANIFEST = re.compile(r"^(?:apiVersion|kind):", re.MULTILINE)
+
 _inputs: ContextVar[list[os.stat_result]] = ContextVar("inputs")
+_quotable: ContextVar[dict[str, str]] = ContextVar("quotable")
 
 
 @contextmanager
 def remembering_inputs() -> Iterator[None]:
-    """Around a command, so that its output can't replace any file that it read on the way."""
-    token = _inputs.set([])
+    """Wrap a command in this, so that its output can't replace a file that it read, and its errors can quote one."""
+    inputs, quotable = _inputs.set([]), _quotable.set({})
     try:
         yield
     finally:
-        _inputs.reset(token)
+        _inputs.reset(inputs)
+        _quotable.reset(quotable)
+
+
+def allow_quoting(name: str, text: str) -> None:
+    _quotable.get({})[name] = text
+
+
+def source_line(place: Place) -> str | None:
+    """A line of a workload or a profile. Any other file may hold secrets, even if it was passed as one by mistake."""
+    text = _quotable.get({}).get(place.file, "")
+    if not place.line or not _OURS.search(text) or _MANIFEST.search(text):
+        return None
+    return next(iter(text.splitlines()[place.line - 1 :]), None)
 
 
 def was_read(path: str) -> bool:
@@ -85,7 +103,7 @@ def read_text(path: str, limit: int) -> str:
 
 
 def write_atomically(path: str, data: bytes) -> None:
-    """Replace `path` whole or not at all. A device or a pipe is written in place."""
+    """Replace the file atomically. A device or a pipe is written in place."""
     try:
         if Path(path).exists() and not Path(path).is_file():
             Path(path).write_bytes(data)

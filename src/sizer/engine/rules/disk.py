@@ -43,13 +43,13 @@ class DiskNeed(RuleNeed):
         if not fleet.disk or not (stored := self._stored(fleet)):
             return None
         used = float(divide(stored, fleet.disk))
-        return Utilization(normal=used, after_failure=used, detail=f"{display.amount(stored, SIZE)} stored")
+        return Utilization(normal=used, after_failure=used, detail=f"{display.amount(stored, SIZE, 3)} stored")
 
     def required(self, fleet: Fleet) -> dict[Resource, Number]:
         return {"disk": self._stored(fleet)} if "disk" in self.rule.formulas else {}
 
-    def shortfall(self, bound: Bound, comparison: str) -> str:
-        return f"it needs at least {comparison}"
+    def shortfall(self, fleet: Fleet, needed: str, has: str) -> str:
+        return f"each node needs {needed}, and has {has}"
 
     def calculation(self, fleet: Fleet, scope: Scope) -> list[str]:
         headroom = f"disk ÷ {display.percent(self.max_utilization)}, " if self._stored(fleet) else ""
@@ -57,4 +57,5 @@ class DiskNeed(RuleNeed):
         return [*self.formula_lines(scope), f"{headroom}no less than min_disk, in whole GB: {needed} GB"]
 
     def summary(self, fleet: Fleet) -> str:
-        return f"each node needs {display.digits(self._gigabytes_needed(fleet))} GB"
+        stored = f", to store {display.amount(amount, SIZE, 3)}" if (amount := self._stored(fleet)) else ""
+        return f"each node needs {display.digits(self._gigabytes_needed(fleet))} GB{stored}"

@@ -1,5 +1,6 @@
 """A load rule: the load fills so many nodes, and the survivors must carry it with headroom."""
 
+import math
 from collections.abc import Sequence
 
 from sizer.engine.rules.need import NEVER, Bound, Key, Resource, RuleNeed, TieBreak, Utilization
@@ -46,25 +47,34 @@ class LoadNeed(RuleNeed):
     def required(self, fleet: Fleet) -> dict[Resource, Number]:
         return {"vcpu": scalar(self.busy) * (self.rule.measured_on or fleet).vcpu} if self.name == CPU_RULE else {}
 
-    def shortfall(self, bound: Bound, comparison: str) -> str:
-        allowed = display.percent(self.max_utilization)
-        if bound.limit >= NEVER:
-            return f"an idle node is already {display.percent(self.idle)} busy, and {allowed} is allowed"
-        return f"the load fills {display.digits(self.busy, 4)} nodes, so at {allowed} busy it needs {comparison}"
+    def shortfall(self, fleet: Fleet, needed: str, has: str) -> str:
+        limit, label, during = display.percent(self.max_utilization), self.rule.label, self.failure_model.during
+        if self.survivors >= NEVER:
+            return f"{label} is at {display.percent(self.idle)} with no load; the limit is {limit}"
+        if not (survivors := self.failure_model.survivors(fleet.nodes)):
+            return f"no node is left for {label}{during}"
+        verb = "reach" if label.endswith("s") else "reaches"
+        used = scalar(self.idle + divide(self.busy, survivors))
+        # It is rounded up where it would otherwise read as within the limit.
+        shown = round(100 * used) if round(100 * used) > 100 * self.max_utilization else math.ceil(1000 * used) / 10
+        return f"{label} {verb} {display.digits(shown)}%{during}; the limit is {limit}"
 
     def calculation(self, fleet: Fleet, scope: Scope) -> list[str]:
         if not self.has_load:
             return []
-        lines = self.rule.formulas["load"].equations(scope, " busy nodes")
+        lines = self.rule.formulas["load"].equations(scope, " nodes' worth of load")
         room = display.percent(self.max_utilization)
         if self.idle:
             lines.append(f"idle: {' = '.join(self.rule.formulas['idle'].working(scope))} of each node")
             room = f"({room} − {display.percent(self.idle)})"
-        survivors = display.counted(self.survivors, "survivor")
-        return [*lines, f"{display.digits(self.busy)} ÷ {room}, rounded up, is {survivors}"]
+        return [*lines, f"{display.digits(self.busy)} ÷ {room}, rounded up, is {self._needed()}"]
 
     def summary(self, fleet: Fleet) -> str:
-        if not self.has_load:
-            return ""
-        survivors = display.counted(self.survivors, "survivor")
-        return f"the load fills {display.digits(self.busy, 3)} nodes, so it takes {survivors}"
+        return (
+            f"{display.rough(scalar(self.busy))} nodes' worth of load needs {self._needed()}" if self.has_load else ""
+        )
+
+    def _needed(self) -> str:
+        if self.survivors >= NEVER:
+            return "more nodes than any fleet has"
+        return display.counted(self.survivors, "node") + self.failure_model.during

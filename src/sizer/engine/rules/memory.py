@@ -60,28 +60,29 @@ class MemoryNeed(RuleNeed):
         if not self.shared:
             return None
         if (free := fleet.memory - scalar(self.each_node)) <= 0:
-            return Utilization(detail="a node has none free for the load")
+            return Utilization(detail="a node has no memory free for the load")
         return self.shared_out(float(scalar(self.shared)) / float(scalar(self.usable)) / float(free), fleet)
 
     def required(self, fleet: Fleet) -> dict[Resource, Number]:
         return {"memory": scalar(self.shared)} if "shared" in self.rule.formulas else {}
 
-    def shortfall(self, bound: Bound, comparison: str) -> str:
-        return f"each survivor needs {comparison}"
+    def shortfall(self, fleet: Fleet, needed: str, has: str) -> str:
+        return f"each node needs {needed} of memory{self.failure_model.during if self.spread else ''}, and has {has}"
 
     def calculation(self, fleet: Fleet, scope: Scope) -> list[str]:
-        line = self.summary(fleet)
-        if self.shared:
-            own, shared = _like(self.each_node, fleet.memory), _like(self.shared, fleet.memory)
-            shares = f"{display.percent(self.max_utilization)} × {display.percent(self.usable)}"
-            line = f"{own} + {shared} ÷ ({self.failure_model.survivors(fleet.nodes):,} × {shares}) = {line}"
-        return [*self.formula_lines(scope), line]
+        return [*self.formula_lines(scope), self.summary(fleet)]
 
     def summary(self, fleet: Fleet) -> str:
-        needed = self._memory_needed(self.failure_model.survivors(fleet.nodes))
-        return f"{_like(needed, fleet.memory)} on each survivor, of {display.memory(fleet.memory)}"
+        survivors = max(1, self.failure_model.survivors(fleet.nodes))
+        needed = f"{_like(self._memory_needed(survivors), fleet.memory)} of each node's {display.memory(fleet.memory)}"
+        if not self.shared:
+            return needed
+        shares = [display.percent(share, 3) for share in (self.max_utilization, self.usable) if share != 1]
+        divisors = "".join(f" ÷ {one}" for one in (*shares, *([f"{survivors:,} nodes"] if survivors > 1 else [])))
+        own = f"{_like(self.each_node, fleet.memory)} + " if self.each_node else ""
+        return f"{own}{_like(self.shared, fleet.memory)}{divisors} = {needed}"
 
 
 def _like(size: Amount, memory: Number) -> str:
     """Show a size in the same unit as the node's memory, so that the two can be compared."""
-    return f"{display.digits(size / GIB, 4)} GiB" if memory % GIB == 0 else f"{display.digits(size / MIB, 4)} MiB"
+    return f"{display.digits(size / GIB, 3)} GiB" if memory % GIB == 0 else f"{display.digits(size / MIB, 3)} MiB"

@@ -89,8 +89,8 @@ class Need:
         """Its warnings and its notes."""
         return (), ()
 
-    def shortfall(self, bound: Bound, comparison: str) -> str:
-        """Say why a bound is missed. `comparison` reads as `3 nodes; this has 2 nodes: 1 short`."""
+    def shortfall(self, fleet: Fleet, needed: str, has: str) -> str:
+        """Say what runs out. `needed` and `has` are the amounts of the bound's resource, such as `3 nodes`."""
         raise NotImplementedError
 
     def calculation(self, fleet: Fleet, scope: Scope) -> list[str]:
@@ -98,7 +98,7 @@ class Need:
         raise NotImplementedError
 
     def summary(self, fleet: Fleet) -> str:
-        """Its result in one line, which is empty if it asks for nothing."""
+        """Its result in a sentence, which is empty if it asks for nothing."""
         raise NotImplementedError
 
 

@@ -114,7 +114,7 @@ class ReconnectNeed(Need):
         if self.deadline:
             lines += storm.lines(self.deadline, "the deadline")
         if storm.least_seconds is None:
-            return [*lines, "the usual load leaves the survivors no room, so they never all come back"]
+            return [*lines, "the usual load leaves no capacity for them to reconnect"]
         return [*lines, *storm.lines(storm.least_seconds, "the least time, in tenths of a second")]
 
     def summary(self, fleet: Fleet) -> str:
@@ -122,8 +122,8 @@ class ReconnectNeed(Need):
             return ""
         if not self.deadline:
             return _BURST_NOTE
-        survivors = display.counted(storm.survivors_needed(self.deadline), "survivor")
-        return f"back within {_time(self.deadline)} takes {survivors}; {_BURST_NOTE}"
+        nodes = display.counted(storm.survivors_needed(self.deadline), "node") + self.failure_model.during
+        return f"reconnecting within {_time(self.deadline)} takes {nodes}; {_BURST_NOTE}"
 
 
 class ReconnectStorm(Need):
@@ -194,11 +194,11 @@ class ReconnectStorm(Need):
                 longest = max(longest, min(added * trial / free, _LONGEST) if free > 0 else _LONGEST)
         return longest
 
-    def shortfall(self, bound: Bound, comparison: str) -> str:
+    def shortfall(self, fleet: Fleet, needed: str, has: str) -> str:
         clients, deadline = display.counted(math.ceil(self.lost), "client"), _time(self.deadline or 0)
         if self.least_seconds is None:
-            return f"{clients} must come back within {deadline}, and the usual load leaves no room for them"
-        return f"{clients} take {_time(self.least_seconds)} to come back, and {deadline} is allowed"
+            return f"{clients} must reconnect within {deadline}, and the usual load leaves no capacity for them"
+        return f"{clients} take {_time(self.least_seconds)} to reconnect; the limit is {deadline}"
 
     def lines(self, seconds: Number, which: str) -> list[str]:
         """The calculation for one time."""
@@ -206,8 +206,8 @@ class ReconnectStorm(Need):
         lines = [f"{which}: {display.digits(self.lost)} × {factor} ÷ {_time(seconds)} = {rate} more"]
         if busiest := max(self.loads(seconds), key=LoadNeed.tie_break, default=None):
             sum_shown = " = ".join(busiest.rule.formulas["load"].working(busiest.scope)[1:])
-            room = f"{display.counted(self.survivors, 'survivor')} at {display.percent(busiest.room)}"
-            lines.append(f"{busiest.name} is then {sum_shown} busy nodes, of {room}")
+            room = f"{display.counted(self.survivors, 'node')} at {display.percent(busiest.room)}"
+            lines.append(f"{busiest.name} is then {sum_shown} nodes' worth of load, on {room}")
         return lines
 
 

@@ -1,13 +1,16 @@
 """A tier rule: the vendor's sizing table names a fleet for the demand, and no smaller one passes."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 
 from sizer.engine.rules.need import Bound, Key, Resource, RuleNeed, TieBreak, Utilization
 from sizer.errors import Diagnostic
 from sizer.model.fleet import Fleet
+from sizer.model.formula.parser import dependencies
 from sizer.model.formula.scope import Level, Scope
+from sizer.model.inputs import Input
 from sizer.quantity import display
-from sizer.quantity.units import Amount, divide, divide_up, scalar
+from sizer.quantity.units import Amount, Number, divide, divide_up, scalar
 
 
 class TierNeed(RuleNeed):
@@ -55,7 +58,7 @@ class TierNeed(RuleNeed):
 
     def diagnose(self) -> tuple[Sequence[Diagnostic], Sequence[Diagnostic]]:
         if self.is_beyond:
-            message = f"{self.name} is {self._placed()}, so that tier's nodes are scaled in proportion"
+            message = f"{self.name} at {self._placed()}, so that tier's nodes are scaled in proportion"
             return [Diagnostic("extrapolated", message, cause=self.name)], ()
         if any(self.with_headroom == row.up_to for row in self.tiers.rows[:-1]):
             message = f"{self.name} is on the boundary of two tiers, and takes the upper one"
@@ -63,24 +66,41 @@ class TierNeed(RuleNeed):
         return (), ()
 
     def _placed(self) -> str:
-        """Say where the demand falls in the table."""
-        demand = display.amount(self.with_headroom, self.tiers.dimension, 4)
-        headroom = "" if self.with_headroom == self.demand else " with headroom"
-        top = display.amount(self.row.up_to, self.tiers.dimension)
-        return f"{demand}{headroom}, {'past the last tier of' if self.is_beyond else 'in the tier up to'} {top}"
+        """Say how the input becomes the demand that is looked up, and where that falls in the table."""
+        top, demand, with_headroom = (
+            display.amount(one, self.tiers.dimension)
+            for one in (self.row.up_to, _rounded(self.demand), _rounded(self.with_headroom))
+        )
+        used = [one for one in dependencies([self.rule.formulas["demand"]]) if isinstance(one, Input)]
+        given = [input for input in used if input.name in self.scope.inputs]
+        demands = [input for input in given if input.is_demand and not input.keys]
+        if len(demands) == 1 and (plain := self.scope.inputs[demands[0].name]) != self.demand:
+            causes = ", ".join(input.label for input in given if not input.is_demand)
+            demand = f"{demands[0].show(plain, 3)} counts as {demand}" + (f" ({causes})" if causes else "")
+        if self.max_utilization != 1:
+            demand += f", or {with_headroom} at {display.percent(self.max_utilization)}"
+        where = "past the vendor's last tier of" if self.is_beyond else "the vendor's tier up to"
+        return f"{demand}: {where} {top}"
 
-    def shortfall(self, bound: Bound, comparison: str) -> str:
-        return f"{self._placed()}, needs at least {comparison}"
+    def shortfall(self, fleet: Fleet, needed: str, has: str) -> str:
+        return f"the tier for {self.rule.label} needs {needed}, and this fleet has {has} ({self._placed()})"
 
     def calculation(self, fleet: Fleet, scope: Scope) -> list[str]:
         if not self.demand:
             return []
         lines = self.rule.formulas["demand"].equations(scope)
-        lines.append(f"÷ {display.percent(self.max_utilization)} = {self._placed()}: {self.row}")
+        lines.append(f"{self._placed()}, which is {self.row}")
         if self.is_beyond:
             demand, top = (display.amount(one, self.tiers.dimension) for one in (self.with_headroom, self.row.up_to))
             lines.append(f"ceil({self.row.nodes} × {demand} ÷ {top}) = {display.digits(self.nodes)} nodes")
         return [*lines, f"of which {self.tiers.spare_nodes} may be lost"]
 
     def summary(self, fleet: Fleet) -> str:
-        return f"{self._placed()}: {self.row._replace(nodes=int(scalar(self.nodes)))}" if self.demand else ""
+        return f"{self._placed()}, {self._fleet()}" if self.demand else ""
+
+    def _fleet(self) -> str:
+        return f"which takes {self.row._replace(nodes=int(scalar(self.nodes)))}"
+
+
+def _rounded(amount: Amount) -> Number:
+    return Fraction(f"{float(scalar(amount)):.3g}")

@@ -122,6 +122,8 @@ def _input(name: str, spec: InputSpec, node: Node, *, figures: dict[str, FigureB
         nature=nature,
         kind=kind,
         spellings=_spellings(spec, figures),
+        label=spec.label or name.replace("_", " "),
+        aliases=tuple(spec.aliases),
         doc=spec.doc,
         hint=spec.hint,
         required_with=spec.required_with,

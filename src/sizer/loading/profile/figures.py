@@ -133,7 +133,7 @@ class FigureBuilder:
         at = tuple(value for value, _ in headings)
         _must_rise([0, *at] if spec.outside == "proportional" else list(at), "at")
         if spec.outside is None:
-            raise ValueError("say what holds past the last column: `outside: proportional` or `outside: nearest`")
+            raise ValueError("say what applies past the last column: `outside: proportional` or `outside: nearest`")
         return Columns(by=by, at=at, between=spec.between, outside=spec.outside)
 
     def rows(self, file: ProfileFile, spec: FigureSpec, node: Node, inherited: dict[str, Row]) -> dict[str, Row]:

@@ -77,6 +77,7 @@ class ModeSpec(Spec):
 class _AnyRule(Spec):
     """What a rule of any kind has. Each kind adds its own keys."""
 
+    label: OptionalText = None
     when: OptionalText = None
     measured_on: MachineSpec | None = None
 
@@ -134,6 +135,7 @@ class StandbySpec(Spec):
 
 
 class RoleSpec(Spec):
+    node_name: Text = "node"
     doc: Text = ""
     when: OptionalText = None
     singleton: Flag = False

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Literal, TypeVar
 
 from sizer.engine.rules import KINDS
-from sizer.engine.rules.load import LoadNeed
+from sizer.engine.rules.load import CPU_RULE, LoadNeed
 from sizer.engine.rules.reconnect import RECONNECT
 from sizer.errors import unknown
 from sizer.loading.namespace import Namespace, Reported
@@ -57,6 +57,7 @@ class RoleBuilder:
 
         return Role(
             name=name,
+            node_name=spec.node_name,
             doc=spec.doc,
             singleton=spec.singleton,
             on_resize=spec.on_resize,
@@ -135,6 +136,7 @@ class RoleBuilder:
             raise ValueError("a rule measured on one machine can't depend on the node; delete one or the other")
         return Rule(
             name=name,
+            label=spec.label or ("CPU" if name == CPU_RULE else name.replace("_", " ")),
             kind=kind,
             when=self.when(spec.when, node, Level.CASE),
             formulas=formulas,

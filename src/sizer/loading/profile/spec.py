@@ -75,6 +75,8 @@ class InputSpec(Spec):
     demand: Annotated[InputKind | None, one_of("count", "number", "rate", "bandwidth", "size")] = None
     traffic: Annotated[InputKind | None, _KIND] = None
     deployment: Annotated[InputKind | None, _KIND] = None
+    label: OptionalText = None
+    aliases: Texts = []
     doc: Text = ""
     of: Unread = None
     default: Unread = None
@@ -228,7 +230,8 @@ def is_profile(path: Path) -> bool:
 
 def _read(path: Path, problems: Problems) -> tuple[Node, bytes]:
     data = files.read_bytes(str(path), limits.PROFILE_BYTES)
-    return read_document(files.decode(data, str(path)), str(path), problems), data
+    files.allow_quoting(str(path), text := files.decode(data, str(path)))
+    return read_document(text, str(path), problems), data
 
 
 def _has_profile_keys(node: Node) -> bool:

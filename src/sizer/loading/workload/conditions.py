@@ -99,7 +99,9 @@ class ConditionsReader:
         faults_before, entries = len(problems), problems.mapping(node, "inputs")
         for name, entry in entries:
             if not (input := profile.inputs.get(name)):
-                problems.add(entry.key_place, unknown(f"input of {profile.name}", name, profile.inputs))
+                problems.add(
+                    entry.key_place, unknown(f"input of {profile.name}", name, profile.inputs, aliases=profile.aliases)
+                )
             elif not is_derived(input, entry.value):
                 if (value := read_value(input, entry, problems)) is not None:
                     read.values[name] = value
@@ -138,6 +140,9 @@ def check_zones(policy: Policy, survive: Node, problems: Problems) -> None:
 def _read_growth(node: Node, path: str, inherited: Growth | None, problems: Problems) -> Growth | None:
     if node.value is None:
         return inherited
+    if isinstance(node.value, str):
+        problems.add(node.place, f"growth needs a rate and years; write growth: {{rate: {node.value}, years: 2}}")
+        return None
     if (spec := problems.validate(GrowthSpec, node, "growth")) is None:
         return None
     if spec.rate is None:

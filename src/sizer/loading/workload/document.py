@@ -8,6 +8,8 @@ from typing import NamedTuple
 from sizer import limits
 from sizer.errors import InputError, Place, bad_input, quoted, unknown
 from sizer.loading.profile.library import Library
+from sizer.loading.workload.spec import ServiceSpec, WorkloadSpec
+from sizer.model.policy import Policy
 from sizer.model.profile import Profile
 from sizer.reading import files
 from sizer.reading.nodes import Map, Node, Spot
@@ -49,7 +51,7 @@ def with_value(root: Node, path: KeyPath, new: Node) -> Node:
     top = here = Map(root.value)
     for step in path[:-1]:
         if here.get(step) is not None and not isinstance(here[step], Map):
-            raise ValueError(f"{step} holds no keys; set it whole")
+            raise ValueError(f"{step} has no keys; set it whole")
         here[step] = Map(here.get(step))
         here.spots.setdefault(step, new.spot)
         here = here[step]
@@ -67,6 +69,24 @@ def with_whole_growth(root: Node, before: Node, paths: Iterable[KeyPath]) -> Nod
     return root
 
 
+def _require_whole_path(path: KeyPath, root: Node, value: str) -> None:
+    """For a path that doesn't start at the top of the workload, suggest the one that was meant."""
+    services, first = dict(root.at("services").entries()), path[0]
+    if first in WorkloadSpec.model_fields or not services:
+        return
+    if first in services:
+        is_input = not set(path[1:2]) & ServiceSpec.model_fields.keys()
+        whole = ("services", first, *(["inputs"] if is_input else []), *path[1:])
+    elif first in Policy._fields or root.at("let").has(first):
+        whole = ("let" if root.at("let").has(first) else "policy", *path)
+    elif len(path) == 1:
+        owner = max(services, key=lambda name: services[name].at("inputs").has(first))
+        whole = ("services", owner, "inputs", first)
+    else:
+        return
+    raise ValueError(f"a path starts at the top of the workload; write --set {'.'.join(whole)}={value}")
+
+
 def apply_overrides(root: Node, overrides: Mapping[str, str], problems: Problems) -> tuple[Node, list[KeyPath]]:
     """The document with each `--set` in it, and the paths that were set."""
     before, paths = root, []
@@ -79,6 +99,7 @@ def apply_overrides(root: Node, overrides: Mapping[str, str], problems: Problems
             value = text.strip() or None
             if text.lstrip().startswith(("{", "[", "'", '"')):
                 value = read_document(text, where, problems, lines=False).value
+            _require_whole_path(read_path(path), root, text)
             root = with_value(root, read_path(path), Node(value, Spot(where)))
             paths.append(read_path(path))
         except ValueError as error:
@@ -109,6 +130,7 @@ class Document(NamedTuple):
 def read_workload_document(path: str, overrides: Mapping[str, str], problems: Problems) -> Document:
     name = files.display_name(path)
     text = files.read_text(path, limits.YAML_BYTES)
+    files.allow_quoting(name, text)
     # The parser would find this too, but only after a second of work.
     if text.count("profile") > limits.ENTRIES and len(_NAMES_A_PROFILE.findall(text)) > limits.ENTRIES:
         raise bad_input(name, f"there are more than the limit of {limits.ENTRIES:,} services; split the file")

@@ -8,7 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from sizer import limits
-from sizer.engine.rule_load import busy_vcpu
+from sizer.engine.rules import busy_vcpu
 from sizer.engine.rules.load import cpu_rule
 from sizer.errors import InputError, Problem, ProblemList, bad_input
 from sizer.loading.profile.building import FACTS
@@ -90,7 +90,7 @@ class Histories:
             if self._digests[path] != before.csv:
                 raise self.stale(request, f"{path.name} has changed")
         if changed := sorted(set(before.typed) ^ set(request.typed)):
-            raise self.stale(request, f"which inputs are typed has changed ({', '.join(changed)})")
+            raise self.stale(request, f"the list of its `inputs` has changed ({', '.join(changed)})")
 
     def with_peaks(self, root: Node) -> Node:
         """The document, with the peak of each observed input that it doesn't give."""
@@ -129,7 +129,7 @@ def with_observed_costs(service: Service, histories: Histories, as_written: Cond
         and digest_of(typed_values(request, as_written.inputs)) != histories.made_from(service.name).values
     ):
         with histories.advising():
-            raise histories.stale(request, "a typed input has changed, and the CPU was costed with it")
+            raise histories.stale(request, "an input that its CPU was fitted with has changed")
 
     def factor(name: str, used: Number, observed: Mapping[str, Number]) -> Number:
         """The vCPU that were used, over what the profile says of that load."""

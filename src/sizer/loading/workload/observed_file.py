@@ -225,7 +225,7 @@ class ObservedFile:
             for moment, entry in zip(spec.moments, node.at("moments").items(), strict=True)
         ]
         if any(moment.inputs.keys() != moments[0].inputs.keys() for moment in moments):
-            raise bad_input(node.at("moments").place, "the moments don't all have the same inputs")
+            raise bad_input(node.at("moments").place, "the peaks don't all have the same inputs")
         costs = {
             role: Cost(
                 _read_inputs(node.at("cpu", role, "inputs"), profile),

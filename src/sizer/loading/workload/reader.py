@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sizer import limits
-from sizer.errors import Diagnostic, Diagnostics, unknown
+from sizer.errors import WARNING_CODES, Diagnostic, Diagnostics, unknown
 from sizer.loading.profile.library import Library
 from sizer.loading.workload.conditions import ConditionsReader
 from sizer.loading.workload.document import Document, read_workload_document
@@ -32,7 +32,8 @@ from sizer.reading.catalogues import Catalogues
 from sizer.reading.files import FilePath
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems
-from sizer.results import WARNING_CODES
+
+_SERVICE_KEYS = frozenset(ServiceSpec.model_fields)
 
 
 def load_workload(
@@ -72,7 +73,7 @@ class WorkloadReader:
         self.problems = problems
         self.fixed_profile = profile
         self.context = Context(Catalogues(library), problems)
-        self.spec = problems.validate(WorkloadSpec, document.root)
+        self.spec = problems.validate(WorkloadSpec, self._without_misplaced(document.root, None))
         self.histories = self._histories(observed_text)
         self.root = self.histories.with_peaks(document.root)
         self.conditions = ConditionsReader(self.root, problems, self._profile_of, self.histories.of)
@@ -133,13 +134,14 @@ class WorkloadReader:
         if "." in name or not name.strip():
             message = f"a service's name can't be empty or hold a dot; write {name.replace('.', '-')!r}"
             problems.add(node.key_place, message)
-        spec = problems.validate(ServiceSpec, node, name)
         profile = self._profile_of(name)
+        tidied = self._without_misplaced(node, profile)
+        spec = problems.validate(ServiceSpec, tidied, name)
         base = self.conditions.of(name, profile)
         if profile is None:
             return None
         demands = [key for key, input in profile.inputs.items() if input.is_demand]
-        if base and not any(map(base.inputs.get, demands)):
+        if base and tidied is node and not any(map(base.inputs.get, demands)):
             message = f"{name} has no demand above zero; give one of: {', '.join(demands)}"
             problems.add(node.at("inputs").key_place, message)
         machines = self.machines.by_role(node.at("machines"), profile)
@@ -175,6 +177,18 @@ class WorkloadReader:
             with problems.gathering():
                 return with_observed_costs(service, self.histories, as_written)
         return service
+
+    def _without_misplaced(self, node: Node, profile: Profile | None) -> Node:
+        """Report each input or policy key that stands outside its block, and give the node without them."""
+        inputs = {**profile.aliases, **{name: name for name in profile.inputs}} if profile else {}
+        homes = {key: ("policy", key) for key in Policy._fields} | {key: ("inputs", inputs[key]) for key in inputs}
+        if not (misplaced := [key for key, _ in node.entries() if key in homes and key not in _SERVICE_KEYS]):
+            return node
+        for key in misplaced:
+            (block, name), entry = homes[key], node.at(key)
+            advice = f"write {block}: {{{name}: {entry.value if isinstance(entry.value, str) else '...'}}}"
+            self.problems.add(entry.key_place, f"`{key}` belongs under `{block}:`; {advice}")
+        return node.holding((key, entry) for key, entry in node.entries() if key not in misplaced)
 
     def _ranges(self, name: str, node: Node, every: list[Conditions]) -> dict[str, Range | Trend]:
         ranges = {path: one for conditions in every for path, one in conditions.ranges.items()}
@@ -241,13 +255,13 @@ def check_deadlines(
         for clients in kinds:
             name = clients.counted_by.name
             if one.inputs.get(name) and (lacking := clients.lacking(one.inputs)):
-                message = f"{' and '.join(lacking)} is required with {name} and reconnect_within, to cost them; add it"
+                message = f"{' and '.join(lacking)} is required with {name} and reconnect_within; add it"
                 problems.add(inputs.at(name).key_place, message)
     counted_by = [clients.counted_by.name for role in profile.roles.values() for clients in role.clients]
     if not with_deadline or any(one.inputs.get(name) for one in with_deadline for name in counted_by):
         return None
     names = " or ".join(dict.fromkeys(clients.counted_by.name for clients in kinds))
-    cause = f"it has no {names}; give them, or" if kinds else f"the profile {profile.name} has no clients to cost;"
+    cause = f"it has no {names}; give them, or" if kinds else f"the profile {profile.name} has no clients;"
     return Diagnostic(
         "no-effect", f"reconnect_within does nothing here, since {cause} set it to `none` in this service's policy"
     )

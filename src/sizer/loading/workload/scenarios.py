@@ -13,7 +13,7 @@ from sizer.reading.nodes import Node
 
 _POLICY_KEYS = ("max_utilization", "survive", "min_nodes", "reconnect_within")
 _ONE_FLEET = (
-    "one fleet must hold every scenario, so a scenario can't change {}; it may set "
+    "one fleet serves every scenario, so a scenario can't change {}; it may set "
     "let.NAME, services.NAME.inputs.INPUT, growth.rate, and the policy's " + ", ".join(_POLICY_KEYS)
 )
 

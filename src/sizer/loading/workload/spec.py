@@ -33,6 +33,7 @@ from sizer.reading.validation import (
     Text,
     Texts,
     Unread,
+    choose,
     one_of,
     short_for,
     whole,
@@ -97,6 +98,10 @@ def _growth_rate(text: str) -> Number | Interval | None:
     return read_amount_or_range(text, parse.increase, "growth")
 
 
+def _survive(text: str) -> Survive:
+    return Survive.NODE if text.strip().lower() == "n+1" else choose(text, list(Survive))
+
+
 def _deadline(text: str) -> Number | None:
     return None if text.strip().lower() == "none" else parse.positive(parse.duration(text))
 
@@ -118,7 +123,7 @@ def _whole_vcpu(text: str) -> int:
 class PolicySpec(Spec):
     max_utilization: Annotated[Number | None, Scalar(_utilization)] = None
     zones: Annotated[int | None, whole(1, 1000)] = None
-    survive: Annotated[Survive | None, one_of(*Survive)] = None
+    survive: Annotated[Survive | None, Scalar(_survive, {"enum": [*map(str, Survive), "n+1"]})] = None
     min_nodes: Annotated[int | None, whole(1)] = None
     optimize: Annotated[Optimize | None, one_of(*get_args(Optimize))] = None
     ha: Annotated[HighAvailability | None, one_of(*get_args(HighAvailability))] = None

@@ -3,7 +3,7 @@
 import ast
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import cast
 
 from sizer import limits
@@ -100,12 +100,24 @@ def applies(when: Formula | None, scope: Scope) -> bool:
     return when is None or bool(when.value(scope))
 
 
+def dependencies(formulas: Iterable[Formula | None]) -> dict[Definition, None]:
+    """All that these formulas name, and what those name in turn."""
+    found: dict[Definition, None] = {}
+    pending = [definition for formula in formulas if formula for definition in formula.named]
+    for definition in pending:
+        if definition not in found:
+            found[definition] = None
+            pending += definition.named
+    return found
+
+
 class Let(Definition):
     """A formula with a name."""
 
     def __init__(self, name: str, formula: Formula) -> None:
         super().__init__(name, formula.type)
         self.formula = formula
+        self.named = formula.named
         self.level = formula.level
         self.demands = formula.demands
         self.depth = formula.depth

@@ -54,6 +54,7 @@ class Definition:
     demands: frozenset[str] = frozenset()
     keys: tuple[str, ...] = ()
     drives_sum = False  # whether sum() adds over the names that its value has
+    named: "tuple[Definition, ...]" = ()  # those that it is defined by
     depth = 1
     degree: int | None = 0  # see `tree.degree`
 

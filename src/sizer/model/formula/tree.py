@@ -192,17 +192,17 @@ class Total(Expression):
         self.inputs = inputs
         self.type = term.type
 
-    def _keys(self, scope: Scope) -> dict[str, None]:
+    def keys(self, scope: Scope) -> dict[str, None]:
         return {key: None for input in self.inputs for key in scope.get(input)}
 
     def value(self, scope: Scope, key: str | None) -> Any:
         total: Amount = 0
-        for name in self._keys(scope):
+        for name in self.keys(scope):
             total = _bounded(total + self.term.value(scope, name))
         return total
 
     def shown(self, scope: Scope, key: str | None) -> Shown:
-        terms = [self.term.shown(scope, name) for name in self._keys(scope)] or [Shown("0")]
+        terms = [self.term.shown(scope, name) for name in self.keys(scope)] or [Shown("0")]
         return Shown(f"({' + '.join(term.text for term in terms)})") if len(terms) > 1 else terms[0]
 
 

@@ -238,7 +238,7 @@ class FleetReader:
         if caps and not links:
             cap = display.amount(min(caps), parse.KINDS["bandwidth"].dimension)
             self.diagnostics.warn(
-                AT_RISK, f"its bandwidth is capped at {cap}, and this profile has no link speed to judge"
+                AT_RISK, f"its bandwidth is capped at {cap}, and this profile has no NIC speed to judge"
             )
         capped: dict[str, Value] = {}
         for link in links if caps else ():

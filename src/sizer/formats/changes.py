@@ -1,0 +1,113 @@
+"""What changed, for people: between two plans, and since the last observed file."""
+
+import math
+from collections.abc import Iterator
+
+from sizer.formats import phrases
+from sizer.formats.blocks import Block, Cell, Detail, Gap, Heading, Table, Text, Title
+from sizer.model.growth import LEAST_DAYS
+from sizer.quantity import display, times
+from sizer.quantity.units import DURATION
+from sizer.results import Diff, Observed, ObservedSummary, Reconnect, RoleDiff, ServiceDiff, ServiceObserved
+
+_SPARKS = " ▁▂▃▄▅▆▇█"
+_SPARKLINE_WIDTH = 20
+
+
+def diff_report(result: Diff, detail: Detail) -> Iterator[Block]:
+    roles = [
+        (phrases.role_title(name, key, service.roles), service, role)
+        for name, service in result.services.items()
+        for key, role in service.roles.items()
+    ]
+    yield Title(f"Capacity change: {result.old} → {result.new}")
+    yield Text(_headline(result), "strong" if result.ok else "bad")
+    yield Table.of([_compared(title, role) for title, _, role in roles])
+    yield from (Text(f"Total: {phrases.totals(result.before)} → {phrases.totals(result.after)}."), Gap())
+    for title, service, role in roles:
+        yield from (Text(f"{title} {text}.", "warning") for text in _disruptions(service, role))
+    inputs: list[dict[str, Cell | None]] = [
+        {"Service": name, "Changed": key, "Before": change.before or "unset", "After": change.after or "unset"}
+        for name, service in result.services.items()
+        for key, change in service.inputs.items()
+    ]
+    yield from (Gap(), Table.of(inputs), Gap(), *phrases.warnings(list(result.services.items())))
+
+
+def _headline(result: Diff) -> str:
+    text = f"vCPU {result.increase['vcpu']:+.1%}, memory {result.increase['memory_mib']:+.1%}"
+    for direction, limit in {"increase": result.max_increase, "decrease": result.max_decrease}.items():
+        if limit is not None:
+            is_over = any((result.increase[key] > 0) == (direction == "increase") for key in result.exceeded)
+            text += f"; {'over' if is_over else 'within'} the limit of {display.percent(round(limit, 6))} {direction}"
+    return text if result.ok else f"FAIL: {text}"
+
+
+def _compared(title: str, role: RoleDiff) -> dict[str, Cell | None]:
+    def change(before: str, after: str) -> str:
+        return after if before == after else f"{before or 'none'} → {after or 'none'}"
+
+    def seconds(found: Reconnect | None) -> str:
+        return "" if not found else "never" if found.seconds is None else f"{display.digits(found.seconds, 15)} s"
+
+    return {
+        "Service": title,
+        "Before": phrases.fleet(role.before),
+        "After": phrases.fleet(role.after) if role.changed else "no change",
+        "Chance": change(phrases.chance(role.chance_before), phrases.chance(role.chance_after)),
+        "Reconnect": change(seconds(role.reconnect_before), seconds(role.reconnect_after)),
+        "Per month": change(*(phrases.money(size.monthly_cost) if size else "" for size in (role.before, role.after))),
+    }
+
+
+def _disruptions(service: ServiceDiff, role: RoleDiff) -> Iterator[str]:
+    """The changes that do more than add or remove nodes."""
+    if role.before and role.after and role.shape_changed:
+        yield f"changes its node size: {role.on_resize or 'every node is replaced'}"
+    if role.before and role.after and role.scale_out_changed:
+        yield f"changes scale-out mode from {role.before.scale_out} to {role.after.scale_out}: the network changes"
+    if role.ha_changed:
+        ha = service.inputs["policy.ha"]
+        yield f"changes from {ha.before} to {ha.after}: failover works differently"
+
+
+def observed_report(result: Observed) -> Iterator[Block]:
+    for name, service in result.services.items():
+        seen = service.seen
+        seconds = times.seconds_between(seen.start, seen.end) + seen.step_seconds
+        length, step = (display.amount(round(span), DURATION, 3) for span in (seconds, seen.step_seconds))
+        yield Heading(name, f"{length} of {seen.source}, up to {phrases.day(seen.end)}, in steps of {step}")
+        peaks = [
+            (input, phrases.rounded(peak.value), times.shown(peak.at), _sparkline(service.outlines[input]))
+            for input, peak in seen.peaks.items()
+        ]
+        yield from (Table(("Input", "Peak", "At", "History"), peaks), Gap(), Table((), list(_findings(service))))
+        yield from phrases.warnings([(name, service)])
+        yield from (Text(f"Note: {note.message}", "quiet") for note in service.notes)
+        yield Gap()
+    yield Text(f"Wrote {result.path}. Commit it with the workload.")
+
+
+def _sparkline(shares: list[float]) -> str:
+    """Each mark is the highest of the parts that it stands for, so that no peak is lost."""
+    size = math.ceil(len(shares) / _SPARKLINE_WIDTH)
+    highest = (max(shares[start : start + size]) for start in range(0, len(shares), size))
+    return "".join(_SPARKS[math.ceil(share * (len(_SPARKS) - 1))] for share in highest)
+
+
+def _findings(service: ServiceObserved) -> Iterator[tuple[str, str]]:
+    def figures(seen: ObservedSummary) -> dict[str, str]:
+        trend = "none" if seen.yearly_trend is None else f"{seen.yearly_trend:+,.0%} a year"
+        factors = {f"CPU of {role}": f"{display.rough(factor)} ×" for role, factor in seen.cpu_factors.items()}
+        return {name: phrases.rounded(peak.value) for name, peak in seen.peaks.items()} | {"trend": trend} | factors
+
+    new = figures(service.seen)
+    too_short = f"unknown, with under {LEAST_DAYS} days of load"
+    yield "Trend", too_short if service.seen.yearly_trend is None else f"{new['trend']}, by weekly peaks"
+    for role, factor in service.seen.cpu_factors.items():
+        yield "CPU", f"{role} uses {display.rough(factor)} × what the profile says, and plans allow for that"
+    if service.before:
+        old = figures(service.before)
+        keys = [key for key in new | old if old.get(key) != new.get(key)]
+        changes = "; ".join(f"{key} {old.get(key, 'none')} → {new.get(key, 'none')}" for key in keys)
+        yield "Changed", f"{changes or 'nothing'}, since the history up to {phrases.day(service.before.end)}"

@@ -1,0 +1,158 @@
+"""A check for people: each failure with its cause and its fix, and then a line for each role that passes."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from sizer.errors import FAILING_WARNINGS, Place
+from sizer.formats import phrases
+from sizer.formats.blocks import Block, Cell, Detail, Gap, Heading, Items, Table, Text, Title
+from sizer.model.policy import Survive
+from sizer.model.workload import BASE
+from sizer.quantity import display
+from sizer.results import Check, Failure, JudgedFleet, ServiceCheck, Verdict
+
+_PER_NODE = ("vcpu", "memory_mib", "disk_gb")
+
+
+def report(result: Check, detail: Detail) -> Iterator[Block]:
+    services = named_services(result)
+    verdicts = [(f"{name}.{role}", one) for name, service in services for role, one in service.roles.items()]
+    yield Title("Capacity check")
+    yield Text(headline(result), "good" if result.ok else "bad")
+    for title, verdict in verdicts:
+        if not verdict.ok:
+            at = verdict.location
+            place = ", ".join(filter(None, (str(Place(at.file, at.line)), at.address)))
+            yield from (Gap(), Heading(title, place), Items(why_it_fails(verdict)), Gap())
+    yield Table.of([_pass(title, verdict) for title, verdict in verdicts if verdict.ok])
+    yield from (Text(f"{name}: {service.outdated}", "warning") for name, service in services if service.outdated)
+    for name, service in services if detail or len(services) == 1 else ():
+        yield from _detail(name, service, detail)
+    if len(services) > 1:
+        months = ((name, phrases.when(one.start, one.month)) for name, one in services if one.month)
+        if lines := phrases.once(months, len(services)):
+            yield Text(f"Checked for the load in {'; '.join(lines)}.")
+    assumed = ((title, one.message) for title, verdict in verdicts for one in verdict.assumed)
+    if lines := phrases.once(assumed, len(verdicts)):
+        yield Text(f"Not verified: {'; '.join(lines)}.", "warning" if result.assume_nothing else "")
+    yield from phrases.warnings(services, without=FAILING_WARNINGS)
+    yield from phrases.footer(services, detail)
+
+
+def named_services(result: Check) -> list[tuple[str, ServiceCheck]]:
+    """A name that several workloads have is given with its file."""
+    counts = Counter(name for workload in result.workloads for name in workload.services)
+    return [
+        (f"{workload.path}:{name}" if counts[name] > 1 else name, service)
+        for workload in result.workloads
+        for name, service in workload.services.items()
+    ]
+
+
+def headline(result: Check) -> str:
+    services = named_services(result)
+    verdicts = {f"{name}.{role}": one for name, service in services for role, one in service.roles.items()}
+    if result.ok:
+        who = f"{next(iter(verdicts))} has" if len(verdicts) == 1 else f"all {len(verdicts):,} roles have"
+        who = "both roles have" if len(verdicts) == 2 else who
+        return f"PASS: {who} enough capacity"
+    causes = []
+    if failing := [title for title, verdict in verdicts.items() if not verdict.ok]:
+        is_small = all(0 < (verdicts[title].max_scale or 0) < 1 for title in failing)
+        verbs = ("is undersized", "are undersized") if is_small else ("fails", "fail")
+        causes.append(f"{display.listed(failing, 3)} {verbs[len(failing) > 1]}")
+    if refused := sum(len(service.unaccepted) for _, service in services if result.strict):
+        causes.append(f"--strict refuses {display.counted(refused, 'warning')}")
+    if outdated := sum(bool(service.outdated) for _, service in services):
+        causes.append(f"--max-age refuses the history of {display.counted(outdated, 'service')}")
+    if assumed := sum(len(verdict.assumed) for verdict in verdicts.values() if result.assume_nothing):
+        causes.append(f"--assume-nothing refuses {display.counted(assumed, 'assumption')}")
+    return f"FAIL: {', and '.join(causes)}"
+
+
+def why_it_fails(verdict: Verdict) -> list[str]:
+    """Say what runs out, once for each resource and where it is worst, and then the fix."""
+    warned = [one for one in verdict.failures if one.constraint in FAILING_WARNINGS]
+    short = [one for one in verdict.failures if one not in warned]
+    if any(one.constraint == "survive" for one in short):  # with no node left, every load is short too
+        short = [one for one in short if one.unit != "survivors" or one.constraint == "survive"]
+    worst: dict[object, Failure] = {}
+    for one in short:
+        resource = (one.unit, one.constraint.startswith("limits.max")) if one.unit in _PER_NODE else one.constraint
+        worst[resource] = max(worst.get(resource, one), one, key=lambda failure: failure.shortfall or 0)
+    lines = [
+        phrases.sentence(one.message if one.scenario in (None, BASE) else f"in {one.scenario}, {one.message}")
+        for one in worst.values()
+    ]
+    lines += [_fix(verdict)] if short else []
+    lines += [f"{one.message} [{one.constraint}]" for one in warned]
+    codes = ", ".join(dict.fromkeys(one.constraint for one in warned))
+    return [*lines, f"Fix: remove the cause, or give the service `accept: [{codes}]`."] if warned else lines
+
+
+def _fix(verdict: Verdict) -> str:
+    old, new = verdict.proposed, verdict.smallest_change
+    if new is None:
+        return "No change of node count or size would pass."
+    if old is None:
+        return f"Fix: add {phrases.judged(new)}."
+
+    def parts(size: JudgedFleet) -> list[str]:
+        return [f"{size.nodes:,}", size.machine or "", display.digits(size.vcpu), phrases.memory(size.memory_mib)]
+
+    nodes, machine, vcpu, memory = (
+        f"{before} → {after}" if before and after and before != after else after
+        for before, after in zip(parts(old), parts(new), strict=True)
+    )
+    size = f"{machine} ({vcpu} vCPU, {memory})" if machine else f"{vcpu} vCPU, {memory}"
+    laid_out = [now for before, now in zip(phrases.layout(old), phrases.layout(new), strict=True) if now != before]
+    noun = verdict.node_name if new.nodes == 1 else display.plural(verdict.node_name)
+    planned = f" Or use the planned {phrases.fleet(verdict.planned)}." if verdict.planned else ""
+    return f"Fix: {', '.join([f'{nodes} {noun} of {size}', *filter(None, laid_out)])}.{planned}"
+
+
+def busiest(verdict: Verdict) -> str:
+    """The highest utilization after the failure."""
+    rules = [rule for rule in verdict.constraints.values() if rule.utilization_after_failure is not None]
+    if not (rule := max(rules, key=lambda rule: rule.utilization_after_failure or 0, default=None)):
+        return "within the vendor's tier" if verdict.constraints and verdict.ok else ""
+    outage = "" if verdict.survive in (None, "none") else f" with {Survive(verdict.survive or '').outage}"
+    scenario = f", in {verdict.bound_by_scenario}" if verdict.bound_by_scenario not in (None, BASE) else ""
+    return f"{rule.label} {phrases.share(rule.utilization_after_failure)}{outage}{scenario}"
+
+
+def _pass(title: str, verdict: Verdict) -> dict[str, Cell | None]:
+    return {
+        "Passes": title,
+        "Fleet": phrases.judged(verdict.proposed),
+        "Highest utilization": busiest(verdict) if verdict.survive else "no load",
+        "Chance": phrases.chance(verdict.chance),
+    }
+
+
+def _detail(name: str, service: ServiceCheck, detail: Detail) -> Iterator[Block]:
+    yield Gap()
+    yield from [Heading(name)] if detail else []
+    yield Table((), list(phrases.load_rows(service)))
+    for role, verdict in service.roles.items() if detail else ():
+        yield from (Gap(), Heading(f"{name}.{role}", phrases.judged(verdict.proposed)))
+        yield from (Text(line) for line in room(verdict))
+        if verdict.survive:
+            yield from (Gap(), phrases.utilization(verdict.constraints, verdict.survive))
+        yield from phrases.explanation(verdict.explanation, f"{name}.{role}")
+    yield from [Gap()] if detail else []
+
+
+def room(verdict: Verdict) -> Iterator[str]:
+    """How much more load the fleet can take, how surely, and how soon its clients reconnect."""
+    if (scale := verdict.max_scale) is not None and scale >= 1:
+        yield f"It has capacity for {display.digits(math.floor(round(100 * (scale - 1), 6)))}% more load."
+    elif scale:
+        yield f"Its capacity is {display.digits(math.ceil(round(100 * (1 - scale), 6)))}% short of this load."
+    if verdict.chance is not None:
+        yield f"Its chance of being enough is {phrases.chance(verdict.chance)}."
+    if first := phrases.measure_first(verdict.spread):
+        yield f"Measure first: {first}."
+    if verdict.reconnect:
+        yield phrases.reconnect(verdict.reconnect)

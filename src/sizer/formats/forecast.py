@@ -1,0 +1,162 @@
+"""A forecast for people: one row for each role, the first to run out at the top."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from sizer.formats import phrases, plan
+from sizer.formats.blocks import Block, Cell, Chart, Detail, Gap, Heading, Table, Text, Title
+from sizer.formats.phrases import when
+from sizer.quantity import display
+from sizer.results import NO_FIT, FleetStep, Forecast, RoleForecast, ServiceForecast, ServicePlan, Upgrade, totals
+
+_Step = FleetStep | Upgrade
+
+
+def steps_shown(role: RoleForecast) -> tuple[Sequence[_Step], int | None]:
+    """The fleets from the proposal on, or else the planned ones; and the month from which no fleet passes."""
+    if role.upgrades:
+        return role.upgrades, role.upgrades_end_month
+    return role.steps, next((event.month for event in role.limits if event.code == NO_FIT), None)
+
+
+class _Row:
+    """`today` is the proposed fleet, or else the planned one. It is too small from the month `runs_out`."""
+
+    def __init__(self, title: str, service: ServiceForecast, role: RoleForecast, start: str | None) -> None:
+        self.title, self.service, self.role, self.start = title, service, role, start
+        self.steps, self.ends = steps_shown(role)
+        self.is_proposed = bool(role.upgrades) or role.runs_out_month is not None
+        is_missing = self.is_proposed and not role.upgrades
+        self.today = self.steps[0] if self.steps and not self.steps[0].month and not is_missing else None
+        self.later = self.steps[1:] if self.today else self.steps
+        self.runs_out = role.runs_out_month
+        if not self.is_proposed:
+            self.runs_out = next((step.month for step in self.later if step.nodes), self.ends)
+
+    def cells(self, *, has_proposals: bool, is_uncertain: bool) -> dict[str, Cell | None]:
+        def month(number: int | None) -> str:
+            return "–" if number is None else when(self.start, number)
+
+        planned = " (planned)" if has_proposals and not self.is_proposed else ""
+        today = phrases.short_fleet(self.today) + planned if self.today else "none"
+        last = self.steps[-1] if self.steps and self.ends is None else None
+        at_end = "nothing fits" if last is None else phrases.short_fleet(last)
+        if last and self.today and phrases.node_size(last) == phrases.node_size(self.today):
+            at_end = display.counted(last.nodes, self.role.node_name)
+        return {
+            "Service": self.title,
+            "Today" if has_proposals else "Planned today": today,
+            "Runs out: earliest" if is_uncertain else "Runs out": month(self.runs_out),
+            "Likely": month(self.role.likely_runs_out_month) if is_uncertain and self.is_proposed else None,
+            "Next step": _next_step(self.today, self.later[0]) if self.later else None,
+            "At the end": at_end,
+        }
+
+
+def report(result: Forecast, detail: Detail) -> Iterator[Block]:
+    finals = {name: _last_plan(result.final.services[name], service) for name, service in result.services.items()}
+    rows = [
+        _Row(phrases.role_title(name, key, service.roles), service, role, finals[name].start)
+        for name, service in result.services.items()
+        for key, role in service.roles.items()
+    ]
+    rows.sort(key=lambda row: (row.runs_out is None, row.runs_out, not row.is_proposed))
+    has_proposals, is_uncertain = any(row.is_proposed for row in rows), any(row.role.band for row in rows)
+    start = max(filter(None, (service.start for service in finals.values())), default=None)
+    ends = {when(row.start, row.service.months) for row in rows}
+    table = Table.of([row.cells(has_proposals=has_proposals, is_uncertain=is_uncertain) for row in rows])
+    last_heading = display.capitalized(ends.pop()) if len(ends) == 1 and "now" not in ends else "At the end"
+    yield from (Title(f"Capacity forecast: {result.name}"), _headline(rows), Gap())
+    yield table._replace(headings=[last_heading if one == "At the end" else one for one in table.headings])
+    yield from phrases.policies(replace(result.final, services=finals), _totals(result, rows, start))
+    for row in rows:
+        if (detail or len(finals) == 1) and (row.later or row.role.limits or row.runs_out is not None):
+            yield from (Gap(), Heading(row.title), Table((), list(_timeline(row))))
+        elif event := next((one for one in row.role.limits if one.code == NO_FIT and row.ends is not None), None):
+            yield Text(f"{row.title}, from {when(row.start, event.month)}: {event.message}.", "warning")
+        yield Chart(row.title, row.service, row.role, row.start)
+    for name, service in finals.items():
+        if detail:
+            yield from plan.service_detail(name, service, detail, is_alone=False)
+        elif len(finals) == 1:
+            yield from (Gap(), Table((), list(phrases.load_rows(service))))
+    yield Gap()
+    yield from phrases.warnings(list(finals.items()))
+    if not any(service.months for service in result.services.values()):
+        yield Text("There is no growth period. Set one with `growth: {rate: 20%, years: 2}`.")
+    elif not start:
+        yield Text("For calendar months, give the workload this month as `start: YYYY-MM`.", "quiet")
+    yield from phrases.footer(list(finals.items()), detail, phrases.age_of_figures(finals.values()))
+
+
+def _last_plan(plan: ServicePlan, service: ServiceForecast) -> ServicePlan:
+    """Where nothing fits at the end, the final plan is for the last month in which something does."""
+    ends = [event.month for role in service.roles.values() for event in role.limits if event.code == NO_FIT]
+    return replace(plan, month=max(0, min(ends) - 1), growth_factor=1) if ends else plan
+
+
+def _headline(rows: list[_Row]) -> Text:
+    if not (proposed := [row for row in rows if row.is_proposed]):
+        return Text("No fleet is proposed, so this starts from the plan for today.", "strong")
+    first = proposed[0]
+    if first.runs_out is None:
+        months = min(row.service.months for row in proposed)
+        return Text(f"Today's fleet is enough {f'through {when(first.start, months)}' if months else 'today'}.", "good")
+    names = display.listed([row.title for row in proposed if row.runs_out == first.runs_out], 3)
+    if not first.runs_out:
+        return Text(f"Already undersized: {names}.", "bad")
+    lead = "in" if first.role.likely_runs_out_month == first.runs_out else "as early as"
+    return Text(f"First to run out: {names}, {lead} {when(first.start, first.runs_out)}.", "bad")
+
+
+def _totals(result: Forecast, rows: list[_Row], start: str | None) -> str:
+    """Today's total is of what runs, even if that already fails."""
+    text = f"Today: {phrases.totals(totals(row.today for row in rows if row.today))}."
+    later = result.totals if result.upgrade_totals is None else result.upgrade_totals
+    months = max((row.service.months for row in rows), default=0)
+    if not later or not any(row.later for row in rows) or phrases.totals(later[-1]) in text:
+        return text
+    month = months if all(row.ends is None for row in rows) else later[-1].month
+    return f"{text} {f'By {when(start, month)}' if month else 'Needed now'}: {phrases.totals(later[-1])}."
+
+
+def _added(before: _Step | None, after: _Step) -> int | None:
+    """The nodes that are added, if that is all that changes."""
+    if before is None or phrases.node_size(before) != phrases.node_size(after) or after.nodes <= before.nodes:
+        return None
+    return after.added_nodes if isinstance(after, Upgrade) else after.nodes - before.nodes
+
+
+def _next_step(before: _Step | None, after: _Step) -> str:
+    text = f"+{added:,}" if (added := _added(before, after)) else f"to {phrases.short_fleet(after)}"
+    if before and phrases.short_fleet(before) == phrases.short_fleet(after):
+        text = f"to {phrases.judged(after) if isinstance(after, Upgrade) else phrases.fleet(after)}"
+    if before and before.monthly_cost is not None and after.monthly_cost is not None:
+        text += f" ({after.monthly_cost - before.monthly_cost:+,.0f}/mo)"
+    return text if after.nodes else "remove"
+
+
+def _timeline(row: _Row) -> Iterator[tuple[str, str]]:
+    role, events = row.role, []
+    if role.runs_out_month is not None and role.runs_out_message:
+        events.append((role.runs_out_month, phrases.sentence(role.runs_out_message)))
+    for before, after in zip([row.today, *row.later], row.later, strict=False):
+        events.append((after.month, _change(before, after, role.node_name)))
+    passed_over = ("scale-out", *([NO_FIT] if row.ends is None else [])) if role.upgrades else ()
+    events += [(one.month, phrases.sentence(one.message)) for one in role.limits if one.code not in passed_over]
+    if row.today:
+        yield "Now", phrases.judged(row.today) if isinstance(row.today, Upgrade) else phrases.fleet(row.today)
+    for month, text in sorted(events, key=lambda event: event[0]):
+        yield display.capitalized(when(row.start, month)), text
+
+
+def _change(before: _Step | None, after: _Step, node_name: str) -> str:
+    if not after.nodes:
+        return "Remove it, since no demand needs it."
+    fleet = phrases.judged(after) if isinstance(after, Upgrade) else phrases.fleet(after)
+    needs_mode = after.scale_out and after.nodes > 1 and after.scale_out != (before and before.scale_out)
+    fleet += f", with {after.scale_out_label} scale-out" if needs_mode else ""
+    fleet += "" if after.monthly_cost is None else f", at {phrases.money(after.monthly_cost)} a month"
+    if added := _added(before, after):
+        return f"Add {display.counted(added, node_name)}, to make {fleet}."
+    return f"{'Change to' if before else 'Add'} {fleet}."

@@ -1,0 +1,136 @@
+"""A plan for people: the answer as a table, and then only what the reader may have to act on."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from sizer.engine.rules.load import CPU_RULE
+from sizer.formats import phrases
+from sizer.formats.blocks import Block, Cell, Detail, Gap, Heading, Items, Table, Text, Title
+from sizer.model.workload import BASE
+from sizer.quantity import display, times
+from sizer.results import Constraint, FleetSize, Plan, RolePlan, ServicePlan, Step
+
+_LIMITS = {"reconnect": "reconnects", "limits.min_nodes": "product minimum", "survive": "redundancy", "ha": "standby"}
+
+
+def report(result: Plan, detail: Detail) -> Iterator[Block]:
+    services = list(result.services.items())
+    roles = [
+        (phrases.role_title(name, key, service.roles), role)
+        for name, service in services
+        for key, role in service.roles.items()
+    ]
+    is_priced = any(role.monthly_cost is not None for _, role in roles)
+    yield Title(f"Capacity plan: {result.name}")
+    yield Table.of([_row(title, role, is_priced=is_priced) for title, role in roles])
+    yield from phrases.policies(result, f"Total: {phrases.totals(result.totals)}.")
+    for name, service in services if detail or len(services) == 1 else ():
+        yield from service_detail(name, service, detail, is_alone=len(services) == 1)
+    yield Gap()
+    yield from phrases.warnings(services)
+    yield from phrases.footer(services, detail, phrases.age_of_figures(result.services.values()))
+    for title, role in roles if detail is Detail.VERBOSE else ():
+        yield from _every_step(title, role.working or [])
+
+
+def _row(title: str, role: RolePlan, *, is_priced: bool) -> dict[str, Cell | None]:
+    rule = role.constraints.get(role.bound_by)
+    limit = rule.label if rule else _LIMITS.get(role.bound_by, role.bound_by)
+    return {
+        "Service": title,
+        "Nodes": display.counted(role.nodes, role.node_name),
+        "Machine": role.machine,
+        "vCPU each": display.digits(role.vcpu),
+        "Memory each": phrases.memory(role.memory_mib),
+        "Scale-out": role.scale_out_label if role.nodes > 1 else None,
+        "Limited by": limit + (f" in {role.bound_by_scenario}" if role.bound_by_scenario not in (None, BASE) else ""),
+        "Per month": phrases.money(role.monthly_cost) or ("no price" if is_priced else None),
+    }
+
+
+def service_detail(name: str, service: ServicePlan, detail: Detail, *, is_alone: bool) -> Iterator[Block]:
+    yield Gap()
+    if detail or not is_alone:
+        yield Heading(name, f"{service.profile_title}, {service.profile_years}")
+    load = list(phrases.load_rows(service))
+    if len(service.roles) != 1:
+        yield Table((), load)
+    for key, role in service.roles.items():
+        if len(service.roles) > 1:
+            yield from (Gap(), Heading(f"{name}.{key}"))
+        yield Table((), [*(load if len(service.roles) == 1 else []), *_facts(role, detail)])
+        yield from (Gap(), phrases.utilization(role.constraints, role.survive))
+        if role.reconnect:
+            yield Text(phrases.reconnect(role.reconnect), "" if role.reconnect.seconds else "warning")
+        yield from phrases.explanation(role.explanation, phrases.role_title(name, key, service.roles))
+
+
+def _facts(role: RolePlan, detail: Detail) -> Iterator[tuple[str, str]]:
+    for name, rule in role.constraints.items():
+        if name == role.bound_by or (name == CPU_RULE and role.bound_by not in role.constraints):
+            yield display.capitalized(rule.label), rule.detail or _sum(role, name, rule)
+    if role.nodes_per_zone not in (None, role.nodes):
+        yield "Zones", f"{role.nodes_per_zone:,} in each of {role.nodes // (role.nodes_per_zone or 1):,}"
+    if role.disk_gb and role.bound_by != "disk":
+        yield "Disk", f"{role.disk_gb:,} GB each"
+    elif role.disk_gb:
+        yield "Disk size", f"{role.disk_gb:,} GB"
+    if role.chance is not None:
+        others = (f"{key} takes {_brief(size, role)}" for key, size in (role.by_confidence or {}).items())
+        yield "Chance", f"{phrases.chance(role.chance)} that it is enough; {', '.join(others)}"
+    if first := phrases.measure_first(role.spread):
+        yield "Measure", first
+    if detail and role.estimates:
+        shown = (
+            f"{name.replace('_', ' ')} {display.rough(one.value)}{'' if one.unit == '%' else ' '}{one.unit}".strip()
+            for name, one in role.estimates.items()
+        )
+        yield "Estimates", ", ".join(shown)
+    if detail and (alternatives := [other for other in role.alternatives if _differs(other, role)]):
+        yield "Also fits", ", ".join(map(_alternative, alternatives))
+
+
+def _sum(role: RolePlan, name: str, rule: Constraint) -> str:
+    """Go from the bare load to the fleet in one line."""
+    busy, limit = rule.busy_nodes or 0, role.max_utilization or 1
+    load, unit = (role.required.vcpu, "vCPU") if name == CPU_RULE and role.required.vcpu else (busy, "nodes' worth")
+    text = f"{display.rough(load)} {unit} of load"
+    has_idle_load = (rule.utilization_after_failure or 0) - busy / role.survivors > 0.001
+    if limit < 1 and not has_idle_load:
+        text += f" is {display.rough(load / limit)} at {display.percent(round(limit, 6))}"
+    if name != role.bound_by:
+        return text
+    spare = "standing by" if role.ha == "active-standby" else "spare"
+    spares = f", plus {role.nodes - role.survivors:,} {spare}" if role.nodes > role.survivors else ""
+    return f"{text}: {display.counted(role.survivors, role.node_name)}{spares}"
+
+
+def _brief(size: FleetSize | None, role: RolePlan) -> str:
+    if size is None:
+        return "more than fits"
+    is_alike = phrases.node_size(size) == phrases.node_size(role)
+    return display.counted(size.nodes, "node") if is_alike else phrases.fleet(size)
+
+
+def _differs(other: FleetSize, role: RolePlan) -> bool:
+    """Whether it is more than a bigger copy of the chosen fleet."""
+    is_smaller = other.nodes < role.nodes or other.vcpu < role.vcpu or other.memory_mib < role.memory_mib
+    return is_smaller or bool(other.machine)
+
+
+def _alternative(size: FleetSize) -> str:
+    mode = size.scale_out_label if size.nodes > 1 else None
+    aside = ", ".join(filter(None, (mode, phrases.money(size.monthly_cost))))
+    return f"{phrases.short_fleet(size)} ({aside})" if aside else phrases.short_fleet(size)
+
+
+def _every_step(title: str, steps: list[Step]) -> Iterator[Block]:
+    for (scenario, peak), in_case in groupby(steps, key=lambda step: (step.scenario, step.moment)):
+        where = (f", in {scenario}" if scenario else "") + (f", at {times.shown(peak)}" if peak else "")
+        yield from (Gap(), Heading(f"Every step for {title}{where}"), Items([*map(_step, in_case)]))
+
+
+def _step(step: Step) -> str:
+    source, profile = f": {step.source}" if step.source else "", f" (profile {step.profile})" if step.profile else ""
+    lines = [*step.lines, f"{step.grade}{source}{profile}"] if step.grade else step.lines
+    return f"{step.kind} {step.name}: " + "; ".join(lines).replace("; = ", " = ").replace(":; ", ": ")
