@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint bench validate backtest
 
 demo: .venv/ready
-	@$(BIN)/sizer forecast examples/review/workload.yaml
+	@$(BIN)/sizer plan examples/namespace/workload.yaml --against examples/namespace/running.yaml
 
 test: .venv/ready
 	$(BIN)/pytest -q -n auto

@@ -6,6 +6,7 @@ import time
 import urllib.request
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from benchmarks.validate.servers import HOST, free_ports, on_core, running
@@ -14,7 +15,8 @@ from benchmarks.validate.servers import HOST, free_ports, on_core, running
 def backfill(folder: Path, samples: dict[str, Iterable[tuple[int, float]]]) -> None:
     """`samples` has each series' times and values, by its name and labels."""
     lines = (f"{series} {value} {time}\n" for series, pairs in samples.items() for time, value in pairs)
-    (folder / "samples.txt").write_text("".join(lines) + "# EOF\n")
+    with (folder / "samples.txt").open("w") as file:
+        file.writelines(chain(lines, ["# EOF\n"]))
     # With blocks of the usual two hours, this takes many minutes.
     create = ["promtool", "tsdb", "create-blocks-from", "--max-block-duration=2400h", "openmetrics"]
     subprocess.run([*create, folder / "samples.txt", folder / "tsdb"], check=True, capture_output=True)

@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from itertools import accumulate, product
+from itertools import accumulate, chain, product
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -32,6 +32,14 @@ ESTATE = [
     "profile: haproxy\n    inputs: {{tps: {0}, requests: {0}0, connections: {0}0}}",
     "profile: nginx\n    inputs: {{tps: {0}, requests: {0}0, reply_size: 20 kB}}",
 ]
+LOGGING_QUERIES = """
+from urllib.parse import urlencode
+import sizer.cli
+from sizer.measurements.client import Server
+send, log = Server._send, open("queries.txt", "w")
+Server._send = lambda self, form: print(urlencode(form), file=log, flush=True) or send(self, form)
+sizer.cli.main()
+"""
 Command = list[str]
 
 
@@ -76,8 +84,8 @@ def show(what: str, seconds: float, base: float, goal: float) -> None:
     print(f"{what:48} {seconds:6.3f} s / {base:6.3f} s = {seconds / base:5.2f}  goal {goal:<4} {verdict}", flush=True)
 
 
-def show_memory(what: str, bench: Bench) -> None:
-    print(f"{what:48} {bench.peak_mb:6.0f} MB  goal 500 {'met' if bench.peak_mb < 500 else 'MISSED'}", flush=True)
+def show_memory(what: str, bench: Bench, goal: int = 500) -> None:
+    print(f"{what:48} {bench.peak_mb:6.0f} MB  goal {goal} {'met' if bench.peak_mb < goal else 'MISSED'}", flush=True)
 
 
 def as_format(command: Command, format: str) -> Command:
@@ -303,6 +311,32 @@ def observe(bench: Bench) -> None:
     show("plan from that observed file / a plain plan", from_file, plain, 2)
 
 
+def namespace(bench: Bench) -> None:
+    """200 workloads of three pods, scraped every two minutes for 14 days. curl is given the queries that sizer made."""
+    end = int(time.time()) // 300 * 300
+    scrapes, noise = range(end - 14 * 86_400 - 360, end + 1, 120), random.Random(1).uniform
+    day = [1.2 + math.sin(second / 86_400 * math.tau) for second in scrapes]
+    samples = {}
+    for number, pod in product(range(200), ("x2x4z", "b7k9q", "m4n8p")):
+        labels = f'{{namespace="shop",pod="s{number}-7d9f8b6c5-{pod}",container="app"}}'
+        used = accumulate(round(60 * load * noise(0.9, 1.1), 3) for load in day)
+        samples[f"container_cpu_usage_seconds_total{labels}"] = zip(scrapes, used, strict=True)
+        held = (round(noise(4e8, 5e8)) for _ in day)
+        samples[f"container_memory_working_set_bytes{labels}"] = zip(scrapes, held, strict=True)
+    (folder := bench.folder / "namespace").mkdir()
+    backfill(folder, samples)
+    services = {f"s{n}": {"profile": "generic", "observe": {"kubernetes": f"shop/Deployment/s{n}"}} for n in range(200)}
+    workload = bench.file("namespace.yaml", json.dumps({"services": services}))
+    with prometheus(folder) as url:
+        command = ["observe", workload, "--prometheus", url, "--until", str(end), "--window", "14d"]
+        bench.run([sys.executable, "-c", LOGGING_QUERIES, *command])
+        forms = (bench.folder / "queries.txt").read_text().split()
+        each = (["--fail", "--compressed", "--data", form, f"{url}/api/v1/query_range", "--next"] for form in forms)
+        fetched, observed = bench.medians(["curl", *chain.from_iterable(each)][:-1], [SIZER, *command], slow=True)
+    show("observe 200 workloads for 14 days / curl", observed, fetched, 2)
+    show_memory("that observe, peak memory", bench, goal=1000)
+
+
 def refusals(bench: Bench) -> None:
     [plain] = bench.medians(bench.estate(1), slow=True)
     aliases = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60))
@@ -327,6 +361,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
         calibrate,
         refusals,
         full_files,
+        namespace,
         observe,  # last: its samples swell this process, and a child's peak memory starts from its parent's
     )
 }

@@ -75,10 +75,10 @@ def test_the_references_have_every_key_and_code():
         return [name for name in names if not re.search(rf"`{name}\b|\b{name}:", text)]
 
     specs = [spec.WorkloadSpec, spec.ServiceSpec, spec.PolicySpec, spec.GrowthSpec, spec.MachinesSpec]
-    specs += [spec.ScenarioSpec, spec.ObserveSpec, SizeSpec, BesideSpec]
+    specs += [spec.ScenarioSpec, spec.ObserveSpec, spec.PricesSpec, SizeSpec, BesideSpec]
     keys = [field.alias or name for one in specs for name, field in one.model_fields.items()]
     assert missing("workloads.md", keys) == []
-    assert missing("warnings.md", WARNING_CODES) == ["capped-usage", "containers-summed"]  # neither is ever raised
+    assert missing("warnings.md", WARNING_CODES) == ["containers-summed"]  # it is never raised
     assert missing("commands.md", app.commands) == []
 
 

@@ -13,6 +13,7 @@ from tests.helpers import PROFILES, ROOT, SIZER, run, size, write
 FLEETS = {
     "avi": [(6, 16, 14336)],  # 41.7 vCPU / 16 / 70% = 4 survivors
     "avi-2022": [(3, 8, 8192)],  # (3.5 + 4 + 3) / 70% = 15 vCPU; 4,000 MB / 70% / 50% / 2 + 1,300 MB = 7.01 × 1,000
+    "generic": [(15, 1, 1088), (6, 2, 2368)],  # 6.5 / 70% = 9.3; 4.8 / 70% / 2 = 3.4
     "kong": [(4, 16, 8192)],  # (120,000 / 96,259.7 + 30,000 / 111,321.3) / 70% = 2.2
     "access-manager": [(4, 4, 16384), (4, 4, 16384), (1, 8, 24576)],  # 150 × 700/425 × 160/130 / 70% = 434 logins
     "access-manager-appliance": [(3, 8, 32768)],  # (80/140 + 6,000/11,750) / 70% = 1.5
@@ -60,3 +61,10 @@ def test_the_nightly_job_opens_a_pull_request_only_when_the_fleet_runs_out(nodes
     subprocess.run(["bash", "-ec", stand_ins + job["steps"][-1]["run"]], check=True)
     assert (Path("gh.log").exists() and "pr create" in Path("gh.log").read_text()) == opens_one
     run("check", "workload.yaml", "--against", "sizing.auto.tfvars.json", "--at", "3")
+
+
+def test_the_namespace_example_observes_offline_and_its_file_is_current():
+    folder = shutil.copytree(ROOT / "examples" / "namespace", Path("namespace"))
+    committed = (folder / "workload.observed.yaml").read_text()
+    sizer.observe(folder / "workload.yaml")
+    assert (folder / "workload.observed.yaml").read_text() == committed

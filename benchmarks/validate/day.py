@@ -102,7 +102,7 @@ def close_the_loop(subject: Subject, folder: Path, *, hour: int, short: bool) ->
     # A generator's pace isn't exact, so the prediction is for the multiple that really ran.
     multiple = rate / float(seen["peaks"][subject.input]["value"].removesuffix("/s").replace(",", ""))
     predicted = planned("--set", f"scenarios.later.scale={multiple:.4f}")["roles"][subject.role]["required"]["vcpu"]
-    by_vendor = predicted / seen["cpu_factors"].get(subject.role, 1)
+    by_vendor = (predicted - seen["cpu_fixed_vcpu"].get(subject.role, 0)) / seen["cpu_factors"].get(subject.role, 1)
     error = predicted / busy - 1
     goal = "" if short else f"  (goal {'met' if abs(error) <= GOAL else 'MISSED'})"
     print(f"{subject.profile}, a day: median {statistics.median(run.busy_vcpu for run in day):.0%} busy,", end=" ")

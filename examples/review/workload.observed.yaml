@@ -17,8 +17,9 @@ services:
     cpu:
       server:
         inputs: {logins: 49.6/s, refreshes: 131/s}
-        busy_vcpu: 6.23199
+        busy_vcpu: 6.15218
         profile_vcpu: 4.39833
+        fixed_vcpu: 0.0772787
     peak_cpu:
       server:
         vcpu: 6.32

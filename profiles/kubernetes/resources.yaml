@@ -2,6 +2,7 @@
 # A kubernetes/resources.yaml in a folder of profiles adds to these.
 # From kubernetes/api at 10b39a3, kedacore/keda at 8b4f083, argoproj/argo-rollouts at 9f8d111, and Keycloak's operator.
 format_version: 1
+init_profile: generic
 resources:
   Deployment:
     nodes: spec.replicas
@@ -9,6 +10,7 @@ resources:
     sidecars: spec.template.spec.initContainers[restartPolicy="Always"]   # other init containers serve nothing
     default_container: spec.template.metadata.annotations["kubectl.kubernetes.io/default-container"]
     whole_pod: spec.template.spec
+    pod_names: hashed
     vcpu: [resources.requests.cpu, resources.limits.cpu]
     memory_bytes: [resources.requests.memory, resources.limits.memory]
     vcpu_limit: resources.limits.cpu
@@ -60,9 +62,9 @@ resources:
             "*.kubernetes.io/zone"
         warn: a required pod affinity may keep all its pods in one zone
 
-  StatefulSet: {extends: Deployment, rollout: null}   # it replaces one pod at a time
+  StatefulSet: {extends: Deployment, pod_names: ordinal, rollout: null}   # it replaces one pod at a time
 
-  DaemonSet: {extends: StatefulSet, nodes: [], no_count: a DaemonSet has a pod on each of the cluster's hosts}
+  DaemonSet: {extends: StatefulSet, pod_names: random, nodes: [], no_count: a DaemonSet has a pod on each of the cluster's hosts}
 
   Rollout:
     extends: Deployment
@@ -74,6 +76,7 @@ resources:
 
   Keycloak:
     nodes: spec.instances
+    pod_names: ordinal
     vcpu: [spec.resources.requests.cpu, spec.resources.limits.cpu]
     memory_bytes: spec.resources.requests.memory   # the operator sets this even where only a limit is given
     vcpu_limit: spec.resources.limits.cpu

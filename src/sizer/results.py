@@ -9,6 +9,7 @@ from sizer.errors import Place
 StepKind = Literal["input", "figure", "formula", "rule", "fleet", "output"]
 Origin = Literal["typed", "formula", "range", "observed"]
 
+Action = Literal["increase", "decrease", "keep"]
 NO_FIT = "no-fit"  # the code of a forecast's event after which a role has no fleet
 
 
@@ -86,11 +87,14 @@ class Reconnect(Result):
 
 
 class FleetSize(Result):
-    """`vcpu` and `memory_mib` are for each node, `monthly_cost` for all of them."""
+    """`vcpu` and `memory_mib` are for each node, `monthly_cost` for all of them.
+
+    `memory_mib` is null where memory is neither sized nor proposed.
+    """
 
     nodes: int
     vcpu: float
-    memory_mib: float
+    memory_mib: float | None
     machine: str | None
     scale_out: str | None
     scale_out_label: str | None
@@ -127,6 +131,25 @@ class Reason(Result):
     rows: list[list[str]] | None = None  # the same lines as a table, where they make one
 
 
+class Failure(Result):
+    """`shortfall` is how far off the fleet is, in `unit`."""
+
+    constraint: str
+    message: str
+    scenario: str | None
+    shortfall: float | None
+    unit: str | None
+
+
+class Current(FleetSize):
+    """Today's fleet. `ok` and `failures` are as `check` gives them, and `monthly_change` is what the action costs."""
+
+    ok: bool
+    action: Action
+    monthly_change: float | None
+    failures: list[Failure]
+
+
 class RolePlan(FleetSize):
     """`required`, `constraints`, `survivors` and `estimates` are those of the scenario that sets the size."""
 
@@ -153,6 +176,7 @@ class RolePlan(FleetSize):
     explanation: list[Reason] | None = None  # the short form of `working`
     node_name: str = "node"
     max_utilization: float | None = None  # in the scenario that sets the size
+    current: Current | None = None  # null with no proposal, or one that can't be read
 
 
 class Noticed(Result):
@@ -206,7 +230,9 @@ class ObservedSummary(Result):
     step_seconds: float
     peaks: dict[str, Peak]
     yearly_trend: float | None  # null with under 28 days
-    cpu_factors: dict[str, float]  # by role: the CPU that was spent, over what the profile says
+    cpu_factors: dict[str, float]  # by role: the CPU that follows the load, over what the profile says
+    cpu_fixed_vcpu: dict[str, float]  # by role: the CPU that doesn't
+    memory_mib_per_day: dict[str, float]  # by input: the trend of the memory that one node uses
 
 
 class ServicePlan(Noticed):
@@ -236,6 +262,12 @@ class Totals(Result):
     monthly_cost: float | None
 
 
+class CurrentTotals(Totals):
+    """Of the roles that have a `current`."""
+
+    monthly_change: float | None
+
+
 class Plan(Result):
     """What `plan` gives. `scenario` is set where one was looked at alone."""
 
@@ -244,16 +276,7 @@ class Plan(Result):
     scenario: str | None
     services: dict[str, ServicePlan]
     totals: Totals
-
-
-class Failure(Result):
-    """`shortfall` is how far off the fleet is, in `unit`."""
-
-    constraint: str
-    message: str
-    scenario: str | None
-    shortfall: float | None
-    unit: str | None
+    current_totals: CurrentTotals | None = None
 
 
 class JudgedFleet(FleetSize):
@@ -449,6 +472,13 @@ class MonthTotals(Totals):
     month: int
 
 
+class Budget(Result):
+    """The planned fleets' costs from month 1 to the last, when planned at 50% and at the policy's confidence."""
+
+    likely: float
+    at_confidence: float
+
+
 class Forecast(Result):
     """`final` is each role's last fleet, with the warnings and notes. `totals` ends where a role stops fitting."""
 
@@ -458,6 +488,7 @@ class Forecast(Result):
     totals: list[MonthTotals]
     final: Plan
     upgrade_totals: list[MonthTotals] | None = None  # by each role's `upgrades`, where any has them
+    budget: Budget | None = None  # null if any role has no price, or stops fitting
 
 
 class ServiceObserved(Noticed):
@@ -490,6 +521,6 @@ def totals(fleets: Iterable[FleetSize]) -> Totals:
     return Totals(
         nodes=sum(size.nodes for size in sizes),
         vcpu=round(sum(size.nodes * size.vcpu for size in sizes), 3),
-        memory_mib=round(sum(size.nodes * size.memory_mib for size in sizes), 3),
+        memory_mib=round(sum(size.nodes * (size.memory_mib or 0) for size in sizes), 3),
         monthly_cost=round(sum(costs), 2) if costs and len(costs) == len(sizes) else None,
     )

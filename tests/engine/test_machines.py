@@ -53,7 +53,7 @@ def test_a_missing_price_is_never_zero():
     assert (planned.roles["server"].monthly_cost, codes(planned.warnings)) == (248.2, ["unpriced-machines"])
     mixed = load("keycloak", "logins: 10", COST, machines, top="#\n  other: {profile: nginx, inputs: {tps: 1}}")
     assert sizer.plan(mixed).totals.monthly_cost is None
-    assert "needs priced machines" in refusal(service, "keycloak", "logins: 10", COST, "machines: {from: aws}")
+    assert "needs prices" in refusal(service, "keycloak", "logins: 10", COST, "machines: {from: aws}")
 
 
 def test_a_role_narrows_what_it_inherits_or_opts_out():

@@ -14,11 +14,12 @@ from tests.helpers import PROFILES, profile, run, size, workload, write
 UNITS = {
     "rate": [("/s", 1), ("/min", 60)],
     "count": [("", 1), ("e-1", 10)],
+    "vcpu": [("0m", 1), ("e-2", 1)],
     "bandwidth": [(" Mbps", 1), (" kbit/s", 1000)],
 }
 AMOUNTS = st.integers(1, 300) | st.integers(1, 30_000)
 SETTINGS = {"size": ["500 B", "20 kB"], "share": ["20%", "80%"], "bandwidth": ["1 Gbps", "25 Gbps"],
-            "duration": ["30 days"], "count": [1, 50], "flag": [True, False]}  # fmt: skip
+            "memory": ["2 GiB"], "duration": ["30 days"], "count": [1, 50], "flag": [True, False]}  # fmt: skip
 every_profile = pytest.mark.parametrize("name", PROFILES)
 CLIENTS = {"avi": "connections", "avi-2022": "connections", "haproxy": "connections", "secure-gateway": "sessions"}
 
@@ -34,7 +35,7 @@ def cases(draw, name):
     others = {
         key: draw(st.sampled_from(each.choices or SETTINGS[each.kind]))
         for key, each in inputs.items()
-        if not each.is_demand and not each.is_optional
+        if not each.is_demand and (each.is_per_node or not each.is_optional)
     }
     zones = draw(st.integers(1, 3))
     policy = {
@@ -118,8 +119,8 @@ def test_spelling_and_order_change_nothing(name, data):
 @given(data=st.data())
 def test_a_forecast_ends_in_the_plan_and_runs_out_when_check_first_fails(name, data):
     case = data.draw(cases(name))
-    final = planned(load(case))
     loaded = load(case, proposed=proposal(planned(load(case), at=0)))
+    final = planned(loaded)
     for key, role in sizer.forecast(loaded).services["app"].roles.items():
         assert size(role.steps[-1]) == size(final[key])
         assert [step.nodes for step in role.steps] == sorted({step.nodes for step in role.steps})

@@ -135,7 +135,7 @@ def test_what_observe_prints():
     first = unwrapped(run("observe", observing()).stdout)
     assert "10 days of h.csv, up to 14 Jan 2026, in steps of 1 h" in first
     assert "150/s 2026-01-14 23:00 █" in first
-    assert "server uses 2 × what the profile says" in first
+    assert "server uses 2 × the CPU that the profile says" in first
     export("logins,cpu", lambda hour: (30 + 30 * (hour % 10), 3 + 3 * (hour % 10)), 240)
     assert "logins 150/s → 300/s; CPU of server 2 × → 1.5 ×" in unwrapped(run("observe", "w.yaml").stdout)
 

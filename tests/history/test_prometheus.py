@@ -138,13 +138,14 @@ def test_it_tries_again_but_not_for_ever(status):
         ((200, {}, "<html>Sign in</html>"), "isn't a range of numbers"),
         ((200, {}, '{"data": {"result": [{"values": [[1, "x"]]}]}}'), "other than times and numbers"),
         ((200, {}, '{"data": {"result": [{"values": [1, 2, 3]}]}}'), "other than times and numbers"),
-        ((401, {}, "no org id\n"), "401: no org id. The query: sum(rate(x[5m]))\nhelp: set"),
+        ((401, {}, "no org id\n"), "401: no org id. The query"),
         ((429, {"Retry-After": "3600"}, ""), "asks for a wait of 3,600 s"),
     ],
 )
 def test_a_faulty_answer(answer, text):
     message, requests = failure(lambda request: answer)
-    assert (text in message, "The query: sum(rate(x[5m]))" in message, len(requests)) == (True, True, 1)
+    assert text in message
+    assert ("The query: sum(rate(x[5m]))" in message, len(requests)) == (True, 1)
 
 
 def test_a_reply_that_is_too_big_or_too_slow(monkeypatch):

@@ -152,13 +152,13 @@ def test_the_chance_of_a_fleet_alone_and_among_ranges(inputs):
     )
 
 
-def test_cpu_is_corrected_by_the_busy_hours_and_graded():
+def test_cpu_is_corrected_and_graded():
     # 1.5 vCPU when idle would make the quiet hours look four times as costly.
     export("logins,cpu (millicores)", lambda hour: (150, 21_500) if hour % 24 in (9, 10, 11) else (7.5, 2_500), 240)
     observed()
     service = planned(explain=True)
-    assert (only_role(service).required.vcpu, service.observed.cpu_factors) == (21.5, {"server": 2.15})
-    assert "spend 2.15 × the CPU that the profile says" in said(service.notes)
+    assert (only_role(service).required.vcpu, service.observed.cpu_factors) == (21.5, {"server": 2})
+    assert "spend 2 × the CPU that the profile says, and a fixed 1.5 vCPU" in said(service.notes)
     assert [step.grade for step in only_role(service).working if step.name == "observed_cpu_factor"] == ["measured"]
 
 

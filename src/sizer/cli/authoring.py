@@ -27,19 +27,34 @@ def _profile_names(context: click.Context, parameter: click.Parameter, typed: st
 
 
 @click.command()
-@click.argument("names", metavar="PROFILE...", nargs=-1, required=True, shell_complete=_profile_names)
+@click.argument("names", metavar="[PROFILE]...", nargs=-1, shell_complete=_profile_names)
+@click.option(
+    "--from",
+    "manifests",
+    type=options.FILE,
+    metavar="FILE",
+    help="Make a service of each workload in these Kubernetes manifests.",
+)
 @options.profiles
-def init(names: Names, folders: Names) -> None:
-    """Print a commented workload that plans as it stands.
+def init(names: Names, manifests: str | None, folders: Names) -> None:
+    """Print a commented workload to start from.
 
     \b
     Example:
       sizer init PROFILE > workload.yaml
+      kubectl get deploy,sts,hpa -o yaml | sizer init --from - > workload.yaml
     """
-    from sizer.formats.starter import starter
+    from sizer.formats.starter import from_manifests, starter
+    from sizer.proposals.discovery import discover
 
+    if bool(names) == bool(manifests):
+        raise click.UsageError("give either a PROFILE or --from FILE; `sizer profiles` lists the profiles")
     library = _library(folders)
-    write(starter({name: library.load(name) for name in names}), None)
+    if manifests:
+        profile, workloads = discover(manifests, library)
+        write(from_manifests(library.load(profile), workloads), None)
+    else:
+        write(starter({name: library.load(name) for name in names}), None)
 
 
 @click.group(invoke_without_command=True)

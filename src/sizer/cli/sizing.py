@@ -71,6 +71,7 @@ def _require_one_stdin(*inputs: str) -> None:
 
 @click.command()
 @click.argument("workload", type=options.FILE)
+@options.against
 @options.formats("plan")
 @options.output
 @options.only
@@ -82,25 +83,27 @@ def _require_one_stdin(*inputs: str) -> None:
 @options.scenario
 @options.profiles
 def plan(
-    workload: str, format: str | None, output: str | None, only: Names, explain: bool, verbose: bool, strict: bool,
-    overrides: dict[str, str], at: int | None, scenario: str | None, folders: Names,
+    workload: str, against: Names, format: str | None, output: str | None, only: Names, explain: bool, verbose: bool,
+    strict: bool, overrides: dict[str, str], at: int | None, scenario: str | None, folders: Names,
 ) -> None:  # fmt: skip
     """Work out the fleet that a workload needs. `-` reads stdin.
 
     \b
     Example:
       sizer plan workload.yaml --set services.edge.inputs.tps=30k
+      sizer plan workload.yaml --against running.yaml
       sizer plan workload.yaml -o sizing.auto.tfvars.json
     """
     from sizer.operations.plan import plan
 
+    _require_one_stdin(workload, *against)
     explain |= verbose
     destination = Destination("plan", format, output, explain=explain)
     if only and destination.name in ("tfvars", "hcl"):
         raise click.UsageError("with --only, Terraform would remove the other services; leave it out")
     with showing_progress() as track:
         [loaded] = _load([workload], overrides, folders, track=track)
-        result = plan(loaded, at=at, scenario=scenario, only=only, explain=explain, track=track)
+        result = plan(loaded, against=against, at=at, scenario=scenario, only=only, explain=explain, track=track)
     refused = [warning.code for service in result.services.values() for warning in service.unaccepted if strict]
     # Terraform would pick up a refused plan from its file, whatever the exit code.
     withheld = refused and destination.path

@@ -147,7 +147,7 @@ class Case:
             if limit.resource == "nodes":
                 value = floor(value) if limit.is_max else divide_up(value, 1)
             yield Bound(limit.name, limit.resource, value, "product", is_max=limit.is_max)
-        if not any(limit.resource == "vcpu" and not limit.is_max for limit in role.limits):
+        if not (role.shapes.any_vcpu or any(limit.resource == "vcpu" and not limit.is_max for limit in role.limits)):
             yield Bound("shape", "vcpu", min(role.measured_vcpus), "shapes")
         if model.ha == "active-standby":  # one node carries the load, so it doesn't scale out
             yield Bound("ha", "nodes", model.fewest_nodes, "standby")
@@ -180,4 +180,7 @@ def _grown(problem: SizingProblem, today: Conditions, scale: Number) -> dict[str
             inputs[name] = {key: amount * factor for key, amount in value.items()}
         else:
             inputs[name] = cast(Amount, value) * factor
+    for name, trend in problem.service.history.per_node.items() if problem.service.history and today.peaks else ():
+        if name in today.peaks[0].inputs:  # and so not replaced by `--set` or a scenario
+            inputs[name] = cast(Amount, inputs[name]) + trend.rise(problem.month)
     return inputs

@@ -152,8 +152,9 @@ class Judge:
         return nodes_needed(self.requirements(shape), memory)
 
     def memory_needed(self, shape: Shape, nodes: int) -> Number:
+        """It is zero where memory isn't sized, since the workload leaves out what a node uses."""
         step = self.role.shapes.memory_step
-        asked = [step]
+        asked = [0 if self.role.memory_input else step]
         for requirements in self.requirements(shape):
             survivors = max(1, requirements.case.failure_model.survivors(nodes))
             bounds = requirements.bounds_on(Fleet(nodes, shape.vcpu, 0), survivors)

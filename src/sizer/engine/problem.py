@@ -36,6 +36,16 @@ class SizingProblem(NamedTuple):
         return self.service.machines.get(self.role.name)
 
     @property
+    def today(self) -> Fleet | None:
+        return self.service.today.get(self.role.name)
+
+    @property
+    def max_planned_vcpu(self) -> Number | None:
+        """Where nothing shows that a larger node would be used, a plan stays within today's size."""
+        safe = self.role.shapes.safe_vcpu
+        return max(safe, self.today.vcpu) if safe and self.today else None
+
+    @property
     def only_grows(self) -> bool:
         """Whether a later month is sure to need no less. In some samples of a range of growth, the load falls."""
         return self.role.only_grows and not any(one.conditions.growth.range for one in self.service.scenarios)

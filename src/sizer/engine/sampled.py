@@ -216,7 +216,8 @@ class SampledJudge(Judge):
 
     def memory_needed(self, shape: Shape, nodes: int) -> Number:
         step = self.role.shapes.memory_step
-        likely = divide_up(super().memory_needed(shape, nodes), step)
+        if not (likely := divide_up(super().memory_needed(shape, nodes), step)):
+            return 0
         steps, _ = self._least(lambda steps: Fleet(nodes, shape.vcpu, steps * step, shape.machine), likely, ("memory",))
         return steps * step
 

@@ -41,6 +41,8 @@ def solve(judge: Judge, shape: Shape, nodes: int | None = None) -> Fleet:
     if not shape.memory and (planned := judge.role.planned_memory):
         step = judge.role.shapes.memory_step
         memory = max(memory, *(divide_up(planned.number(case.scope), step) * step for case in judge.cases))
+    if not memory and (today := judge.problem.today):  # memory that isn't sized stays as it is
+        memory = today.memory
     return Fleet(nodes, shape.vcpu, memory, shape.machine)
 
 
@@ -53,7 +55,7 @@ def search(judge: Judge, pin: Pin) -> Search:
             fleet = solve(judge, shape, pin.nodes)
             if missed := judge.shortfalls(fleet):
                 rejected.append(missed)
-            elif by_cost and fleet.cost is None:
+            elif by_cost and fleet.node_price(judge.service.prices) is None:
                 unpriced.append(fleet)
             else:
                 passing.append(fleet)
@@ -67,8 +69,15 @@ def _candidates(judge: Judge, pin: Pin) -> list[list[Shape]]:
     """Groups of node sizes, the most trusted first. A group is tried only if nothing in an earlier one fits."""
     if pin.machine:
         return [[Shape(pin.machine.vcpu, pin.machine.memory, pin.machine)]]
-    if not (machines := judge.problem.machines):
-        return _profile_shapes(judge.role, pin)
+    groups = _machines(judge, pin) if judge.problem.machines else _profile_shapes(judge.role, pin)
+    if pin.vcpu or not (most := judge.problem.max_planned_vcpu):
+        return groups
+    return [within for group in groups if (within := [shape for shape in group if shape.vcpu <= most])]
+
+
+def _machines(judge: Judge, pin: Pin) -> list[list[Shape]]:
+    machines = judge.problem.machines
+    assert machines is not None
     # A machine of unknown bandwidth would get the profile's default, and so beat those that state theirs.
     links_matter = any(machine.link for machine in machines.allowed) and bool(links_left_to_machine(judge))
     by_doubt: dict[tuple[bool, ...], list[Shape]] = {}
@@ -94,7 +103,7 @@ def _is_unusual(machine: Machine | None) -> bool:
 def is_measured(judge: Judge, vcpu: Number) -> bool:
     """Whether the figures cover a node of this size. They cover any size where capacity doesn't depend on it."""
     measured = judge.role.measured_vcpus
-    if min(measured) <= vcpu <= max(measured):
+    if judge.role.shapes.any_vcpu or min(measured) <= vcpu <= max(measured):
         return True
     rules = [rule for case in judge.cases for rule in case.rules]
     for requirements in judge.requirements(Shape(min(measured))):
@@ -135,7 +144,7 @@ def _ranked(judge: Judge, fleets: list[Fleet]) -> list[Fleet]:
             case "vcpu":
                 return (fleet.total_vcpu,)
             case "cost":
-                return (fleet.cost or 0,)
+                return (fleet.nodes * (fleet.node_price(judge.service.prices) or 0),)
             case "nodes":
                 return (fleet.nodes,)
 
@@ -184,7 +193,8 @@ def _shapes_to_change_to(judge: Judge, fleet: Fleet) -> list[Shape]:
         allowed = chain.from_iterable(_candidates(judge, NO_PIN))
         return [fleet.shape, *(shape for shape in allowed if not _is_unusual(shape.machine))]
     listed = {shape.vcpu for group in _profile_shapes(judge.role, NO_PIN) for shape in group}
-    return [fleet.shape, *map(Shape, sorted({fleet.vcpu, *listed}))]
+    most = judge.problem.max_planned_vcpu or max(listed)
+    return [fleet.shape, *map(Shape, sorted({fleet.vcpu, *(vcpu for vcpu in listed if vcpu <= most)}))]
 
 
 def _changed_fleets(judge: Judge, fleet: Fleet, shape: Shape) -> Iterator[Fleet]:

@@ -126,6 +126,8 @@ class CaseCalculation:
             text += ", the machine's baseline"
         elif input.name not in self.case.inputs:
             text += ", by default"
+        elif input.is_per_node and value != (today := self.case.today.inputs.get(input.name, value)):
+            text = f"{input.show(today)}, and {display.counted(self.case.month, 'month')} of its own trend = {text}"
         elif self.is_multiplied(input):
             text = f"{' × '.join([input.show(self.case.today.inputs[input.name]), *self.multipliers()])} = {text}"
         return text
@@ -210,8 +212,8 @@ def _choice(judge: Judge, fleet: Fleet, found: Search) -> list[str]:
             and (mode := judge.scale_out_mode(option.nodes))
         ):
             text += f", {mode.label} (avoided)"
-        if option.machine and option.machine.price is not None:
-            text += f", {option.nodes:,} × {float(option.machine.price):,.2f} a month"
+        if (price := option.node_price(judge.service.prices)) is not None:
+            text += f", {option.nodes:,} × {float(price):,.2f} a month"
         return text
 
     return [

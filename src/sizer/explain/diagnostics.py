@@ -136,7 +136,8 @@ class ServiceDiagnostics(Diagnostics):
             message = f"the choice by cost leaves out {display.counted(len(names), 'machine')} with no price ({listed})"
             self.warn("unpriced-machines", message, role=problem.role.name)
         chosen = found.best.machine if found.best else None
-        if chosen and chosen.price is None and problem.machines and problem.machines.has_prices:
+        has_prices = problem.service.prices or (problem.machines and problem.machines.has_prices)
+        if chosen and chosen.price is None and has_prices:
             self.note("unpriced", f"{chosen.name} has no price, so there is no total cost", role=problem.role.name)
 
     def on_proposal(self, judge: Judge, deciding: Judge, proposal: Proposal) -> None:
@@ -190,7 +191,7 @@ def _doubts(judge: Judge, requirements: Requirements, fleet: Fleet, scope: Scope
     found, case = [*scope.warnings[Level.CASE], *scope.warnings[Level.NODE]], requirements.case
     if not is_measured(judge, fleet.vcpu) and not any(doubt.code == "extrapolated" for doubt in found):
         least, most = min(judge.role.measured_vcpus), max(judge.role.measured_vcpus)
-        sizes = least if least == most else f"{least} to {most}"
+        sizes = " to ".join(dict.fromkeys(map(display.digits, (least, most))))
         message = f"the figures are for nodes of {sizes} vCPU, and these have {display.digits(fleet.vcpu)}"
         found.append(Diagnostic("extrapolated", message, cause="shape"))
     if (trend := case.today.growth.trend) and (doubt := trend.doubt(case.month)):
@@ -227,9 +228,13 @@ def _history_notes(service: Service, history: History) -> Iterator[Diagnostic]:
         message = f"the plan allows for the {display.digits(peak.vcpu, 3)} vCPU that were seen in use"
         yield Diagnostic("measured-cpu", message, role=role)
     for role, cost in history.costs.items():
-        spent = f"these machines spend {display.digits(cost.factor, 3)} × the CPU that the profile says"
-        suits = "which suits today's mix of load, and may overstate a much heavier load"
-        yield Diagnostic("measured-cpu", f"{spent}; the plan is corrected, {suits}", role=role)
+        fixed = f", and a fixed {display.digits(cost.fixed_vcpu, 3)} vCPU" if cost.fixed_vcpu else ""
+        spent = f"these machines spend {display.digits(cost.factor, 3)} × the CPU that the profile says{fixed}"
+        yield Diagnostic("measured-cpu", f"{spent}; the plan is corrected, for today's mix of load", role=role)
+    for name, one in history.per_node.items():
+        if one.per_day and service.month:
+            message = f"{name} follows its own trend, of {display.memory(one.per_day, 3)} more a day"
+            yield Diagnostic("observed-growth", message)
 
 
 def _period_ended(service: Service) -> str | None:

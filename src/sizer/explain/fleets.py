@@ -8,7 +8,7 @@ from functools import cache
 from sizer.engine.bisection import first_true_near
 from sizer.engine.judge import Judge, Shortfall, judge_for
 from sizer.engine.problem import SizingProblem
-from sizer.engine.rules.need import Bound, Need, Resource
+from sizer.engine.rules.need import Bound, Need, Resource, RuleNeed
 from sizer.engine.search import BALANCED_PERCENT, Search, is_avoided, search
 from sizer.model.fleet import NO_PIN, Fleet
 from sizer.model.formula.parser import applies
@@ -44,7 +44,7 @@ _MOST_PARTS = 2**20
 
 
 def describe_fleet(fleet: Fleet) -> str:
-    size = f"{display.digits(fleet.vcpu)} vCPU, {display.memory(fleet.memory)}"
+    size = f"{display.digits(fleet.vcpu)} vCPU" + (f", {display.memory(fleet.memory)}" if fleet.memory else "")
     return f"{fleet.nodes:,} × {f'{fleet.machine.name} ({size})' if fleet.machine else size}"
 
 
@@ -83,7 +83,8 @@ def describe_shortfall(shortfall: Shortfall, problem: SizingProblem) -> str:
         return f"no node is left{model.during}{aside}"
     if not isinstance(bound.source, Need):
         return f"{describe_limit(bound)}, and this fleet has {has}{aside}"
-    when = f"at the peak of {times.shown(case.peak_at)}, " if case and case.peak_at else ""
+    follows_load = not isinstance(bound.source, RuleNeed) or bound.source.rule.demands
+    when = f"at the peak of {times.shown(case.peak_at)}, " if case and case.peak_at and follows_load else ""
     has += model.during if model else ""
     return when + bound.source.shortfall(shortfall.fleet, _amount(resource, bound.limit), has) + aside
 
@@ -99,6 +100,8 @@ def describe_choice(judge: Judge, fleet: Fleet, found: Search) -> str:
     optimize = judge.service.base.policy.optimize
     pinned = [field for field, value in judge.problem.pin._asdict().items() if value]
     with_pins = f", with {', '.join(pinned)} pinned" if pinned else ""
+    if (most := judge.problem.max_planned_vcpu) and not (judge.problem.pin.vcpu or judge.problem.pin.machine):
+        with_pins += f", up to {display.digits(most)} vCPU, since nothing shows that it can use larger nodes"
     if not found.others:
         return f"no other node size was a choice{with_pins}"
     avoided = [mode.label for other in found.others if (mode := judge.scale_out_mode(other.nodes)) and mode.avoid]
@@ -127,6 +130,9 @@ def describe_no_fit(judge: Judge, found: Search) -> list[str]:
 
 def _why_no_machine(problem: SizingProblem) -> str:
     allowed = problem.machines.allowed if problem.machines else ()
+    most = None if problem.pin.vcpu else problem.max_planned_vcpu
+    if most and all(machine.vcpu > most for machine in allowed):
+        return f"nothing shows that it can use over {display.digits(most)} vCPU on a node; pin a larger size if it can"
     if skipped := [machine for machine in allowed if problem.pin.allows(machine)]:
         names = display.listed([machine.name for machine in skipped], 3)
         architectures = " or ".join(sorted({name for machine in skipped for name in machine.architectures}))

@@ -89,7 +89,7 @@ def _term(factors: list[Factor], scope: Scope, profile: Profile, vcpu: Number | 
             parts.append(f"{'÷' if divides else '×'} {text}")
     parts += [f"× {display.digits(vcpu)} vCPU"] if vcpu and times_vcpu and vcpu != 1 else []
     arithmetic = " ".join(parts).removeprefix("× ")
-    return LoadTerm(label or "other load", arithmetic, total, "; ".join(dict.fromkeys(sources)))
+    return LoadTerm(label or "fixed load", arithmetic, total, "; ".join(dict.fromkeys(sources)))
 
 
 def _demand_of(node: Expression) -> str | None:

@@ -12,6 +12,7 @@ from sizer.results import Diff, Observed, ObservedSummary, Reconnect, RoleDiff, 
 
 _SPARKS = " ▁▂▃▄▅▆▇█"
 _SPARKLINE_WIDTH = 20
+_MOST_IN_FULL = 2  # services; more get a row each
 
 
 def diff_report(result: Diff, detail: Detail) -> Iterator[Block]:
@@ -72,11 +73,43 @@ def _disruptions(service: ServiceDiff, role: RoleDiff) -> Iterator[str]:
 
 
 def observed_report(result: Observed) -> Iterator[Block]:
+    yield from (_in_full if len(result.services) <= _MOST_IN_FULL else _in_brief)(result)
+    yield from (Gap(), Text(f"Wrote {result.path}. Commit it with the workload."))
+
+
+def _window(seen: ObservedSummary) -> tuple[str, str]:
+    """Its length, and its end and step."""
+    seconds = times.seconds_between(seen.start, seen.end) + seen.step_seconds
+    length, step = (display.amount(round(span), DURATION, 3) for span in (seconds, seen.step_seconds))
+    return length, f"up to {phrases.day(seen.end)}, in steps of {step}"
+
+
+def _in_brief(result: Observed) -> Iterator[Block]:
+    services = list(result.services.items())
+    rows: list[dict[str, Cell | None]] = [
+        {
+            "Service": name,
+            "Peaks": ", ".join(f"{input} {phrases.rounded(peak.value)}" for input, peak in one.seen.peaks.items()),
+            "Trend": None if one.seen.yearly_trend is None else f"{one.seen.yearly_trend:+,.0%} a year",
+            "History": _sparkline(next(iter(one.outlines.values()))),
+        }
+        for name, one in services
+    ]
+    yield from (Table.of(rows), Gap())
+    windows = ((name, ", ".join(_window(one.seen))) for name, one in services)
+    yield from (Text(f"Observed: {text}.") for text in phrases.once(windows, len(services)))
+    fits = ((name, text) for name, one in services for text in _fits(one.seen))
+    yield from (Text(f"{text}.") for text in phrases.once(fits, len(services) + 1))
+    yield from phrases.warnings(services)
+    notes = ((name, note.message) for name, one in services for note in one.notes)
+    yield from (Text(f"Note: {text}", "quiet") for text in phrases.once(notes, len(services)))
+
+
+def _in_full(result: Observed) -> Iterator[Block]:
     for name, service in result.services.items():
         seen = service.seen
-        seconds = times.seconds_between(seen.start, seen.end) + seen.step_seconds
-        length, step = (display.amount(round(span), DURATION, 3) for span in (seconds, seen.step_seconds))
-        yield Heading(name, f"{length} of {seen.source}, up to {phrases.day(seen.end)}, in steps of {step}")
+        length, rest = _window(seen)
+        yield Heading(name, f"{length} of {seen.source}, {rest}")
         peaks = [
             (input, phrases.rounded(peak.value), times.shown(peak.at), _sparkline(service.outlines[input]))
             for input, peak in seen.peaks.items()
@@ -85,7 +118,6 @@ def observed_report(result: Observed) -> Iterator[Block]:
         yield from phrases.warnings([(name, service)])
         yield from (Text(f"Note: {note.message}", "quiet") for note in service.notes)
         yield Gap()
-    yield Text(f"Wrote {result.path}. Commit it with the workload.")
 
 
 def _sparkline(shares: list[float]) -> str:
@@ -93,6 +125,14 @@ def _sparkline(shares: list[float]) -> str:
     size = math.ceil(len(shares) / _SPARKLINE_WIDTH)
     highest = (max(shares[start : start + size]) for start in range(0, len(shares), size))
     return "".join(_SPARKS[math.ceil(share * (len(_SPARKS) - 1))] for share in highest)
+
+
+def _fits(seen: ObservedSummary) -> Iterator[str]:
+    for role, factor in seen.cpu_factors.items():
+        fixed = f", plus a fixed {display.rough(vcpu)} vCPU" if (vcpu := seen.cpu_fixed_vcpu[role]) else ""
+        yield f"{role} uses {display.rough(factor)} × the CPU that the profile says{fixed}"
+    for name, mib in seen.memory_mib_per_day.items():
+        yield from [f"{name} rises by {display.rough(mib)} MiB a day"] if mib else []
 
 
 def _findings(service: ServiceObserved) -> Iterator[tuple[str, str]]:
@@ -104,8 +144,7 @@ def _findings(service: ServiceObserved) -> Iterator[tuple[str, str]]:
     new = figures(service.seen)
     too_short = f"unknown, with under {LEAST_DAYS} days of load"
     yield "Trend", too_short if service.seen.yearly_trend is None else f"{new['trend']}, by weekly peaks"
-    for role, factor in service.seen.cpu_factors.items():
-        yield "CPU", f"{role} uses {display.rough(factor)} × what the profile says, and plans allow for that"
+    yield from (("Fitted", text) for text in _fits(service.seen))
     if service.before:
         old = figures(service.before)
         keys = [key for key in new | old if old.get(key) != new.get(key)]

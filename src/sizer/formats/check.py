@@ -81,10 +81,7 @@ def why_it_fails(verdict: Verdict) -> list[str]:
     for one in short:
         resource = (one.unit, one.constraint.startswith("limits.max")) if one.unit in _PER_NODE else one.constraint
         worst[resource] = max(worst.get(resource, one), one, key=lambda failure: failure.shortfall or 0)
-    lines = [
-        phrases.sentence(one.message if one.scenario in (None, BASE) else f"in {one.scenario}, {one.message}")
-        for one in worst.values()
-    ]
+    lines = [*map(phrases.failure, worst.values())]
     lines += [_fix(verdict)] if short else []
     lines += [f"{one.message} [{one.constraint}]" for one in warned]
     codes = ", ".join(dict.fromkeys(one.constraint for one in warned))
@@ -105,7 +102,8 @@ def _fix(verdict: Verdict) -> str:
         f"{before} → {after}" if before and after and before != after else after
         for before, after in zip(parts(old), parts(new), strict=True)
     )
-    size = f"{machine} ({vcpu} vCPU, {memory})" if machine else f"{vcpu} vCPU, {memory}"
+    size = ", ".join(filter(None, (f"{vcpu} vCPU", memory)))
+    size = f"{machine} ({size})" if machine else size
     laid_out = [now for before, now in zip(phrases.layout(old), phrases.layout(new), strict=True) if now != before]
     noun = verdict.node_name if new.nodes == 1 else display.plural(verdict.node_name)
     planned = f" Or use the planned {phrases.fleet(verdict.planned)}." if verdict.planned else ""

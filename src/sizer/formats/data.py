@@ -16,6 +16,7 @@ from sizer.results import Forecast, Plan, Reconnect
 _ESCAPED = re.compile(r"[^\x00-\x7e\U00010000-\U0010ffff]")
 _SIZE = ("nodes", "vcpu", "memory_mib", "machine", "scale_out", "monthly_cost")
 _PLAN = (*_SIZE, "nodes_per_zone", "disk_gb", "bound_by", "bound_by_scenario")
+_CURRENT = ("nodes", "vcpu", "memory_mib", "machine", "monthly_cost", "ok", "action", "monthly_change")
 _RECONNECT = ("reconnect_clients", "reconnect_seconds")
 
 
@@ -34,8 +35,11 @@ def _plan(result: Plan) -> str:
         codes = " ".join(dict.fromkeys(warning.code for warning in service.warnings))
         for key, role in service.roles.items():
             size = [getattr(role, field) for field in _PLAN]
-            found.append([name, key, service.profile, *size, codes, role.ha, *_reconnect(role.reconnect), role.chance])
-    return _written(["service", "role", "profile", *_PLAN, "warnings", "ha", *_RECONNECT, "chance"], found)
+            more = [codes, role.ha, *_reconnect(role.reconnect), role.chance]
+            today = [getattr(role.current, field, None) for field in _CURRENT]
+            found.append([name, key, service.profile, *size, *more, *today])
+    headings = ["service", "role", "profile", *_PLAN, "warnings", "ha", *_RECONNECT, "chance"]
+    return _written([*headings, *(f"current_{field}" for field in _CURRENT)], found)
 
 
 def _forecast(result: Forecast) -> str:
@@ -54,7 +58,12 @@ def _forecast(result: Forecast) -> str:
                 date = start and times.month_after(start, month)
                 found.append([name, key, month, event, *size, message, *more, date])
     headings = ["service", "role", "month", "event", *_SIZE, "message", *_RECONNECT, "chance", "calendar_month"]
-    return _written(headings, found)
+    if not result.budget:
+        return _written(headings, found)
+    months = max(service.months for service in result.services.values())
+    budgets = [{"month": months, "event": f"budget-{key}", "budget": cost} for key, cost in vars(result.budget).items()]
+    totals = [[row.get(heading) for heading in (*headings, "budget")] for row in budgets]
+    return _written([*headings, "budget"], [*([*row, None] for row in found), *totals])
 
 
 def _reconnect(found: Reconnect | None) -> list[object]:

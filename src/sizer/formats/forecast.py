@@ -7,7 +7,17 @@ from sizer.formats import phrases, plan
 from sizer.formats.blocks import Block, Cell, Chart, Detail, Gap, Heading, Table, Text, Title
 from sizer.formats.phrases import when
 from sizer.quantity import display
-from sizer.results import NO_FIT, FleetStep, Forecast, RoleForecast, ServiceForecast, ServicePlan, Upgrade, totals
+from sizer.results import (
+    NO_FIT,
+    Budget,
+    FleetStep,
+    Forecast,
+    RoleForecast,
+    ServiceForecast,
+    ServicePlan,
+    Upgrade,
+    totals,
+)
 
 _Step = FleetStep | Upgrade
 
@@ -69,6 +79,8 @@ def report(result: Forecast, detail: Detail) -> Iterator[Block]:
     yield from (Title(f"Capacity forecast: {result.name}"), _headline(rows), Gap())
     yield table._replace(headings=[last_heading if one == "At the end" else one for one in table.headings])
     yield from phrases.policies(replace(result.final, services=finals), _totals(result, rows, start))
+    if result.budget and (months := max(row.service.months for row in rows)):
+        yield Text(_budget(result.budget, months))
     for row in rows:
         if (detail or len(finals) == 1) and (row.later or row.role.limits or row.runs_out is not None):
             yield from (Gap(), Heading(row.title), Table((), list(_timeline(row))))
@@ -118,6 +130,14 @@ def _totals(result: Forecast, rows: list[_Row], start: str | None) -> str:
         return text
     month = months if all(row.ends is None for row in rows) else later[-1].month
     return f"{text} {f'By {when(start, month)}' if month else 'Needed now'}: {phrases.totals(later[-1])}."
+
+
+def _budget(budget: Budget, months: int) -> str:
+    text = f"Budget for the planned fleets, over {display.counted(months, 'month')}: {phrases.money(budget.likely)}"
+    is_certain = budget.likely == budget.at_confidence
+    return (
+        f"{text}." if is_certain else f"{text} is likely, and {phrases.money(budget.at_confidence)} at the confidence."
+    )
 
 
 def _added(before: _Step | None, after: _Step) -> int | None:

@@ -12,6 +12,7 @@ from sizer.quantity.units import GIB, MIB
 from sizer.results import (
     Cause,
     Constraint,
+    Failure,
     FleetSize,
     InputUsed,
     JudgedFleet,
@@ -49,8 +50,8 @@ def money(cost: float | None) -> str:
     return "" if cost is None else f"{cost:,.2f}"
 
 
-def memory(mib: float) -> str:
-    return display.memory(mib * MIB)
+def memory(mib: float | None) -> str:
+    return "" if mib is None else display.memory(mib * MIB)
 
 
 def chance(value: float | None) -> str:
@@ -58,7 +59,7 @@ def chance(value: float | None) -> str:
 
 
 def node_size(size: FleetSize) -> str:
-    text = f"{display.digits(size.vcpu)} vCPU, {memory(size.memory_mib)}"
+    text = ", ".join(filter(None, (f"{display.digits(size.vcpu)} vCPU", memory(size.memory_mib))))
     return f"{size.machine} ({text})" if size.machine else text
 
 
@@ -85,9 +86,9 @@ def judged(size: JudgedFleet | None) -> str:
 
 
 def totals(total: Totals) -> str:
-    size = f"{display.digits(round(total.memory_mib * MIB / GIB, 1))} GiB"
+    size = f", {display.digits(round(total.memory_mib * MIB / GIB, 1))} GiB" if total.memory_mib else ""
     cost = "" if total.monthly_cost is None else f", {money(total.monthly_cost)} a month"
-    return f"{display.counted(total.nodes, 'node')}, {display.digits(total.vcpu)} vCPU, {size}{cost}"
+    return f"{display.counted(total.nodes, 'node')}, {display.digits(total.vcpu)} vCPU{size}{cost}"
 
 
 def role_title(service: str, role: str, roles: Collection[str]) -> str:
@@ -110,6 +111,10 @@ def reconnect(found: Reconnect) -> str:
     if found.seconds is None:
         return f"{lead}, there is no capacity for {clients} to reconnect."
     return f"{lead}, it takes about {display.digits(found.seconds, 15)} s for {clients} to reconnect."
+
+
+def failure(found: Failure) -> str:
+    return sentence(found.message if found.scenario in (None, BASE) else f"in {found.scenario}, {found.message}")
 
 
 def measure_first(spread: list[Cause] | None) -> str:

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from sizer.engine.rules.load import CPU_RULE
+from sizer.errors import FAILING_WARNINGS
 from sizer.formats import phrases
 from sizer.formats.blocks import Block, Cell, Detail, Gap, Heading, Items, Table, Text, Title
 from sizer.model.workload import BASE
 from sizer.quantity import display, times
-from sizer.results import Constraint, FleetSize, Plan, RolePlan, ServicePlan, Step
+from sizer.results import Constraint, CurrentTotals, FleetSize, Notice, Plan, RolePlan, ServicePlan, Step
 
+_ACTIONS = ("increase", "decrease", "keep")
 _LIMITS = {"reconnect": "reconnects", "limits.min_nodes": "product minimum", "survive": "redundancy", "ha": "standby"}
 
 
@@ -20,14 +22,19 @@ def report(result: Plan, detail: Detail) -> Iterator[Block]:
         for name, service in services
         for key, role in service.roles.items()
     ]
-    is_priced = any(role.monthly_cost is not None for _, role in roles)
     yield Title(f"Capacity plan: {result.name}")
-    yield Table.of([_row(title, role, is_priced=is_priced) for title, role in roles])
-    yield from phrases.policies(result, f"Total: {phrases.totals(result.totals)}.")
+    if today := result.current_totals:
+        yield Table.of([_comparison(title, role) for title, role in sorted(roles, key=lambda row: _urgency(row[1]))])
+        yield Text(_today(today, roles))
+    else:
+        is_priced = any(role.monthly_cost is not None for _, role in roles)
+        yield Table.of([_row(title, role, is_priced=is_priced) for title, role in roles])
+    yield from phrases.policies(result, f"{'Planned' if today else 'Total'}: {phrases.totals(result.totals)}.")
     for name, service in services if detail or len(services) == 1 else ():
         yield from service_detail(name, service, detail, is_alone=len(services) == 1)
     yield Gap()
     yield from phrases.warnings(services)
+    yield from _warnings_of_today(result)
     yield from phrases.footer(services, detail, phrases.age_of_figures(result.services.values()))
     for title, role in roles if detail is Detail.VERBOSE else ():
         yield from _every_step(title, role.working or [])
@@ -48,6 +55,49 @@ def _row(title: str, role: RolePlan, *, is_priced: bool) -> dict[str, Cell | Non
     }
 
 
+def _urgency(role: RolePlan) -> tuple[int, float]:
+    """Those that need more come first, and then the largest savings."""
+    if not (today := role.current):
+        return len(_ACTIONS), 0
+    change = today.monthly_change
+    if change is None:
+        change = role.nodes * role.vcpu - today.nodes * today.vcpu if today.action != "keep" else 0
+    return _ACTIONS.index(today.action), -abs(change)
+
+
+def _comparison(title: str, role: RolePlan) -> dict[str, Cell | None]:
+    today = role.current
+    return {
+        "Service": title,
+        "Today": phrases.fleet(today) if today else "unknown",
+        "Planned": phrases.fleet(role),
+        "Action": today.action if today else None,
+        "Per month": f"{today.monthly_change:+,.2f}" if today and today.monthly_change else None,
+    }
+
+
+def _today(today: CurrentTotals, roles: list[tuple[str, RolePlan]]) -> str:
+    known = sum(role.current is not None for _, role in roles)
+    text = f"Today{f', in {known:,} of {len(roles):,} roles' if known < len(roles) else ''}: {phrases.totals(today)}."
+    if today.monthly_cost is None or not today.monthly_change:
+        return text
+    after = phrases.money(today.monthly_cost + today.monthly_change)
+    return f"{text} The actions make that {after} ({today.monthly_change:+,.2f})."
+
+
+def _warnings_of_today(result: Plan) -> Iterator[Block]:
+    """Those that fail today's fleets, and aren't among the plan's own."""
+    found = (
+        (name, phrases.warning(notice))
+        for name, service in result.services.items()
+        for role in service.roles.values()
+        for one in (role.current.failures if role.current else ())
+        if one.constraint in FAILING_WARNINGS
+        and (notice := Notice(one.constraint, one.message)) not in service.warnings
+    )
+    yield from (Text(f"Warning (today): {text}", "warning") for text in phrases.once(found, len(result.services)))
+
+
 def service_detail(name: str, service: ServicePlan, detail: Detail, *, is_alone: bool) -> Iterator[Block]:
     yield Gap()
     if detail or not is_alone:
@@ -66,6 +116,8 @@ def service_detail(name: str, service: ServicePlan, detail: Detail, *, is_alone:
 
 
 def _facts(role: RolePlan, detail: Detail) -> Iterator[tuple[str, str]]:
+    if role.current and role.current.action == "increase":
+        yield "Today", phrases.failure(role.current.failures[0])
     for name, rule in role.constraints.items():
         if name == role.bound_by or (name == CPU_RULE and role.bound_by not in role.constraints):
             yield display.capitalized(rule.label), rule.detail or _sum(role, name, rule)
@@ -114,8 +166,8 @@ def _brief(size: FleetSize | None, role: RolePlan) -> str:
 
 def _differs(other: FleetSize, role: RolePlan) -> bool:
     """Whether it is more than a bigger copy of the chosen fleet."""
-    is_smaller = other.nodes < role.nodes or other.vcpu < role.vcpu or other.memory_mib < role.memory_mib
-    return is_smaller or bool(other.machine)
+    is_smaller = other.nodes < role.nodes or other.vcpu < role.vcpu
+    return is_smaller or (other.memory_mib or 0) < (role.memory_mib or 0) or bool(other.machine)
 
 
 def _alternative(size: FleetSize) -> str:

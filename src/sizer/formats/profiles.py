@@ -9,6 +9,7 @@ from sizer.model.inputs import Input
 from sizer.model.profile import Profile
 from sizer.model.role import Clients, NodeSize, Role, Rule
 from sizer.quantity import display
+from sizer.quantity.units import Number
 from sizer.results import Outcome
 
 
@@ -134,11 +135,11 @@ def _clients(clients: Clients) -> str:
 
 
 def _node(node: NodeSize) -> str:
-    return f"{node.vcpu} vCPU with {display.memory(node.memory)}"
+    return f"{display.digits(node.vcpu)} vCPU with {display.memory(node.memory)}"
 
 
-def _sizes(vcpus: tuple[int, ...]) -> str:
-    return f"{', '.join(map(str, vcpus))} vCPU" if vcpus else ""
+def _sizes(vcpus: tuple[Number, ...]) -> str:
+    return f"{', '.join(map(display.digits, vcpus))} vCPU" if vcpus else ""
 
 
 def _rule(rule: Rule) -> str:

@@ -2,13 +2,14 @@
 
 import sys
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import cast
 
 import yaml
 
 from sizer.model.inputs import Input
 from sizer.model.profile import Profile
+from sizer.proposals.discovery import Discovered
 from sizer.quantity.display import printable
 from sizer.reading.nodes import Node
 from sizer.reading.yaml_text import TextDumper
@@ -24,11 +25,25 @@ policy:
   ha: active-active      # or active-standby, where one node carries the whole load
 # growth: {rate: 20%, years: 2}
 services:"""
+_OBSERVED_HEAD = """\
+# Run `sizer observe` on this file, and then `sizer plan` with --against and the same manifests.
+format_version: 1
+policy:
+  max_utilization: 70%   # the most that a pod may use after the failure
+  zones: 1
+  survive: node          # none | node | zone | zone+node
+  # optimize: cost       # with prices, this weighs each pod's memory too
+# prices: {vcpu: 25, memory_gib: 3}   # your own, for a month
+# Pods are quick to resize, so they are sized for today's load. To look ahead:
+# growth: {rate: 20%, years: 1}
+services:"""
 _SAMPLES = {
     "rate": "100/s",
     "bandwidth": "100 Mbps",
     "size": "10 kB",
     "duration": "1 s",
+    "memory": "512 MiB",
+    "vcpu": "1",
     "share": "50%",
     "flag": "false",
 }
@@ -49,6 +64,19 @@ def starter(profiles: dict[str, Profile]) -> str:
             lines.append("    policy: {reconnect_within: 30 s}   # for a lost node's clients to reconnect")
         lines.append("    inputs:")
         lines += [line for input in profile.inputs.values() for line in _input(input, examples.get(input.name))]
+    return "\n".join(lines) + "\n"
+
+
+def from_manifests(profile: Profile, workloads: Iterable[Discovered]) -> str:
+    lines, role = [_OBSERVED_HEAD], next(iter(profile.roles))
+    for found in workloads:
+        main, *others = found.containers
+        pods = {"kubernetes": found.address, "container": main}
+        remarks = [] if found.has_namespace else ["the manifest has no namespace, so check this one"]
+        remarks += [f"other containers: {', '.join(others)}"] if others else []
+        lines += [f"  {_yaml(found.service)}:", f"    profile: {_yaml(profile.name)}"]
+        lines.append(f"    observe: {_yaml(pods)}" + (f"   # {printable('; '.join(remarks))}" if remarks else ""))
+        lines.append(f"    proposed: {_yaml({role: pods})}")
     return "\n".join(lines) + "\n"
 
 

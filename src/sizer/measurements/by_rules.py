@@ -15,7 +15,7 @@ from sizer.loading.workload.histories import typed_values
 from sizer.loading.workload.observed_file import cpu_series, digest_of
 from sizer.measurements.record import Record, upper_convex_hull
 from sizer.measurements.series import downsampled_peaks
-from sizer.measurements.trends import Unexplained, fit_trend, spent
+from sizer.measurements.trends import Unexplained, fit_cpu, fit_trend
 from sizer.model.fleet import Fleet, Shape
 from sizer.model.growth import Trend
 from sizer.model.proposal import Proposal
@@ -111,7 +111,7 @@ def _add_worst_traffic(record: Record, service: Service, rules: list[_RuleOnNode
     Reconnects add so much load for each client, so the worst time for them is a corner of load against clients.
     """
     loads = record.series.loads
-    if all(service.profile.inputs[name].is_demand for name in loads):
+    if all(input.is_demand or input.is_per_node for input in map(service.profile.inputs.__getitem__, loads)):
         return
     rows = set()
     for on_node in rules:
@@ -142,7 +142,7 @@ def _add_cost(record: Record, service: Service, role: Role) -> None:
     used = np.maximum(series.values[cpu_series(role.name)] - _idle_vcpu(service, role, rule), 0)
     peak = float(np.nanmax(used, initial=0))
     try:
-        factor, row = spent(series.times, expected, used)
+        fixed, factor, row = fit_cpu(series.times, expected, used)
     except Unexplained as cause:
         whose = f"the CPU of {role.name}" if len(service.profile.roles) > 1 else "CPU"
         record.diagnostics.warn("unexplained-cpu", f"{whose} corrects no figure, since {cause}")
@@ -158,8 +158,9 @@ def _add_cost(record: Record, service: Service, role: Role) -> None:
         "inputs": inputs,
         "busy_vcpu": display.typed(factor * by_profile, 6),
         "profile_vcpu": display.typed(by_profile, 6),
+        **({"fixed_vcpu": display.typed(fixed, 6)} if fixed else {}),
     }
-    if peak > _ROUNDING * factor * expected.max():
+    if peak > _ROUNDING * (fixed + factor * expected.max()):
         record.peak_cpu[role.name] = {
             "vcpu": display.typed(peak, 6),
             "inputs": record.inputs_at(int(expected.argmax())),

@@ -35,7 +35,11 @@ class Failed(Exception):
     """A query got no usable answer. The message is safe to show."""
 
 
-class TooMuch(Failed):
+class Refused(Failed):
+    """The server won't run this query, though it may run others."""
+
+
+class TooMuch(Refused):
     """The server may answer the same query for a shorter time."""
 
 
@@ -44,9 +48,9 @@ class _Dropped(Failed):
 
 
 class Answer(NamedTuple):
-    """Each series' times and values, as the server wrote them, and its warnings."""
+    """Each series' labels with its times and values, as the server wrote them, and its warnings."""
 
-    series: list[list[Any]]
+    series: list[tuple[dict[str, str], list[Any]]]
     warnings: list[str]
 
 
@@ -118,12 +122,12 @@ class Server:
             plain = "" if document or b"<" in reply.body else reply.body.decode(errors="replace")
             cause = self._safe(document.get("error") or plain.strip() or httpx.codes.get_reason_phrase(reply.status))
             advice = f"; {_ADVICE[reply.status]}" if reply.status in _ADVICE else ""
-            is_too_much = reply.status in (400, 413, 422) and _TOO_MUCH.search(cause)
-            raise (TooMuch if is_too_much else Failed)(f"{self.name} answered {reply.status}: {cause}{advice}")
+            kind = (TooMuch if _TOO_MUCH.search(cause) else Refused) if reply.status in (400, 413, 422) else Failed
+            raise kind(f"{self.name} answered {reply.status}: {cause}{advice}")
         try:
-            series = [list(result["values"]) for result in document["data"]["result"]]
+            series = [(dict(one.get("metric") or {}), list(one["values"])) for one in document["data"]["result"]]
             warnings = [self._safe(warning) for warning in document.get("warnings") or []]
-        except (KeyError, TypeError):
+        except (AttributeError, KeyError, TypeError, ValueError):
             raise Failed(f"the reply of {self.name} isn't a range of numbers from Prometheus; check the URL") from None
         return Answer(series, [*warnings, *(["the answer is partial"] if document.get("isPartial") else [])])
 

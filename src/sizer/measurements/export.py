@@ -68,7 +68,12 @@ def read_export(request: Request, folder: Path, diagnostics: Diagnostics) -> Ser
         diagnostics.note("totals", f"row {line} of {path.name} is left out, since it is a total")
     steps = [_step(seconds[~np.isnan(values)]) for some in parts.values() for values in some]
     step = max(_step(seconds), min(filter(None, steps), default=0))
-    sums = {name: _summed(name, chosen[name], seconds, step, some, diagnostics) for name, some in parts.items()}
+    aligned = {name: np.array([_on_every_row(seconds, step, one) for one in some]) for name, some in parts.items()}
+    per_node = {name for name, input in request.profile.inputs.items() if input.is_per_node}
+    sums = {
+        name: np.fmax.reduce(values) if name in per_node else _summed(name, chosen[name], values, diagnostics)
+        for name, values in aligned.items()
+    }
     return Series(path.name, seconds, step=max(1, round(step)), is_utc=is_utc, values=sums)
 
 
@@ -149,11 +154,8 @@ def _by_heading(request: Request, columns: list[Column]) -> dict[str, list[Colum
     return chosen
 
 
-def _summed(
-    name: str, columns: list[Column], seconds: Floats, step: float, parts: list[Floats], diagnostics: Diagnostics
-) -> Floats:
+def _summed(name: str, columns: list[Column], aligned: Floats, diagnostics: Diagnostics) -> Floats:
     """A node that isn't running has an empty cell, so only a row with no cell at all is a gap."""
-    aligned = np.array([_on_every_row(seconds, step, values) for values in parts])
     is_empty = np.isnan(aligned)
     is_gap = is_empty.all(axis=0)
     if len(columns) > 1:
@@ -182,8 +184,10 @@ def _on_every_row(seconds: Floats, step: float, values: Floats) -> Floats:
 
 def _amounts(reader: CellReader, column: Column, name: str, request: Request) -> Floats:
     """In bytes and seconds. As in a workload, a bare rate is for one second."""
-    if (input := request.profile.inputs.get(name)) is None:
+    if (input := request.profile.inputs.get(name)) is None or input.kind == "vcpu":
         return reader.vcpu(column, column.unit)
+    if input.kind == "memory":
+        return reader.memory(column)
     wanted = parse.KINDS[input.kind].dimension
 
     def read(number: float, own: str) -> float:

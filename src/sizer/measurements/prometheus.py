@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -11,11 +12,12 @@ import numpy as np
 from sizer import limits
 from sizer.errors import Diagnostics, InputError, bad_input
 from sizer.loading.workload.observed_file import Request
-from sizer.measurements.client import Answer, Failed, Server, TooMuch
+from sizer.measurements.client import Answer, Failed, Refused, Server, TooMuch
 from sizer.measurements.series import PARTIAL, Series, span, without_typed
 from sizer.model.profile import Query
 from sizer.progress import Track
 from sizer.quantity import times
+from sizer.quantity.samples import Rows
 from sizer.reading.cells import Floats
 
 T = TypeVar("T")
@@ -31,12 +33,14 @@ RANGE_FUNCTION = re.compile(
     rf"{_STRING}|\b(?P<function>\w+)\(\s*(?P<selector>[\w:]*\s*(?:\{{(?:{_STRING}|[^{{}}\"'`])*\}})?)\s*"
     rf"\[\s*(?P<range>{times.SHORT_SPAN.pattern})\s*\]"
 )
-_STEPS_AT_ONCE = 11_000  # the most that Prometheus takes
+STEPS_AT_ONCE = 11_000  # the most that Prometheus takes
 _NODES = "nodes.reporting"
 _FEWEST_STEPS = 16  # that are worth halving
 _ANY_RANGE_WILL_DO = ("rate", "irate", "deriv", "max_over_time", "avg_over_time", "min_over_time", "last_over_time")
 _GROWS_WITH_ITS_RANGE = ("increase", "delta")
 _WIDE_ENOUGH = 600  # seconds; a series that is scraped less often than every five minutes goes stale
+_MOST_QUOTED = 400  # characters of a query
+_TOO_FEW = "some series have under two samples in {} s, and would drop out"
 _PROBES = 200
 _SOMETIMES = 0.05
 _LAG_STEPS = 3  # a server's newest values may be so far behind
@@ -52,6 +56,10 @@ class Window(NamedTuple):
     @property
     def steps(self) -> int:
         return (self.end - self.start) // self.step + 1
+
+    @property
+    def times(self) -> Floats:
+        return self.start + self.step * np.arange(self.steps, dtype=np.float64)
 
     @classmethod
     def given(cls, length: str | None, until: str | None, step: str | None) -> "Window":
@@ -74,12 +82,16 @@ def _option(name: str, read: Callable[[str], T], text: str) -> T:
         raise bad_input(name, str(error)) from None
 
 
+def any_of(texts: Iterable[str]) -> str:
+    """A pattern that matches each of these, and nothing else."""
+    return "|".join(_MEANS_MORE_IN_A_PATTERN.sub(r"\\\g<0>", text) for text in texts)
+
+
 def selector(labels: Mapping[str, Sequence[str]]) -> str:
     """A JSON string is a PromQL string too."""
     matchers = []
     for name, values in labels.items():
-        any_of = "|".join(_MEANS_MORE_IN_A_PATTERN.sub(r"\\\g<0>", value) for value in values)
-        sign, text = ("=", values[0]) if len(values) == 1 else ("=~", any_of)
+        sign, text = ("=", values[0]) if len(values) == 1 else ("=~", any_of(values))
         label = name if _PLAIN_LABEL.fullmatch(name) else json.dumps(name, ensure_ascii=False)  # since Prometheus 3
         matchers.append(f"{label}{sign}{json.dumps(text, ensure_ascii=False)}")
     return ",".join(matchers)
@@ -97,17 +109,17 @@ def uses_profiles_queries(request: Request) -> bool:
     return bool(request.profile.metrics and (request.spec.labels or not has_own_load))
 
 
-def queries_of(request: Request, step: int, diagnostics: Diagnostics) -> dict[str, Query]:
+def queries_of(request: Request, step: int, diagnostics: Diagnostics, given: Collection[str]) -> dict[str, Query]:
     metrics, own = request.profile.metrics, {name: Query(node.value.strip()) for name, node in request.named.items()}
-    if not metrics and not any(name in request.profile.inputs for name in own):
-        message = (
-            f"the profile {request.profile.name} has no queries of its own; give `observe` some `queries`, or a `csv`"
-        )
+    has_usage = any(input.kind == "vcpu" for input in request.profile.inputs.values())
+    sources = "`kubernetes`, some `queries`" if has_usage else "some `queries`"
+    if not metrics and not any(name in request.profile.inputs for name in (*own, *given)):
+        message = f"the profile {request.profile.name} has no queries of its own; give `observe` {sources}, or a `csv`"
         raise bad_input(request.node.key_place, message)
     others = {
         name: query
         for name, query in (metrics.queries if metrics else {}).items()
-        if name not in (*own, *request.typed)
+        if name not in (*own, *request.typed, *given)
     }
     if metrics and others and uses_profiles_queries(request):
         said = [f"the profile's queries were {metrics.evidence}", metrics.note]
@@ -119,7 +131,8 @@ def queries_of(request: Request, step: int, diagnostics: Diagnostics) -> dict[st
         others = {}
     for name, query in own.items():
         _report_own(name, query, request, step, diagnostics)
-    queries = without_typed(others | own, request, diagnostics)
+    queries = {name: query for name, query in (others | own).items() if name not in request.typed}
+    without_typed(dict.fromkeys([*others, *own, *given]), request, diagnostics)
     return {
         name: query._replace(
             text=filled_in(query.text, request, step), needs=query.needs and filled_in(query.needs, request, step)
@@ -141,15 +154,24 @@ def _report_own(name: str, query: Query, request: Request, step: int, diagnostic
         diagnostics.warn(PARTIAL, f"{cause}; write [$step] in it, or pass a shorter --step")
 
 
-class _Fetcher(NamedTuple):
+class ServerError(InputError):
+    """The server itself failed, so no other service would fare better."""
+
+
+class Fetcher(NamedTuple):
+    """`exempt` is the share of series that may have too few samples, as pods do that come and go."""
+
     server: Server
     window: Window
     request: Request
     diagnostics: Diagnostics
+    steps_at_once: int = STEPS_AT_ONCE
+    exempt: float = 0
 
     def fault(self, name: str, cause: str, query: str) -> InputError:
         place = self.request.named.get(name, self.request.node).key_place
         cause, semicolon, advice = cause.partition("; ")
+        query = query if len(query) <= _MOST_QUOTED else f"{query[:_MOST_QUOTED]}..."
         return bad_input(place, f"{name}: {cause}. The query: {query}{semicolon}{advice}")
 
     def _answers(self, query: str, first: int, last: int) -> Iterator[tuple[Answer, int, int]]:
@@ -166,10 +188,11 @@ class _Fetcher(NamedTuple):
     def _every_answer(self, name: str, query: str) -> Iterator[tuple[Answer, int, int]]:
         window = self.window
         try:
-            for first in range(window.start, window.end + 1, _STEPS_AT_ONCE * window.step):
-                yield from self._answers(query, first, min(window.end, first + (_STEPS_AT_ONCE - 1) * window.step))
+            for first in range(window.start, window.end + 1, self.steps_at_once * window.step):
+                yield from self._answers(query, first, min(window.end, first + (self.steps_at_once - 1) * window.step))
         except Failed as error:
-            raise self.fault(name, str(error), query) from None
+            fault = self.fault(name, str(error), query)
+            raise fault if isinstance(error, Refused) else ServerError(fault.problems) from None
 
     def whole_sum(self, name: str, query: str) -> Floats:
         """A range with under two samples drops its series from a sum, with no sign of it. Such a range is widened."""
@@ -180,63 +203,75 @@ class _Fetcher(NamedTuple):
     def _widened(self, name: str, query: str, call: re.Match[str]) -> str:
         if not call["selector"] or call["function"] not in (*_ANY_RANGE_WILL_DO, *_GROWS_WITH_ITS_RANGE):
             return call[0]
-        asked = seconds = int(times.read_span(call["range"]))
-        while seconds < _WIDE_ENOUGH and self._drops_series(name, call["selector"], seconds):
-            seconds *= 2
-        if seconds == asked:
+        asked = int(times.read_span(call["range"]))
+        if (seconds := self.range_needed(name, call["selector"], asked)) == asked:
             return call[0]
-        cause = f"some series have under two samples in {asked} s, and would drop out"
         if call["function"] in _GROWS_WITH_ITS_RANGE:
-            raise self.fault(name, f"{cause}; give {call['function']}() a range of {seconds} s or more", query)
-        self.diagnostics.note("wider-range", f"{name} is read over {seconds} s, since {cause}")
+            advice = f"give {call['function']}() a range of {seconds} s or more"
+            raise self.fault(name, f"{_TOO_FEW.format(asked)}; {advice}", query)
         return f"{call['function']}({call['selector']}[{seconds}s]"
+
+    def range_needed(self, name: str, selector: str, asked: int) -> int:
+        seconds = asked
+        while seconds < _WIDE_ENOUGH and self._drops_series(name, selector, seconds):
+            seconds *= 2
+        if seconds != asked:
+            self.diagnostics.note("wider-range", f"{name} is read over {seconds} s, since {_TOO_FEW.format(asked)}")
+        return seconds
 
     def _drops_series(self, name: str, selector: str, seconds: int) -> bool:
         """By some times all over the window. A series that has just started or ended says nothing of its scrapes."""
         window = self.window
         step = max(1, (window.end - window.start) // _PROBES) | 1  # odd, so as not to keep time with the scrapes
         probe = self._replace(window=Window(window.start, window.end - (window.end - window.start) % step, step))
-        query = f"min(count_over_time({selector}[{seconds}s]) and {selector} offset {seconds}s and {selector})"
-        fewest = probe.values(name, query)
+        counts = f"count_over_time({selector}[{seconds}s]) and {selector} offset {seconds}s and {selector}"
+        fewest = probe.values(name, f"quantile({self.exempt}, {counts})" if self.exempt else f"min({counts})")
         return bool(np.count_nonzero(fewest < 2) > _SOMETIMES * np.count_nonzero(~np.isnan(fewest)))
 
     def values(self, name: str, query: str) -> Floats:
-        """On the window's own times. Several series are added up."""
-        total, most_series = np.full(self.window.steps, np.nan), 0
+        return self.by_labels(name, query, ()).get((), np.full(self.window.steps, np.nan))
+
+    def by_labels(self, name: str, query: str, labels: Sequence[str]) -> dict[tuple[str, ...], Floats]:
+        """On the window's own times. Series that agree in these labels are added up, unless each is one node's own."""
+        found: dict[tuple[str, ...], Floats] = defaultdict(lambda: np.full(self.window.steps, np.nan))
+        input, most_series = self.request.profile.inputs.get(name), 0
+        combine, verb = (np.maximum, "taken at their highest") if input and input.is_per_node else (np.add, "added up")
         for answer, first, last in self._every_answer(name, query):
             try:
-                for pairs in filter(None, answer.series):
-                    self._add(total, np.array(pairs, dtype=np.float64), first, last)
+                for metric, pairs in answer.series:
+                    if pairs:
+                        rows, values = self._rows(np.array(pairs, dtype=np.float64), first, last)
+                        total = found[tuple(str(metric.get(label, "")) for label in labels)]
+                        total[rows] = combine(np.nan_to_num(total[rows]), values)
             except (ValueError, TypeError, OverflowError):
                 raise self.fault(name, "the reply has something other than times and numbers", query) from None
             most_series = max(most_series, len(answer.series))
             # Some releases list a hint about a metric's name among their warnings.
             for warning in [text for text in answer.warnings if not text.startswith("PromQL info")][:3]:
                 self.diagnostics.warn(PARTIAL, f"the server's answer may be partial, since it warns: {warning}")
-        if most_series > 1:
-            self.diagnostics.note(
-                "summed", f"the query for {name} gives up to {most_series:,} series, which are added up"
-            )
-        if (total < 0).any() or (total > limits.NUMBER_SIZE).any():
+        if most_series > 1 and not labels:
+            message = f"the query for {name} gives up to {most_series:,} series, which are {verb}"
+            self.diagnostics.note("summed", message)
+        if any((total < 0).any() or (total > limits.NUMBER_SIZE).any() for total in found.values()):
             raise self.fault(name, f"it gives a value that is negative or over {limits.NUMBER_SIZE:.0e}", query)
-        return total
+        return dict(found)
 
-    def _add(self, total: Floats, pairs: Floats, first: int, last: int) -> None:
+    def _rows(self, pairs: Floats, first: int, last: int) -> tuple[Rows, Floats]:
         seconds, values = pairs.T
         half_step = self.window.step / 2
         known = np.isfinite(values) & (seconds >= first - half_step) & (seconds < last + half_step)
-        rows = np.floor((seconds[known] - self.window.start + half_step) / self.window.step).astype(int)
-        total[rows] = np.nan_to_num(total[rows]) + values[known]
+        return np.floor((seconds[known] - self.window.start + half_step) / self.window.step).astype(int), values[known]
 
 
-def fetch_history(
-    request: Request, server: Server, window: Window, *, diagnostics: Diagnostics, track: Track
-) -> Series:
-    queries, fetcher = queries_of(request, window.step, diagnostics), _Fetcher(server, window, request, diagnostics)
-    values = {
+def fetch_history(fetcher: Fetcher, of_pods: dict[str, Floats], track: Track) -> Series:
+    """`of_pods` are the series that cAdvisor's metrics have already given."""
+    request, window, diagnostics = fetcher.request, fetcher.window, fetcher.diagnostics
+    queries = queries_of(request, window.step, diagnostics, given=of_pods)
+    values = of_pods | {
         name: fetcher.whole_sum(name, query.text) for name, query in track(queries.items(), f"{request.service}: query")
     }
-    seconds = window.start + window.step * np.arange(window.steps, dtype=np.float64)
+    values = {name: found for name, found in values.items() if name not in request.typed}
+    seconds = window.times
     series = Series("Prometheus", seconds, step=window.step, is_utc=True, values=values)
     has_load = ~np.isnan(np.array(list(series.loads.values()))).all(axis=0)
     empty = [name for name in queries if np.isnan(values[name]).all()]

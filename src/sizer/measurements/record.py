@@ -12,11 +12,12 @@ from sizer.errors import Diagnostic, Diagnostics, bad_input
 from sizer.limits import FORMAT_VERSION
 from sizer.loading.workload.observed_file import Request
 from sizer.measurements.series import Series
+from sizer.measurements.trends import daily_slope
 from sizer.model.growth import Trend
 from sizer.model.inputs import Input
 from sizer.model.profile import Profile
 from sizer.quantity import display, times
-from sizer.quantity.units import MBPS
+from sizer.quantity.units import MBPS, MIB
 from sizer.reading.cells import Floats
 from sizer.reading.yaml_text import TextDumper
 
@@ -31,6 +32,7 @@ _UNITS = {
     "rate": ("/s", 1),
     "bandwidth": (" Mb/s", MBPS),
     "size": (" B", 1),
+    "memory": (" MiB", MIB),
     "duration": (" s", 1),
     "share": ("%", 0.01),
 }
@@ -156,6 +158,10 @@ class Record:
             message = f"{request.service} has no demand above zero in {series.source}; check the labels or the columns"
             raise bad_input(request.node.key_place, message)
         self._require_in_range()
+        # Memory isn't given back as the load falls, so its highest value stands at every peak.
+        self._per_node = {
+            name: int(values.argmax()) for name, values in series.loads.items() if inputs[name].is_per_node
+        }
         warn_of_lone_peaks(series, request.profile, diagnostics)
         self.moments = {
             group.row: self.inputs_at(group.row, dict(zip(demands, group.highest, strict=True)))
@@ -173,7 +179,8 @@ class Record:
                     raise bad_input(place, f"{name}, at {self.series.time(row)}: {error}") from None
 
     def inputs_at(self, row: int, instead: dict[str, float] | None = None) -> dict[str, str]:
-        amounts = {name: values[row] for name, values in self.series.loads.items()} | (instead or {})
+        amounts = {name: values[self._per_node.get(name, row)] for name, values in self.series.loads.items()}
+        amounts |= instead or {}
         return {
             name: _typed(input, amounts[name]) for name, input in self.request.profile.inputs.items() if name in amounts
         }
@@ -196,6 +203,10 @@ class Record:
             "moments": [{"at": series.time(row), "inputs": inputs} for row, inputs in sorted(self.moments.items())],
             "outline": [f"{share:g}" for share in self.outline],
             "trend": trend and _trend(trend),
+            "per_node": {
+                name: {"at": series.time(row), "per_day": f"{daily_slope(series, series.values[name]):.0f}"}
+                for name, row in self._per_node.items()
+            },
             "cpu": self.costs,
             "peak_cpu": self.peak_cpu,
             "lost_inputs": self.lost_inputs,
@@ -210,8 +221,7 @@ def _trend(trend: Trend) -> Data:
     return data | ({"yearly_peaks": [f"{peak:g}" for peak in trend.yearly_peaks]} if trend.yearly_peaks else {})
 
 
-def observed_text(records: dict[str, Record]) -> str:
-    services = {name: record.data() for name, record in records.items()}
+def observed_text(services: dict[str, Data]) -> str:
     document = {"format_version": str(FORMAT_VERSION), "services": services, "complete": "true"}
     return _HEAD + yaml.dump(
         document, Dumper=TextDumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=110

@@ -122,10 +122,15 @@ def _report_gaps(series: Series, diagnostics: Diagnostics) -> None:
             say(lacking / len(values), message)
 
 
-def _without_ignored(series: Series, request: Request, diagnostics: Diagnostics) -> Series:
-    kept = np.ones(len(series.times), dtype=bool)
+def not_ignored(seconds: Floats, request: Request) -> Mask:
+    kept = np.ones(len(seconds), dtype=bool)
     for first, last in request.spec.ignore:
-        kept &= (series.times < first) | (series.times > last)
+        kept &= (seconds < first) | (seconds > last)
+    return kept
+
+
+def _without_ignored(series: Series, request: Request, diagnostics: Diagnostics) -> Series:
+    kept = not_ignored(series.times, request)
     if not kept.any():
         raise bad_input(request.node.at("ignore").key_place, "ignore: it leaves nothing of the history")
     if request.spec.ignore:

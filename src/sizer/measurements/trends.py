@@ -7,6 +7,7 @@ import numpy as np
 from sizer import limits
 from sizer.measurements.series import Series, peaks_back_from_end
 from sizer.model.growth import LEAST_DAYS, Trend
+from sizer.quantity.samples import Rows
 from sizer.quantity.times import DAY, YEAR
 from sizer.reading.cells import Floats
 
@@ -24,6 +25,7 @@ _LEAST_CORRELATION = 0.7
 _BUSY = 0.7  # of the recent peak
 _BUSIEST_TENTH = 0.9
 _LEAST_FACTOR = 0.1
+_NO_FIXED_PART = 1e-6  # of the peak; less is the noise of floats
 
 
 def fit_trend(rule: str, series: Series, values: Floats) -> Trend | None:
@@ -35,9 +37,7 @@ def fit_trend(rule: str, series: Series, values: Floats) -> Trend | None:
     if len(weeks) < LEAST_DAYS // 7:
         return None
     logs = np.log(peaks[weeks])
-    # Theil and Sen's slope: the median of those between every two weeks.
-    earlier, later = np.triu_indices(len(weeks), 1)
-    slope = float(np.median((logs[later] - logs[earlier]) / (weeks[later] - weeks[earlier]))) * YEAR / _WEEK
+    slope = _theil_sen(weeks, logs) * YEAR / _WEEK
     slope = round(min(max(slope, -limits.TREND_SLOPE), limits.TREND_SLOPE), 4)
     return Trend(
         rule=rule,
@@ -47,6 +47,19 @@ def fit_trend(rule: str, series: Series, values: Floats) -> Trend | None:
         scatter=round(min(float(np.abs(np.diff(logs)).mean()), _MOST_SCATTER), 4),
         years=round(float(min(span, (len(peaks) - weeks[0] + 1) * _WEEK)) / YEAR, 4),
     )
+
+
+def _theil_sen(periods: Rows, values: Floats) -> float:
+    """The median of the slopes between every two points."""
+    earlier, later = np.triu_indices(len(periods), 1)
+    return float(np.median((values[later] - values[earlier]) / (periods[later] - periods[earlier])))
+
+
+def daily_slope(series: Series, values: Floats) -> float:
+    """How much the daily peak rises in a day. A short history, or a falling trend, counts as flat."""
+    peaks = peaks_back_from_end(series, values, DAY)[: 7 * _MOST_WEEKS][::-1]
+    days = np.flatnonzero(peaks)
+    return max(0, _theil_sen(days, peaks[days])) if len(days) > 1 and len(peaks) >= LEAST_DAYS else 0
 
 
 def _yearly_peaks(series: Series, values: Floats, slope: float) -> list[float]:
@@ -77,9 +90,10 @@ def _yearly_peaks(series: Series, values: Floats, slope: float) -> list[float]:
     return peaks if any(peaks) else []
 
 
-class Spent(NamedTuple):
-    """`row` is the busiest of those that the factor is from."""
+class CpuFit(NamedTuple):
+    """The vCPU in use are `fixed` + `factor` × what the profile says. `row` is the busiest that they are from."""
 
+    fixed: float
     factor: float
     row: int
 
@@ -88,8 +102,8 @@ class Unexplained(Exception):
     """CPU can't be put down to the load. The message says why."""
 
 
-def spent(times: Floats, expected: Floats, busy: Floats) -> Spent:
-    """By the recent days, since a release may change the cost; and by their busy hours, which size the fleet."""
+def fit_cpu(times: Floats, expected: Floats, busy: Floats) -> CpuFit:
+    """Least squares over the recent days, since a release may change the CPU per request."""
     since = min(times[-1] - _RECENT_SECONDS, times[-min(len(times), _RECENT_ROWS)])
     recent = np.flatnonzero((times >= since) & ~np.isnan(busy))
     if len(recent) < _LEAST_ROWS:
@@ -100,10 +114,19 @@ def spent(times: Floats, expected: Floats, busy: Floats) -> Spent:
     correlation = float(np.corrcoef(load, cpu)[0, 1]) if np.ptp(cpu) else 0.0
     if correlation < _LEAST_CORRELATION:
         raise Unexplained(f"it doesn't follow the load (their correlation is {correlation:.2f})")
-    rows = recent[(load >= min(_BUSY * load.max(), np.quantile(load, _BUSIEST_TENTH))) & (load > 0)]
-    ratios = busy[rows] / expected[rows]
-    # A rise in the last days is believed at once, and a fall only once it has lasted.
-    factor = float(max(np.median(ratios), np.median(ratios[len(ratios) * 2 // 3 :])))
-    if factor < _LEAST_FACTOR:
-        raise Unexplained(f"it is only {factor:.1%} of what the profile says, so it may not cover every node")
-    return Spent(factor, row=int(rows[expected[rows].argmax()]))
+    fixed, factor = _line(load, cpu)
+    is_busy = (load >= min(_BUSY * load.max(), np.quantile(load, _BUSIEST_TENTH))) & (load > 0)
+    ratios = cpu[is_busy] / (fixed + factor * load[is_busy])
+    # The busy hours size the fleet. A rise in the last of them is believed at once, and a fall once it has lasted.
+    rise = float(max(1, np.median(ratios), np.median(ratios[len(ratios) * 2 // 3 :])))
+    if (share := rise * (fixed / load.max() + factor)) < _LEAST_FACTOR:
+        raise Unexplained(f"it is only {share:.1%} of what the profile says, so it may not cover every node")
+    return CpuFit(rise * fixed, rise * factor, row=int(recent[load.argmax()]))
+
+
+def _line(load: Floats, cpu: Floats) -> tuple[float, float]:
+    """The intercept and the slope, of a line that rises. An intercept below zero is held at zero."""
+    slope, intercept = np.polyfit(load / load.max(), cpu, 1)
+    if intercept <= _NO_FIXED_PART * cpu.max():
+        return 0, float(load @ cpu / (load @ load))
+    return float(intercept), float(slope / load.max())

@@ -179,11 +179,11 @@ class Tier(NamedTuple):
 
     up_to: Number
     nodes: int
-    vcpu: int
+    vcpu: Number
     memory: Number
 
     def __str__(self) -> str:
-        return f"{self.nodes:,} × {self.vcpu} vCPU, {display.memory(self.memory)}"
+        return f"{self.nodes:,} × {display.digits(self.vcpu)} vCPU, {display.memory(self.memory)}"
 
 
 class Tiers(NamedTuple):

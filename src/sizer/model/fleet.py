@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sizer.errors import Diagnostic
-from sizer.quantity.units import Number
+from sizer.quantity.units import GIB, Number, divide
 
 
 class Machine(NamedTuple):
@@ -69,8 +69,18 @@ class Shape(NamedTuple):
     machine: Machine | None = None
 
 
+class Prices(NamedTuple):
+    """For one month, on any node that has no machine type."""
+
+    vcpu: Number
+    memory_gib: Number
+
+
 class Fleet(NamedTuple):
-    """So many nodes of one shape. `vcpu`, `memory` and `disk` are for each; a disk of None isn't judged."""
+    """So many nodes of one size. `vcpu`, `memory` and `disk` are for each.
+
+    A disk of None isn't judged, and a memory of zero is neither sized nor given.
+    """
 
     nodes: int
     vcpu: Number
@@ -90,9 +100,10 @@ class Fleet(NamedTuple):
     def total_vcpu(self) -> Number:
         return self.nodes * self.vcpu
 
-    @property
-    def cost(self) -> Number | None:
-        return None if not self.machine or self.machine.price is None else self.nodes * self.machine.price
+    def node_price(self, prices: Prices | None) -> Number | None:
+        if self.machine:
+            return self.machine.price
+        return self.vcpu * prices.vcpu + divide(self.memory, GIB) * prices.memory_gib if prices else None
 
 
 class Pin(NamedTuple):

@@ -64,6 +64,11 @@ class Input(Definition):
         return "; ".join(filter(None, (self.doc, whole)))
 
     @property
+    def is_per_node(self) -> bool:
+        """Whether it is the most that one node uses, so that series of it are never added up."""
+        return self.kind == "memory"
+
+    @property
     def can_be_observed(self) -> bool:
         """Whether one series of numbers can give it."""
         return self.nature != "deployment" and self.kind in parse.KINDS and not self.keys
@@ -92,6 +97,10 @@ class Input(Definition):
             return "{" + ", ".join(f"{key}: {self.show(part, significant)}" for key, part in value.items()) + "}"
         if self.kind in ("share", "mix") and isinstance(value, Number):
             return display.percent(value, significant)
+        if self.kind == "vcpu" and isinstance(value, Number):
+            return f"{display.digits(value, significant)} vCPU"
+        if self.kind == "memory" and isinstance(value, Number):
+            return display.memory(value, significant)
         return show_value(value, self.type, significant)
 
     def read(self, text: str) -> Number | bool | str:
@@ -107,7 +116,7 @@ class Input(Definition):
         """The last amount that follows the prefix in a variable's value. A word such as `auto` gives none."""
         if not (found := re.findall(rf"(?:^|\s){re.escape(self.env_prefix)}([0-9]\S*)", text)):
             return None
-        if self.kind == "size":  # as programs write memory: `512m`, or bytes
+        if self.kind in ("size", "memory"):  # as programs write memory: `512m`, or bytes
             return parse.memory(f"{found[-1]} B" if found[-1].isdigit() else found[-1])
         return self.read_amount(found[-1])
 

@@ -34,7 +34,7 @@ class Clients(NamedTuple):
 class NodeSize(NamedTuple):
     """A node that a profile names."""
 
-    vcpu: int
+    vcpu: Number
     memory: Number
 
 
@@ -42,10 +42,12 @@ class Shapes(NamedTuple):
     """The nodes that a plan chooses from: `fixed` ones, or sizes in vCPU whose memory is worked out."""
 
     fixed: tuple[NodeSize, ...]
-    vcpu: tuple[int, ...]
-    fallback_vcpu: tuple[int, ...]
+    vcpu: tuple[Number, ...]
+    fallback_vcpu: tuple[Number, ...]
     memory_step: Number
     memory_up_to: Number | None
+    any_vcpu: bool  # whether the rules are right for sizes that aren't listed too
+    safe_vcpu: Number | None  # a plan goes above this size only as far as today's nodes do
 
 
 class Rule(NamedTuple):
@@ -147,7 +149,8 @@ class Role(NamedTuple):
     clients: tuple[Clients, ...]
     standby: StandbySetup
     on_resize: str | None
-    planned_memory: Formula | None  # the least that a plan gives a node, though a proposal with less may hold
+    planned_memory: Formula | None  # the least that a plan gives a node, though a proposal with less may pass
+    memory_input: Input | None  # the memory that one node uses, where the rules take it from the workload
 
     @property
     def only_grows(self) -> bool:
@@ -163,5 +166,5 @@ class Role(NamedTuple):
         )
 
     @property
-    def measured_vcpus(self) -> tuple[int, ...]:
+    def measured_vcpus(self) -> tuple[Number, ...]:
         return self.shapes.vcpu or tuple(shape.vcpu for shape in self.shapes.fixed)

@@ -2,21 +2,24 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from sizer import limits
 from sizer.errors import Diagnostic, Diagnostics, Place, bad_input, unknown
-from sizer.model.fleet import Machines, Pin
+from sizer.model.fleet import Fleet, Machines, Pin, Prices
 from sizer.model.formula.scope import Value
 from sizer.model.growth import Growth, Trend
 from sizer.model.policy import Policy
 from sizer.model.profile import Profile
-from sizer.model.proposal import Proposal, Reference
+from sizer.model.proposal import Proposal, Reference, ServiceProposal
 from sizer.model.terms import Range, Sample, Term, scope_of, with_sources
+from sizer.quantity.ranges import rank_at
 from sizer.quantity.units import Amount, Number
 
 BASE = "base"
+_DAYS_IN_A_MONTH = Fraction(36525, 1200)
 
 
 class ObservedPeak(NamedTuple):
@@ -27,11 +30,22 @@ class ObservedPeak(NamedTuple):
 
 
 class Cost(NamedTuple):
-    """What a role's nodes spend under these inputs, and that as a multiple of what the profile says."""
+    """The vCPU that these inputs take, and that as a multiple of what the profile says. A fixed part comes on top."""
 
     inputs: Mapping[str, Number]
     busy_vcpu: Number
     factor: Number
+    fixed_vcpu: Number
+
+
+class PerNodeTrend(NamedTuple):
+    """When the memory that one node uses was highest, and the bytes by which its daily peak rises."""
+
+    at: str
+    per_day: Number
+
+    def rise(self, month: int) -> Number:
+        return self.per_day * month * _DAYS_IN_A_MONTH
 
 
 class PeakCpu(NamedTuple):
@@ -51,6 +65,7 @@ class History(NamedTuple):
     peaks: Sequence[ObservedPeak]
     outline: Sequence[float]
     trend: Trend | None
+    per_node: Mapping[str, PerNodeTrend]  # by input
     costs: Mapping[str, Cost]  # by role
     peak_cpu: Mapping[str, PeakCpu]  # by role, where it is more than the costs give
     warnings: Sequence[Diagnostic]
@@ -122,11 +137,24 @@ class Service(NamedTuple):
     diagnostics: Diagnostics  # from reading it
     ranges: Mapping[str, Range | Trend]  # what is uncertain in any scenario, in the order of the paths
     history: History | None
+    prices: Prices | None
+    today: Mapping[str, Fleet] = {}  # the proposed fleets, once they are read
 
     @property
     def growth(self) -> Growth:
         """That of the first scenario, which heads a result."""
         return self.scenarios[0].conditions.growth
+
+    def running(self, proposed: ServiceProposal) -> "Service":
+        return self._replace(today={role: proposal.fleet for role, proposal in proposed.roles.items()})
+
+    def at_confidence(self, confidence: Number) -> "Service":
+        def changed(old: Conditions) -> Conditions:
+            policy, growth = old.policy._replace(confidence=confidence), old.growth._replace(rank=rank_at(confidence))
+            return old._replace(policy=policy, growth=growth)
+
+        scenarios = [one._replace(conditions=changed(one.conditions)) for one in self.scenarios]
+        return self._replace(base=changed(self.base), scenarios=scenarios)
 
     @property
     def has_ranges(self) -> bool:

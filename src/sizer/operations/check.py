@@ -18,7 +18,7 @@ from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.workload import History, Workload
 from sizer.operations import summaries
 from sizer.progress import Track, untracked
-from sizer.proposals.pairing import pair
+from sizer.proposals.pairing import Proposals
 from sizer.quantity import display, times
 from sizer.quantity.units import DURATION, Number
 from sizer.reading import files
@@ -59,11 +59,11 @@ def check(
     except ValueError as error:
         raise bad_input("--max-age", str(error)) from None
     selected = {workload: workload.select(at, scenario) for workload in workloads}
-    checked = []
-    for workload, proposals in pair(workloads, files.paths(against), [only] if isinstance(only, str) else only):
+    checked, names = [], [only] if isinstance(only, str) else only
+    for workload, proposals in Proposals(workloads, files.paths(against), names).required():
         services, has_history = {}, any(service.history for service in workload.services.values())
         for name in track(proposals, "checking"):
-            with summaries.blaming(service := selected[workload][name]):
+            with summaries.blaming(service := selected[workload][name].running(proposals[name])):
                 diagnostics = ServiceDiagnostics(service)
                 diagnostics.add(proposals[name].warnings, proposals[name].notes)
                 verdicts, cases = _verdicts(proposals[name], diagnostics, is_whole=scenario is None, explain=explain)
@@ -136,8 +136,7 @@ def _verdicts(
 
 def _verdict(judge: Judge, deciding: Judge, proposal: Proposal) -> Verdict:
     fleet, problem = proposal.fleet, judge.problem
-    if missed := judge.shortfalls(fleet):
-        missed = deciding.shortfalls(fleet) or missed  # in the numbers of the sample at the confidence
+    missed = summaries.failures(judge, deciding, fleet)
     max_scale, scenario = usage.max_load_factor(problem, fleet, deciding)
     change = smallest_change(judge, proposal) if missed else None
     as_planned = judge_for(problem._replace(proposal=None)) if change else None
@@ -148,7 +147,7 @@ def _verdict(judge: Judge, deciding: Judge, proposal: Proposal) -> Verdict:
     return Verdict(
         ok=not missed,
         proposed=summaries.judged_fleet(judge, proposal),
-        failures=_without_repeats(summaries.failure(shortfall, problem) for shortfall in missed),
+        failures=missed,
         max_scale=None if max_scale is None else float(max_scale),
         bound_by_scenario=scenario,
         smallest_change=change and summaries.judged_fleet(judge_for(problem._replace(proposal=change)), change),
@@ -188,15 +187,6 @@ def _missing(judge: Judge) -> Verdict:
         location=Location(*place, address=None),
         chance=0 if judge.service.has_ranges else None,
     )
-
-
-def _without_repeats(failures: Iterable[Failure]) -> list[Failure]:
-    """A limit that no scenario changes is reported once, with the first scenario, in the place of the last."""
-    kept: dict[tuple[str, str], Failure] = {}
-    for found in failures:
-        key = (found.constraint, found.message)
-        kept[key] = kept.pop(key, found)
-    return list(kept.values())
 
 
 def _outdated(history: History, max_age: Number) -> str | None:

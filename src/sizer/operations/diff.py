@@ -75,6 +75,8 @@ def _limit(option: str, text: str | None) -> Number | None:
 
 def _increase(before: float, after: float) -> Fraction:
     """From the totals as they are printed, so that exactly 25% is within 25%."""
+    if not before:  # as where memory wasn't sized
+        return Fraction(bool(after))
     return Fraction(str(after)) / Fraction(str(before)) - 1
 
 
@@ -142,6 +144,13 @@ def _statements(service: Service) -> dict[str, str]:
     if history := service.history:
         stated["observed until"] = times.shown(history.end)
         stated |= {f"cpu factor of {role}": display.digits(cost.factor) for role, cost in history.costs.items()}
+        fixed = ((role, cost.fixed_vcpu) for role, cost in history.costs.items() if cost.fixed_vcpu)
+        stated |= {f"fixed vCPU of {role}": display.digits(vcpu) for role, vcpu in fixed}
+        stated |= {
+            f"{name} a day": display.memory(one.per_day) for name, one in history.per_node.items() if one.per_day
+        }
+    if service.prices:
+        stated |= {f"prices.{key}": display.digits(one, _EVERY_DIGIT) for key, one in service.prices._asdict().items()}
     for role, pin in service.pins.items():
         stated |= {f"pin.{role}.{key}": text for key, text in _pin(pin).items() if text}
     for role, machines in service.machines.items():
@@ -189,7 +198,7 @@ def _sources(conditions: Conditions) -> dict[str, str]:
 def _pin(pin: Pin) -> dict[str, str | None]:
     return {
         "nodes": str(pin.nodes) if pin.nodes else None,
-        "vcpu": str(pin.vcpu) if pin.vcpu else None,
+        "vcpu": display.digits(pin.vcpu) if pin.vcpu else None,
         "memory": display.memory(pin.memory) if pin.memory else None,
         "machine": pin.machine.name if pin.machine else None,
     }

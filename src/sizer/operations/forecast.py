@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
@@ -19,13 +20,14 @@ from sizer.model.workload import History, Service, Workload
 from sizer.operations import summaries, timeline
 from sizer.operations.plan import ServicePlanner, require_prices, whole_plan
 from sizer.progress import Track, untracked
-from sizer.proposals.pairing import pair
+from sizer.proposals.pairing import UNREAD, Proposals
 from sizer.quantity import display, times
 from sizer.quantity.units import Number, read_unit, scalar
 from sizer.reading import files
 from sizer.reading.files import FilePath
 from sizer.results import (
     NO_FIT,
+    Budget,
     Event,
     FleetStep,
     Forecast,
@@ -53,6 +55,16 @@ class _Fleets(NamedTuple):
         return self.steps[taken - 1] if taken else None
 
 
+_NONE = _Fleets([], None)
+
+
+def _planned_fleets(service: Service) -> dict[str, _Fleets]:
+    return {
+        judge.role.name: _Fleets.planned(*timeline.planned_steps(judge, timeline.last_fit(judge)))
+        for judge in judges_of(service, or_earlier=True)
+    }
+
+
 def forecast(
     workload: Workload,
     *,
@@ -65,13 +77,17 @@ def forecast(
 ) -> Forecast:
     """Give each role's fleet month by month, by default through its service's growth period."""
     services, paths = workload.select(months, scenario, only), files.paths(against)
-    [(_, proposals)] = pair([workload], paths, list(services) if only else (), required=bool(paths))
+    sources = Proposals([workload], paths, list(services) if only else ())
+    proposals = sources.required()[0].proposals if paths else sources.readable(workload)
     longest = max(service.month for service in services.values())
     done = {}
     for name, service in track(services.items(), "forecasting"):
         with summaries.blaming(service):
-            proposed = proposals.get(name, ServiceProposal({}))
-            done[name] = _ServiceForecaster(service, proposed, longest, is_whole=scenario is None, explain=explain)
+            proposed = proposals[name]
+            if any(note.code == UNREAD for note in proposed.notes):  # or that role would seem to be missing
+                proposed = proposals[name] = proposed._replace(roles={})
+            running = service.running(proposed)
+            done[name] = _ServiceForecaster(running, proposed, longest, is_whole=scenario is None, explain=explain)
     end = min((one.totals_end for one in done.values()), default=longest)
     planned = [fleets for one in done.values() for fleets in one.planned.values()]
     upgraded = [fleets for one in done.values() for fleets in (one.planned | one.upgraded).values()]
@@ -82,7 +98,24 @@ def forecast(
         totals=_monthly_totals(planned, end),
         final=whole_plan(workload, scenario, {name: one.planner.result() for name, one in done.items()}),
         upgrade_totals=_monthly_totals(upgraded, end) if any(one.roles for one in proposals.values()) else None,
+        budget=_budget(list(done.values()), longest) if end == longest else None,
     )
+
+
+def _budget(services: "list[_ServiceForecaster]", months: int) -> Budget | None:
+    def cost(roles: Iterable[_Fleets]) -> float | None:
+        total = 0.0
+        for role in roles:
+            steps = filter(None, map(role.in_month, range(1, months + 1)))
+            if role.ends is not None or any(step.monthly_cost is None for step in role.steps):
+                return None
+            total += sum(step.monthly_cost or 0 for step in steps)
+        return round(total, 2)
+
+    if (at_confidence := cost(role for one in services for role in one.planned.values())) is None:
+        return None
+    likely = cost(role for one in services for role in one.likely_fleets())
+    return None if likely is None else Budget(likely, at_confidence)
 
 
 class _ServiceForecaster:
@@ -164,22 +197,29 @@ class _ServiceForecaster:
         own_end, end, note = self.service.month, self.longest, partial(self.diagnostics.note, "grows-on")
         lead = f"its growth period ends at month {own_end}, and the monthly totals"
         try:
-            further = {
-                judge.role.name: _Fleets.planned(*timeline.planned_steps(judge, timeline.last_fit(judge)))
-                for judge in judges_of(self.service._replace(month=end), or_earlier=True)
-            }
+            further = _planned_fleets(self.service._replace(month=end))
         except InputError:
             note(f"{lead} end there, since by month {end} its load is past sizer's limits")
             self.totals_end = own_end
             return
         for name, later in further.items():
-            before = self.planned.get(name, _Fleets([], None))
+            before = self.planned.get(name, _NONE)
             self.planned[name] = joined = _joined(before, later, own_end + 1)
             if joined.ends != before.ends:
                 note(f"{lead} end where it outgrows every fleet, in month {joined.ends}", role=name)
             elif joined.steps != before.steps:
                 fleet = f"{joined.steps[-1].nodes:,} × {display.digits(joined.steps[-1].vcpu)} vCPU"
                 note(f"{lead} have it growing on at that rate, to {fleet} by month {end}", role=name)
+
+    def likely_fleets(self) -> Iterable[_Fleets]:
+        """As `planned`, at 50% confidence."""
+        if not self.service.ranges:
+            return self.planned.values()
+        service = self.service.at_confidence(Fraction(1, 2))
+        own = _planned_fleets(service)
+        further = _planned_fleets(service._replace(month=self.longest)) if service.month < self.longest else {}
+        joined = {name: _joined(own.get(name, _NONE), later, service.month + 1) for name, later in further.items()}
+        return (own | joined).values()
 
     def result(self) -> ServiceForecast:
         service = self.service
@@ -201,7 +241,8 @@ def _main_load(judge: Judge, fleet: Fleet) -> MainLoad | None:
         alone = {key: value for key, value in today.items() if key == name or key not in rule.demands}
         if isinstance(amount, Number) and amount and 3 * rule_load(role, rule, fleet.shape, alone) >= 2 * whole:
             unit = {"rate": "/s", "bandwidth": "Mb/s", "size": "GB"}.get(input.kind, "")
-            return MainLoad(input.label, float(amount / read_unit(unit).value), unit)
+            today_in_unit = float(amount / read_unit(unit).value)
+            return MainLoad(input.label, today_in_unit, "vCPU" if input.kind == "vcpu" else unit)
     return None
 
 

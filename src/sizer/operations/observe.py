@@ -1,12 +1,13 @@
 """`observe`: read each service's history, and write the observed file."""
 
+import json
 import os
-from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
 from sizer import limits
-from sizer.errors import Diagnostics, InputError, bad_input
+from sizer.errors import Diagnostics, InputError, Place, ProblemList, bad_input
 from sizer.limits import FORMAT_VERSION
 from sizer.loading.profile.library import Library
 from sizer.loading.workload.document import Document, read_workload_document
@@ -14,14 +15,16 @@ from sizer.loading.workload.histories import require_a_file
 from sizer.loading.workload.observed_file import ObservedFile, Request, digest_of_csv, observed_path, read_requests
 from sizer.loading.workload.reader import WorkloadReader
 from sizer.measurements import by_rules
+from sizer.measurements.cadvisor import namespaces
 from sizer.measurements.client import Server, connected
 from sizer.measurements.export import read_export
-from sizer.measurements.prometheus import Window, fetch_history
-from sizer.measurements.record import Record, observed_text
+from sizer.measurements.prometheus import Fetcher, ServerError, Window, fetch_history
+from sizer.measurements.record import Data, Record, observed_text
 from sizer.measurements.series import downsampled_peaks, usable
 from sizer.model.workload import BASE, Service, Workload
 from sizer.operations.summaries import blaming, observed_summary
 from sizer.progress import Track, untracked
+from sizer.proposals.resources.types import read_resource_types
 from sizer.reading import files
 from sizer.reading.files import FilePath
 from sizer.reading.validation import Problems
@@ -40,49 +43,114 @@ def observe(
 ) -> Observed:
     """Read the history that a workload file asks for, and write the observed file beside it.
 
-    The options are those of `sizer observe`. Any failure raises InputError, and leaves the old file as it was.
+    The options are those of `sizer observe`. Any failure raises InputError. A service that fails keeps what the old
+    file had for it, and the others are still written.
     """
     path, library = workload.path if isinstance(workload, Workload) else os.fspath(workload), Library(profile_dirs)
     asked_for = Window.given(window, until, step)
     document, requests = _requests(path, library)
-    records, target = {}, observed_path(path)
+    target, problems = observed_path(path), ProblemList()
     before = _seen_before(target, requests)
-    with ExitStack() as stack:
-        server: Server | None = None
+    records: dict[str, Record] = {}
+    needs_server = not all(request.spec.csv for request in requests.values())
+    with connected(prometheus) if needs_server else nullcontext() as server:
+        sources = _Sources(document, requests, library, server, asked_for, track)
         for name, request in track(requests.items(), "observing"):
-            diagnostics = Diagnostics()
-            if request.spec.csv:
-                series = read_export(request, document.folder, diagnostics)
-                if window or until or step:
-                    diagnostics.note(
-                        "window", "a CSV's window is all its rows, whatever --window, --until and --step say"
-                    )
-            else:
-                server = server or stack.enter_context(connected(prometheus))
-                series = fetch_history(request, server, asked_for, diagnostics=diagnostics, track=track)
-            record = records[name] = Record(request, usable(series, request, diagnostics), diagnostics)
-            if request.spec.csv:
-                record.csv_digest = digest_of_csv(files.beside(document.folder, request.spec.csv))
-            had_load = before[name].had_load if name in before else []
-            has_data = {*request.typed, *series.loads.keys() - series.absent}
-            record.lost_inputs = [input for input in had_load if input not in has_data]
+            with _costing_one_service(problems):
+                records[name] = sources.record(request, before.get(name))
+                if request.spec.csv and (window or until or step):
+                    message = "a CSV's window is all its rows, whatever --window, --until and --step say"
+                    records[name].diagnostics.note("window", message)
 
     def read_with(text: str) -> Workload:
-        return WorkloadReader(document, library=library, problems=Problems(), observed_text=text).read()
+        return WorkloadReader(
+            _without(document, requests.keys() - records.keys()),
+            library=library,
+            problems=Problems(),
+            observed_text=text,
+        ).read()
 
-    with_peaks = read_with(observed_text(records)).select(0, BASE)
-    for name, record in track(records.items(), "weighing"):
-        with blaming(service := with_peaks[name]):
+    def entries() -> dict[str, Data]:
+        if not records:
+            problems.raise_any()
+        return {name: record.data() for name, record in records.items()}
+
+    try:
+        with_peaks = read_with(observed_text(entries())).select(0, BASE)
+    except InputError as error:
+        raise InputError([*problems, *error.problems]) from None
+    for name in track(list(records), "weighing"):
+        record = records.pop(name)
+        with _costing_one_service(problems), blaming(service := with_peaks[name]):
             by_rules.complete(record, service)
-    text = observed_text(records)
-    observed = read_with(text).services
+            records[name] = record
+    fresh = entries()
+    kept = {name: fresh.get(name) or before[name].entry for name in requests if name in fresh or name in before}
+    text = observed_text(kept)
     if len(text.encode()) > limits.YAML_BYTES:
         raise bad_input(
             target, f"it would be over the limit of {limits.YAML_BYTES // limits.MIB} MiB; split the workload"
         )
+    with problems.gathering():
+        observed = read_with(text).services
+    if problems and len(requests) == 1:
+        problems.raise_any()
     files.write_atomically(target, text.encode())
+    if problems:
+        written = f"it has new history for {len(fresh):,} of {len(requests):,} services"
+        problems.add(Place(files.display_name(target)), f"{written}; mend the faults above, and observe again")
+        problems.raise_any()
     services = {name: _observed(observed[name], record, before.get(name)) for name, record in records.items()}
     return Observed(format_version=FORMAT_VERSION, path=files.display_name(target), services=services)
+
+
+@contextmanager
+def _costing_one_service(problems: ProblemList) -> Iterator[None]:
+    """A fault is kept for later, unless it is the server's. There is no limit on them, so that the rest go on."""
+    try:
+        yield
+    except ServerError:
+        raise
+    except InputError as error:
+        problems.extend(error.problems)
+
+
+class _Sources:
+    """Where the services' histories come from. There is a `server` if any needs one."""
+
+    def __init__(
+        self, document: Document, requests: dict[str, Request], library: Library, server: Server | None,
+        window: Window, track: Track,
+    ) -> None:  # fmt: skip
+        self.folder, self.server, self.window, self.track = document.folder, server, window, track
+        of_pods = [request for request in requests.values() if request.spec.kubernetes]
+        self.namespaces = namespaces(of_pods, read_resource_types(library)) if of_pods else {}
+
+    def record(self, request: Request, before: "_Before | None") -> Record:
+        diagnostics = Diagnostics()
+        if request.spec.csv:
+            series = read_export(request, self.folder, diagnostics)
+        else:
+            assert self.server is not None
+            fetcher = Fetcher(self.server, self.window, request, diagnostics)
+            namespace = self.namespaces.get(request.service)
+            series = fetch_history(fetcher, namespace.usage(fetcher, self.track) if namespace else {}, self.track)
+        record = Record(request, usable(series, request, diagnostics), diagnostics)
+        if request.spec.csv:
+            record.csv_digest = digest_of_csv(files.beside(self.folder, request.spec.csv))
+        has_data = {*request.typed, *series.loads.keys() - series.absent}
+        record.lost_inputs = [input for input in before.had_load if input not in has_data] if before else []
+        return record
+
+
+def _without(document: Document, failed: Collection[str]) -> Document:
+    """The workload without these services, and without its scenarios, which may name them."""
+    if not failed:
+        return document
+    root, services = document.root, document.root.at("services")
+    rest = services.holding((name, node) for name, node in services.entries() if name not in failed)
+    root = root.holding([*((key, node) for key, node in root.entries() if key != "scenarios"), ("services", rest)])
+    return document._replace(root=root, written=root)
 
 
 def _requests(path: str, library: Library) -> tuple[Document, dict[str, Request]]:
@@ -100,10 +168,11 @@ def _requests(path: str, library: Library) -> tuple[Document, dict[str, Request]
 
 
 class _Before(NamedTuple):
-    """`had_load` are the demands that the last file had load for, or had already lost."""
+    """`had_load` are the demands that the last file had load for, or had already lost. `entry` is its text."""
 
     seen: ObservedSummary
     had_load: list[str]
+    entry: Data
 
 
 def _seen_before(path: str, requests: dict[str, Request]) -> dict[str, _Before]:
@@ -119,7 +188,8 @@ def _seen_before(path: str, requests: dict[str, Request]) -> dict[str, _Before]:
                     key for key, peak in history.highest.items() if peak.inputs[key] and profile.inputs[key].is_demand
                 ]
                 lost = [key for key in file.services[name].lost_inputs if key in profile.inputs]
-                before[name] = _Before(observed_summary(history, profile), [*loaded, *lost])
+                entry = json.loads(json.dumps(file.root.at("services", name).value))  # as plain dicts and lists
+                before[name] = _Before(observed_summary(history, profile), [*loaded, *lost], entry)
     return before
 
 

@@ -1,6 +1,6 @@
 """`plan`: the fleet for every role of every service."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from fractions import Fraction
 
 from sizer.engine import usage
@@ -10,7 +10,7 @@ from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.load import cpu_rule
 from sizer.engine.rules.need import Resource
 from sizer.engine.search import Search, search
-from sizer.errors import NoFitError, ProblemList, bad_input
+from sizer.errors import InputError, NoFitError, ProblemList, bad_input
 from sizer.explain.calculation import calculation_of
 from sizer.explain.diagnostics import ServiceDiagnostics
 from sizer.explain.explanation import explanation_of
@@ -19,12 +19,17 @@ from sizer.limits import FORMAT_VERSION
 from sizer.model.fleet import Fleet
 from sizer.model.formula.parser import applies
 from sizer.model.formula.scope import CONDITION, Scope, Words
+from sizer.model.proposal import ServiceProposal
 from sizer.model.role import Role
 from sizer.model.workload import Service, Workload
 from sizer.operations import summaries
+from sizer.operations.current import current_of, current_totals
 from sizer.progress import Track, untracked
+from sizer.proposals.pairing import UNREAD, Proposals
 from sizer.quantity import display
 from sizer.quantity.units import GB, MIB, PLAIN, Number, divide, divide_up, scalar
+from sizer.reading import files
+from sizer.reading.files import FilePath
 from sizer.results import Estimate, FleetSize, Plan, PolicyUsed, Required, RolePlan, ServicePlan, totals
 
 _MACHINE_ALTERNATIVES = 5
@@ -34,17 +39,22 @@ _CONFIDENCES = (50, 90, 99)
 def plan(
     workload: Workload,
     *,
+    against: FilePath | Iterable[FilePath] | None = None,
     at: int | None = None,
     scenario: str | None = None,
     only: Collection[str] = (),
     explain: bool = False,
     track: Track = untracked,
 ) -> Plan:
-    """Size each service for month `at`, by default the end of its growth period. Raises NoFitError if nothing fits."""
-    services, problems = {}, ProblemList()
+    """Size each service for month `at`, by default the end of its growth period. Raises NoFitError if nothing fits.
+
+    Today's fleets are those of the `proposed:` blocks, or of the file or files `against`.
+    """
+    selected, services, problems = workload.select(at, scenario, only), {}, ProblemList()
+    proposals = Proposals([workload], files.paths(against), list(selected) if only else ()).readable(workload)
     no_fit: list[str] = []
-    for name, service in track(workload.select(at, scenario, only).items(), "planning"):
-        with problems.gathering(), summaries.blaming(service):
+    for name, service in track(selected.items(), "planning"):
+        with problems.gathering(), summaries.blaming(service := service.running(proposals[name])):
             planner = ServicePlanner(service, explain=explain)
             for judge in summaries.needed_roles(service, is_whole=scenario is None):
                 require_prices(judge.problem)
@@ -52,6 +62,7 @@ def plan(
                     planner.add_role(judge, found)
                 else:
                     no_fit += describe_no_fit(judge, found)
+            planner.compare_with(proposals[name])
             services[name] = planner.result()
     problems.raise_any()
     if no_fit:
@@ -60,16 +71,25 @@ def plan(
 
 
 def whole_plan(workload: Workload, scenario: str | None, services: dict[str, ServicePlan]) -> Plan:
-    total = totals(role for service in services.values() for role in service.roles.values())
-    return Plan(format_version=FORMAT_VERSION, name=workload.name, scenario=scenario, services=services, totals=total)
+    roles = [role for service in services.values() for role in service.roles.values()]
+    return Plan(
+        format_version=FORMAT_VERSION,
+        name=workload.name,
+        scenario=scenario,
+        services=services,
+        totals=totals(roles),
+        current_totals=current_totals(roles),
+    )
 
 
 def require_prices(problem: SizingProblem) -> None:
     """A choice by cost needs prices. `check` chooses nothing, so it doesn't ask for them."""
-    service, has_prices = problem.service, problem.machines and problem.machines.has_prices
+    service = problem.service
+    has_prices = problem.machines.has_prices if problem.machines else service.prices
     if service.base.policy.optimize == "cost" and not has_prices and not problem.pin.machine:
-        message = f"optimize: cost needs priced machines for {service.name}.{problem.role.name}"
-        raise bad_input(service.place, f"{message}; add `machines` with `prices`, or optimize for something else")
+        message = f"optimize: cost needs prices for {service.name}.{problem.role.name}"
+        advice = "give `machines` some `prices`" if problem.machines else "add `prices: {vcpu: 25, memory_gib: 3}`"
+        raise bad_input(service.place, f"{message}; {advice} with your own amounts, or optimize for something else")
 
 
 class ServicePlanner:
@@ -127,6 +147,20 @@ class ServicePlanner:
             node_name=role.node_name,
             max_utilization=float(case.policy.max_utilization),
         )
+
+    def compare_with(self, proposed: ServiceProposal) -> None:
+        self.diagnostics.add(notes=proposed.notes)
+        for name, planned in self.roles.items():
+            role = self.service.profile.roles[name]
+            try:
+                planned.current = today = current_of(SizingProblem.of(self.service, role), proposed, planned)
+            except InputError as error:
+                self.diagnostics.note(UNREAD, f"today's fleet can't be judged: {error.problems[0].message}", role=name)
+                continue
+            uses_memory = role.memory_input and self.service.base.inputs.get(role.memory_input.name)
+            if today and uses_memory and 2 * planned.nodes < today.nodes:
+                message = "the plan has under half of today's nodes, so each may need more memory than was seen"
+                self.diagnostics.warn("extrapolated", message, role=name)
 
     def result(self) -> ServicePlan:
         service, profile = self.service, self.service.profile

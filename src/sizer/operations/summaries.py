@@ -68,14 +68,15 @@ def needed_roles(service: Service, *, is_whole: bool, or_earlier: bool = False) 
 
 def fleet_size(judge: Judge | None, fleet: Fleet) -> FleetSize:
     mode = judge.scale_out_mode(fleet.nodes) if judge else None
+    price = fleet.node_price(judge.service.prices if judge else None)
     return FleetSize(
         nodes=fleet.nodes,
         vcpu=display.json_number(fleet.vcpu),
-        memory_mib=display.json_number(divide(fleet.memory, MIB)),
+        memory_mib=display.json_number(divide(fleet.memory, MIB)) or None,
         machine=fleet.machine.name if fleet.machine else None,
         scale_out=mode.name if mode else None,
         scale_out_label=mode.label if mode else None,
-        monthly_cost=None if fleet.cost is None else round(float(fleet.cost), 2),
+        monthly_cost=None if price is None else round(float(fleet.nodes * price), 2),
     )
 
 
@@ -111,6 +112,17 @@ def failure(shortfall: Shortfall, problem: SizingProblem) -> Failure:
     return Failure(constraint=bound.rule, message=message, scenario=shortfall.scenario, shortfall=gap, unit=unit)
 
 
+def failures(judge: Judge, deciding: Judge, fleet: Fleet) -> list[Failure]:
+    """A limit that no scenario changes is reported once, with the first scenario, in the place of the last."""
+    if missed := judge.shortfalls(fleet):
+        missed = deciding.shortfalls(fleet) or missed  # in the numbers of the sample at the confidence
+    kept: dict[tuple[str, str], Failure] = {}
+    for found in (failure(shortfall, judge.problem) for shortfall in missed):
+        key = (found.constraint, found.message)
+        kept[key] = kept.pop(key, found)
+    return list(kept.values())
+
+
 def reconnect(deciding: Judge, fleet: Fleet) -> Reconnect | None:
     if not (worst := usage.worst_storm(deciding, fleet)):
         return None
@@ -141,9 +153,14 @@ def observed_summary(history: History, profile: Profile) -> ObservedSummary:
         start=history.start,
         end=history.end,
         step_seconds=display.json_number(history.step),
-        peaks={name: Peak(profile.inputs[name].show(peak.inputs[name]), peak.at) for name, peak in peaks.items()},
+        peaks={
+            name: Peak(profile.inputs[name].show(peak.inputs[name]), history.per_node.get(name, peak).at)
+            for name, peak in peaks.items()
+        },
         yearly_trend=round(history.trend.yearly_rate, 4) if history.trend else None,
         cpu_factors={role: round(float(cost.factor), 3) for role, cost in history.costs.items()},
+        cpu_fixed_vcpu={role: round(float(cost.fixed_vcpu), 3) for role, cost in history.costs.items()},
+        memory_mib_per_day={name: round(float(one.per_day / MIB), 3) for name, one in history.per_node.items()},
     )
 
 
@@ -182,7 +199,8 @@ def _total(demand: Value) -> Number:
 def _used(input: Input, case: Case) -> InputUsed:
     today, term = case.today, case.today.terms.get(input.name)
     # A proposal's own setting may stand in the case; a note says so.
-    value = case.inputs[input.name] if input.is_demand else today.inputs[input.name]
+    grows = input.is_demand or (input.is_per_node and input.nature == "traffic")
+    value = case.inputs[input.name] if grows else today.inputs[input.name]
     is_observed = bool(today.peaks) and input.name in today.peaks[0].inputs
     shown_today = input.show(today.inputs[input.name], _ROUGH_DIGITS if term and term.ranges else 6)
     return InputUsed(

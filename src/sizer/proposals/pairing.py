@@ -9,7 +9,7 @@ from sizer.model.proposal import Proposal, Reference, ServiceProposal
 from sizer.model.role import Role
 from sizer.model.workload import Service, Workload
 from sizer.proposals import open_file
-from sizer.proposals.reader import Context, Reader, Sources
+from sizer.proposals.reader import Context, Sources
 from sizer.reading.catalogues import Catalogues
 from sizer.reading.validation import Problems
 
@@ -29,56 +29,24 @@ class _Counter(NamedTuple):
     role: str
 
 
-def pair(
-    workloads: Sequence[Workload], against: Sequence[str], only: Collection[str] = (), *, required: bool = True
-) -> list[Paired]:
-    """Unless proposals are `required`, a workload may have none, or some that can't be read without a file."""
-    problems = Problems()
-    known = dict.fromkeys(name for workload in workloads for name in workload.services)
-    for name in only:
-        if name not in known:
-            problems.add(Place("--only"), unknown("service", name, known))
-    readers = [open_file(path, known, problems) for path in dict.fromkeys(against)]
-    for reader in readers:
-        reader.prepare(Sources(readers, workloads[0].library))
-    files = _Files(readers, workloads, only)
-    paired = []
-    for workload in workloads:
-        if not (services := [service for service in workload.services.values() if not only or service.name in only]):
-            continue
-        faults_before = len(problems)
-        if readers:
-            proposals = files.propose(workload, services, Context(Catalogues(workload.library), problems))
-        else:
-            proposals = {service.name: _as_written(service, problems, required=required) for service in services}
-        if required and len(problems) == faults_before and not any(proposed.roles for proposed in proposals.values()):
-            advice = (
-                f"no role of it is in {files.names}" if readers else "add `proposed:` to a service, or pass --against"
-            )
-            problems.add(Place(workload.path), f"nothing is proposed, so there is nothing to check; {advice}")
-        paired.append(Paired(workload, proposals))
-    problems.raise_any()
-    return paired
+UNREAD = "proposal-unread"
 
 
-def _as_written(service: Service, problems: Problems, *, required: bool) -> ServiceProposal:
-    roles = {}
-    for role, entry in service.proposed.items():
-        if isinstance(entry, Proposal):
-            roles[role] = entry
-        elif required:
-            problems.add(entry.place, f"{role} {entry.how_to_supply}")
-        else:
-            return ServiceProposal({}, notes=[Diagnostic("proposal-unread", f"{role} {entry.how_to_supply}")])
-    return ServiceProposal(roles)
+class Proposals:
+    """The workloads' own `proposed:` blocks, and the files given to `--against`.
 
+    A file of sizes has no `KEY`, and replaces the workload's own blocks.
+    """
 
-class _Files:
-    """The files given to `--against`. A file of sizes has no `KEY`, and replaces the workload's own blocks."""
-
-    def __init__(self, readers: list[Reader], workloads: Sequence[Workload], only: Collection[str]) -> None:
-        self.readers = readers
-        self.only = only
+    def __init__(self, workloads: Sequence[Workload], against: Sequence[str], only: Collection[str] = ()) -> None:
+        self.workloads, self.only, self.problems = workloads, only, Problems()
+        known = dict.fromkeys(name for workload in workloads for name in workload.services)
+        for name in only:
+            if name not in known:
+                self.problems.add(Place("--only"), unknown("service", name, known))
+        self.readers = readers = [open_file(path, known, self.problems) for path in dict.fromkeys(against)]
+        for reader in readers:
+            reader.prepare(Sources(readers, workloads[0].library))
         self.names = " or ".join(reader.name for reader in readers)
         self.keys = [reader.KEY for reader in readers if reader.KEY]
         # Over every service, judged or not, so that narrowing a check hides nothing.
@@ -89,24 +57,55 @@ class _Files:
                     for resource in (found for reader in readers for found in reader.counted(service, role)):
                         self.counters[resource].append(_Counter(workload, service.name, role))
 
-    def propose(self, workload: Workload, services: list[Service], context: Context) -> dict[str, ServiceProposal]:
+    def required(self) -> list[Paired]:
+        """For a gate: each workload must have some proposal, and every one must be read."""
+        paired = []
+        for workload in filter(self._services, self.workloads):
+            faults_before = len(self.problems)
+            proposals = self._read(workload, is_strict=True)
+            if len(self.problems) == faults_before and not any(proposed.roles for proposed in proposals.values()):
+                advice = "add `proposed:` to a service, or pass --against"
+                advice = f"no role of it is in {self.names}" if self.readers else advice
+                self.problems.add(Place(workload.path), f"nothing is proposed, so there is nothing to check; {advice}")
+            paired.append(Paired(workload, proposals))
+        self.problems.raise_any()
+        return paired
+
+    def readable(self, workload: Workload) -> dict[str, ServiceProposal]:
+        """A resource that can't be read gets a note. Only a fault of a file itself is an error."""
+        proposals = self._read(workload, is_strict=False)
+        self.problems.raise_any()
+        return proposals
+
+    def _services(self, workload: Workload) -> list[Service]:
+        return [service for service in workload.services.values() if not self.only or service.name in self.only]
+
+    def _read(self, workload: Workload, *, is_strict: bool) -> dict[str, ServiceProposal]:
+        services, catalogues = self._services(workload), Catalogues(workload.library)
+        notes = []
         entries = (entry for service in services for entry in service.proposed.values())
-        is_referred_to = any(not isinstance(entry, Proposal) for entry in entries)
-        if len(self.keys) == len(self.readers) and not is_referred_to:
-            message = (
-                f"nothing proposed refers to {self.names}; write `proposed: {{ROLE: {{{self.keys[0]}: ADDRESS}}}}`"
-            )
-            context.problems.add(Place(workload.path), message)
+        if self.keys and len(self.keys) == len(self.readers) and all(isinstance(one, Proposal) for one in entries):
+            advice = f"write `proposed: {{ROLE: {{{self.keys[0]}: ADDRESS}}}}`"
+            notes = [Diagnostic(UNREAD, f"nothing proposed refers to {self.names}; {advice}")]
+            if is_strict:
+                self.problems.add(Place(workload.path), notes[0].message)
         proposals = {}
         for service in services:
             for reader in self.readers:
-                reader.check_roles(service, context.problems)
-            parts = [self._role(workload, service, role, context) for role in service.profile.roles.values()]
+                reader.check_roles(service, self.problems)
+            parts = []
+            for role in service.profile.roles.values() if service.proposed or self.readers else ():
+                context = Context(catalogues, self.problems if is_strict else Problems())
+                parts.append(self._role(workload, service, role, context))
+                for place, message in () if is_strict else context.problems:
+                    if place.file in (reader.name for reader in self.readers):
+                        self.problems.add(place, message)
+                    parts.append(ServiceProposal({}, notes=[Diagnostic(UNREAD, message)]))
             of_files = [warning for reader in self.readers for warning in reader.warnings]
             proposals[service.name] = ServiceProposal(
                 roles={name: proposal for part in parts for name, proposal in part.roles.items()},
                 warnings=[*of_files, *(warning for part in parts for warning in part.warnings)],
-                notes=[note for part in parts for note in part.notes],
+                notes=[*notes, *(note for part in parts for note in part.notes)],
             )
         return proposals
 
@@ -121,12 +120,12 @@ class _Files:
             read = holders[0].read(service, role, context)
             shared = self._shared(_Counter(workload, service.name, role.name), holders[0].counted(service, role.name))
             return read._replace(warnings=[*read.warnings, *(warning._replace(role=role.name) for warning in shared)])
-        elif isinstance(entry, Proposal) and self.keys:
-            note = Diagnostic(
-                "not-in-plan", f"{role.name} is judged as the workload proposes it, not from {self.names}"
-            )
-            return ServiceProposal({role.name: entry}, notes=[note])
-        elif entry and not isinstance(entry, Proposal) and self.keys:
+        elif entry is None or (self.readers and not self.keys):
+            pass
+        elif isinstance(entry, Proposal):
+            message = f"{role.name} is judged as the workload proposes it, not from {self.names}"
+            return ServiceProposal({role.name: entry}, notes=[Diagnostic("not-in-plan", message)] if self.keys else [])
+        else:
             context.problems.add(entry.place, self._why_absent(role.name, entry))
         return ServiceProposal({})
 

@@ -38,13 +38,10 @@ class SizeSpec(Spec):
     ha: Ha = None
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _has_one_form(self) -> Self:
         for first, second in (("memory", "memory_mib"), ("disk", "disk_gb")):
             if getattr(self, first) is not None and getattr(self, second) is not None:
                 raise ValueError(f"give {first} or {second}, not both")
-        lacking = [key for key, value in (("vcpu", self.vcpu), ("memory", self.memory or self.memory_mib)) if not value]
-        if lacking and not self.machine:
-            raise ValueError(f"the proposal lacks {' and '.join(lacking)}; give nodes, vcpu and memory, or a machine")
         return self
 
 
@@ -62,6 +59,11 @@ class SizesReader(Reader):
         if not (spec := context.problems.validate(SizeSpec, node, role.name)):
             return None
         memory = spec.memory or spec.memory_mib
+        lacking = [key for key, value in (("vcpu", spec.vcpu), ("memory", memory or role.memory_input)) if not value]
+        if lacking and not spec.machine:
+            message = f"the proposal lacks {' and '.join(lacking)}; give nodes, vcpu and memory, or a machine"
+            context.problems.add(node.place, f"{role.name}: {message}")
+            return None
         machine = context.catalogues.read_machine(node, machines, context.problems, vcpu=spec.vcpu, memory=memory)
         fleet = Fleet(
             nodes=spec.nodes,

@@ -45,8 +45,8 @@ def amount(one: Amount, dimension: Dimension = PLAIN, significant: int = 6) -> s
     return "1 day" if text == "1 days" else text
 
 
-def memory(size: Number | float) -> str:
-    return f"{digits(size // GIB)} GiB" if size % GIB == 0 else f"{digits(size / MIB)} MiB"
+def memory(size: Number | float, significant: int = 6) -> str:
+    return f"{digits(size // GIB)} GiB" if size % GIB == 0 else f"{digits(size / MIB, significant)} MiB"
 
 
 def percent(share: Amount | float, significant: int = 4) -> str:

@@ -163,6 +163,11 @@ def vcpu(text: str) -> Number:
     return positive(value)
 
 
+def _or_zero(read: Callable[[str], Number]) -> Callable[[str], Number]:
+    """A node can't have nothing, but it may use nothing."""
+    return lambda text: read(text) if split_number(text, dot_is_decimal=True)[0] else 0
+
+
 def kubernetes(text: str) -> Number:
     """A Kubernetes quantity: `500m`, `1G` (decimal), `1Gi` (binary)."""
     value, unit = split_number(re.sub(r"(?<=[0-9])\.(?![0-9])", "", text), dot_is_decimal=True)  # `4.` is 4
@@ -190,7 +195,7 @@ class Kind(NamedTuple):
     dimension: Dimension
 
 
-AmountKind = Literal["count", "number", "share", "rate", "bandwidth", "size", "duration"]
+AmountKind = Literal["count", "number", "share", "rate", "bandwidth", "size", "duration", "vcpu", "memory"]
 KINDS: dict[str, Kind] = {
     "count": Kind(count, PLAIN),
     "number": Kind(number, PLAIN),
@@ -199,4 +204,6 @@ KINDS: dict[str, Kind] = {
     "bandwidth": Kind(bandwidth, BANDWIDTH),
     "size": Kind(size, SIZE),
     "duration": Kind(duration, DURATION),
+    "vcpu": Kind(_or_zero(vcpu), PLAIN),
+    "memory": Kind(_or_zero(memory), SIZE),
 }

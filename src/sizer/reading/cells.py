@@ -68,7 +68,7 @@ class CellReader:
         def read(number: float, own: str) -> float:
             if not (own or column.unit):
                 raise ValueError("it has no unit; head the column as `memory (MiB)`")
-            return number * float(parse.memory(f"1 {own or column.unit}"))
+            return number * float(parse.memory(re.sub("(?i)bytes?$", "B", f"1 {own or column.unit}")))
 
         return self.read(column, read)
 

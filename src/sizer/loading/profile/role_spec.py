@@ -7,6 +7,7 @@ from pydantic import Field, create_model, model_validator
 from sizer import limits
 from sizer.engine.rules import KINDS
 from sizer.model.role import NodeSize, Shapes
+from sizer.quantity import parse
 from sizer.quantity.units import MIB, Number
 from sizer.reading.validation import (
     MEMORY,
@@ -16,14 +17,23 @@ from sizer.reading.validation import (
     Listed,
     Memory,
     OptionalText,
+    Scalar,
     Spec,
     Text,
     Texts,
     short_for,
-    whole,
 )
 
-Vcpu = Annotated[int, whole(1, 4096)]
+_MOST_VCPU = 4096
+
+
+def _vcpu(text: str) -> Number:
+    if (vcpu := parse.vcpu(text)) > _MOST_VCPU:
+        raise ValueError(f"{text} is over the limit of {_MOST_VCPU:,}")
+    return vcpu
+
+
+Vcpu = Annotated[Number, Scalar(_vcpu)]
 FEW = Field(max_length=limits.PROFILE_PARTS)
 
 
@@ -41,6 +51,8 @@ class ShapesSpec(Spec):
     fallback_vcpu: Annotated[list[Vcpu], FEW, Listed] = []
     memory_step: Memory = MIB
     memory_up_to: Annotated[Number | None, MEMORY] = None
+    any_vcpu: Flag = False
+    safe_vcpu: Annotated[Number | None, Scalar(_vcpu)] = None
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
@@ -55,6 +67,8 @@ class ShapesSpec(Spec):
             fallback_vcpu=tuple(self.fallback_vcpu),
             memory_step=self.memory_step,
             memory_up_to=self.memory_up_to,
+            any_vcpu=self.any_vcpu,
+            safe_vcpu=self.safe_vcpu,
         )
 
 

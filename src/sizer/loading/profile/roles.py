@@ -20,7 +20,7 @@ from sizer.loading.profile.role_spec import (
     StandbySpec,
 )
 from sizer.model.figures import Tiers
-from sizer.model.formula.parser import Formula
+from sizer.model.formula.parser import Formula, dependencies
 from sizer.model.formula.scope import CONDITION, Level
 from sizer.model.inputs import Input
 from sizer.model.role import Clients, DiagnosticRule, Limit, Mode, Output, Role, Rule, StandbySetup
@@ -55,6 +55,8 @@ class RoleBuilder:
         def clients(name: str, spec: ClientsSpec, node: Node) -> Clients:
             return build_clients(name, spec, self.names, rules)
 
+        named = dependencies(formula for rule in rules for formula in rule.formulas.values())
+        per_node = (one for one in named if isinstance(one, Input) and one.is_per_node)
         return Role(
             name=name,
             node_name=spec.node_name,
@@ -71,6 +73,7 @@ class RoleBuilder:
             estimates=self.named(self.estimate, spec.estimates, node.at("estimates")),
             clients=self.named(clients, spec.clients, node.at("clients")),
             planned_memory=self.planned_memory(spec.planned_memory, node.at("planned_memory")),
+            memory_input=min(per_node, key=lambda input: input.name, default=None),
             standby=self.standby(spec.standby, node.at("standby")),
             when=self.when(spec.when, node, Level.CASE),
         )

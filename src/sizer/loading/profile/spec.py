@@ -72,7 +72,7 @@ class SourceSpec(Spec):
 
 
 class InputSpec(Spec):
-    demand: Annotated[InputKind | None, one_of("count", "number", "rate", "bandwidth", "size")] = None
+    demand: Annotated[InputKind | None, one_of("count", "number", "rate", "bandwidth", "size", "vcpu")] = None
     traffic: Annotated[InputKind | None, _KIND] = None
     deployment: Annotated[InputKind | None, _KIND] = None
     label: OptionalText = None

@@ -147,6 +147,8 @@ def with_observed_costs(service: Service, histories: Histories, as_written: Cond
     profile = service.profile
     for name in [name for name in cpu_roles(profile) if name in costs or name in history.peak_cpu]:
         measured = {"observed_cpu_factor": costs[name].factor} if name in costs else {}
+        if name in costs and costs[name].fixed_vcpu:
+            measured["observed_fixed_vcpu"] = costs[name].fixed_vcpu
         if peak := history.peak_cpu.get(name):
             measured["observed_peak_vcpu"] = peak.vcpu
             if peak.inputs:
@@ -159,8 +161,8 @@ def with_observed_costs(service: Service, histories: Histories, as_written: Cond
 def corrected(profile: Profile, role_name: str, measured: Mapping[str, Number], vcpu: Number, seen_in: str) -> Profile:
     """Each of `measured` becomes a figure, so the working shows it with its grade. `vcpu` is today's node's.
 
-    `observed_cpu_factor` multiplies the rule's load. `observed_peak_vcpu` is the least that the load then counts as;
-    with an `observed_peak_factor`, a load that is lighter than the observed one counts as less, in proportion.
+    `observed_cpu_factor` multiplies the rule's load, and `observed_fixed_vcpu` is added. `observed_peak_vcpu` is the
+    least that the load then counts as; with an `observed_peak_factor`, a lighter load counts as less, in proportion.
     """
     role = profile.roles[role_name]
     rule = cpu_rule(role)
@@ -173,16 +175,18 @@ def corrected(profile: Profile, role_name: str, measured: Mapping[str, Number], 
         rows = {"": Row("item", evidence, cells=(value,))}
         names[name] = Figure(name, PLAIN, rows, by=None, is_share=False, doc="", place=load.place)
 
-    text, when = (
-        "profile_load * observed_cpu_factor" if "observed_cpu_factor" in measured else "profile_load",
-        rule.when,
-    )
+    node = "node.vcpu" if rule.level == Level.NODE else float(rule.measured_on.vcpu if rule.measured_on else vcpu)
+    text = "profile_load * observed_cpu_factor" if "observed_cpu_factor" in measured else "profile_load"
+    if "observed_fixed_vcpu" in measured:
+        text += f" + observed_fixed_vcpu / {node}"
     if "observed_peak_vcpu" in measured:
-        node = "node.vcpu" if rule.level == Level.NODE else float(rule.measured_on.vcpu if rule.measured_on else vcpu)
         least = f"observed_peak_vcpu / {node}"
         if "observed_peak_factor" in measured:
             least = f"min(profile_load * observed_peak_factor, {least})"
-        text, when = f"max({text}, {least})", when or Formula("true", load.place, names.__getitem__)
+        text = f"max({text}, {least})"
+    when = rule.when
+    if measured.keys() & {"observed_fixed_vcpu", "observed_peak_vcpu"}:  # these count even with no load
+        when = when or Formula("true", load.place, names.__getitem__)
     scaled = rule._replace(when=when, formulas={**rule.formulas, "load": Formula(text, load.place, names.__getitem__)})
     role = role._replace(rules=tuple(scaled if other is rule else other for other in role.rules))
     return profile._replace(roles={**profile.roles, role_name: role})

@@ -15,7 +15,7 @@ from sizer.errors import Diagnostic, bad_input, unknown
 from sizer.loading.workload.spec import ObserveSpec
 from sizer.model.growth import Trend
 from sizer.model.profile import Profile
-from sizer.model.workload import Cost, History, ObservedPeak, PeakCpu
+from sizer.model.workload import Cost, History, ObservedPeak, PeakCpu, PerNodeTrend
 from sizer.quantity import display, parse, times
 from sizer.quantity.units import DURATION, Number, divide
 from sizer.reading import files
@@ -167,6 +167,12 @@ class CostSpec(Spec):
     inputs: dict[Text, Text]
     busy_vcpu: _Vcpu
     profile_vcpu: _Vcpu
+    fixed_vcpu: _Vcpu = 0
+
+
+class PerNodeSpec(Spec):
+    at: _Time
+    per_day: Annotated[Number, Scalar(parse.number)]
 
 
 class PeakCpuSpec(Spec):
@@ -188,6 +194,7 @@ class HistorySpec(Spec):
     moments: Annotated[list[MomentSpec], Field(min_length=1, max_length=limits.KEPT_PEAKS)]
     outline: list[Annotated[float, _float(0, 1)]] = []
     trend: TrendSpec | None = None
+    per_node: dict[Text, PerNodeSpec] = {}
     cpu: dict[Text, CostSpec] = {}
     peak_cpu: dict[Text, PeakCpuSpec] = {}
     lost_inputs: Texts = []
@@ -231,6 +238,7 @@ class ObservedFile:
                 _read_inputs(node.at("cpu", role, "inputs"), profile),
                 cost.busy_vcpu,
                 factor=divide(cost.busy_vcpu, cost.profile_vcpu),
+                fixed_vcpu=cost.fixed_vcpu,
             )
             for role, cost in spec.cpu.items()
         }
@@ -242,6 +250,7 @@ class ObservedFile:
             peaks=moments,
             outline=spec.outline,
             trend=Trend(**dict(spec.trend), path=f"services.{service}.growth.rate") if spec.trend else None,
+            per_node={name: PerNodeTrend(one.at, one.per_day) for name, one in spec.per_node.items()},
             costs=costs,
             peak_cpu={
                 role: PeakCpu(peak.vcpu, _read_inputs(node.at("peak_cpu", role, "inputs"), profile))

@@ -14,9 +14,9 @@ from sizer.loading.workload.histories import Histories, with_observed_costs
 from sizer.loading.workload.machines import MachinesReader
 from sizer.loading.workload.observed_file import read_requests
 from sizer.loading.workload.scenarios import hidden_changes, read_scenarios
-from sizer.loading.workload.spec import PinSpec, ServiceSpec, WorkloadSpec
+from sizer.loading.workload.spec import PinSpec, PricesSpec, ServiceSpec, WorkloadSpec
 from sizer.model.failure import failure_model_of
-from sizer.model.fleet import Machines, Pin
+from sizer.model.fleet import Machines, Pin, Prices
 from sizer.model.growth import Trend
 from sizer.model.policy import Policy
 from sizer.model.profile import Profile
@@ -79,6 +79,9 @@ class WorkloadReader:
         self.conditions = ConditionsReader(self.root, problems, self._profile_of, self.histories.of)
         self.scenarios = read_scenarios(self.conditions)
         self.machines = MachinesReader(self.root.at("machines"), document.folder, self.context)
+        prices = self.root.at("prices")
+        spec = None if prices.value is None else problems.validate(PricesSpec, prices, "prices")
+        self.prices = Prices(spec.vcpu, spec.memory_gib) if spec else None
 
     def _histories(self, text: str | None) -> Histories:
         """A fault here ends the reading: with no history, its service would only seem to have no load."""
@@ -171,6 +174,7 @@ class WorkloadReader:
             diagnostics=self._diagnostics(name, node, profile, [one.conditions for one in scenarios]),
             ranges=self._ranges(name, node, [*(one.conditions for one in others), base]),
             history=history,
+            prices=self.prices,
         )
         if service.history and (service.history.costs or service.history.peak_cpu):
             as_written = self._as_written.of(name, profile) or base
@@ -241,6 +245,9 @@ def read_pin(node: Node, role: Role, *, policy: Policy, machines: Machines | Non
         return Pin()
     if spec.nodes and (fault := failure_model_of(role, policy).pin_fault(role.name, spec.nodes)):
         problems.add(node.at("nodes").place, f"nodes: {fault}")
+    has_whole_sizes = not role.shapes.any_vcpu and all(isinstance(vcpu, int) for vcpu in role.measured_vcpus)
+    if has_whole_sizes and not isinstance(spec.vcpu, int | None):
+        problems.add(node.at("vcpu").place, f"vcpu: {node.at('vcpu').value} is fractional; pin a whole number of vCPU")
     machine = catalogues.read_machine(node, machines, problems, vcpu=spec.vcpu, memory=spec.memory)
     return Pin(nodes=spec.nodes, vcpu=spec.vcpu, memory=spec.memory, machine=machine)
 

@@ -4,6 +4,7 @@ A part marked `LATER` is validated by itself, so that one fault doesn't hide the
 """
 
 import operator
+import re
 from functools import reduce
 from types import GenericAlias
 from typing import Annotated, Literal, Self, get_args
@@ -56,12 +57,20 @@ def _csv_path(text: str) -> str:
     return text.strip()
 
 
+def _workload_address(text: str) -> str:
+    if not re.fullmatch(r"[a-z0-9-]+/\w+/[a-z0-9.-]+", text.strip()):
+        raise ValueError(f"{quoted(text)} is no workload's address; write it as shop/Deployment/orders")
+    return text.strip()
+
+
 _OneOrMore = Annotated[list[Annotated[str, Scalar(str, TEXT.schema)]], Field(min_length=1), Listed]
 
 
 class ObserveSpec(Spec):
     labels: dict[Text, _OneOrMore] = {}
     queries: dict[Text, Annotated[dict[Text, Text], short_for("", _STRING)]] = {}
+    kubernetes: Annotated[str | None, Scalar(_workload_address, _STRING)] = None
+    container: OptionalText = None
     csv: Annotated[str | None, Scalar(_csv_path, _STRING)] = None
     columns: dict[Text, Annotated[dict[Text, _OneOrMore], short_for("", {"type": ["string", "array"]})]] = {}
     units: dict[Text, Annotated[str, Scalar(_unit, _STRING)]] = {}
@@ -72,6 +81,10 @@ class ObserveSpec(Spec):
     def _has_one_source(self) -> Self:
         if self.csv and (self.labels or self.queries):
             raise ValueError("it has both `csv` and `labels` or `queries`; keep one source")
+        if self.csv and self.kubernetes:
+            raise ValueError("it has both `csv` and `kubernetes`; keep one source")
+        if self.container and not self.kubernetes:
+            raise ValueError("`container` goes with `kubernetes`; name the workload as NAMESPACE/KIND/NAME")
         if (self.columns or self.units) and not self.csv:
             raise ValueError(f"`{'columns' if self.columns else 'units'}` goes with `csv`; name the file")
         return self
@@ -114,12 +127,6 @@ def _scale(text: str) -> Number:
     return parse.positive(value)
 
 
-def _whole_vcpu(text: str) -> int:
-    if not isinstance(value := parse.vcpu(text), int):
-        raise ValueError(f"{text} is fractional; pin a whole number of vCPU")
-    return value
-
-
 class PolicySpec(Spec):
     max_utilization: Annotated[Number | None, Scalar(_utilization)] = None
     zones: Annotated[int | None, whole(1, 1000)] = None
@@ -138,7 +145,7 @@ class GrowthSpec(Spec):
 
 class PinSpec(Spec):
     nodes: Annotated[int | None, whole(1)] = None
-    vcpu: Annotated[int | None, Scalar(_whole_vcpu)] = None
+    vcpu: Annotated[Number | None, Scalar(parse.vcpu)] = None
     memory: Annotated[Number | None, MEMORY] = None
     machine: OptionalText = None
 
@@ -147,6 +154,11 @@ class MachinesSpec(Spec):
     source: Annotated[str | None, TEXT, Field(alias="from")] = None
     allow: Texts = []
     prices: dict[Text, Annotated[Number, Scalar(parse.number)]] = {}
+
+
+class PricesSpec(Spec):
+    vcpu: Annotated[Number, Scalar(parse.number)]
+    memory_gib: Annotated[Number, Scalar(parse.number)]
 
 
 MachinesBlock = MachinesSpec | Literal["none"]
@@ -192,6 +204,7 @@ class WorkloadSpec(Spec):
     policy: Annotated[PolicySpec | None, LATER] = None
     growth: Annotated[GrowthSpec | None, LATER] = None
     machines: Annotated[MachinesBlock | None, LATER] = None
+    prices: Annotated[PricesSpec | None, LATER] = None
     scenarios: Annotated[dict[str, ScenarioSpec] | None, LATER] = None
     services: Annotated[
         dict[str, ServiceSpec], LATER, Field(json_schema_extra={"propertyNames": {"pattern": "^[^.]+$"}})

@@ -56,10 +56,14 @@ class FleetReader:
         each = self._nodes_of_each(instances, counts)
         running = [instance for instance, nodes in zip(instances, each, strict=True) if nodes] or instances
         needs_disk = any("disk" in rule.formulas or "min_disk" in rule.formulas for rule in self.role.rules)
+        used = self.role.memory_input
+        needs_memory = not used or any(used.name in one.conditions.inputs for one in self.service.scenarios)
         nodes = [
             node
             for instance in running
-            for node in SizeReader(instance, self.reference).nodes(find, needs_disk=needs_disk)
+            for node in SizeReader(instance, self.reference, needs_memory=needs_memory).nodes(
+                find, needs_disk=needs_disk
+            )
         ]
         fleet = smallest(nodes)._replace(nodes=sum(each))
         rollouts = [left_by_rollout(instance, nodes) for instance, nodes in zip(instances, each, strict=True)]

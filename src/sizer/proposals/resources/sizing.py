@@ -17,7 +17,8 @@ _STATE_A_SIZE = "state `machine`, or `vcpu` and `memory`, beside the address"
 class SizeReader:
     """Reads one instance's nodes, and fills in what the file can't show from what the workload states."""
 
-    def __init__(self, instance: Instance, reference: ResourceReference) -> None:
+    def __init__(self, instance: Instance, reference: ResourceReference, *, needs_memory: bool) -> None:
+        self.needs_memory = needs_memory
         self.instance = instance
         self.kind = instance.kind
         self.attributes = instance.attributes
@@ -72,9 +73,9 @@ class SizeReader:
         try:
             return self.pod.size(compute)
         except UnknownValue as doubt:
-            if stated is None:
+            if stated is None and (compute == "vcpu" or self.needs_memory):
                 raise self._fault(doubt, f"set it, or {_STATE_A_SIZE}") from None
-            return stated
+            return stated or 0
 
     def _capped(self, node: Fleet) -> Fleet:
         try:

@@ -3,7 +3,7 @@
 docs/resource-types.md is the format's manual.
 """
 
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self, get_args
 
 from sizer import limits
 from sizer.errors import unknown
@@ -12,7 +12,18 @@ from sizer.proposals.reader import Ha
 from sizer.proposals.resources.attributes import read_attribute_path
 from sizer.reading import files
 from sizer.reading.nodes import Node
-from sizer.reading.validation import Flag, FormatVersion, Listed, OptionalText, Problems, Scalar, Spec, Text, Texts
+from sizer.reading.validation import (
+    Flag,
+    FormatVersion,
+    Listed,
+    OptionalText,
+    Problems,
+    Scalar,
+    Spec,
+    Text,
+    Texts,
+    one_of,
+)
 from sizer.reading.yaml_text import read_document
 
 
@@ -25,6 +36,7 @@ Path = Annotated[str, Scalar(_path)]
 OptionalPath = Annotated[str | None, Scalar(_path)]
 Paths = Annotated[list[Path], Listed]
 Condition = dict[Path, Texts]
+PodNames = Literal["hashed", "ordinal", "random"]  # NAME-HASH-xxxxx, NAME-0 and NAME-xxxxx
 
 
 class Risk(Spec):
@@ -157,6 +169,7 @@ class ResourceType(_Shape):
     containers: OptionalPath = None
     sidecars: OptionalPath = None
     default_container: OptionalPath = None
+    pod_names: Annotated[PodNames | None, one_of(*get_args(PodNames))] = None
     whole_pod: OptionalPath = None
     env: Paths = []
     labels: OptionalPath = None
@@ -212,6 +225,7 @@ class _File(Spec):
     resources: dict[Text, ResourceType] = {}
     changers: dict[Text, Modifier] = {}
     ignore: list[Condition] = []
+    init_profile: OptionalText = None
 
 
 class ResourceTypes(NamedTuple):
@@ -220,6 +234,7 @@ class ResourceTypes(NamedTuple):
     resources: dict[str, ResourceType]
     changers: dict[str, Modifier]
     ignore: list[Condition]
+    init_profile: str = ""  # what `sizer init --from` gives each service
 
 
 def read_resource_types(folders: DataFolders) -> ResourceTypes:
@@ -233,6 +248,7 @@ def read_resource_types(folders: DataFolders) -> ResourceTypes:
             _add_resources(spec, node, types.resources, problems)
             types.changers.update(spec.changers)
             types.ignore.extend(spec.ignore)
+            types = types._replace(init_profile=spec.init_profile or types.init_profile)
     problems.raise_any()
     return types
 

@@ -1,0 +1,188 @@
+"""What Kubernetes workloads use, from cAdvisor's metrics. Each metric is asked for once for a whole namespace."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from sizer.errors import Diagnostics, InputError, bad_input, unknown
+from sizer.loading.workload.observed_file import Request, cpu_roles, cpu_series
+from sizer.measurements.client import Server
+from sizer.measurements.prometheus import STEPS_AT_ONCE, Fetcher, Window, any_of, selector
+from sizer.measurements.series import not_ignored
+from sizer.progress import Track
+from sizer.proposals.resources.types import ResourceTypes
+from sizer.quantity import times
+from sizer.reading.cells import Floats
+
+_RANDOM = "[bcdfghjklmnpqrstvwxz2456789]"
+_LONGEST_PREFIX, _LONGEST_HASH = 58, 10
+# What follows each kind of prefix in a pod's name. The first that matches wins, since `a-db-xxxxx` may be two.
+_SUFFIXES = {
+    "random": f"{_RANDOM}{{5}}",
+    "ordinal": "[0-9]+",
+    "hashed": f"{_RANDOM}{{1,{_LONGEST_HASH}}}-{_RANDOM}{{5}}",
+    "cut": f"{_RANDOM}{{5,{_LONGEST_HASH + 5}}}",  # a hashed name that is too long loses the end of its hash
+}
+_CPU, _MEMORY = "container_cpu_usage_seconds_total", "container_memory_working_set_bytes"
+_THROTTLED, _PERIODS = "container_cpu_cfs_throttled_periods_total", "container_cpu_cfs_periods_total"
+_KILLS = "kube_pod_container_status_last_terminated_reason"
+_MOST_THROTTLED = 0.25
+_AT_THE_PEAK = 0.95  # of it; capped usage has a plateau, and no single peak
+_POINTS_AT_ONCE = 250_000  # for each container of a pod, so that a reply stays well within its limit
+_SHORT_LIVED = 0.25  # of the pods
+
+
+class _Owner(NamedTuple):
+    """A workload, as its pods' names show it."""
+
+    pod_names: str
+    prefix: str
+
+    @property
+    def label(self) -> str:
+        return "/".join(self.prefix if form == self.pod_names else "" for form in list(_SUFFIXES)[:-1])
+
+
+def _owner(request: Request, types: ResourceTypes) -> _Owner:
+    _, kind, name = str(request.spec.kubernetes).split("/")
+    kinds = {key.lower(): one.pod_names for key, one in types.resources.items() if one.pod_names}
+    if not (pod_names := kinds.get(kind.lower())):
+        known = [key for key in types.resources if key.lower() in kinds]
+        raise bad_input(request.node.at("kubernetes").place, unknown("kind", kind, known))
+    return _Owner(pod_names, f"{name}-" if pod_names == "ordinal" else f"{name}-"[:_LONGEST_PREFIX])
+
+
+def _pod_pattern(owners: Iterable[_Owner]) -> str:
+    """It has a group for each of the suffixes, which captures the prefix."""
+    prefixes: dict[str, set[str]] = defaultdict(set)
+    for pod_names, prefix in owners:
+        prefixes[pod_names].add(prefix)
+        if pod_names == "hashed" and len(prefix) + _LONGEST_HASH >= _LONGEST_PREFIX:
+            prefixes["cut"].add(prefix)
+    # No pod's name has a slash.
+    return "|".join(f"({any_of(sorted(prefixes[form])) or '/'}){suffix}" for form, suffix in _SUFFIXES.items())
+
+
+def _series_names(request: Request) -> dict[str, str]:
+    """The series that each metric gives this service: its inputs of those kinds, or else the CPU of its role."""
+    inputs = [input for input in request.profile.inputs.values() if input.can_be_observed]
+    cpu = [input.name for input in inputs if input.kind == "vcpu"] or [*map(cpu_series, cpu_roles(request.profile))]
+    if len(cpu) != 1:
+        cause = (
+            f"the profile {request.profile.name} has {'several kinds of' if cpu else 'no'} CPU for these pods to give"
+        )
+        raise bad_input(request.node.at("kubernetes").key_place, f"{cause}; use `queries` instead")
+    names = dict(zip((_CPU, _MEMORY), [*cpu, *(input.name for input in inputs if input.is_per_node)], strict=False))
+    return {metric: name for metric, name in names.items() if name not in request.named}
+
+
+class Namespace:
+    """The services that observe workloads under the same `labels`, which name the namespace."""
+
+    def __init__(self, labels: str, requests: list[Request], types: ResourceTypes) -> None:
+        self.labels, self.requests, self.types = labels, requests, types
+        self.diagnostics = Diagnostics()
+        self._found: dict[str, dict[tuple[str, ...], Floats]] | InputError | None = None
+        self._addresses: dict[_Owner, set[str]] = defaultdict(set)
+        for request in requests:
+            with suppress(InputError):  # it is reported in that service's own turn
+                self._addresses[_owner(request, types)].add(str(request.spec.kubernetes).rpartition("/")[2])
+
+    def _queries(self, step: int) -> dict[str, str]:
+        pattern = json.dumps(_pod_pattern(self._addresses))
+
+        def by_workload(total: str, function: str, metric: str, more: str = "") -> str:
+            """A container may appear twice, after a restart or by two scrape paths, and must count once."""
+            series = f'{metric}{{{self.labels},container!="",container!="POD"{more}}}[{step}s]'
+            each = f"max by (pod, container) ({function}({series}))"
+            owned = f'label_replace({each}, "workload", "$1/$2/$3$4", "pod", {pattern})'
+            return f"{total} by (workload, container) ({owned})"
+
+        throttled = f"{by_workload('sum', 'rate', _THROTTLED)} / {by_workload('sum', 'rate', _PERIODS)}"
+        return {
+            _CPU: by_workload("sum", "rate", _CPU),
+            _MEMORY: by_workload("max", "max_over_time", _MEMORY),
+            _THROTTLED: f"{throttled} > {_MOST_THROTTLED}",
+            _KILLS: by_workload("max", "max_over_time", _KILLS, ',reason="OOMKilled"') + " > 0",
+        }
+
+    def _fetch(self, server: Server, window: Window, track: Track) -> dict[str, dict[tuple[str, ...], Floats]]:
+        steps = max(2, min(STEPS_AT_ONCE, _POINTS_AT_ONCE // len(self._addresses)))
+        fetcher = Fetcher(server, window, self.requests[0], self.diagnostics, steps, exempt=_SHORT_LIVED)
+        found, seconds = {}, window.step
+        for metric in track(list(self._queries(seconds)), "the namespace's metric"):
+            if metric == _CPU:  # all are scraped together, so one look tells how wide a range they need
+                seconds = fetcher.range_needed(metric, f"{metric}{{{self.labels}}}", seconds)
+            found[metric] = fetcher.by_labels(metric, self._queries(seconds)[metric], ("workload", "container"))
+        return found
+
+    def usage(self, fetcher: Fetcher, track: Track) -> dict[str, Floats]:
+        """One service's series. It warns where they were capped."""
+        request = fetcher.request
+        owner, names = _owner(request, self.types), _series_names(request)
+        if len(alike := self._addresses[owner]) > 1:
+            cause = f"the pods of {' and '.join(sorted(alike))} have names that are cut to the same text"
+            raise bad_input(request.node.at("kubernetes").place, f"{cause}; use `queries` instead")
+        if self._found is None:
+            try:
+                self._found = self._fetch(fetcher.server, fetcher.window, track)
+            except InputError as error:
+                self._found = error
+        if isinstance(self._found, InputError):
+            raise self._found
+        key = (owner.label, _container(fetcher, [name for label, name in self._found[_CPU] if label == owner.label]))
+        none = np.full(fetcher.window.steps, np.nan)
+        found = {metric: by_key.get(key, none).copy() for metric, by_key in self._found.items()}
+        fetcher.diagnostics.add(self.diagnostics.warnings, self.diagnostics.notes)
+        _warn_if_capped(fetcher, found)
+        return {name: found[metric] for metric, name in names.items()}
+
+
+def _container(fetcher: Fetcher, containers: list[str]) -> str:
+    spec, node, window = fetcher.request.spec, fetcher.request.node, fetcher.window
+    if not containers:
+        period = " to ".join(times.shown(times.iso(end, is_utc=True)) for end in (window.start, window.end))
+        advice = "check its namespace, kind and name, and that Prometheus scrapes cAdvisor"
+        raise bad_input(
+            node.at("kubernetes").place, f"{spec.kubernetes} has no pods in the metrics, {period}; {advice}"
+        )
+    if spec.container and spec.container not in containers:
+        raise bad_input(node.at("container").place, unknown("container", spec.container, sorted(containers)))
+    if not spec.container and len(containers) > 1:
+        cause = f"the pods of {spec.kubernetes} have several containers ({', '.join(sorted(containers))})"
+        raise bad_input(node.at("kubernetes").place, f"{cause}; add `container: NAME`, for the one that does the work")
+    return spec.container or containers[0]
+
+
+def _warn_if_capped(fetcher: Fetcher, found: Mapping[str, Floats]) -> None:
+    seconds = fetcher.window.times
+    kept = not_ignored(seconds, fetcher.request)
+    cpu, throttled, kills = (np.nan_to_num(found[metric]) * kept for metric in (_CPU, _THROTTLED, _KILLS))
+    advice = "raise the limit, and observe again"
+    if share := throttled[cpu >= _AT_THE_PEAK * cpu.max()].max():
+        message = (
+            f"its pods were throttled in {share:.0%} of their CPU periods at the peak, so they need more than that"
+        )
+        fetcher.diagnostics.warn("capped-usage", f"{message}; {advice}")
+    if kills.any():
+        day = times.iso(seconds[kills.argmax()], is_utc=True)[:10]
+        message = f"a pod was killed for memory by {day}, so it needs more than was seen"
+        fetcher.diagnostics.warn("capped-usage", f"{message}; {advice}")
+
+
+def namespaces(requests: Iterable[Request], types: ResourceTypes) -> dict[str, Namespace]:
+    """By service. `labels` narrow cAdvisor's metrics too, unless they are there for other queries."""
+    alike: dict[str, list[Request]] = defaultdict(list)
+    for request in requests:
+        has_queries = request.profile.metrics or any("$labels" in node.value for node in request.named.values())
+        labels = {
+            **({} if has_queries else request.spec.labels),
+            "namespace": [str(request.spec.kubernetes).split("/")[0]],
+        }
+        alike[selector(labels)].append(request)
+    found = (Namespace(labels, some, types) for labels, some in alike.items())
+    return {request.service: namespace for namespace in found for request in namespace.requests}

@@ -1,0 +1,124 @@
+"""The four commands that right-size a namespace, against a real Prometheus that has cAdvisor's series."""
+
+import json
+from itertools import accumulate
+from pathlib import Path
+
+import yaml
+
+from benchmarks.prometheus import backfill, prometheus
+from tests.helpers import run, run_json, unwrapped, write
+from tests.history.helpers import END, UNTIL
+from tests.test_real_prometheus import pytestmark  # noqa: F401
+
+HOUR, MIB = 3600, 2**20
+START = END - 48 * HOUR - 600
+PEAK, ROLLOUT, RESTART = (END - hours * HOUR for hours in (30, 20, 10))
+RATE = 'sum(rate(container_cpu_usage_seconds_total{pod="cache-0"}[$step]))'
+LONG = "a-service-with-a-name-so-long-that-its-hash-is-cut-off"
+
+
+class Cluster(dict):
+    def container(self, pod, vcpu, mib, *, name="app", since=START, until=END, namespace="shop", more=""):
+        """It uses twice `vcpu` for the hour that ends at PEAK."""
+        labels = f'{{namespace="{namespace}",pod="{pod}",container="{name}"{more}}}'
+        times = range(since, until + 1, 60)
+        used = accumulate(60 * vcpu * (2 if PEAK - HOUR < time <= PEAK else 1) for time in times)
+        self[f"container_cpu_usage_seconds_total{labels}"] = list(zip(times, used, strict=True))
+        self[f"container_memory_working_set_bytes{labels}"] = [(time, mib * MIB) for time in times]
+
+    def throttled(self, pod, share, since, until):
+        labels, times = f'{{namespace="shop",pod="{pod}",container="app"}}', range(START, END + 1, 60)
+        self[f"container_cpu_cfs_periods_total{labels}"] = [(time, 10 * time) for time in times]
+        throttled = accumulate(600 * share * (since < time <= until) for time in times)
+        self[f"container_cpu_cfs_throttled_periods_total{labels}"] = list(zip(times, throttled, strict=True))
+
+
+def cluster():
+    series = Cluster()
+    for pod in ("x2x4z", "b7k9q", "m4n8p"):
+        series.container(f"orders-7d9f8b6c5-{pod}", 0.5, 400, until=ROLLOUT)
+        series.container(f"orders-5c6b8f9d7d-{pod}", 0.5, 450, since=ROLLOUT - 120)
+        series.container(f"orders-7d9f8b6c5-{pod}", 0.2, 900, name="mesh", until=ROLLOUT)
+        for whole_pod in ("", "POD"):
+            series.container(f"orders-7d9f8b6c5-{pod}", 0.7, 1300, name=whole_pod, until=ROLLOUT)
+    for pod in ("x2x4z", "b7k9q"):
+        for job in ("kubelet", "cadvisor"):
+            series.container(f"orders-api-6b8f9d7c4-{pod}", 1, 700, more=f',job="{job}"')
+    series.container("orders-7d9f8b6c5-zzzzz", 9, 9000, namespace="other")
+    series.container("orders-x2x4z", 9, 9000)  # a job's
+    series.container("cache-0", 0.25, 2000)
+    series.container("cache-1", 0.25, 2048, until=RESTART, more=',id="1"')
+    series.container("cache-1", 0.25, 100, since=RESTART + 60, more=',id="2"')
+    killed = '{namespace="shop",pod="cache-1",container="app",reason="OOMKilled"}'
+    series[f"kube_pod_container_status_last_terminated_reason{killed}"] = [
+        (time, 1) for time in range(RESTART, END, 60)
+    ]
+    series.container(f"{LONG}-7d9f8b6c5-"[:58] + "x2x4z", 0.1, 64)
+    series.throttled(f"{LONG}-7d9f8b6c5-"[:58] + "x2x4z", 0.4, PEAK - HOUR, PEAK)
+    series.throttled("orders-api-6b8f9d7c4-x2x4z", 0.9, START, PEAK - 2 * HOUR)
+    return series
+
+
+def manifest(kind, name, replicas, *containers):
+    each = [{"name": one, "resources": {"requests": {"cpu": "1", "memory": "4Gi"}}} for one in containers]
+    spec = {"replicas": replicas, "template": {"spec": {"containers": each}}}
+    return {"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name, "namespace": "shop"}, "spec": spec}
+
+
+def test_the_four_commands():
+    items = [
+        manifest("Deployment", "orders", 3, "app", "mesh"),
+        manifest("Deployment", "orders-api", 10, "app"),
+        manifest("StatefulSet", "cache", 2, "app"),
+        manifest("Deployment", LONG, 2, "app"),
+    ]
+    write("running.yaml", yaml.dump({"apiVersion": "v1", "kind": "List", "items": items}))
+    write("workload.yaml", run("init", "--from", "running.yaml").stdout)
+    backfill(Path(), cluster())
+    with prometheus(Path().resolve()) as url:
+        options = ("--prometheus", url, "--until", UNTIL, "--window", "2d")
+        run("observe", "workload.yaml", *options)
+        narrow = write("narrow.yaml", Path("workload.yaml").read_text())
+        run("observe", narrow, *options, "--step", "90s")
+        faulty = {
+            "good": {"kubernetes": "shop/Deployment/orders-api"},
+            "gone": {"kubernetes": "shop/Deployment/order"},
+            "typo": {"kubernetes": "shop/Deployment/orders", "container": "ap"},
+            "vague": {"kubernetes": "shop/Deployment/orders"},
+        }
+        services = {name: {"profile": "generic", "observe": block} for name, block in faulty.items()}
+        vendor = {"kubernetes": "shop/Deployment/orders-api", "queries": {"logins": f"{RATE} * 15"}}
+        services["login"] = {"profile": "keycloak", "observe": vendor}
+        errors = unwrapped(
+            run("observe", write("faulty.yaml", json.dumps({"services": services})), *options, exits=2).stderr
+        )
+
+    planned = run_json("plan", "workload.yaml", "--against", "running.yaml")["services"]
+    assert peaks(planned) == peaks(run_json("plan", narrow)["services"]) == {
+        "orders": ["3 vCPU", "450 MiB"],  # 3 × 0.5 × 2
+        "orders-api": ["4 vCPU", "700 MiB"],  # 2 × 1 × 2
+        "cache": ["1 vCPU", "2 GiB"],  # 2 × 0.25 × 2
+        LONG: ["0.2 vCPU", "64 MiB"],
+    }  # fmt: skip
+    warned = {name: " ".join(one["message"] for one in service["warnings"]) for name, service in planned.items()}
+    assert (warned["orders"], warned["orders-api"]) == ("", "")
+    assert "killed for memory by 2026-03-31" in warned["cache"]
+    assert "throttled in 40% of their CPU periods at the peak" in warned[LONG]
+    actions = {name: service["roles"]["server"]["current"]["action"] for name, service in planned.items()}
+    assert actions == {"orders": "increase", "orders-api": "decrease", "cache": "increase", LONG: "keep"}
+
+    for cause in (
+        "shop/Deployment/order has no pods",
+        "did you mean 'app'",
+        "several containers (app, mesh)",
+        "2 of 5",
+    ):
+        assert cause in errors
+    kept = yaml.safe_load(Path("faulty.observed.yaml").read_text())["services"]
+    fit = kept["login"]["cpu"]["server"]
+    assert (list(kept), fit["busy_vcpu"], fit["profile_vcpu"]) == (["good", "login"], 4, 0.5)
+
+
+def peaks(services):
+    return {name: [peak["value"] for peak in one["observed"]["peaks"].values()] for name, one in services.items()}
