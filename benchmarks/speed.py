@@ -337,6 +337,21 @@ def namespace(bench: Bench) -> None:
     show_memory("that observe, peak memory", bench, goal=1000)
 
 
+def autoscaling(bench: Bench) -> None:
+    """Services of 2 to 200 vCPU, each with a history of its own in steps of five minutes."""
+    services, noise = {}, random.Random(1).uniform
+    for number in range(1, 101):
+        seconds = range(1_790_000_000, 1_790_000_000 + 14 * 86_400, 300)
+        loads = (number * (1.3 + 0.7 * math.sin(at / 86_400 * math.tau)) * noise(0.95, 1.05) for at in seconds)
+        rows = "".join(f"{at},{load:.2f},800\n" for at, load in zip(seconds, loads, strict=True))
+        csv = bench.file(f"usage{number}.csv", f"time,cpu,memory (MiB)\n{rows}")
+        services[f"s{number}"] = {"profile": "generic", "observe": {"csv": csv}, "pin": {"server": {"vcpu": 1}}}
+    fixed = bench.plan("usage", json.dumps({"policy": {"zones": 3, "survive": "zone"}, "services": services}))
+    bench.run([SIZER, "observe", fixed[2]])
+    plain, scaled = bench.medians(fixed, [*fixed, "--set", "policy.autoscale.ramp=observed"], slow=True)
+    show("100 autoscaled services / the same, fixed", scaled, plain, 3)
+
+
 def refusals(bench: Bench) -> None:
     [plain] = bench.medians(bench.estate(1), slow=True)
     aliases = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60))
@@ -359,6 +374,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
         terraform,
         manifests,
         calibrate,
+        autoscaling,
         refusals,
         full_files,
         namespace,

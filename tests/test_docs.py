@@ -75,7 +75,7 @@ def test_the_references_have_every_key_and_code():
         return [name for name in names if not re.search(rf"`{name}\b|\b{name}:", text)]
 
     specs = [spec.WorkloadSpec, spec.ServiceSpec, spec.PolicySpec, spec.GrowthSpec, spec.MachinesSpec]
-    specs += [spec.ScenarioSpec, spec.ObserveSpec, spec.PricesSpec, SizeSpec, BesideSpec]
+    specs += [spec.ScenarioSpec, spec.ObserveSpec, spec.PricesSpec, spec.AutoscaleSpec, SizeSpec, BesideSpec]
     keys = [field.alias or name for one in specs for name, field in one.model_fields.items()]
     assert missing("workloads.md", keys) == []
     assert missing("warnings.md", WARNING_CODES) == ["containers-summed"]  # it is never raised

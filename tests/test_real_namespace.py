@@ -108,6 +108,9 @@ def test_the_four_commands():
     actions = {name: service["roles"]["server"]["current"]["action"] for name, service in planned.items()}
     assert actions == {"orders": "increase", "orders-api": "decrease", "cache": "increase", LONG: "keep"}
 
+    patches = run("plan", "workload.yaml", "--against", "running.yaml", "-f", "kubernetes").stdout
+    assert [patch["metadata"]["name"] for patch in yaml.safe_load_all(patches)] == ["cache", "orders", "orders-api"]
+
     for cause in (
         "shop/Deployment/order has no pods",
         "did you mean 'app'",

@@ -76,7 +76,6 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: search, namespace: shop}
 spec:
-  replicas: 30
   selector: {matchLabels: {app: search}}
   template:
     metadata: {labels: {app: search}}
@@ -99,3 +98,13 @@ spec:
         - name: app
           image: sessions
           resources: {requests: {cpu: 500m, memory: 2Gi}, limits: {memory: 2Gi}}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: search, namespace: shop}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: search}
+  minReplicas: 6
+  maxReplicas: 60
+  metrics:
+    - {type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 70}}}

@@ -26,6 +26,7 @@ services:
     proposed: {server: {kubernetes: shop/Deployment/orders, container: app, zones: 3}}
   search:
     profile: generic
+    policy: {autoscale: {ramp: observed}}
     observe: {csv: usage/search.csv}
     proposed: {server: {kubernetes: shop/Deployment/search, container: app, zones: 3}}
   sessions:

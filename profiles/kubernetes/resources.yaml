@@ -124,6 +124,7 @@ changers:
     defaults: {spec.minReplicas: 1}
     because: &scales is an autoscaler that sets its count
     stalls: [{when: {spec.behavior.scaleUp.selectPolicy: Disabled}, because: &disabled has scale-up disabled}]
+    tolerance: spec.behavior.scaleUp.tolerance
     cpu_targets:
       - {each: 'spec.metrics[*].resource[name="cpu"]', percent: target.averageUtilization, vcpu: target.averageValue}
       - each: spec.metrics[*].containerResource[name="cpu"]
@@ -150,6 +151,7 @@ changers:
     stalls:
       - {when: {'metadata.annotations["autoscaling.keda.sh/paused-scale-out"]': true}, because: has scale-out paused}
       - {when: {spec.advanced.horizontalPodAutoscalerConfig.behavior.scaleUp.selectPolicy: Disabled}, because: *disabled}
+    tolerance: spec.advanced.horizontalPodAutoscalerConfig.behavior.scaleUp.tolerance
     cpu_targets:
       - {each: &cpu 'spec.triggers[type="cpu"]', container: metadata.containerName, when: {metricType: Utilization}, percent: metadata.value}
       - {each: *cpu, container: metadata.containerName, when: {metadata.type: Utilization}, percent: metadata.value}

@@ -378,6 +378,7 @@ changers:
     defaults: {"spec[0].min_replicas": 1}
     because: *scales
     stalls: [{when: {"spec[0].behavior[0].scale_up[0].select_policy": Disabled}, because: &disabled has scale-up disabled}]
+    tolerance: spec[0].behavior[0].scale_up[0].tolerance
     cpu_targets:
       - &metric
         each: spec[0].metric[*].resource[name="cpu"]
@@ -401,6 +402,7 @@ changers:
     defaults: {manifest.spec.minReplicas: 1}
     because: *scales
     stalls: [{when: {manifest.spec.behavior.scaleUp.selectPolicy: Disabled}, because: *disabled}]
+    tolerance: manifest.spec.behavior.scaleUp.tolerance
     cpu_targets:
       - &manifest_metric
         each: manifest.spec.metrics[*].resource[name="cpu"]
@@ -422,6 +424,7 @@ changers:
     stalls:
       - {when: {'manifest.metadata.annotations["autoscaling.keda.sh/paused-scale-out"]': true}, because: has scale-out paused}
       - {when: {manifest.spec.advanced.horizontalPodAutoscalerConfig.behavior.scaleUp.selectPolicy: Disabled}, because: *disabled}
+    tolerance: manifest.spec.advanced.horizontalPodAutoscalerConfig.behavior.scaleUp.tolerance
     cpu_targets:
       - {each: &cpu 'manifest.spec.triggers[type="cpu"]', container: metadata.containerName, when: {metricType: Utilization}, percent: metadata.value}
       - {each: *cpu, container: metadata.containerName, when: {metadata.type: Utilization}, percent: metadata.value}

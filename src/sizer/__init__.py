@@ -1,9 +1,9 @@
-"""A capacity planner that shows its working. The names in `__all__` are the public API."""
+"""A capacity planner that shows its calculation. The names in `__all__` are the public API."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "1.1.0"
+__version__ = "2.0.0"
 
 if TYPE_CHECKING:
     from sizer.errors import InputError, NoFitError, SizerError

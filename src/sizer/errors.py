@@ -32,6 +32,7 @@ WARNING_CODES = (
     "unknown-bandwidth",
     "lone-peak",
     "unexplained-cpu",
+    "not-patched",
     "containers-summed",  # never raised, but a stored workload may accept it
 )
 

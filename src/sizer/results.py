@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Literal, NamedTuple, dataclass_transform
+from typing import Any, Literal, NamedTuple, dataclass_transform
 
 from sizer.errors import Place
 
@@ -86,6 +86,23 @@ class Reconnect(Result):
     scenario: str | None
 
 
+class Autoscaling(Result):
+    """An autoscaler's settings. `average_nodes` is what it runs on average, and what its cost is for."""
+
+    min_nodes: int
+    max_nodes: int
+    target_utilization: float
+    average_nodes: float
+
+
+class AutoscaleReplay(Result):
+    """The last observed CPU load, scaled to the planned peak, and the nodes that the autoscaler would have run."""
+
+    step_seconds: float
+    load_vcpu: list[float]
+    nodes: list[int]
+
+
 class FleetSize(Result):
     """`vcpu` and `memory_mib` are for each node, `monthly_cost` for all of them.
 
@@ -99,6 +116,11 @@ class FleetSize(Result):
     scale_out: str | None
     scale_out_label: str | None
     monthly_cost: float | None
+    autoscale: Autoscaling | None = field(default=None, kw_only=True)  # with it, `nodes` is the maximum
+
+    @property
+    def average_nodes(self) -> float:
+        return self.autoscale.average_nodes if self.autoscale else self.nodes
 
 
 class Cause(Result):
@@ -177,6 +199,7 @@ class RolePlan(FleetSize):
     node_name: str = "node"
     max_utilization: float | None = None  # in the scenario that sets the size
     current: Current | None = None  # null with no proposal, or one that can't be read
+    autoscale_replay: AutoscaleReplay | None = None
 
 
 class Noticed(Result):
@@ -268,6 +291,13 @@ class CurrentTotals(Totals):
     monthly_change: float | None
 
 
+class Patch(Result):
+    """A strategic-merge patch. `merge_keys` has the key of each list in a custom resource, which has no schema."""
+
+    document: dict[str, Any]
+    merge_keys: dict[str, str]
+
+
 class Plan(Result):
     """What `plan` gives. `scenario` is set where one was looked at alone."""
 
@@ -277,6 +307,7 @@ class Plan(Result):
     services: dict[str, ServicePlan]
     totals: Totals
     current_totals: CurrentTotals | None = None
+    patches: list[Patch] | None = None  # where they are asked for
 
 
 class JudgedFleet(FleetSize):
@@ -316,6 +347,8 @@ class Verdict(Result):
     node_name: str = "node"
     planned: FleetSize | None = None  # what `plan` chooses, where the smallest change has over twice its nodes
     explanation: list[Reason] | None = None
+    other_change: JudgedFleet | None = None  # the same nodes as the smallest change, with another minimum and target
+    ignores_autoscaler: bool = False  # it has one, which `policy.autoscale` would have judged
 
 
 class ServiceCheck(Noticed):

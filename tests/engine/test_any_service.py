@@ -197,3 +197,8 @@ def test_init_names_each_service_once():
 )
 def test_init_refuses(text, cause):
     assert cause in run("init", "--from", write("m.yaml", text), exits=2).stderr
+
+
+def test_todays_size_never_makes_a_plan_fail():
+    planned = service("generic", "cpu: 3", today(2), "policy: {ha: active-standby}")
+    assert (planned.roles["server"].vcpu, codes(planned.warnings)) == (4, ["extrapolated"])

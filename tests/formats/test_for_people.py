@@ -90,7 +90,7 @@ def test_a_forecast_in_which_nothing_fits_is_still_shown(format):
 
 def test_the_page_has_every_part():
     page = run("plan", ROOT / "examples/planning-meeting.yaml", "--format", "html", "--explain").stdout
-    for part in ("One zone down", "Also fits", "assumptions and notes", "SSL Performance (published)", "Per month"):
+    for part in ("One zone down", "Also fits", "assumptions and notes", "SSL Performance (published)", "Monthly"):
         assert part in page
 
 

@@ -10,5 +10,11 @@ variable "sizing" {
     scale_out      = string
     machine        = string
     settings       = map(string)
+    autoscale = optional(object({
+      min_nodes          = number
+      max_nodes          = number
+      target_utilization = number
+      average_nodes      = number
+    }))
   })))
 }

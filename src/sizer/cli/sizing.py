@@ -103,7 +103,10 @@ def plan(
         raise click.UsageError("with --only, Terraform would remove the other services; leave it out")
     with showing_progress() as track:
         [loaded] = _load([workload], overrides, folders, track=track)
-        result = plan(loaded, against=against, at=at, scenario=scenario, only=only, explain=explain, track=track)
+        patches = destination.name == "kubernetes"
+        result = plan(
+            loaded, against=against, at=at, scenario=scenario, only=only, explain=explain, patches=patches, track=track
+        )
     refused = [warning.code for service in result.services.values() for warning in service.unaccepted if strict]
     # Terraform would pick up a refused plan from its file, whatever the exit code.
     withheld = refused and destination.path

@@ -8,6 +8,8 @@ from typing import NamedTuple, cast
 from sizer import limits
 from sizer.engine.problem import SizingProblem
 from sizer.engine.rules import KINDS, rules_that_apply
+from sizer.engine.rules.autoscale import AutoscaleNeed, CpuLoad
+from sizer.engine.rules.load import CPU_RULE, LoadNeed
 from sizer.engine.rules.need import Bound, Need
 from sizer.engine.rules.reconnect import ReconnectNeed
 from sizer.errors import bad_input
@@ -40,6 +42,19 @@ class Requirements(NamedTuple):
             bounds += need.bounds_on(fleet, survivors)
         return bounds
 
+    def cpu_load(self) -> CpuLoad:
+        case = self.case
+        cpu = next((need for need in self.needs if need.name == CPU_RULE and isinstance(need, LoadNeed)), None)
+        busy, idle = (cpu.busy, cpu.idle) if cpu and cpu.has_load else (0, 0)
+        return CpuLoad(busy, idle, case.problem.ramp, case.policy.max_utilization, case.failure_model)
+
+    def autoscale_needs(self, fleet: Fleet) -> list[AutoscaleNeed]:
+        if not (scaler := fleet.autoscaler):
+            return []
+        load, node_name = self.cpu_load(), self.case.role.node_name
+        counts = load.riskiest_counts(scaler.min_nodes, fleet.nodes)
+        return [AutoscaleNeed(load, scaler, nodes, node_name) for nodes in counts]
+
     def fleet_scope(self, fleet: Fleet) -> Scope:
         """The scope in which warnings, settings and estimates are worked out."""
         model = self.case.failure_model
@@ -70,7 +85,7 @@ class Case:
 
     def __init__(self, problem: SizingProblem, scenario: Scenario, peak: ObservedPeak | None) -> None:
         self.role, self.month, self.scenario, self.scale = problem.role, problem.month, scenario.name, scenario.scale
-        self.peak_at = peak.at if peak else None
+        self.problem, self.peak_at = problem, peak.at if peak else None
         today = scenario.conditions
         if peak:
             today = today._replace(inputs={**today.inputs, **peak.inputs})

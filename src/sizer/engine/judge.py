@@ -11,6 +11,8 @@ from typing import NamedTuple
 from sizer.engine.bisection import first_true, first_true_near
 from sizer.engine.case import Case, Requirements, cases_of
 from sizer.engine.problem import SizingProblem
+from sizer.engine.rules.autoscale import AUTOSCALE, CpuLoad
+from sizer.engine.rules.load import CPU_RULE
 from sizer.engine.rules.need import NEVER, Bound, Resource, TieBreak
 from sizer.model.fleet import Fleet, Shape
 from sizer.model.formula.parser import applies
@@ -71,8 +73,23 @@ def shortfalls(problem: SizingProblem, fleet: Fleet) -> list[Shortfall]:
     return judge.shortfalls(fleet) if judge else []
 
 
-def compare(requirements: Requirements, fleet: Fleet) -> Iterator[tuple[Bound, Number, bool | Samples]]:
-    """Give each bound that the fleet may miss, what the fleet has, and whether it does miss it in each sample."""
+Comparison = tuple[Bound, Number, Fleet, bool | Samples]
+
+
+def compare(requirements: Requirements, fleet: Fleet) -> Iterator[Comparison]:
+    """Give each bound that the fleet may miss, what it has, at which count, and whether it misses in each sample."""
+    yield from _compare(requirements, fleet.fixed)
+    if not (scaler := fleet.autoscaler):
+        return
+    if scaler.target > (most := requirements.case.policy.max_utilization):
+        yield Bound(AUTOSCALE, "target", most, "policy", is_max=True), scaler.target, fleet, True
+    for need in requirements.autoscale_needs(fleet):
+        yield from _compare(requirements, fleet._replace(nodes=need.nodes), need.bounds())
+    if scaler.min_nodes < fleet.nodes:  # it watches only CPU, so nothing else makes it add a node
+        yield from (one for one in _compare(requirements, fleet.at_minimum) if one[0].rule != CPU_RULE)
+
+
+def _compare(requirements: Requirements, fleet: Fleet, bounds: list[Bound] | None = None) -> Iterator[Comparison]:
     survivors = requirements.case.failure_model.survivors(fleet.nodes)
     has: dict[Resource, Number] = {
         "nodes": fleet.nodes,
@@ -81,11 +98,11 @@ def compare(requirements: Requirements, fleet: Fleet) -> Iterator[tuple[Bound, N
         "memory": fleet.memory,
         "disk": fleet.disk or 0,
     }
-    for bound in requirements.bounds_on(fleet, survivors):
+    for bound in requirements.bounds_on(fleet, survivors) if bounds is None else bounds:
         value = has[bound.resource]
         is_missed = bound.limit < value if bound.is_max else bound.limit > value
         if is_missed is not False:
-            yield bound, value, is_missed
+            yield bound, value, fleet, is_missed
 
 
 class Judge:
@@ -109,11 +126,11 @@ class Judge:
     def shortfalls(self, fleet: Fleet) -> list[Shortfall]:
         """Every bound that the fleet misses, in any case. It passes when there are none."""
         missed = [
-            Shortfall(bound, has, fleet, requirements.case)
+            Shortfall(bound, has, at_count, requirements.case)
             for requirements in self.requirements(fleet)
-            for bound, has, _ in compare(requirements, fleet)
+            for bound, has, at_count, _ in compare(requirements, fleet)
         ]
-        if self.service.history:
+        if self.service.history or fleet.autoscaler:
             missed = _at_worst_peaks(missed)
         if not self.runs_on(fleet):
             missed.append(Shortfall(Bound("architecture", "architecture", 1, "product"), 0, fleet))
@@ -166,6 +183,15 @@ class Judge:
         diskless = fleet._replace(disk=0)
         bounds = (bound for one in self.requirements(fleet) for bound in one.bounds_on(diskless, survivors=0))
         return max((scalar(bound.limit) for bound in bounds if bound.resource == "disk"), default=None)
+
+    def cpu_loads(self, fleet: Fleet) -> list[CpuLoad]:
+        """The CPU's peak in each scenario, at the confidence."""
+        found: dict[object, CpuLoad] = {}
+        for requirements in self.requirements(fleet):
+            load = requirements.cpu_load()
+            key = (requirements.case.scenario, load.idle)
+            found[key] = max(found.get(key, load), load, key=lambda one: scalar(one.busy))
+        return list(found.values())
 
     @cached_property
     def max_memory(self) -> Number | None:
@@ -240,7 +266,7 @@ def nodes_needed(cases: Sequence[Requirements], memory: Number | None) -> int:
 
 
 def _at_worst_peaks(missed: list[Shortfall]) -> list[Shortfall]:
-    """Where a scenario misses one bound at several peaks, keep the peak at which it misses by most."""
+    """Where a scenario misses one bound at several peaks or counts, keep the one at which it misses by most."""
 
     def severity(shortfall: Shortfall) -> tuple[Number, TieBreak]:
         return shortfall.gap, shortfall.bound.tie_break if shortfall.bound.limit < NEVER else ()

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sizer.engine.rules.load import cpu_rule
+from sizer.errors import bad_input
 from sizer.model.fleet import NO_PIN, Fleet, Machine, Machines, Pin, Shape
 from sizer.model.proposal import Proposal
 from sizer.model.role import Role
 from sizer.model.terms import Sample
-from sizer.model.workload import ObservedPeak, Scenario, Service
-from sizer.quantity.units import Amount, Number
+from sizer.model.workload import CpuHistory, ObservedPeak, Scenario, Service
+from sizer.quantity.units import Amount, Number, divide_up
 
 
 class SizingProblem(NamedTuple):
@@ -44,6 +46,35 @@ class SizingProblem(NamedTuple):
         """Where nothing shows that a larger node would be used, a plan stays within today's size."""
         safe = self.role.shapes.safe_vcpu
         return max(safe, self.today.vcpu) if safe and self.today else None
+
+    @property
+    def autoscales(self) -> bool:
+        """Whether the policy has an autoscaler judged as one, and the role can have one."""
+        policy = self.service.base.policy
+        ha = (self.proposal and self.proposal.ha) or policy.ha
+        return bool(policy.autoscale and cpu_rule(self.role)) and not self.role.singleton and ha == "active-active"
+
+    @property
+    def cpu_history(self) -> CpuHistory | None:
+        return self.service.history.cpu_loads.get(self.role.name) if self.service.history else None
+
+    @property
+    def ramp(self) -> Number:
+        service, history, autoscale = self.service, self.service.history, self.service.base.policy.autoscale
+        assert autoscale is not None
+        if autoscale.ramp is not None:
+            return autoscale.ramp
+        if not history:
+            cause, advice = f"{service.name} has no `observe`", "add that"
+        elif not self.cpu_history:
+            cause, advice = f"the history has no CPU load for {self.role.name}", "run `sizer observe` again"
+        elif (ramp := self.cpu_history.ramps.get(divide_up(autoscale.startup, history.step))) is not None:
+            return ramp
+        elif self.cpu_history.ramps:
+            cause, advice = "it was observed for another `startup`", "run `sizer observe` again"
+        else:
+            cause, advice = "the history's step is too long to show one", "observe it in steps of a few minutes"
+        raise bad_input(service.place, f"the ramp can't be observed, since {cause}; {advice}, or write `ramp: 10%`")
 
     @property
     def only_grows(self) -> bool:

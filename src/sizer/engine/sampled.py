@@ -6,7 +6,7 @@ The rules run unchanged on a whole batch of samples. Where a rule branches diffe
 import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache, partial, reduce
 from typing import TypeVar
 
 import numpy as np
@@ -16,6 +16,7 @@ from sizer.engine.bisection import first_true, first_true_near
 from sizer.engine.case import Case, Requirements, cases_of
 from sizer.engine.judge import Judge, Resources, Shortfall, compare, judge_for, shortfalls
 from sizer.engine.problem import SizingProblem
+from sizer.engine.rules.autoscale import CpuLoad
 from sizer.model.fleet import Fleet, Shape
 from sizer.model.formula.parser import applies
 from sizer.model.formula.scope import Scope
@@ -23,7 +24,7 @@ from sizer.model.role import DiagnosticRule, Output
 from sizer.model.workload import ObservedPeak, Scenario
 from sizer.quantity.ranges import SAMPLE_COUNT, rank_at, z_scores
 from sizer.quantity.samples import Rows, Samples, in_batches, values_of
-from sizer.quantity.units import GB, Amount, Number, divide_up
+from sizer.quantity.units import GB, Amount, Number, divide_up, larger
 
 T = TypeVar("T")
 
@@ -124,7 +125,7 @@ class Batches:
         """For each row, whether the fleet misses a bound in any case. Given `minimums`, only those bounds count."""
         fails = np.zeros(SAMPLE_COUNT, dtype=bool)
         for rows, missed in self.answers(fleet, lambda requirements: list(compare(requirements, fleet))):
-            for bound, _, is_missed in missed:
+            for bound, _, _, is_missed in missed:
                 if not minimums or bound.is_minimum_of(minimums):
                     fails[rows] |= is_missed.values if isinstance(is_missed, Samples) else is_missed
         return fails[self.rows]
@@ -228,6 +229,20 @@ class SampledJudge(Judge):
         size, _ = self._least(lambda size: fleet._replace(disk=(size - 1) * GB), likely // GB + 1, ("disk",))
         return (size - 1) * GB
 
+    def cpu_loads(self, fleet: Fleet) -> list[CpuLoad]:
+        by_scenario: dict[str | None, list[tuple[Rows, CpuLoad]]] = {}
+        for rows, (scenario, load) in self.batches.answers(fleet, lambda one: (one.case.scenario, one.cpu_load())):
+            by_scenario.setdefault(scenario, []).append((rows, load))
+        found = []
+        for loads in by_scenario.values():
+            amounts = np.zeros((2, SAMPLE_COUNT))
+            for rows, load in loads:
+                for of_each, amount in zip(amounts, (load.busy, load.idle), strict=True):
+                    of_each[rows] = np.maximum(of_each[rows], values_of(amount))
+            busy, idle = (Fraction(f"{one:.12g}") for one in np.sort(amounts)[:, rank_at(self.problem.confidence)])
+            found.append(loads[0][1]._replace(busy=busy, idle=idle))
+        return found or super().cpu_loads(fleet)
+
     def _least(self, fleet: Callable[[int], Fleet], guess: int, own: Resources) -> tuple[int, Resources]:
         """Find the least amount whose fleet reaches the confidence, and give the minimums that were counted.
 
@@ -299,8 +314,8 @@ class SampledJudge(Judge):
 
     def sampled_maximum(self, output: Output, fleet: Fleet) -> float | None:
         def amount(requirements: Requirements) -> Amount:
-            scope = requirements.fleet_scope(fleet)
-            return output.amount(scope) if applies(output.when, scope) else 0
+            scopes = map(requirements.fleet_scope, {fleet, fleet.at_minimum})
+            return reduce(larger, [output.amount(scope) if applies(output.when, scope) else 0 for scope in scopes])
 
         largest = np.zeros(SAMPLE_COUNT)
         for rows, found in self.batches.answers(fleet, amount):

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
+from sizer.engine.autoscaling import autoscaled, mended
 from sizer.engine.judge import Judge, Shortfall, judge_for
 from sizer.engine.rules import KINDS
 from sizer.engine.rules.need import Resource
@@ -65,6 +66,11 @@ def search(judge: Judge, pin: Pin) -> Search:
     return Search(best=None, others=[], rejected=rejected, unpriced=unpriced)
 
 
+def planned_fleet(judge: Judge, pin: Pin) -> Fleet | None:
+    best = search(judge, pin).best
+    return best and autoscaled(judge, best)
+
+
 def _candidates(judge: Judge, pin: Pin) -> list[list[Shape]]:
     """Groups of node sizes, the most trusted first. A group is tried only if nothing in an earlier one fits."""
     if pin.machine:
@@ -72,7 +78,9 @@ def _candidates(judge: Judge, pin: Pin) -> list[list[Shape]]:
     groups = _machines(judge, pin) if judge.problem.machines else _profile_shapes(judge.role, pin)
     if pin.vcpu or not (most := judge.problem.max_planned_vcpu):
         return groups
-    return [within for group in groups if (within := [shape for shape in group if shape.vcpu <= most])]
+    return [
+        [shape for shape in group if (shape.vcpu > most) == is_over] for is_over in (False, True) for group in groups
+    ]
 
 
 def _machines(judge: Judge, pin: Pin) -> list[list[Shape]]:
@@ -165,8 +173,9 @@ def smallest_change(judge: Judge, proposal: Proposal) -> Proposal | None:
         keeps_count = layout.placement is not None and layout.placement.counts is not None
         for shape in _shapes_to_change_to(laid_out, proposal.fleet):
             for fleet in _changed_fleets(laid_out, proposal.fleet, shape):
-                if (fleet.nodes == proposal.fleet.nodes or not keeps_count) and not laid_out.shortfalls(fleet):
-                    passing.append(layout._replace(fleet=fleet))
+                if fleet.nodes == proposal.fleet.nodes or not keeps_count:
+                    options = mended(laid_out, fleet._replace(autoscaler=proposal.fleet.autoscaler))
+                    passing += [layout._replace(fleet=option) for option in options]
     return min(passing, key=partial(_distance, proposal), default=None)
 
 
@@ -184,17 +193,19 @@ def _distance(before: Proposal, after: Proposal) -> tuple[int, Number, Number, i
     old, new = before.fleet, after.fleet
     changed = [old.nodes != new.nodes, old.vcpu != new.vcpu, old.memory != new.memory, old.machine != new.machine]
     changed += [before.placement != after.placement, before.ha != after.ha]
+    changed += [a != b for a, b in zip(old.autoscaler or (), new.autoscaler or (), strict=True)]
     vcpu, memory = new.total_vcpu - old.total_vcpu, new.nodes * new.memory - old.nodes * old.memory
     return sum(changed), abs(Fraction(vcpu)), abs(Fraction(memory)), new.nodes, _machine_name(new)
 
 
 def _shapes_to_change_to(judge: Judge, fleet: Fleet) -> list[Shape]:
     if judge.problem.machines_of(fleet) and judge.problem.machines:
-        allowed = chain.from_iterable(_candidates(judge, NO_PIN))
-        return [fleet.shape, *(shape for shape in allowed if not _is_unusual(shape.machine))]
-    listed = {shape.vcpu for group in _profile_shapes(judge.role, NO_PIN) for shape in group}
-    most = judge.problem.max_planned_vcpu or max(listed)
-    return [fleet.shape, *map(Shape, sorted({fleet.vcpu, *(vcpu for vcpu in listed if vcpu <= most)}))]
+        others = [shape for shape in chain.from_iterable(_machines(judge, NO_PIN)) if not _is_unusual(shape.machine)]
+    else:
+        listed = {shape.vcpu for group in _profile_shapes(judge.role, NO_PIN) for shape in group}
+        others = [*map(Shape, sorted({fleet.vcpu, *listed}))]
+    most = judge.problem.max_planned_vcpu
+    return [fleet.shape, *(shape for shape in others if not most or shape.vcpu <= most)]
 
 
 def _changed_fleets(judge: Judge, fleet: Fleet, shape: Shape) -> Iterator[Fleet]:

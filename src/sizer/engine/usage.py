@@ -120,5 +120,5 @@ def fails_in_rollout(judge: Judge, fleet: Fleet, rollout: Rollout) -> bool:
     if all(rollout.nodes_left >= case.failure_model.survivors(fleet.nodes) for case in judge.cases):
         return False  # the failure leaves no more, and is judged already
     in_rollout = judge_for(judge.problem._replace(is_rollout=True))
-    left = fleet._replace(nodes=rollout.nodes_left)
+    left = fleet.fixed._replace(nodes=rollout.nodes_left)
     return in_rollout is not None and not in_rollout.has_enough(left, ("survivors", "memory"))

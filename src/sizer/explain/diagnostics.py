@@ -130,7 +130,11 @@ class ServiceDiagnostics(Diagnostics):
             elif isinstance(definition, Figure) and definition.has_assumptions:
                 self._unsourced.add(definition)
 
-    def on_prices(self, problem: SizingProblem, found: Search) -> None:
+    def on_search(self, problem: SizingProblem, found: Search) -> None:
+        most, is_pinned = problem.max_planned_vcpu, problem.pin.vcpu or problem.pin.machine
+        if most and found.best and found.best.vcpu > most and not is_pinned:
+            message = f"no node of {display.digits(most)} vCPU or less fits, but nothing shows that it can use more"
+            self.warn("extrapolated", message, role=problem.role.name)
         if names := [fleet.machine.name for fleet in found.unpriced if fleet.machine]:
             listed = display.listed(names, _MACHINES_NAMED)
             message = f"the choice by cost leaves out {display.counted(len(names), 'machine')} with no price ({listed})"

@@ -19,7 +19,7 @@ from sizer.model.formula.parser import Formula, dependencies
 from sizer.model.inputs import Input
 from sizer.model.policy import Survive
 from sizer.quantity import display, times
-from sizer.quantity.units import divide, scalar
+from sizer.quantity.units import DURATION, divide, divide_up, scalar
 from sizer.results import Reason
 
 
@@ -40,6 +40,7 @@ def explanation_of(judge: Judge, fleet: Fleet, found: Search | None, chance: flo
         Reason("binding", f"Calculation{where}", ["; ".join(filter(None, row)) for row in rows], rows),
         Reason("binding", "Load", list(_derivations(lead.rule, leading))),
         Reason("fleet", f"Why {describe_fleet(fleet)}", [*choice, *(chance_lines(judge, chance) if chance else [])]),
+        Reason("fleet", "Autoscaler", list(_autoscaler(judge, fleet, is_planned=found is not None))),
         Reason("rules", "Other rules", list(_other_rules(usage.by_scenario(judge, fleet)[case.scenario], fleet, lead))),
         Reason("scenarios", "Other scenarios", list(_other_scenarios(claims, lead))),
         Reason("figures", "Figures", list(_figures(_sizing_formulas(judge, fleet), [leading, *others]))),
@@ -84,6 +85,27 @@ def _why_more(bottleneck: NodeClaim, lead: NodeClaim, fleet: Fleet) -> Iterator[
         yield from (describe_limit(bound) for bound in limits if bound.nodes_needed(model))
     if bottleneck.nodes < fleet.nodes == model.across_zones(bottleneck.nodes):
         yield f"{display.counted(bottleneck.nodes, 'node')} would do, rounded up to fill {model.zones} zones"
+
+
+def _autoscaler(judge: Judge, fleet: Fleet, *, is_planned: bool) -> Iterator[str]:
+    if not (fleet.autoscaler and (autoscale := judge.service.base.policy.autoscale)):
+        return
+    step = judge.service.history.step if judge.service.history else 1
+    startup, ramp = (
+        display.amount(divide_up(autoscale.startup, step) * step, DURATION),
+        display.percent(judge.problem.ramp, 3),
+    )
+    source = f"the 99th percentile of its observed rises over {startup}" if autoscale.ramp is None else "as given"
+    yield f"the load can rise by {ramp} of its peak while a node starts ({source})"
+    busiest = max(judge.requirements(fleet), key=lambda one: scalar(one.cpu_load().busy))
+    for need in busiest.autoscale_needs(fleet):
+        yield from need.calculation(fleet, busiest.scope)
+    load = (
+        "the observed load"
+        if judge.problem.cpu_history
+        else "a load that is assumed to vary from a third of its peak up"
+    )
+    yield f"its average is over {load}" + (", and no safe minimum and target have a lower one" if is_planned else "")
 
 
 def _derivations(name: str, calculation: CaseCalculation) -> Iterator[str]:

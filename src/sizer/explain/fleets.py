@@ -8,6 +8,7 @@ from functools import cache
 from sizer.engine.bisection import first_true_near
 from sizer.engine.judge import Judge, Shortfall, judge_for
 from sizer.engine.problem import SizingProblem
+from sizer.engine.rules.autoscale import AUTOSCALE
 from sizer.engine.rules.need import Bound, Need, Resource, RuleNeed
 from sizer.engine.search import BALANCED_PERCENT, Search, is_avoided, search
 from sizer.model.fleet import NO_PIN, Fleet
@@ -71,6 +72,12 @@ def describe_shortfall(shortfall: Shortfall, problem: SizingProblem) -> str:
     if resource == "architecture" and (machine := shortfall.fleet.machine):
         supported = " or ".join(problem.service.profile.architectures)
         return f"{machine.name} is {' and '.join(machine.architectures)}, and the product runs on {supported}"
+    if resource == "target":
+        target, limit = display.percent(shortfall.has, 3), display.percent(bound.limit)
+        return f"the autoscaler's CPU target is {target}; the limit is {limit}"
+    if shortfall.fleet.autoscaler and bound.rule != AUTOSCALE:
+        rest = describe_shortfall(shortfall._replace(fleet=shortfall.fleet.fixed), problem)
+        return f"at the autoscaler's minimum of {shortfall.fleet.nodes:,}, {rest}"
     has = display.memory(shortfall.has) if resource == "memory" else _amount(resource, shortfall.has)
     cause = case.failure_model.why_so_few(shortfall.fleet.nodes) if case and resource == "survivors" else None
     if not cause and shortfall.chance is not None:
@@ -83,7 +90,7 @@ def describe_shortfall(shortfall: Shortfall, problem: SizingProblem) -> str:
         return f"no node is left{model.during}{aside}"
     if not isinstance(bound.source, Need):
         return f"{describe_limit(bound)}, and this fleet has {has}{aside}"
-    follows_load = not isinstance(bound.source, RuleNeed) or bound.source.rule.demands
+    follows_load = bound.source.rule.demands if isinstance(bound.source, RuleNeed) else bound.rule != AUTOSCALE
     when = f"at the peak of {times.shown(case.peak_at)}, " if case and case.peak_at and follows_load else ""
     has += model.during if model else ""
     return when + bound.source.shortfall(shortfall.fleet, _amount(resource, bound.limit), has) + aside
@@ -100,7 +107,7 @@ def describe_choice(judge: Judge, fleet: Fleet, found: Search) -> str:
     optimize = judge.service.base.policy.optimize
     pinned = [field for field, value in judge.problem.pin._asdict().items() if value]
     with_pins = f", with {', '.join(pinned)} pinned" if pinned else ""
-    if (most := judge.problem.max_planned_vcpu) and not (judge.problem.pin.vcpu or judge.problem.pin.machine):
+    if (most := judge.problem.max_planned_vcpu) and fleet.vcpu <= most and not judge.problem.pin.vcpu:
         with_pins += f", up to {display.digits(most)} vCPU, since nothing shows that it can use larger nodes"
     if not found.others:
         return f"no other node size was a choice{with_pins}"
@@ -130,9 +137,6 @@ def describe_no_fit(judge: Judge, found: Search) -> list[str]:
 
 def _why_no_machine(problem: SizingProblem) -> str:
     allowed = problem.machines.allowed if problem.machines else ()
-    most = None if problem.pin.vcpu else problem.max_planned_vcpu
-    if most and all(machine.vcpu > most for machine in allowed):
-        return f"nothing shows that it can use over {display.digits(most)} vCPU on a node; pin a larger size if it can"
     if skipped := [machine for machine in allowed if problem.pin.allows(machine)]:
         names = display.listed([machine.name for machine in skipped], 3)
         architectures = " or ".join(sorted({name for machine in skipped for name in machine.architectures}))

@@ -22,6 +22,7 @@ FORMATS = {
     "tfvars": Format("terraform:tfvars", ("plan",), (".tfvars.json",)),
     "json": Format("data:dumps", _ALL, (".json",)),
     "hcl": Format("terraform:hcl", ("plan",), (".tfvars", ".hcl")),
+    "kubernetes": Format("kubernetes:patches", ("plan",)),
     "markdown": Format("markdown:draw", _ALL, (".md",), for_people=True),
     "csv": Format("data:rows", ("plan", "forecast"), (".csv",)),
     "html": Format("html:draw", _ALL, (".html", ".htm"), for_people=True, extra="report"),

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
-from sizer.results import RoleForecast, ServiceForecast
+from sizer.results import RoleForecast, RolePlan, ServiceForecast
 
 Style = Literal["", "strong", "good", "bad", "warning", "quiet"]
 
@@ -74,9 +74,16 @@ class Chart(NamedTuple):
     start: str | None
 
 
+class AutoscaleChart(NamedTuple):
+    """A role's observed load with the nodes that its autoscaler would have run, which only HTML draws."""
+
+    title: str
+    role: RolePlan
+
+
 class Gap(NamedTuple):
     """A blank line in a terminal."""
 
 
-Block = Title | Heading | Text | Items | Table | Chart | Gap
+Block = Title | Heading | Text | Items | Table | Chart | AutoscaleChart | Gap
 _AMOUNT = re.compile(r"|[-+]?[0-9][0-9,.]*(%| [GM]iB| vCPU| nodes)?")

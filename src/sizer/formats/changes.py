@@ -67,6 +67,8 @@ def _disruptions(service: ServiceDiff, role: RoleDiff) -> Iterator[str]:
         yield f"changes its node size: {role.on_resize or 'every node is replaced'}"
     if role.before and role.after and role.scale_out_changed:
         yield f"changes scale-out mode from {role.before.scale_out} to {role.after.scale_out}: the network changes"
+    if role.before and role.after and bool(role.before.autoscale) != bool(role.after.autoscale):
+        yield "gets an autoscaler" if role.after.autoscale else "loses its autoscaler"
     if role.ha_changed:
         ha = service.inputs["policy.ha"]
         yield f"changes from {ha.before} to {ha.after}: failover works differently"

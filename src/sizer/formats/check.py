@@ -79,10 +79,16 @@ def why_it_fails(verdict: Verdict) -> list[str]:
         short = [one for one in short if one.unit != "survivors" or one.constraint == "survive"]
     worst: dict[object, Failure] = {}
     for one in short:
-        resource = (one.unit, one.constraint.startswith("limits.max")) if one.unit in _PER_NODE else one.constraint
+        resource = (
+            (one.unit, one.constraint.startswith("limits.max"))
+            if one.unit in _PER_NODE
+            else (one.constraint, one.unit == "target_utilization")
+        )
         worst[resource] = max(worst.get(resource, one), one, key=lambda failure: failure.shortfall or 0)
     lines = [*map(phrases.failure, worst.values())]
     lines += [_fix(verdict)] if short else []
+    if short and verdict.ignores_autoscaler:
+        lines.append("To judge its autoscaler as one, set `policy: {autoscale: {ramp: observed}}` or give a ramp.")
     lines += [f"{one.message} [{one.constraint}]" for one in warned]
     codes = ", ".join(dict.fromkeys(one.constraint for one in warned))
     return [*lines, f"Fix: remove the cause, or give the service `accept: [{codes}]`."] if warned else lines
@@ -94,6 +100,14 @@ def _fix(verdict: Verdict) -> str:
         return "No change of node count or size would pass."
     if old is None:
         return f"Fix: add {phrases.judged(new)}."
+
+    scaling = ", or ".join(filter(None, (_scaling(old, one) for one in (new, verdict.other_change) if one)))
+    if scaling and (old.nodes, phrases.node_size(old), phrases.layout(old)) == (
+        new.nodes,
+        phrases.node_size(new),
+        phrases.layout(new),
+    ):
+        return f"Fix: {scaling}."
 
     def parts(size: JudgedFleet) -> list[str]:
         return [f"{size.nodes:,}", size.machine or "", display.digits(size.vcpu), phrases.memory(size.memory_mib)]
@@ -107,7 +121,18 @@ def _fix(verdict: Verdict) -> str:
     laid_out = [now for before, now in zip(phrases.layout(old), phrases.layout(new), strict=True) if now != before]
     noun = verdict.node_name if new.nodes == 1 else display.plural(verdict.node_name)
     planned = f" Or use the planned {phrases.fleet(verdict.planned)}." if verdict.planned else ""
-    return f"Fix: {', '.join([f'{nodes} {noun} of {size}', *filter(None, laid_out)])}.{planned}"
+    fleet = f"{'a maximum of ' if new.autoscale else ''}{nodes} {noun} of {size}"
+    return f"Fix: {', '.join(filter(None, [fleet, *laid_out, scaling and f'with {scaling}']))}.{planned}"
+
+
+def _scaling(old: JudgedFleet, new: JudgedFleet) -> str:
+    if not (old.autoscale and new.autoscale):
+        return ""
+    changes = {
+        "minimum": [f"{one.min_nodes:,}" for one in (old.autoscale, new.autoscale)],
+        "target": [phrases.target(old), phrases.target(new)],
+    }
+    return " and ".join(f"{name} {before} → {after}" for name, (before, after) in changes.items() if before != after)
 
 
 def busiest(verdict: Verdict) -> str:

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from sizer.quantity import times
 from sizer.quantity.display import printable
-from sizer.results import Forecast, Plan, Reconnect
+from sizer.results import FleetSize, Forecast, Plan, Reconnect
 
 # Escaped, so that no terminal or code page can misread them, and no CI runner obey `##[`.
 # Emoji stay, since YAML readers refuse surrogates.
@@ -17,6 +17,7 @@ _ESCAPED = re.compile(r"[^\x00-\x7e\U00010000-\U0010ffff]")
 _SIZE = ("nodes", "vcpu", "memory_mib", "machine", "scale_out", "monthly_cost")
 _PLAN = (*_SIZE, "nodes_per_zone", "disk_gb", "bound_by", "bound_by_scenario")
 _CURRENT = ("nodes", "vcpu", "memory_mib", "machine", "monthly_cost", "ok", "action", "monthly_change")
+_AUTOSCALE = ("min_nodes", "target_utilization", "average_nodes")
 _RECONNECT = ("reconnect_clients", "reconnect_seconds")
 
 
@@ -37,9 +38,9 @@ def _plan(result: Plan) -> str:
             size = [getattr(role, field) for field in _PLAN]
             more = [codes, role.ha, *_reconnect(role.reconnect), role.chance]
             today = [getattr(role.current, field, None) for field in _CURRENT]
-            found.append([name, key, service.profile, *size, *more, *today])
+            found.append([name, key, service.profile, *size, *more, *today, *_autoscale(role)])
     headings = ["service", "role", "profile", *_PLAN, "warnings", "ha", *_RECONNECT, "chance"]
-    return _written([*headings, *(f"current_{field}" for field in _CURRENT)], found)
+    return _written([*headings, *(f"current_{field}" for field in _CURRENT), *_AUTOSCALE], found)
 
 
 def _forecast(result: Forecast) -> str:
@@ -56,14 +57,19 @@ def _forecast(result: Forecast) -> str:
                 size = [getattr(step, field, None) for field in _SIZE]
                 more = [*_reconnect(step.reconnect if step else None), step and step.chance]
                 date = start and times.month_after(start, month)
-                found.append([name, key, month, event, *size, message, *more, date])
+                found.append([name, key, month, event, *size, message, *more, date, *_autoscale(step)])
     headings = ["service", "role", "month", "event", *_SIZE, "message", *_RECONNECT, "chance", "calendar_month"]
+    headings += _AUTOSCALE
     if not result.budget:
         return _written(headings, found)
     months = max(service.months for service in result.services.values())
     budgets = [{"month": months, "event": f"budget-{key}", "budget": cost} for key, cost in vars(result.budget).items()]
     totals = [[row.get(heading) for heading in (*headings, "budget")] for row in budgets]
     return _written([*headings, "budget"], [*([*row, None] for row in found), *totals])
+
+
+def _autoscale(size: FleetSize | None) -> list[object]:
+    return [getattr(size and size.autoscale, field, None) for field in _AUTOSCALE]
 
 
 def _reconnect(found: Reconnect | None) -> list[object]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from sizer.formats import phrases, plan
 from sizer.formats.blocks import Block, Cell, Chart, Detail, Gap, Heading, Table, Text, Title
@@ -38,7 +39,13 @@ class _Row:
         self.is_proposed = bool(role.upgrades) or role.runs_out_month is not None
         is_missing = self.is_proposed and not role.upgrades
         self.today = self.steps[0] if self.steps and not self.steps[0].month and not is_missing else None
-        self.later = self.steps[1:] if self.today else self.steps
+        # A step in which only an autoscaler's average moves is nothing to act on.
+        changes = [
+            new
+            for old, new in pairwise(self.steps)
+            if not new.autoscale or phrases.fleet(old) != phrases.fleet(new) or role.upgrades
+        ]
+        self.later = changes if self.today else [*self.steps[:1], *changes]
         self.runs_out = role.runs_out_month
         if not self.is_proposed:
             self.runs_out = next((step.month for step in self.later if step.nodes), self.ends)
@@ -52,7 +59,7 @@ class _Row:
         last = self.steps[-1] if self.steps and self.ends is None else None
         at_end = "nothing fits" if last is None else phrases.short_fleet(last)
         if last and self.today and phrases.node_size(last) == phrases.node_size(self.today):
-            at_end = display.counted(last.nodes, self.role.node_name)
+            at_end = phrases.nodes(last, self.role.node_name)
         return {
             "Service": self.title,
             "Today" if has_proposals else "Planned today": today,
@@ -143,6 +150,8 @@ def _budget(budget: Budget, months: int) -> str:
 def _added(before: _Step | None, after: _Step) -> int | None:
     """The nodes that are added, if that is all that changes."""
     if before is None or phrases.node_size(before) != phrases.node_size(after) or after.nodes <= before.nodes:
+        return None
+    if before.autoscale or after.autoscale:
         return None
     return after.added_nodes if isinstance(after, Upgrade) else after.nodes - before.nodes
 

@@ -12,7 +12,7 @@ from sizer.formats.forecast import steps_shown
 from sizer.formats.phrases import when
 from sizer.quantity import display
 from sizer.quantity.display import printable
-from sizer.results import RoleForecast, ServiceForecast
+from sizer.results import RoleForecast, RolePlan, ServiceForecast
 
 WIDTH, HEIGHT = 480, 200
 LEFT, RIGHT, TOP, BOTTOM = 64, 450, 12, 172
@@ -88,6 +88,39 @@ def plot(service: ServiceForecast, role: RoleForecast, start: str | None = None)
     )
 
 
+class AutoscalePlot(NamedTuple):
+    """In SVG's coordinates, with vCPU up the side. `times` and `loads` are the axes' marks."""
+
+    load: str
+    capacity: str
+    times: list[tuple[float, str]]
+    loads: list[tuple[float, str]]
+
+
+def plot_autoscaler(role: RolePlan) -> AutoscalePlot:
+    replay = role.autoscale_replay
+    assert replay is not None
+    parts, between_marks = len(replay.nodes), _round_up(role.nodes * role.vcpu / 5)
+    marks = math.ceil(role.nodes * role.vcpu / between_marks)
+
+    def x(part: float) -> float:
+        return round(LEFT + (RIGHT - LEFT) * part / parts, 1)
+
+    def y(vcpu: float) -> float:
+        return round(BOTTOM - (BOTTOM - TOP) * vcpu / (between_marks * marks), 1)
+
+    stairs = ((x(part + end), y(nodes * role.vcpu)) for part, nodes in enumerate(replay.nodes) for end in (0, 1))
+    seconds = parts * replay.step_seconds
+    unit, name = (86_400, "d") if seconds > 2 * 86_400 else (3600, "h")
+    ago = range(0, int(seconds / unit) + 1, max(1, int(_round_up(seconds / unit / 8))))
+    return AutoscalePlot(
+        load=" ".join(f"{x(part + 0.5)},{y(vcpu)}" for part, vcpu in enumerate(replay.load_vcpu)),
+        capacity=" ".join(f"{across},{up}" for across, up in stairs),
+        times=[(x(parts - one * unit / replay.step_seconds), f"−{one} {name}" if one else "end") for one in ago],
+        loads=[(y(between_marks * mark), display.rough(between_marks * mark)) for mark in range(marks + 1)],
+    )
+
+
 def _round_up(least: float) -> float:
     """To 1, 2 or 5 times a power of ten."""
     power = 10.0 ** math.floor(math.log10(least))
@@ -106,4 +139,6 @@ def draw(blocks: Iterable[Block]) -> str:
     )
     environment.filters["numeric"] = lambda column, table: "number" if table.is_numeric(column) else ""
     kinds = [(type(block).__name__, block) for block in blocks]
-    return environment.get_template("report.html").render(blocks=kinds, plot=plot, frame=_FRAME)
+    return environment.get_template("report.html").render(
+        blocks=kinds, plot=plot, plot_autoscaler=plot_autoscaler, frame=_FRAME
+    )

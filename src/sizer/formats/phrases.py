@@ -63,12 +63,30 @@ def node_size(size: FleetSize) -> str:
     return f"{size.machine} ({text})" if size.machine else text
 
 
+def count(size: FleetSize) -> str:
+    least = size.autoscale.min_nodes if size.autoscale else size.nodes
+    return f"{least:,}–{size.nodes:,}" if least < size.nodes else f"{size.nodes:,}"
+
+
+def target(size: FleetSize) -> str:
+    return display.percent(round(size.autoscale.target_utilization, 6), 3) if size.autoscale else ""
+
+
+def nodes(size: FleetSize, noun: str) -> str:
+    return (
+        f"{count(size)} {display.plural(noun)} at {target(size)}"
+        if size.autoscale
+        else display.counted(size.nodes, noun)
+    )
+
+
 def fleet(size: FleetSize | None) -> str:
-    return "none" if size is None else f"{size.nodes:,} × {node_size(size)}"
+    return "none" if size is None else ", ".join(filter(None, (f"{count(size)} × {node_size(size)}", target(size))))
 
 
 def short_fleet(size: FleetSize) -> str:
-    return f"{size.nodes:,} × {size.machine or f'{display.digits(size.vcpu)} vCPU'}"
+    text = f"{count(size)} × {size.machine or f'{display.digits(size.vcpu)} vCPU'}"
+    return f"{text}, {target(size)}" if size.autoscale else text
 
 
 def layout(size: JudgedFleet) -> list[str]:
@@ -85,10 +103,11 @@ def judged(size: JudgedFleet | None) -> str:
     return ", ".join(filter(None, [fleet(size), *(layout(size) if size else [])]))
 
 
-def totals(total: Totals) -> str:
+def totals(total: Totals, *, is_autoscaled: bool = False) -> str:
     size = f", {display.digits(round(total.memory_mib * MIB / GIB, 1))} GiB" if total.memory_mib else ""
     cost = "" if total.monthly_cost is None else f", {money(total.monthly_cost)} a month"
-    return f"{display.counted(total.nodes, 'node')}, {display.digits(total.vcpu)} vCPU{size}{cost}"
+    text = f"{display.counted(total.nodes, 'node')}, {display.digits(total.vcpu)} vCPU{size}{cost}"
+    return f"up to {text}{' on average' if cost else ''}" if is_autoscaled else text
 
 
 def role_title(service: str, role: str, roles: Collection[str]) -> str:

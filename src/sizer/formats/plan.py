@@ -6,7 +6,7 @@ from itertools import groupby
 from sizer.engine.rules.load import CPU_RULE
 from sizer.errors import FAILING_WARNINGS
 from sizer.formats import phrases
-from sizer.formats.blocks import Block, Cell, Detail, Gap, Heading, Items, Table, Text, Title
+from sizer.formats.blocks import AutoscaleChart, Block, Cell, Detail, Gap, Heading, Items, Table, Text, Title
 from sizer.model.workload import BASE
 from sizer.quantity import display, times
 from sizer.results import Constraint, CurrentTotals, FleetSize, Notice, Plan, RolePlan, ServicePlan, Step
@@ -29,7 +29,9 @@ def report(result: Plan, detail: Detail) -> Iterator[Block]:
     else:
         is_priced = any(role.monthly_cost is not None for _, role in roles)
         yield Table.of([_row(title, role, is_priced=is_priced) for title, role in roles])
-    yield from phrases.policies(result, f"{'Planned' if today else 'Total'}: {phrases.totals(result.totals)}.")
+    total = phrases.totals(result.totals, is_autoscaled=any(role.autoscale for _, role in roles))
+    yield from phrases.policies(result, f"{'Planned' if today else 'Total'}: {total}.")
+    yield from (AutoscaleChart(title, role) for title, role in roles if role.autoscale_replay)
     for name, service in services if detail or len(services) == 1 else ():
         yield from service_detail(name, service, detail, is_alone=len(services) == 1)
     yield Gap()
@@ -45,7 +47,7 @@ def _row(title: str, role: RolePlan, *, is_priced: bool) -> dict[str, Cell | Non
     limit = rule.label if rule else _LIMITS.get(role.bound_by, role.bound_by)
     return {
         "Service": title,
-        "Nodes": display.counted(role.nodes, role.node_name),
+        "Nodes": phrases.nodes(role, role.node_name),
         "Machine": role.machine,
         "vCPU each": display.digits(role.vcpu),
         "Memory each": phrases.memory(role.memory_mib),
@@ -61,7 +63,7 @@ def _urgency(role: RolePlan) -> tuple[int, float]:
         return len(_ACTIONS), 0
     change = today.monthly_change
     if change is None:
-        change = role.nodes * role.vcpu - today.nodes * today.vcpu if today.action != "keep" else 0
+        change = role.average_nodes * role.vcpu - today.average_nodes * today.vcpu if today.action != "keep" else 0
     return _ACTIONS.index(today.action), -abs(change)
 
 
@@ -72,17 +74,18 @@ def _comparison(title: str, role: RolePlan) -> dict[str, Cell | None]:
         "Today": phrases.fleet(today) if today else "unknown",
         "Planned": phrases.fleet(role),
         "Action": today.action if today else None,
-        "Per month": f"{today.monthly_change:+,.2f}" if today and today.monthly_change else None,
+        "Monthly": f"{today.monthly_change:+,.2f}" if today and today.monthly_change else None,
     }
 
 
 def _today(today: CurrentTotals, roles: list[tuple[str, RolePlan]]) -> str:
     known = sum(role.current is not None for _, role in roles)
-    text = f"Today{f', in {known:,} of {len(roles):,} roles' if known < len(roles) else ''}: {phrases.totals(today)}."
+    lead = f"Today, in {known:,} of {len(roles):,} roles" if known < len(roles) else "Today"
     if today.monthly_cost is None or not today.monthly_change:
-        return text
-    after = phrases.money(today.monthly_cost + today.monthly_change)
-    return f"{text} The actions make that {after} ({today.monthly_change:+,.2f})."
+        is_autoscaled = any(role.current and role.current.autoscale for _, role in roles)
+        return f"{lead}: {phrases.totals(today, is_autoscaled=is_autoscaled)}."
+    before, after = phrases.money(today.monthly_cost), phrases.money(today.monthly_cost + today.monthly_change)
+    return f"{lead}: {before} a month, and {after} after the actions ({today.monthly_change:+,.2f})."
 
 
 def _warnings_of_today(result: Plan) -> Iterator[Block]:
@@ -121,7 +124,10 @@ def _facts(role: RolePlan, detail: Detail) -> Iterator[tuple[str, str]]:
     for name, rule in role.constraints.items():
         if name == role.bound_by or (name == CPU_RULE and role.bound_by not in role.constraints):
             yield display.capitalized(rule.label), rule.detail or _sum(role, name, rule)
-    if role.nodes_per_zone not in (None, role.nodes):
+    if scaler := role.autoscale:
+        limits = f"from {scaler.min_nodes:,} to {scaler.max_nodes:,}, with a CPU target of {phrases.target(role)}"
+        yield "Autoscale", f"{limits}; {display.rough(scaler.average_nodes)} on average"
+    elif role.nodes_per_zone not in (None, role.nodes):
         yield "Zones", f"{role.nodes_per_zone:,} in each of {role.nodes // (role.nodes_per_zone or 1):,}"
     if role.disk_gb and role.bound_by != "disk":
         yield "Disk", f"{role.disk_gb:,} GB each"
@@ -139,7 +145,7 @@ def _facts(role: RolePlan, detail: Detail) -> Iterator[tuple[str, str]]:
         )
         yield "Estimates", ", ".join(shown)
     if detail and (alternatives := [other for other in role.alternatives if _differs(other, role)]):
-        yield "Also fits", ", ".join(map(_alternative, alternatives))
+        yield "Also fits, fixed" if role.autoscale else "Also fits", ", ".join(map(_alternative, alternatives))
 
 
 def _sum(role: RolePlan, name: str, rule: Constraint) -> str:

@@ -75,6 +75,7 @@ def from_manifests(profile: Profile, workloads: Iterable[Discovered]) -> str:
         remarks = [] if found.has_namespace else ["the manifest has no namespace, so check this one"]
         remarks += [f"other containers: {', '.join(others)}"] if others else []
         lines += [f"  {_yaml(found.service)}:", f"    profile: {_yaml(profile.name)}"]
+        lines += ["    policy: {autoscale: {ramp: observed}}"] if found.is_autoscaled else []
         lines.append(f"    observe: {_yaml(pods)}" + (f"   # {printable('; '.join(remarks))}" if remarks else ""))
         lines.append(f"    proposed: {_yaml({role: pods})}")
     return "\n".join(lines) + "\n"

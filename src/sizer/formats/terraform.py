@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from sizer.formats.data import dumps
-from sizer.results import Plan
+from sizer.results import Plan, RolePlan
 
 FIELDS = ("nodes", "nodes_per_zone", "vcpu", "memory_mib", "disk_gb", "scale_out", "machine", "settings")
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
@@ -13,13 +13,13 @@ _BARE_KEY = re.compile(r"(?!(?:for|null|true|false)\Z)[A-Za-z_][A-Za-z0-9_]*")
 
 
 def sizing(result: Plan) -> dict[str, dict[str, dict[str, Any]]]:
-    """Every role has every field, so that one Terraform type covers them all."""
-    return {
-        name: {
-            role_name: {field: getattr(role, field) for field in FIELDS} for role_name, role in service.roles.items()
-        }
-        for name, service in result.services.items()
-    }
+    """Every role has every field but `autoscale`, so that one Terraform type covers them all."""
+
+    def fields(role: RolePlan) -> dict[str, Any]:
+        autoscale = {"autoscale": vars(role.autoscale)} if role.autoscale else {}
+        return {field: getattr(role, field) for field in FIELDS} | autoscale
+
+    return {name: {key: fields(role) for key, role in one.roles.items()} for name, one in result.services.items()}
 
 
 def tfvars(result: Plan) -> str:
@@ -62,7 +62,8 @@ def external(result: Plan) -> str:
     strings: dict[str, str] = {}
     for service, roles in whole.items():
         for role, fields in roles.items():
-            flat = fields | {f"settings.{name}": text for name, text in fields["settings"].items()}
+            inner = ((key, *entry) for key in ("settings", "autoscale") for entry in fields.get(key, {}).items())
+            flat = fields | {f"{key}.{name}": value for key, name, value in inner}
             strings |= {f"{service}.{role}.{field}": _flat(value) for field, value in flat.items()}
     warnings = [
         f"{name}: {warning.code}: {warning.message}"

@@ -15,7 +15,7 @@ from sizer.loading.workload.histories import typed_values
 from sizer.loading.workload.observed_file import cpu_series, digest_of
 from sizer.measurements.record import Record, upper_convex_hull
 from sizer.measurements.series import downsampled_peaks
-from sizer.measurements.trends import Unexplained, fit_cpu, fit_trend
+from sizer.measurements.trends import Unexplained, cpu_history, fit_cpu, fit_trend
 from sizer.model.fleet import Fleet, Shape
 from sizer.model.growth import Trend
 from sizer.model.proposal import Proposal
@@ -45,9 +45,18 @@ def complete(record: Record, service: Service) -> None:
     rules = list(_rules_by_claim(record, service))
     _add_trend(record, service, rules)
     _add_worst_traffic(record, service, rules)
-    for name, role in service.profile.roles.items():
-        if cpu_series(name) in record.series.values:
-            _add_cost(record, service, role)
+    fitted = {
+        name: _add_cost(record, service, role)
+        for name, role in service.profile.roles.items()
+        if cpu_series(name) in record.series.values
+    }
+    autoscale = service.base.policy.autoscale
+    for on_node in (one for one in rules if one.rule is cpu_rule(one.role)):
+        load = fitted[on_node.role.name] if on_node.role.name in fitted else _rule_loads(record, service, on_node)
+        if load.any():
+            record.cpu_loads[on_node.role.name] = cpu_history(
+                record.series, load, autoscale and float(autoscale.startup)
+            )
 
 
 def _rules_by_claim(record: Record, service: Service) -> Iterator[_RuleOnNode]:
@@ -132,7 +141,8 @@ def _note_faster_series(record: Record, busiest: Trend) -> None:
             record.diagnostics.note("faster-series", message)
 
 
-def _add_cost(record: Record, service: Service, role: Role) -> None:
+def _add_cost(record: Record, service: Service, role: Role) -> Floats:
+    """Give the vCPU at each time, as plans will count them."""
     rule, vcpu, series = cpu_rule(role), record.request.spec.vcpu, record.series
     assert rule is not None
     if vcpu is None:
@@ -148,7 +158,7 @@ def _add_cost(record: Record, service: Service, role: Role) -> None:
         record.diagnostics.warn("unexplained-cpu", f"{whose} corrects no figure, since {cause}")
         if peak > 0:
             record.peak_cpu[role.name] = {"vcpu": display.typed(peak, 6)}
-        return
+        return np.fmax(expected, used)
     inputs = record.inputs_at(row)
     rounded = {name: service.profile.inputs[name].read_amount(text) for name, text in inputs.items()}
     by_profile = float(busy_vcpu(role, vcpu, service.base.inputs_at(service.name, rounded)))
@@ -168,13 +178,14 @@ def _add_cost(record: Record, service: Service, role: Role) -> None:
     if steady := sorted(name for name in rule.demands - _varying(record, service) if typed.get(name)):
         message = f"{' and '.join(steady)}, as given, is taken to have been running in the busy hours"
         record.diagnostics.note("typed-demand", f"{message}; if it wasn't, the CPU per request is too low")
+    return fixed + factor * expected
 
 
 def _idle_vcpu(service: Service, role: Role, rule: Rule) -> float:
     """What today's nodes use with no load. The rule adds that itself, so it mustn't be put down to the load too."""
     if not isinstance(proposal := service.proposed.get(role.name), Proposal):
         return 0
-    fleet = proposal.fleet
+    fleet = proposal.fleet.at_minimum
     return float(scalar(rule_load(role, rule, fleet.shape, service.base.inputs, key="idle")) * fleet.total_vcpu)
 
 

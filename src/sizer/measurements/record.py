@@ -16,6 +16,7 @@ from sizer.measurements.trends import daily_slope
 from sizer.model.growth import Trend
 from sizer.model.inputs import Input
 from sizer.model.profile import Profile
+from sizer.model.workload import CpuHistory
 from sizer.quantity import display, times
 from sizer.quantity.units import MBPS, MIB
 from sizer.reading.cells import Floats
@@ -146,6 +147,7 @@ class Record:
         self.diagnostics = diagnostics
         self.trend: Trend | None = Trend(rule="none", slope=0, level=1, scatter=0, years=1)
         self.outline: list[float] = []
+        self.cpu_loads: dict[str, CpuHistory] = {}
         self.costs: dict[str, Data] = {}
         self.peak_cpu: dict[str, Data] = {}
         self.lost_inputs: list[str] = []
@@ -207,6 +209,7 @@ class Record:
                 name: {"at": series.time(row), "per_day": f"{daily_slope(series, series.values[name]):.0f}"}
                 for name, row in self._per_node.items()
             },
+            "cpu_load": {role: _cpu_history(one) for role, one in self.cpu_loads.items()},
             "cpu": self.costs,
             "peak_cpu": self.peak_cpu,
             "lost_inputs": self.lost_inputs,
@@ -219,6 +222,15 @@ class Record:
 def _trend(trend: Trend) -> Data:
     data: Data = {key: str(getattr(trend, key)) for key in ("rule", "slope", "level", "scatter", "years")}
     return data | ({"yearly_peaks": [f"{peak:g}" for peak in trend.yearly_peaks]} if trend.yearly_peaks else {})
+
+
+def _cpu_history(history: CpuHistory) -> Data:
+    return {
+        "ramps": {str(steps): f"{float(ramp):g}" for steps, ramp in history.ramps.items()},
+        "quantiles": " ".join(f"{share:g}" for share in history.quantiles),
+        "recent": " ".join(f"{share:g}" for share in history.recent),
+        "recent_seconds": str(history.recent_seconds),
+    }
 
 
 def observed_text(services: dict[str, Data]) -> str:

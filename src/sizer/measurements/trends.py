@@ -1,5 +1,7 @@
-"""What is fitted to a history: the trend of its weekly peaks, and the CPU that its load takes."""
+"""What is fitted to a history: its trends, its ramps, and the CPU that its load takes."""
 
+import math
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +9,7 @@ import numpy as np
 from sizer import limits
 from sizer.measurements.series import Series, peaks_back_from_end
 from sizer.model.growth import LEAST_DAYS, Trend
+from sizer.model.workload import CpuHistory
 from sizer.quantity.samples import Rows
 from sizer.quantity.times import DAY, YEAR
 from sizer.reading.cells import Floats
@@ -24,6 +27,10 @@ _LEAST_ROWS = 6
 _LEAST_CORRELATION = 0.7
 _BUSY = 0.7  # of the recent peak
 _BUSIEST_TENTH = 0.9
+_RAMP = 0.99  # the quantile of the rises
+_RAMPS, _RAMP_SECONDS = 10, 1800
+_COARSEST_RAMP = DAY / 2  # a step that is so long has only each day's peak or mean, and never its rise
+_QUANTILES, _RECENT_PARTS = 120, 84
 _LEAST_FACTOR = 0.1
 _NO_FIXED_PART = 1e-6  # of the peak; less is the noise of floats
 
@@ -88,6 +95,27 @@ def _yearly_peaks(series: Series, values: Floats, slope: float) -> list[float]:
             round(min(max(last_year, year_before), limits.GROWTH_FACTOR), 4) if last_year and year_before else 0
         )
     return peaks if any(peaks) else []
+
+
+def cpu_history(series: Series, load: Floats, startup: float | None) -> CpuHistory:
+    """Ramps are kept for a few steps besides the `startup`'s own, so that changing it seldom needs a new history."""
+    shares, seconds = load / load.max(), series.times
+    steps = {
+        *range(1, math.ceil(min(_RAMPS, _RAMP_SECONDS / series.step)) + 1),
+        math.ceil((startup or 1) / series.step),
+    }
+    ramps = {}
+    for count in sorted(steps) if series.step < _COARSEST_RAMP else ():
+        if (rows := seconds + count * series.step <= seconds[-1]).any():
+            rises = np.interp(seconds[rows] + count * series.step, seconds, shares) - shares[rows]
+            ramps[count] = Fraction(max(0, math.ceil(round(np.quantile(rises, _RAMP) * 10_000, 6))), 10_000)
+    quantiles = np.quantile(shares, (np.arange(_QUANTILES) + 0.5) / _QUANTILES, method="inverted_cdf")
+    width = series.step * math.ceil(min(_RECENT_SECONDS, seconds[-1] - seconds[0]) / _RECENT_PARTS / series.step)
+    recent = peaks_back_from_end(series, shares, width)[:_RECENT_PARTS][::-1]
+    # They are rounded down, so that a load which exactly fills some nodes doesn't take one more.
+    return CpuHistory(
+        ramps, (np.floor(quantiles * 10_000 + 1e-6) / 10_000).tolist(), recent.round(2).tolist(), round(width)
+    )
 
 
 class CpuFit(NamedTuple):

@@ -1,6 +1,7 @@
 """Machine types, node sizes and fleets."""
 
 from collections.abc import Collection, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 from sizer.errors import Diagnostic
@@ -76,10 +77,22 @@ class Prices(NamedTuple):
     memory_gib: Number
 
 
+TOLERANCE = Fraction(1, 10)  # Kubernetes' default
+
+
+class Autoscaler(NamedTuple):
+    """It keeps CPU utilization near its `target`, and may rest above that by its `tolerance`."""
+
+    min_nodes: int
+    target: Number
+    tolerance: Number = TOLERANCE
+
+
 class Fleet(NamedTuple):
     """So many nodes of one size. `vcpu`, `memory` and `disk` are for each.
 
-    A disk of None isn't judged, and a memory of zero is neither sized nor given.
+    A disk of None isn't judged, and a memory of zero is neither sized nor given. With an `autoscaler`, `nodes` is
+    its maximum.
     """
 
     nodes: int
@@ -87,6 +100,16 @@ class Fleet(NamedTuple):
     memory: Number
     machine: Machine | None = None
     disk: Number | None = None
+    autoscaler: Autoscaler | None = None
+
+    @property
+    def fixed(self) -> "Fleet":
+        """As a fixed fleet of its maximum."""
+        return self._replace(autoscaler=None) if self.autoscaler else self
+
+    @property
+    def at_minimum(self) -> "Fleet":
+        return self._replace(nodes=self.autoscaler.min_nodes) if self.autoscaler else self
 
     @property
     def shape(self) -> Shape:

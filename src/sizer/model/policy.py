@@ -32,6 +32,13 @@ class Survive(StrEnum):
         return self in (Survive.NODE, Survive.ZONE_AND_NODE)
 
 
+class Autoscale(NamedTuple):
+    """`ramp` is how far the load can rise in the `startup` of a node, as a share of its peak. None is observed."""
+
+    ramp: Number | None
+    startup: Number = 300
+
+
 class Policy(NamedTuple):
     """The defaults leave a fleet room for a burst, and a spare node."""
 
@@ -43,3 +50,4 @@ class Policy(NamedTuple):
     ha: HighAvailability = "active-active"
     reconnect_within: Number | None = None
     confidence: Number = Fraction(9, 10)
+    autoscale: Autoscale | None = None

@@ -31,6 +31,7 @@ class Proposal(NamedTuple):
     ha: HighAvailability | None = None
     zones_are_trusted: bool = False  # `placement` is only the best that its file leaves possible
     rollout: Rollout | None = None
+    ignores_autoscaler: bool = False  # it has one, which `policy.autoscale` would have judged
 
 
 class Reference(Protocol):

@@ -55,6 +55,19 @@ class PeakCpu(NamedTuple):
     inputs: Mapping[str, Number]
 
 
+class CpuHistory(NamedTuple):
+    """Each amount is a share of the highest load.
+
+    `ramps` has the 99th percentile of its rises, by the number of steps that they took. `quantiles` are evenly spaced.
+    `recent` has its peak in each of the last periods of `recent_seconds`, the oldest first.
+    """
+
+    ramps: Mapping[int, Number]
+    quantiles: Sequence[float]
+    recent: Sequence[float]
+    recent_seconds: Number
+
+
 class History(NamedTuple):
     """`outline` is the busiest rule's peak in equal parts of the window, as a share of the highest; 0 is a gap."""
 
@@ -66,6 +79,7 @@ class History(NamedTuple):
     outline: Sequence[float]
     trend: Trend | None
     per_node: Mapping[str, PerNodeTrend]  # by input
+    cpu_loads: Mapping[str, CpuHistory]  # by role
     costs: Mapping[str, Cost]  # by role
     peak_cpu: Mapping[str, PeakCpu]  # by role, where it is more than the costs give
     warnings: Sequence[Diagnostic]

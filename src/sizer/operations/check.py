@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sizer.engine import usage
+from sizer.engine.autoscaling import mended
 from sizer.engine.case import Case
 from sizer.engine.judge import Judge, judge_for
 from sizer.engine.problem import SizingProblem
-from sizer.engine.search import search, smallest_change
+from sizer.engine.search import planned_fleet, search, smallest_change
 from sizer.errors import bad_input
 from sizer.explain.diagnostics import ServiceDiagnostics, assumptions
 from sizer.explain.explanation import explanation_of
@@ -140,8 +141,13 @@ def _verdict(judge: Judge, deciding: Judge, proposal: Proposal) -> Verdict:
     max_scale, scenario = usage.max_load_factor(problem, fleet, deciding)
     change = smallest_change(judge, proposal) if missed else None
     as_planned = judge_for(problem._replace(proposal=None)) if change else None
-    planned = search(as_planned, problem.pin).best if as_planned else None
+    planned = planned_fleet(as_planned, problem.pin) if as_planned else None
     is_far_smaller = change and planned and change.fleet.nodes > 2 * planned.nodes
+    changed = judge_for(problem._replace(proposal=change)) if change else None
+    others = []
+    if change and changed and fleet.autoscaler:
+        options = mended(changed, change.fleet._replace(autoscaler=fleet.autoscaler))
+        others = [change._replace(fleet=option) for option in options if option != change.fleet]
     by_scenario = usage.by_scenario(deciding, fleet)
     peaks = by_scenario.get(scenario) or next(iter(by_scenario.values()))
     return Verdict(
@@ -150,7 +156,9 @@ def _verdict(judge: Judge, deciding: Judge, proposal: Proposal) -> Verdict:
         failures=missed,
         max_scale=None if max_scale is None else float(max_scale),
         bound_by_scenario=scenario,
-        smallest_change=change and summaries.judged_fleet(judge_for(problem._replace(proposal=change)), change),
+        smallest_change=change and summaries.judged_fleet(changed, change),
+        other_change=summaries.judged_fleet(changed, others[0]) if others else None,
+        ignores_autoscaler=proposal.ignores_autoscaler,
         location=Location(*proposal.place, address=proposal.address),
         reconnect=summaries.reconnect(deciding, fleet),
         assumed=list(assumptions(judge, proposal)),

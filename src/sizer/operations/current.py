@@ -42,7 +42,7 @@ def _is_worth_changing(today: FleetSize, planned: FleetSize) -> bool:
         """As they are printed, so that exactly 10% is enough."""
         if is_priced:
             return [Fraction(str(size.monthly_cost))]
-        return [size.nodes * Fraction(str(each or 0)) for each in (size.vcpu, size.memory_mib)]
+        return [Fraction(str(size.average_nodes)) * Fraction(str(each or 0)) for each in (size.vcpu, size.memory_mib)]
 
     pairs = list(zip(amounts(today), amounts(planned), strict=True))
     return all(new <= old for old, new in pairs) and any(old and new <= _WORTH_CHANGING * old for old, new in pairs)

@@ -174,6 +174,9 @@ def _conditions(profile: Profile, conditions: Conditions) -> dict[str, str]:
     stated |= {f"policy.{key}": str(getattr(policy, key)) for key in _PLAIN_POLICY}
     deadline = policy.reconnect_within
     stated["policy.reconnect_within"] = f"{display.digits(deadline, _EVERY_DIGIT)} s" if deadline else "none"
+    if autoscale := policy.autoscale:
+        ramp = "observed" if autoscale.ramp is None else display.percent(autoscale.ramp, 12)
+        stated["policy.autoscale"] = f"ramp {ramp}, startup {display.digits(autoscale.startup)} s"
     if trend := growth.trend:
         factor = display.digits(growth.factor(12 * growth.years), 4)
         stated["growth"] = (

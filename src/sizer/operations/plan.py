@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterable
 from fractions import Fraction
 
 from sizer.engine import usage
+from sizer.engine.autoscaling import autoscaled
 from sizer.engine.case import Case, Requirements
 from sizer.engine.judge import Judge
 from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.load import cpu_rule
 from sizer.engine.rules.need import Resource
-from sizer.engine.search import Search, search
+from sizer.engine.search import Search, planned_fleet, search
 from sizer.errors import InputError, NoFitError, ProblemList, bad_input
 from sizer.explain.calculation import calculation_of
 from sizer.explain.diagnostics import ServiceDiagnostics
@@ -44,14 +45,17 @@ def plan(
     scenario: str | None = None,
     only: Collection[str] = (),
     explain: bool = False,
+    patches: bool = False,
     track: Track = untracked,
 ) -> Plan:
     """Size each service for month `at`, by default the end of its growth period. Raises NoFitError if nothing fits.
 
-    Today's fleets are those of the `proposed:` blocks, or of the file or files `against`.
+    Today's fleets are those of the `proposed:` blocks, or of the file or files `against`. With `patches`, the result
+    has those that make the manifests among them run the plan.
     """
-    selected, services, problems = workload.select(at, scenario, only), {}, ProblemList()
-    proposals = Proposals([workload], files.paths(against), list(selected) if only else ()).readable(workload)
+    selected, services, planners, problems = workload.select(at, scenario, only), {}, [], ProblemList()
+    sources = Proposals([workload], files.paths(against), list(selected) if only else ())
+    proposals = sources.readable(workload)
     no_fit: list[str] = []
     for name, service in track(selected.items(), "planning"):
         with problems.gathering(), summaries.blaming(service := service.running(proposals[name])):
@@ -64,10 +68,16 @@ def plan(
                     no_fit += describe_no_fit(judge, found)
             planner.compare_with(proposals[name])
             services[name] = planner.result()
+            planners += [(planner.service, planner.fleets, services[name])] if patches else []
     problems.raise_any()
     if no_fit:
         raise NoFitError(no_fit)
-    return whole_plan(workload, scenario, services)
+    result = whole_plan(workload, scenario, services)
+    if patches:
+        from sizer.operations.patches import patches_for  # it loads the resource mappings' code
+
+        result.patches = patches_for(workload, sources, planners)
+    return result
 
 
 def whole_plan(workload: Workload, scenario: str | None, services: dict[str, ServicePlan]) -> Plan:
@@ -100,19 +110,23 @@ class ServicePlanner:
         self.explain = explain
         self.diagnostics = ServiceDiagnostics(service)
         self.roles: dict[str, RolePlan] = {}
+        self.fleets: dict[str, Fleet] = {}
         self.cases: list[Case] = []
 
     def add_role(self, judge: Judge, found: Search) -> None:
         assert found.best is not None
         fleet = found.best._replace(disk=judge.disk_needed(found.best))
-        role, deciding, chance = judge.role, judge.deciding(fleet), summaries.chance(judge, fleet)
+        role, deciding = judge.role, judge.deciding(fleet)
+        self.fleets[role.name] = fleet = autoscaled(judge, fleet)
+        chance = summaries.chance(judge, fleet)
         bottleneck = usage.bottleneck(deciding, fleet)
         case, model = bottleneck.requirements.case, deciding.failure_model
         self.cases += deciding.cases
         by_scenario = usage.by_scenario(deciding, fleet)
         constraints = {name: summaries.constraints(peaks, fleet) for name, peaks in by_scenario.items()}
         scopes = {one.case: one.fleet_scope(fleet) for one in deciding.requirements(fleet)}
-        settings = _settings(judge, fleet, scopes.values())
+        at_minimum = [one.fleet_scope(fleet.at_minimum) for one in deciding.requirements(fleet) if fleet.autoscaler]
+        settings = _settings(judge, fleet, [*scopes.values(), *at_minimum])
         estimates = {
             output.name: Estimate(display.json_number(scalar(output.amount(scopes[case]))), output.unit)
             for output in role.estimates
@@ -120,10 +134,10 @@ class ServicePlanner:
         }
         # This comes after the settings and estimates, so that the notes name the defaults that those used too.
         self.diagnostics.on_fleet(judge, deciding, fleet, scopes.values())
-        self.diagnostics.on_prices(judge.problem, found)
+        self.diagnostics.on_search(judge.problem, found)
         explained = usage.busiest_cases(deciding, fleet, case) if self.explain else []
         self.roles[role.name] = RolePlan(
-            **vars(summaries.fleet_size(deciding, fleet)),
+            **vars(summaries.fleet_size(judge if fleet.autoscaler else deciding, fleet)),
             nodes_per_zone=model.per_zone(fleet.nodes),
             disk_gb=None if fleet.disk is None else int(fleet.disk // GB),
             survivors=case.failure_model.survivors(fleet.nodes),
@@ -145,6 +159,7 @@ class ServicePlanner:
             bound_by_moment=case.peak_at,
             explanation=explanation_of(deciding, fleet, found, chance) if self.explain else None,
             node_name=role.node_name,
+            autoscale_replay=summaries.autoscale_replay(judge, fleet),
             max_utilization=float(case.policy.max_utilization),
         )
 
@@ -158,7 +173,7 @@ class ServicePlanner:
                 self.diagnostics.note(UNREAD, f"today's fleet can't be judged: {error.problems[0].message}", role=name)
                 continue
             uses_memory = role.memory_input and self.service.base.inputs.get(role.memory_input.name)
-            if today and uses_memory and 2 * planned.nodes < today.nodes:
+            if today and uses_memory and 2 * planned.average_nodes < today.average_nodes:
                 message = "the plan has under half of today's nodes, so each may need more memory than was seen"
                 self.diagnostics.warn("extrapolated", message, role=name)
 
@@ -218,9 +233,10 @@ def _alternatives(fleet: Fleet, others: list[Fleet]) -> list[Fleet]:
 def _by_confidence(judge: Judge, planned: Fleet) -> dict[str, FleetSize | None]:
     sizes = {}
     for percent in _CONFIDENCES:
-        wanted, problem = Fraction(percent, 100), judge.problem
-        fleet = planned if wanted == problem.confidence else search(judge.at_confidence(wanted), problem.pin).best
-        sizes[f"{percent}%"] = summaries.fleet_size(judge, fleet) if fleet else None
+        is_planned = Fraction(percent, 100) == judge.problem.confidence
+        other = judge if is_planned else judge.at_confidence(Fraction(percent, 100))
+        fleet = planned if is_planned else planned_fleet(other, judge.problem.pin)
+        sizes[f"{percent}%"] = summaries.fleet_size(other if fleet.autoscaler else judge, fleet) if fleet else None
     return sizes
 
 

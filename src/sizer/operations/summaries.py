@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
 from typing import cast
 
 from sizer.engine import usage
+from sizer.engine.autoscaling import Settings, average_nodes
 from sizer.engine.case import Case, Requirements
 from sizer.engine.judge import Judge, Shortfall, judges_of
 from sizer.engine.problem import SizingProblem
@@ -24,6 +26,8 @@ from sizer.model.workload import History, Service
 from sizer.quantity import display
 from sizer.quantity.units import GB, MIB, Number, divide, divide_up, scalar
 from sizer.results import (
+    AutoscaleReplay,
+    Autoscaling,
     Cause,
     Constraint,
     Failure,
@@ -69,6 +73,11 @@ def needed_roles(service: Service, *, is_whole: bool, or_earlier: bool = False) 
 def fleet_size(judge: Judge | None, fleet: Fleet) -> FleetSize:
     mode = judge.scale_out_mode(fleet.nodes) if judge else None
     price = fleet.node_price(judge.service.prices if judge else None)
+    scaler, autoscale = fleet.autoscaler, None
+    if scaler:
+        average = round(average_nodes(judge, fleet), 3) if judge else scaler.min_nodes
+        autoscale = Autoscaling(scaler.min_nodes, fleet.nodes, display.json_number(scaler.target, 4), average)
+    running = Fraction(str(autoscale.average_nodes)) if autoscale else fleet.nodes
     return FleetSize(
         nodes=fleet.nodes,
         vcpu=display.json_number(fleet.vcpu),
@@ -76,8 +85,18 @@ def fleet_size(judge: Judge | None, fleet: Fleet) -> FleetSize:
         machine=fleet.machine.name if fleet.machine else None,
         scale_out=mode.name if mode else None,
         scale_out_label=mode.label if mode else None,
-        monthly_cost=None if price is None else round(float(fleet.nodes * price), 2),
+        monthly_cost=None if price is None else round(float(running * price), 2),
+        autoscale=autoscale,
     )
+
+
+def autoscale_replay(judge: Judge, fleet: Fleet) -> AutoscaleReplay | None:
+    if not ((scaler := fleet.autoscaler) and (history := judge.problem.cpu_history)):
+        return None
+    settings = Settings(judge, fleet)
+    loads = [round(share * settings.peak * float(fleet.vcpu), 3) for share in history.recent]
+    nodes = settings.nodes_for(history.recent, scaler.min_nodes, float(scaler.target))
+    return AutoscaleReplay(display.json_number(history.recent_seconds), loads, nodes)
 
 
 def judged_fleet(judge: Judge | None, proposal: Proposal) -> JudgedFleet:
@@ -104,6 +123,8 @@ def failure(shortfall: Shortfall, problem: SizingProblem) -> Failure:
         gap, unit = None, None
     elif bound.resource == "memory":
         gap, unit = divide_up(shortfall.gap, MIB), "memory_mib"
+    elif bound.resource == "target":
+        gap, unit = display.json_number(shortfall.gap, 4), "target_utilization"
     elif bound.resource == "disk":
         gap, unit = display.json_number(divide(shortfall.gap, GB)), "disk_gb"
     else:

@@ -6,10 +6,11 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from sizer.engine import usage
+from sizer.engine.autoscaling import autoscaled
 from sizer.engine.bisection import first_true, first_true_near, months_of_change
 from sizer.engine.judge import Judge, judge_for, shortfalls
 from sizer.engine.problem import SizingProblem
-from sizer.engine.search import Search, search, solve
+from sizer.engine.search import Search, planned_fleet, search, solve
 from sizer.explain.diagnostics import fleet_warnings
 from sizer.explain.fleets import remedies
 from sizer.model.failure import Placement
@@ -68,7 +69,8 @@ def _steps(problem: SizingProblem, final: Fleet) -> tuple[list[FleetStep], list[
     events: list[Event] = []
     warned: set[object] = set()
     last = None
-    for month in months_of_change(state, problem.month) if problem.only_grows else range(problem.month + 1):
+    skips_months = problem.only_grows and not problem.autoscales  # an autoscaler's average follows every rise
+    for month in months_of_change(state, problem.month) if skips_months else range(problem.month + 1):
         if not (judge := judge_for(problem._replace(month=month))):
             steps += [_none_needed(steps[-1], month)] if last else []
             last = None
@@ -76,8 +78,9 @@ def _steps(problem: SizingProblem, final: Fleet) -> tuple[list[FleetStep], list[
         if not (fleet := _fleet_for(judge, final)):
             return steps, [*events, _no_fit(judge)]
         deciding = judge.deciding(fleet)
-        if fleet != last:
-            size = summaries.fleet_size(deciding, fleet)
+        fleet = autoscaled(judge, fleet)
+        size = summaries.fleet_size(judge if fleet.autoscaler else deciding, fleet)
+        if fleet != last or size.autoscale != steps[-1].autoscale:
             if last and last.nodes > 1 and size.scale_out != steps[-1].scale_out:
                 message = f"{steps[-1].scale_out_label} scale-out ends; {size.nodes} nodes need {size.scale_out_label}"
                 events.append(Event(month, "scale-out", message))
@@ -102,7 +105,9 @@ def _no_fit(judge: Judge) -> Event:
 
 def _none_needed(before: FleetStep, month: int) -> FleetStep:
     cost = None if before.monthly_cost is None else 0
-    return replace(before, month=month, nodes=0, monthly_cost=cost, capacity=0, reconnect=None, chance=None)
+    return replace(
+        before, month=month, nodes=0, autoscale=None, monthly_cost=cost, capacity=0, reconnect=None, chance=None
+    )
 
 
 def capacity(problem: SizingProblem, fleet: Fleet) -> float | None:
@@ -182,12 +187,23 @@ def _options(problem: SizingProblem, proposal: Proposal, final: Fleet | None, en
         # A disk is grown once, for the whole period.
         if old.disk is not None and (judge.disk_needed(more) or 0) > old.disk:
             more = more._replace(disk=(judge_for(judge.problem._replace(month=end)) or judge).disk_needed(more))
-        yield spread._replace(fleet=more)
+        yield spread._replace(fleet=_lasting(judge, more.fixed, end) if old.autoscaler else more)
     if as_planned := judge_for(problem):
         if final:
-            yield Proposal(solve(as_planned, final.shape, problem.pin.nodes), {}, proposal.place)
-        if fleet := search(as_planned, problem.pin).best:
+            larger = solve(as_planned, final.shape, problem.pin.nodes)
+            yield Proposal(_lasting(as_planned, larger, end), {}, proposal.place)
+        if fleet := planned_fleet(as_planned, problem.pin):
             yield Proposal(fleet, {}, proposal.place)
+
+
+def _lasting(judge: Judge, fleet: Fleet, end: int) -> Fleet:
+    """Its autoscaler is for the last month that its maximum is enough, since this month's would fail the next."""
+    problem = judge.problem
+    if not problem.autoscales:
+        return fleet
+    last = first_true(lambda month: bool(shortfalls(problem._replace(month=month), fleet)), problem.month, end + 1) - 1
+    lasting = autoscaled(judge_for(problem._replace(month=last)) or judge, fleet)
+    return autoscaled(judge, fleet) if judge.shortfalls(lasting) else lasting
 
 
 def _upgrade(problem: SizingProblem, proposal: Proposal, before: Proposal | None) -> Upgrade:

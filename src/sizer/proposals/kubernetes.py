@@ -38,6 +38,7 @@ class Manifest(Resource):
         self.node = node
         self.name = as_text(node.at("metadata", "name").value) or ""
         self.namespace = as_text(node.at("metadata", "namespace").value)
+        self.template_owner = self  # the object in which its pods' template is written
         kind = node.value["kind"]
         super().__init__(kind, f"{kind}/{self.name}", node.value)
 
@@ -192,6 +193,7 @@ class KubernetesReader(ResourceReader):
                 [(*parent, key)] = own.paths(source.template)
                 if isinstance(block := dig(manifest.values, parent), dict):
                     block[key] = dig(other.values, (*parent, key))
+                manifest.template_owner = other
                 named[named.index(other)] = manifest
                 self.by_kind[kind].remove(other)
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
 
+from sizer.engine.problem import SizingProblem
 from sizer.errors import Diagnostic, Place, unknown
 from sizer.model.proposal import Proposal, Reference, ServiceProposal
 from sizer.model.role import Role
@@ -96,7 +97,7 @@ class Proposals:
             parts = []
             for role in service.profile.roles.values() if service.proposed or self.readers else ():
                 context = Context(catalogues, self.problems if is_strict else Problems())
-                parts.append(self._role(workload, service, role, context))
+                parts.append(_under_policy(self._role(workload, service, role, context), service, role))
                 for place, message in () if is_strict else context.problems:
                     if place.file in (reader.name for reader in self.readers):
                         self.problems.add(place, message)
@@ -145,3 +146,16 @@ class Proposals:
                 message = f"{other} counts {address} too, and each is judged as if it had all of it"
                 return [Diagnostic("shared-resource", message)]
         return []
+
+
+def _under_policy(read: ServiceProposal, service: Service, role: Role) -> ServiceProposal:
+    """An autoscaler that the policy doesn't judge as one counts as its minimum."""
+    proposal = read.roles.get(role.name)
+    problem = proposal and SizingProblem.of(service, role)._replace(proposal=proposal)
+    if not (proposal and problem and proposal.fleet.autoscaler) or problem.autoscales:
+        return read
+    has_policy = bool(service.base.policy.autoscale)
+    cause = "it can't be autoscaled on CPU" if has_policy else "there is no `policy.autoscale`"
+    note = Diagnostic("as-deployed", f"only the autoscaler's minimum counts, since {cause}", role=role.name)
+    fixed = proposal._replace(fleet=proposal.fleet.at_minimum.fixed, ignores_autoscaler=not has_policy)
+    return read._replace(roles={role.name: fixed}, notes=[*read.notes, note])

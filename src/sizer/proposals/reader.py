@@ -10,17 +10,18 @@ from pydantic import PlainValidator, WithJsonSchema
 from sizer import limits
 from sizer.errors import Diagnostic, bad_input, unknown
 from sizer.model.failure import Placement
-from sizer.model.fleet import Machines
+from sizer.model.fleet import Autoscaler, Machines
 from sizer.model.policy import HighAvailability
 from sizer.model.profile import Profile
 from sizer.model.proposal import Proposal, Reference, ServiceProposal
 from sizer.model.role import Role
 from sizer.model.workload import DataFolders, Service
 from sizer.quantity import parse
+from sizer.quantity.units import Number
 from sizer.reading import files
 from sizer.reading.catalogues import Catalogues
 from sizer.reading.nodes import Node
-from sizer.reading.validation import Problems, Spec, one_of, text_of
+from sizer.reading.validation import OptionalText, Problems, Scalar, Spec, one_of, text_of, whole
 
 
 class ProposalFile:
@@ -121,6 +122,38 @@ def placement_fault(placement: Placement | None, nodes: int) -> str | None:
     return None
 
 
+def _target(text: str) -> Number:
+    if not 0 < (target := parse.share(text)) <= _HIGHEST_TARGET:
+        raise ValueError(f"{text} is out of range; write a share above 0%, such as 50%")
+    return target
+
+
+class AutoscalerSpec(Spec):
+    """The last two keys are in sizer's own output."""
+
+    min_nodes: Annotated[int, whole(0)]
+    target_utilization: Annotated[Number, Scalar(_target)]
+    max_nodes: Annotated[int | None, whole(0)] = None
+    average_nodes: OptionalText = None
+
+
+def read_autoscaler(
+    spec: AutoscalerSpec | None, nodes: int | None, zones: Placement | None, node: Node, problems: Problems
+) -> Autoscaler | None:
+    """`nodes` and `zones` are those that stand beside it."""
+    if spec is None:
+        return None
+    if nodes is not None and spec.min_nodes > nodes:
+        message = f"min_nodes: {spec.min_nodes:,} is above the maximum of {nodes:,}; lower it, or raise `nodes`"
+        problems.add(node.at("autoscale", "min_nodes").place, message)
+    if spec.max_nodes not in (None, nodes):
+        problems.add(node.at("autoscale", "max_nodes").place, "max_nodes: `nodes` is the maximum; make them agree")
+    if zones and zones.counts:
+        problems.add(node.at("zones").place, "zones: an autoscaler changes the counts; write how many zones there are")
+    return Autoscaler(spec.min_nodes, spec.target_utilization)
+
+
+_HIGHEST_TARGET = 10  # Kubernetes allows more than a pod's request
 _COUNT = {"type": ["integer", "string"]}
 Zones = Annotated[
     Placement | None,

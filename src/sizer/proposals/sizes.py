@@ -13,14 +13,24 @@ from sizer.model.policy import HighAvailability
 from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.role import Role
 from sizer.model.workload import Service
-from sizer.proposals.reader import Context, Ha, ProposalFile, Reader, Zones, placement_fault, role_entries
+from sizer.proposals.reader import (
+    AutoscalerSpec,
+    Context,
+    Ha,
+    ProposalFile,
+    Reader,
+    Zones,
+    placement_fault,
+    read_autoscaler,
+    role_entries,
+)
 from sizer.quantity import parse
 from sizer.quantity.units import GB, Number
 from sizer.reading.nodes import Node, Spot
 from sizer.reading.validation import MEMORY, OptionalText, Problems, Scalar, Spec, Text, whole
 from sizer.reading.yaml_text import read_document
 
-_OUTPUT_FIELDS = ("nodes", "vcpu", "memory_mib", "disk_gb", "machine", "settings", "ha")
+_OUTPUT_FIELDS = ("nodes", "vcpu", "memory_mib", "disk_gb", "machine", "settings", "ha", "autoscale")
 
 
 class SizeSpec(Spec):
@@ -36,6 +46,7 @@ class SizeSpec(Spec):
     settings: dict[Text, Text] = {}
     zones: Zones = None
     ha: Ha = None
+    autoscale: AutoscalerSpec | None = None
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
@@ -71,6 +82,7 @@ class SizesReader(Reader):
             memory=machine.memory if machine else memory or 0,
             machine=machine,
             disk=spec.disk if spec.disk_gb is None else spec.disk_gb * GB,
+            autoscaler=read_autoscaler(spec.autoscale, spec.nodes, spec.zones, node, context.problems),
         )
         if fault := placement_fault(spec.zones, spec.nodes):
             context.problems.add(node.at("zones").place, fault)

@@ -10,7 +10,7 @@ from sizer.model.formula.scope import Level, Scope
 from sizer.model.role import Mode, Rule
 from sizer.quantity.units import PLAIN, Amount, Dimension, Number, scalar, sign
 
-Resource = Literal["nodes", "survivors", "vcpu", "memory", "disk", "architecture"]
+Resource = Literal["nodes", "survivors", "vcpu", "memory", "disk", "target", "architecture"]
 LimitSource = Literal["benchmark", "shapes", "product", "policy", "failure", "standby", "scale-out", "scenarios"]
 # This settles a tie between rules that ask for as many nodes: the survivors before rounding, and then the node size.
 TieBreak = tuple[Number, ...]

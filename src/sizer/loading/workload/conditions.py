@@ -10,7 +10,7 @@ from sizer.loading.workload.spec import GrowthSpec, PolicySpec
 from sizer.loading.workload.terms import TermReader, is_derived
 from sizer.model.formula.scope import Value
 from sizer.model.growth import LEAST_DAYS, Growth
-from sizer.model.policy import Policy
+from sizer.model.policy import Autoscale, Policy
 from sizer.model.profile import Profile
 from sizer.model.terms import Range, Term, scope_of
 from sizer.model.workload import Conditions, History, ObservedPeak
@@ -129,7 +129,10 @@ def read_policy(node: Node, inherited: Policy | None, problems: Problems) -> Pol
     spec = problems.validate(PolicySpec, node, "policy")
     if spec is None or inherited is None:
         return None
-    return inherited._replace(**{key: getattr(spec, key) for key in spec.model_fields_set})
+    policy = inherited._replace(**{key: getattr(spec, key) for key in spec.model_fields_set})
+    return (
+        policy._replace(autoscale=Autoscale(spec.autoscale.ramp, spec.autoscale.startup)) if spec.autoscale else policy
+    )
 
 
 def check_zones(policy: Policy, survive: Node, problems: Problems) -> None:

@@ -15,12 +15,23 @@ from sizer.errors import Diagnostic, bad_input, unknown
 from sizer.loading.workload.spec import ObserveSpec
 from sizer.model.growth import Trend
 from sizer.model.profile import Profile
-from sizer.model.workload import Cost, History, ObservedPeak, PeakCpu, PerNodeTrend
+from sizer.model.workload import Cost, CpuHistory, History, ObservedPeak, PeakCpu, PerNodeTrend
 from sizer.quantity import display, parse, times
 from sizer.quantity.units import DURATION, Number, divide
 from sizer.reading import files
 from sizer.reading.nodes import Node
-from sizer.reading.validation import Flag, FormatVersion, Label, OptionalText, Problems, Scalar, Spec, Text, Texts
+from sizer.reading.validation import (
+    Flag,
+    FormatVersion,
+    Label,
+    OptionalText,
+    Problems,
+    Scalar,
+    Spec,
+    Text,
+    Texts,
+    whole,
+)
 from sizer.reading.yaml_text import read_document
 
 CPU = "cpu"
@@ -180,6 +191,21 @@ class PeakCpuSpec(Spec):
     inputs: dict[Text, Text] = {}
 
 
+def _shares(text: str) -> list[float]:
+    """They are one scalar, since so many would be slow to read as a list."""
+    shares = [*map(float, text.split())]
+    if not (shares and all(0 <= share <= 1 for share in shares)):
+        raise ValueError("these aren't shares")
+    return shares
+
+
+class CpuHistorySpec(Spec):
+    ramps: dict[Annotated[int, whole(1)], Annotated[Number, Scalar(parse.share)]] = {}
+    quantiles: Annotated[list[float], Scalar(_shares)]
+    recent: Annotated[list[float], Scalar(_shares)]
+    recent_seconds: Annotated[int, whole(1)]
+
+
 class NoticeSpec(Spec):
     code: Label
     message: Text
@@ -195,6 +221,7 @@ class HistorySpec(Spec):
     outline: list[Annotated[float, _float(0, 1)]] = []
     trend: TrendSpec | None = None
     per_node: dict[Text, PerNodeSpec] = {}
+    cpu_load: dict[Text, CpuHistorySpec] = {}
     cpu: dict[Text, CostSpec] = {}
     peak_cpu: dict[Text, PeakCpuSpec] = {}
     lost_inputs: Texts = []
@@ -251,6 +278,7 @@ class ObservedFile:
             outline=spec.outline,
             trend=Trend(**dict(spec.trend), path=f"services.{service}.growth.rate") if spec.trend else None,
             per_node={name: PerNodeTrend(one.at, one.per_day) for name, one in spec.per_node.items()},
+            cpu_loads={role: CpuHistory(**dict(one)) for role, one in spec.cpu_load.items()},
             costs=costs,
             peak_cpu={
                 role: PeakCpu(peak.vcpu, _read_inputs(node.at("peak_cpu", role, "inputs"), profile))

@@ -30,6 +30,7 @@ from sizer.reading.validation import (
     Listed,
     OptionalText,
     Scalar,
+    Shorthand,
     Spec,
     Text,
     Texts,
@@ -127,6 +128,31 @@ def _scale(text: str) -> Number:
     return parse.positive(value)
 
 
+def _ramp(text: str) -> Number | None:
+    """None stands for the ramp that history gives."""
+    if text.strip().lower() == OBSERVED:
+        return None
+    if (ramp := parse.increase(text)) > 1:
+        raise ValueError(f"{text} is more than the whole peak; write 0% to 100%, or observed")
+    return ramp
+
+
+class AutoscaleSpec(Spec):
+    ramp: Annotated[Number | None, Scalar(_ramp)]
+    startup: Annotated[Number, Scalar(lambda text: parse.positive(parse.duration(text)), _STRING)] = 300
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_a_ramp(cls, value: object) -> object:
+        if not isinstance(value, dict) or not (value.keys() - {"startup"}):
+            advice = "write autoscale: {ramp: 10%}, or {ramp: observed}, or none"
+            raise ValueError(f"it needs a `ramp`, which is how far the load can rise while a node starts; {advice}")
+        return value
+
+
+_OrNone = Shorthand(lambda value: None if str(value).lower() == "none" and value else value or {}, {"const": "none"})
+
+
 class PolicySpec(Spec):
     max_utilization: Annotated[Number | None, Scalar(_utilization)] = None
     zones: Annotated[int | None, whole(1, 1000)] = None
@@ -136,6 +162,7 @@ class PolicySpec(Spec):
     ha: Annotated[HighAvailability | None, one_of(*get_args(HighAvailability))] = None
     reconnect_within: Annotated[Number | None, Scalar(_deadline, {"type": "string"})] = None
     confidence: Annotated[Number | None, Scalar(_confidence)] = None
+    autoscale: Annotated[AutoscaleSpec | None, _OrNone] = None
 
 
 class GrowthSpec(Spec):

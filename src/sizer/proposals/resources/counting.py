@@ -12,6 +12,8 @@ from sizer.proposals.resources.pods import Pod
 from sizer.quantity import display, parse
 from sizer.quantity.units import Number
 
+REPLACED = "an autoscaler sets its count"  # the cause of a note
+
 
 class Count(NamedTuple):
     """`nodes` is the count, or why it isn't shown. `most` caps one that the workload states in its place."""
@@ -152,9 +154,8 @@ def _after_changes(instance: Instance, own: Count, changed: list[_Changed]) -> C
         return own
     if least != own.nodes:
         cause = f"{change.attributes.resource.address} {change.modifier.because or 'sets its count'}"
-        instance.diagnostics.note(
-            AS_DEPLOYED, f"{cause}, so {instance.resource.address} counts as {display.counted(least, 'node')}"
-        )
+        message = f"{cause}, so {instance.resource.address} counts as {display.counted(least, 'node')}"
+        instance.diagnostics.note(AS_DEPLOYED, message, cause=REPLACED if change.modifier.replaces_count else "")
     place = _place(change.attributes, change.modifier.nodes) or own.place
     if not is_replaced and isinstance(own.nodes, UnknownValue) and least:
         return Count(own.nodes, most=least, place=place)

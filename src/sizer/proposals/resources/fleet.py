@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
+from sizer.engine.problem import SizingProblem
 from sizer.errors import Diagnostics, Place
 from sizer.model.failure import Placement
-from sizer.model.fleet import Fleet, Machine
+from sizer.model.fleet import TOLERANCE, Autoscaler, Fleet, Machine
 from sizer.model.formula.scope import Value
 from sizer.model.policy import HighAvailability
 from sizer.model.proposal import Proposal, Rollout, ServiceProposal
@@ -15,9 +16,10 @@ from sizer.model.role import Role
 from sizer.model.workload import Service
 from sizer.proposals.reader import Context, Reader, Sources, placement_fault
 from sizer.proposals.resources.attributes import ExactPath, Resource, UnknownValue, show_path
-from sizer.proposals.resources.counting import Count, capped, count_nodes, left_by_rollout, within_quotas
+from sizer.proposals.resources.autoscalers import scaling_of
+from sizer.proposals.resources.counting import REPLACED, Count, capped, count_nodes, left_by_rollout, within_quotas
 from sizer.proposals.resources.inventory import AS_DEPLOYED, AT_RISK, Instance, Inventory
-from sizer.proposals.resources.pods import Pod, why_no_ceiling
+from sizer.proposals.resources.pods import Pod
 from sizer.proposals.resources.reference import ResourceReference
 from sizer.proposals.resources.sizing import SizeReader, smallest
 from sizer.proposals.resources.types import ResourceType, ResourceTypes, ZoneSource, read_resource_types
@@ -29,6 +31,14 @@ _COUNT = re.compile(r"count|replicas|instances|nodes|capacity|desired|^num|(min|
 _PART_OF_A_NODE = re.compile(r"cpu|core|thread|socket|gpu|disk|nic|port|address|account|memory", re.IGNORECASE)
 
 
+class _Autoscaled(NamedTuple):
+    """`nodes` is the maximum's."""
+
+    maximum: Count
+    nodes: int
+    autoscaler: Autoscaler
+
+
 class FleetReader:
     """Reads one role. What it has to say is left in `diagnostics`."""
 
@@ -37,6 +47,7 @@ class FleetReader:
         self.role = role
         self.reference = reference
         self.stated = reference.stated
+        self.at_ceiling = reference.at_ceiling
         self.inventory = inventory
         self.diagnostics = Diagnostics()
 
@@ -52,8 +63,12 @@ class FleetReader:
                         f"{instance.resource.address}: {doubt}; state `zones` beside the address"
                     ) from None
         zones = [zones_of(instance) for instance in instances]
-        counts = [self._count(instance, in_zones) for instance, in_zones in zip(instances, zones, strict=True)]
-        each = self._nodes_of_each(instances, counts)
+        scaled = self._autoscaled(instances, zones)
+        if scaled:
+            counts, each = [scaled.maximum], [scaled.nodes]
+        else:
+            counts = [self._count(instance, in_zones) for instance, in_zones in zip(instances, zones, strict=True)]
+            each = self._nodes_of_each(instances, counts)
         running = [instance for instance, nodes in zip(instances, each, strict=True) if nodes] or instances
         needs_disk = any("disk" in rule.formulas or "min_disk" in rule.formulas for rule in self.role.rules)
         used = self.role.memory_input
@@ -65,7 +80,7 @@ class FleetReader:
                 find, needs_disk=needs_disk
             )
         ]
-        fleet = smallest(nodes)._replace(nodes=sum(each))
+        fleet = smallest(nodes)._replace(nodes=sum(each), autoscaler=scaled and scaled.autoscaler)
         rollouts = [left_by_rollout(instance, nodes) for instance, nodes in zip(instances, each, strict=True)]
         placement, is_trusted = self._placement(fleet.nodes, list(zip(each, zones, strict=True)))
         self._note_what_is_set_aside(fleet)
@@ -78,7 +93,49 @@ class FleetReader:
             ha=self._ha(running),
             zones_are_trusted=is_trusted,
             rollout=_worst_rollout(rollouts, each),
+            ignores_autoscaler=not self.service.base.policy.autoscale and self._has_autoscaler(instances[0]),
         )
+
+    def _has_autoscaler(self, instance: Instance) -> bool:
+        return bool(self.stated.autoscaler) or any(change.modifier.tolerance for change in instance.changes)
+
+    def _autoscaled(self, instances: list[Instance], zones: list[Zones | None]) -> _Autoscaled | None:
+        """None where the fleet is to be judged on the nodes that it is sure to run, or by `count`."""
+        instance, stated = instances[0], self.stated.autoscaler
+        can_scale = SizingProblem.of(self.service, self.role).autoscales and self._ha(instances) != "active-standby"
+        if not (can_scale and self._has_autoscaler(instance)):
+            return None
+        if len(instances) > 1:
+            raise ValueError(f"{self.reference.address} has {len(instances)} instances, which scale apart; name one")
+        scaling = scaling_of(Pod(instance, self.reference.container))
+        self.at_ceiling = False
+        if scaling.stalled or not (scaling.tolerance or stated):
+            cause = scaling.stalled or "its autoscaler has no CPU target"
+            self.diagnostics.note(AS_DEPLOYED, f"{cause}; only the nodes that are sure to run count")
+            return None
+        least, most = self._limits(instance, zones[0])
+        minimums = [one for one in (least.nodes, stated and stated.min_nodes) if isinstance(one, int)]
+        if not minimums or not isinstance(most.nodes, int) or most.nodes <= min(minimums):
+            return None
+        if dilution := scaling.dilution:
+            self.diagnostics.note(AS_DEPLOYED, dilution)
+        target = max((scaling.target and scaling.target.share) or 0, stated.target if stated else 0)
+        return _Autoscaled(most, most.nodes, Autoscaler(min(minimums), target, scaling.tolerance or TOLERANCE))
+
+    def _limits(self, instance: Instance, zones: Zones | None) -> tuple[Count, Count]:
+        """The fewest and the most nodes. Both count, so no note says that one of them does."""
+        said, instance.diagnostics = instance.diagnostics, Diagnostics()
+        least, most = (self._count_at(instance, zones, at_ceiling=end) for end in (False, True))
+        notes = [note for note in instance.diagnostics.notes if note.cause != REPLACED]
+        said.add(instance.diagnostics.warnings, notes)
+        instance.diagnostics = said
+        shows_ceiling = instance.kind.ceiling or any(one.modifier.replaces_count for one in instance.changes)
+        if shows_ceiling and isinstance(most.nodes, int):
+            return least, most
+        if self.stated.nodes is None:
+            raise ValueError(f"{instance.resource.address} shows no maximum; state it as `nodes` beside the address")
+        said.note(AS_DEPLOYED, "the file shows no maximum, so the stated `nodes` is taken for it")
+        return least, most._replace(nodes=min(self.stated.nodes, self.stated.nodes if most.most is None else most.most))
 
     def _kind(self, type: str) -> ResourceType:
         """The type, with the user's own paths in place of its."""
@@ -107,18 +164,19 @@ class FleetReader:
         return kind if has_size else kind.model_copy(update={"vcpu": []})
 
     def _count(self, instance: Instance, zones: Zones | None) -> Count:
+        allowed = min(one.conditions.policy.max_utilization for one in self.service.scenarios)
+        if self.at_ceiling and (cause := scaling_of(Pod(instance, self.reference.container)).why_no_ceiling(allowed)):
+            self.diagnostics.note(AS_DEPLOYED, f"{cause}; only the nodes that are sure to run count")
+            return self._count_at(instance, zones, at_ceiling=False)
+        return self._count_at(instance, zones, at_ceiling=self.at_ceiling)
+
+    def _count_at(self, instance: Instance, zones: Zones | None, *, at_ceiling: bool) -> Count:
         is_known = instance.resource.type in self.inventory.types.resources or instance.kind.nodes
         if not is_known and (doubt := self._why_not_one_node(instance)):
             return Count(UnknownValue(doubt))
         how_many = len(zones.zones) if zones else self.stated.zones.zones if self.stated.zones else None
-        pod, policies = (
-            Pod(instance, self.reference.container),
-            [one.conditions.policy for one in self.service.scenarios],
-        )
-        at_ceiling = self.reference.at_ceiling
-        if at_ceiling and (cause := why_no_ceiling(pod, min(policy.max_utilization for policy in policies))):
-            self.diagnostics.note(AS_DEPLOYED, f"{cause}; only the nodes that are sure to run count")
-            at_ceiling = False
+        pod = Pod(instance, self.reference.container)
+        policies = [one.conditions.policy for one in self.service.scenarios]
         count = count_nodes(instance, how_many, at_ceiling=at_ceiling)
         if pod.avoids_its_own_zone:
             most = how_many or self.service.base.policy.zones

@@ -1,4 +1,4 @@
-"""A pod's requests and limits, as the API server fills them in, and the CPU target that scales it."""
+"""A pod's requests and limits, as the API server fills them in."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -7,9 +7,9 @@ from typing import Any, Literal, NamedTuple
 from sizer.errors import unknown
 from sizer.proposals.resources.attributes import Attributes, UnknownValue, dig
 from sizer.proposals.resources.inventory import AS_DEPLOYED, Instance
-from sizer.proposals.resources.types import Amounts, CpuTarget, Stall
+from sizer.proposals.resources.types import Amounts
 from sizer.quantity import display, parse
-from sizer.quantity.units import MIB, Number, divide, exact
+from sizer.quantity.units import MIB, Number, exact
 
 Compute = Literal["vcpu", "memory"]
 
@@ -124,7 +124,7 @@ class Pod:
             )
             raise self._fault(f"{who} {asked}, and {what} is {most}, so no pod would start; raise the limit")
 
-    def _of_whole_pod(self, compute: Compute) -> Requested:
+    def of_whole_pod(self, compute: Compute) -> Requested:
         parts = self.instance.attributes.parts(self.kind.whole_pod) if self.kind.whole_pod else []
         return self._read(parts[0], self.kind, compute) if parts else Requested(None, None)
 
@@ -133,13 +133,13 @@ class Pod:
 
     def total(self, compute: Compute) -> Requested:
         """For the whole pod. A container that sets nothing adds nothing."""
-        whole, each = self._of_whole_pod(compute), list(self._each(compute))
+        whole, each = self.of_whole_pod(compute), list(self._each(compute))
         requests, limits = (exact(sum(one[index] or 0 for one in each)) for index in range(2))
         self._require_within(max(requests, whole.request or 0), whole.limit, compute, "the pod requests", "its limit")
         return Requested(max(requests, whole.request or 0), whole.limit or limits)
 
     def has_every_request(self, compute: Compute) -> bool:
-        return bool(self._of_whole_pod(compute).request) or all(one.request for one in self._each(compute))
+        return bool(self.of_whole_pod(compute).request) or all(one.request for one in self._each(compute))
 
     def size(self, compute: Compute) -> Number:
         """What the main container is sure to get: its own request, or what the others leave of the pod's."""
@@ -149,7 +149,7 @@ class Pod:
             total = self.total(compute).request
         except UnknownValue:
             total = None  # another container's size doesn't change this one's
-        if own is None and total and self._of_whole_pod(compute).request:
+        if own is None and total and self.of_whole_pod(compute).request:
             own = total - sum(one.request or 0 for one in self._each(compute))
         if not own:
             paths = self.kind.vcpu if compute == "vcpu" else self.kind.memory_mib or self.kind.memory_bytes
@@ -192,57 +192,3 @@ def _selects(selector: dict[str, Any], labels: object) -> bool:
         if has_it == (operator in ("NotIn", "DoesNotExist")):
             return False
     return all(labels.get(key) == value for key, value in wanted.items())
-
-
-def why_no_ceiling(pod: Pod, max_utilization: Number) -> str | None:
-    """Why `count: ceiling` doesn't apply to this resource, if it doesn't."""
-    instance = pod.instance
-    scalers = [(change.modifier, change.attributes) for change in instance.changes]
-    try:
-        for stalls, attributes in [(instance.kind.stalls, instance.attributes), *((c.stalls, a) for c, a in scalers)]:
-            if stall := next((stall for stall in stalls if _blocks_that_meet(stall, attributes)), None):
-                return f"{attributes.resource.address} {stall.because}"
-        targets = [
-            (max(found, key=lambda target: (target is None, target)), attributes.resource.address)
-            for modifier, attributes in scalers
-            for form in modifier.cpu_targets
-            if (found := list(_targets(form, attributes, pod)))
-        ]
-    except UnknownValue as doubt:
-        return f"its autoscaler may not scale up, since {doubt}"
-    if not targets:
-        return None
-    if not (usable := [(target, address) for target, address in targets if target is not None]):
-        return f"{targets[0][1]} can't scale, since a container has no CPU request"
-    target, address = min(usable)  # of several metrics, the one that asks for the most nodes wins
-    if target <= max_utilization:
-        return None
-    allowed = display.percent(max_utilization)
-    return f"{address} scales up only past {display.percent(target, 3)} CPU utilization, and {allowed} is allowed"
-
-
-def _blocks_that_meet(form: Stall | CpuTarget, attributes: Attributes) -> list[Attributes]:
-    return [block for block in (attributes.parts(form.each) if form.each else [attributes]) if block.meets(form.when)]
-
-
-def _targets(form: CpuTarget, attributes: Attributes, pod: Pod) -> Iterator[Number | None]:
-    """Each as a share of the main container's CPU request. None stands for one that can't be computed."""
-    for block in _blocks_that_meet(form, attributes):
-        watched = block.values(form.container, optional=True) if form.container else []
-        if watched and pod.kind.containers and watched != [name_of(pod.main)]:
-            continue  # another container's CPU says nothing of this one's
-        for vcpu in filter(None, block.least([form.vcpu] if form.vcpu else [], parse.kubernetes)):
-            yield divide(vcpu, pod.size("vcpu"))
-        shares = block.least([form.share] if form.share else [], parse.share)
-        shares += [divide(one, 100) for one in block.least([form.percent] if form.percent else [], parse.number)]
-        for share in filter(None, shares):
-            yield share if not pod.kind.vcpu else _of_main_container(share, pod, is_of_whole_pod=not watched)
-
-
-def _of_main_container(share: Number, pod: Pod, *, is_of_whole_pod: bool) -> Number | None:
-    """An idle sidecar's request counts toward the pod's, so the main container gets busier than the target says."""
-    if not is_of_whole_pod:
-        return share if pod.requested(pod.main, "vcpu").request else None
-    if not pod.has_every_request("vcpu"):
-        return None
-    return share * divide(pod.total("vcpu").request or 0, pod.size("vcpu"))

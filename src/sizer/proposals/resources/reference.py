@@ -5,9 +5,9 @@ from typing import Annotated, Literal, NamedTuple
 
 from sizer.errors import Place
 from sizer.model.failure import Placement
-from sizer.model.fleet import Machine, Machines
+from sizer.model.fleet import Autoscaler, Machine, Machines
 from sizer.model.policy import HighAvailability
-from sizer.proposals.reader import Context, Ha, Zones, placement_fault
+from sizer.proposals.reader import AutoscalerSpec, Context, Ha, Zones, placement_fault, read_autoscaler
 from sizer.quantity import parse
 from sizer.quantity.units import Number
 from sizer.reading.nodes import Node
@@ -26,6 +26,7 @@ class BesideSpec(Spec):
     disk: Annotated[Number | None, Scalar(parse.size, {"type": "string"})] = None
     zones: Zones = None
     ha: Ha = None
+    autoscale: AutoscalerSpec | None = None
 
 
 class Stated(NamedTuple):
@@ -38,6 +39,7 @@ class Stated(NamedTuple):
     disk: Number | None
     zones: Placement | None
     ha: HighAvailability | None
+    autoscaler: Autoscaler | None
 
     @property
     def has_size(self) -> bool:
@@ -70,4 +72,5 @@ def read_stated(spec: BesideSpec, node: Node, machines: Machines | None, context
         disk=spec.disk,
         zones=spec.zones,
         ha=spec.ha,
+        autoscaler=read_autoscaler(spec.autoscale, spec.nodes, spec.zones, node, problems),
     )

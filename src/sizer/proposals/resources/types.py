@@ -211,6 +211,7 @@ class Modifier(Spec):
     must_be_alone: Flag = False
     stalls: list[Stall] = []
     cpu_targets: list[CpuTarget] = []
+    tolerance: Paths = []
     container_defaults: Amounts | None = None
     container_maximums: Amounts | None = None
     quota: Quota | None = None

@@ -1,0 +1,71 @@
+"""`plan --format kubernetes`: the patches, and a check of the manifests as they leave them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from sizer.engine.problem import SizingProblem
+from sizer.errors import bad_input
+from sizer.model.fleet import Fleet
+from sizer.model.proposal import ServiceProposal
+from sizer.model.workload import Service, Workload
+from sizer.operations.current import current_of
+from sizer.proposals.kubernetes import KubernetesReader
+from sizer.proposals.pairing import UNREAD, Proposals
+from sizer.proposals.patches import Patcher
+from sizer.proposals.resources.attributes import UnknownValue
+from sizer.proposals.resources.reference import ResourceReference
+from sizer.quantity import display
+from sizer.results import Notice, Patch, ServicePlan
+
+Planned = tuple[Service, Mapping[str, Fleet], ServicePlan]
+
+
+def patches_for(workload: Workload, sources: Proposals, planned: Sequence[Planned]) -> list[Patch]:
+    """A role that the patches don't mend gets a warning in its service's plan."""
+    if not (readers := [reader for reader in sources.readers if isinstance(reader, KubernetesReader)]):
+        raise bad_input("--format", "patches are made for the manifests that they change; pass those with --against")
+    patcher, patched, faults = Patcher(readers[0].inventory), [], []
+    for service, fleets, plan in planned:
+        for role, fleet in fleets.items():
+            entry = service.proposed.get(role)
+            if not (isinstance(entry, ResourceReference) and entry.key == KubernetesReader.KEY):
+                continue
+            found = [one for reader in readers for one in reader.matching(entry.address)]
+            try:
+                if len(found) != 1:
+                    raise ValueError(f"the manifests have {len(found) or 'none'} of that name")
+                today = plan.roles[role].current
+                if today and today.action == "keep" and any(one.code == "capped-usage" for one in plan.warnings):
+                    raise ValueError("its usage was capped, so the plan may be too small")
+                if cause := patcher.patch(found[0], entry.container, fleet):
+                    _warn(plan, f"{entry.address} is fixed at its maximum, since {cause}{_settings(fleet)}")
+                patched.append((service, role, plan, entry.address))
+            except (ValueError, UnknownValue) as error:
+                faults.append(f"{entry.address} has no patch: {error}")
+                _warn(plan, faults[-1])
+    if not patched:
+        advice = "write `proposed: {ROLE: {kubernetes: KIND/NAME}}`"
+        raise bad_input(workload.path, faults[0] if faults else f"no role names a Kubernetes object; {advice}")
+    readers[0].inventory.quota_use.clear()
+    after = sources.readable(workload)
+    for service, role, plan, address in patched:
+        for cause in _still_failing(service, role, after[service.name], plan):
+            _warn(plan, f"{address} will still fail `check`: {cause}")
+    return [Patch(*document) for document in patcher.documents.values()]
+
+
+def _settings(fleet: Fleet) -> str:
+    assert fleet.autoscaler is not None
+    least, target = fleet.autoscaler.min_nodes, display.percent(fleet.autoscaler.target)
+    return f"; the plan has a minimum of {least:,} and a CPU target of {target}"
+
+
+def _still_failing(service: Service, role: str, proposed: ServiceProposal, plan: ServicePlan) -> Iterator[str]:
+    """What the plan already warns of is left out."""
+    if not (now := current_of(SizingProblem.of(service, service.profile.roles[role]), proposed, plan.roles[role])):
+        yield from (note.message for note in proposed.notes if note.code == UNREAD)
+    elif failures := [one for one in now.failures if Notice(one.constraint, one.message) not in plan.warnings]:
+        yield failures[0].message
+
+
+def _warn(plan: ServicePlan, message: str) -> None:
+    plan.warnings.append(Notice("not-patched", message))
