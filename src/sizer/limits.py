@@ -30,7 +30,7 @@ FORMULA_DEPTH = 40
 PROFILE_TERMS = 5_000
 RESULT_BITS = 4_096
 RESULT_SIZE = 10**40
-PROFILE_PARTS = 64  # roles, and each role's shapes, rules and scale-out modes; tiers
+PROFILE_PARTS = 64  # roles, and each role's node sizes, rules and scale-out modes; tiers
 EXTENDS_DEPTH = 10
 
 DEMAND_COLUMNS = 16

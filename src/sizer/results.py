@@ -132,7 +132,7 @@ class Cause(Result):
 
 
 class Step(Result):
-    """A line of working. A figure has its grade, its source and the profile that gave it."""
+    """A step of the calculation. A figure has its grade, its source and the profile that gave it."""
 
     scenario: str | None
     kind: StepKind
@@ -194,7 +194,7 @@ class RolePlan(FleetSize):
     chance: float | None = None
     by_confidence: dict[str, FleetSize | None] | None = None  # null where nothing fits
     spread: list[Cause] | None = None
-    bound_by_moment: str | None = None  # of an observed service; each constraint is at its own busiest moment
+    bound_by_moment: str | None = None  # of an observed service; each constraint is at its own busiest peak
     explanation: list[Reason] | None = None  # the short form of `working`
     node_name: str = "node"
     max_utilization: float | None = None  # in the scenario that sets the size
@@ -376,7 +376,7 @@ class WorkloadCheck(Result):
 
 
 class Check(Result):
-    """What `check` gives. It is `ok` when every role holds and, if `strict`, no warning is left unaccepted."""
+    """What `check` gives. It is `ok` when every role passes and, if `strict`, no warning is left unaccepted."""
 
     format_version: int
     ok: bool
@@ -404,7 +404,7 @@ class RoleDiff(Result):
     ha_changed: bool = False
     reconnect_before: Reconnect | None = None
     reconnect_after: Reconnect | None = None
-    on_resize: str | None = None  # what a change of shape does, where the profile says
+    on_resize: str | None = None  # what a change of node size does, where the profile says
     chance_before: float | None = None
     chance_after: float | None = None
 
@@ -433,7 +433,7 @@ class Diff(Result):
 
 
 class FleetStep(FleetSize):
-    """`capacity` is the load that the fleet holds, as a multiple of today's; null if none limits it."""
+    """`capacity` is the load that the fleet can carry, as a multiple of today's; null if none limits it."""
 
     month: int
     capacity: float | None
@@ -480,7 +480,7 @@ class RoleForecast(Result):
     runs_out_message: str | None
     # With ranges: each month's load in a light sample, and in the one at the confidence.
     band: list[tuple[float, float]] | None = None
-    # With a proposal: that fleet and each one after it, and the month from which none holds.
+    # With a proposal: that fleet and each one after it, and the month from which none passes.
     upgrades: list[Upgrade] | None = None
     upgrades_end_month: int | None = None
     likely_runs_out_month: int | None = None  # at 50% confidence

@@ -127,3 +127,11 @@ def test_capped_usage_never_gives_a_decrease():
         file.read_text().replace("complete:", "    warnings: [{code: capped-usage, message: x}]\ncomplete:")
     )
     assert (codes(planned().warnings), only_role(planned()).current.action) == (["capped-usage"], "keep")
+
+
+def test_memory_that_drops_out_of_the_history_fails_the_check():
+    export("cpu,memory (MiB)", lambda hour: (1 + hour % 2, 900), 48)
+    observed("generic", "", "proposed: {server: {nodes: 30, vcpu: 1, memory: 512 MiB}}")
+    export("cpu", lambda hour: 1 + hour % 2, 48)
+    sizer.observe("w.yaml")
+    assert "memory had load in an earlier history" in run("check", "w.yaml", exits=1).stdout

@@ -95,7 +95,7 @@ def average_nodes(judge: Judge, fleet: Fleet) -> float:
     return Settings(judge, fleet).average(scaler.min_nodes, float(scaler.target))
 
 
-def mended(judge: Judge, fleet: Fleet) -> list[Fleet]:
+def passing_settings(judge: Judge, fleet: Fleet) -> list[Fleet]:
     """The fleet itself if it passes. Otherwise, whichever pass of a lower target and a higher minimum."""
     if scaler := fleet.autoscaler:
         fleet = fleet._replace(autoscaler=(scaler := scaler._replace(min_nodes=min(scaler.min_nodes, fleet.nodes))))

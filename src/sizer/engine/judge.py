@@ -115,7 +115,7 @@ class Judge:
         self._requirements: dict[tuple[Number, Number | None], list[Requirements]] = {}
 
     def requirements(self, node: Shape | Fleet) -> list[Requirements]:
-        """Each case's requirements, on nodes of this vCPU and link speed."""
+        """Each case's requirements, on nodes of this vCPU and NIC speed."""
         key = (node.vcpu, self.problem.link_of(node))
         if key not in self._requirements:
             self._requirements[key] = [case.on(*key) for case in self.cases]

@@ -95,7 +95,7 @@ class SizingProblem(NamedTuple):
         return [machine for machine in sized if machine.runs(self.service.profile.architectures)]
 
     def link_of(self, node: Shape | Fleet) -> Number | None:
-        """The speed of its slowest machine's link. None stands for the profile's default, as an unknown link does."""
+        """The speed of its slowest machine's NIC. None stands for the profile's default, as an unknown speed does."""
         if not (machines := self.machines_of(node)):
             return None
         slowest = min((machine.link for machine in machines if machine.link), default=None)

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-from sizer.engine.autoscaling import autoscaled, mended
+from sizer.engine.autoscaling import autoscaled, passing_settings
 from sizer.engine.judge import Judge, Shortfall, judge_for
 from sizer.engine.rules import KINDS
 from sizer.engine.rules.need import Resource
@@ -121,7 +121,7 @@ def is_measured(judge: Judge, vcpu: Number) -> bool:
 
 
 def links_left_to_machine(judge: Judge) -> list[Input]:
-    """The link speeds that some rule uses, and that the workload doesn't give."""
+    """The NIC speeds that some rule uses, and that the workload doesn't give."""
     return [
         link
         for link in judge.service.profile.inputs.values()
@@ -174,7 +174,7 @@ def smallest_change(judge: Judge, proposal: Proposal) -> Proposal | None:
         for shape in _shapes_to_change_to(laid_out, proposal.fleet):
             for fleet in _changed_fleets(laid_out, proposal.fleet, shape):
                 if fleet.nodes == proposal.fleet.nodes or not keeps_count:
-                    options = mended(laid_out, fleet._replace(autoscaler=proposal.fleet.autoscaler))
+                    options = passing_settings(laid_out, fleet._replace(autoscaler=proposal.fleet.autoscaler))
                     passing += [layout._replace(fleet=option) for option in options]
     return min(passing, key=partial(_distance, proposal), default=None)
 

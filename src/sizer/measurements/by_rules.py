@@ -99,7 +99,7 @@ def _rule_loads(record: Record, service: Service, rule: _RuleOnNode, without: Co
 
 def _add_trend(record: Record, service: Service, rules: list[_RuleOnNode]) -> None:
     series, inputs = record.series, service.profile.inputs
-    # A typed demand is a peak with no history, so it would only flatten the trend.
+    # A demand that is given is a peak with no history, so it would only flatten the trend.
     steady = {name for name, input in inputs.items() if input.is_demand} - _varying(record, service)
     busiest = next(
         ((rule, values) for rule in rules if (values := _rule_loads(record, service, rule, steady)).any()), None

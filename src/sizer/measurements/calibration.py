@@ -18,11 +18,11 @@ _FULL = 0.9  # of a node
 _PLATEAU_ROWS = 3  # that show a ceiling below a full node, such as one thread's or a container's
 _PAST_SATURATION = math.log(1.05)
 _WILD = math.log(1.5)
-_SLACK = 0.05  # of the usual CPU, so that a nearly idle row's noise isn't wild
+_SLACK = 0.05  # of the usual CPU, so that a nearly idle row's noise is no outlier
 _SAME_MIX = 0.995  # the cosine between two rows
 _MIXES_COMPARED = 500
 _ROUNDS = 30
-_MOST_ROWS = 2_000  # a sample of so many settles which rows are wild
+_MOST_ROWS = 2_000  # a sample of so many settles which rows are outliers
 _LEAVE_ONE_OUT_UP_TO = 200
 _FOLDS = 10
 _UNLIKE = 1.5  # a demand's heavy rows over its light ones
@@ -170,7 +170,7 @@ def fit(measurements: Measurements) -> Fit:
 
 
 def _screened(rows: Measurements) -> tuple[Measurements, float]:
-    """The rows to fit, and the share of those below saturation that were wild."""
+    """The rows to fit, and the share of those below saturation that were outliers."""
     if np.count_nonzero(rows.busy) < rows_needed(len(rows.demands)):
         return rows, 0
     rows = rows.without(saturated_rows(rows), "past saturation: CPU is pinned while the load rises")

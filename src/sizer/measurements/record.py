@@ -41,7 +41,7 @@ _NOISE_DIGITS, _DIGITS = 9, 6
 
 
 class Group(NamedTuple):
-    """Moments that are merged by their maxima. `row` is the heaviest of them."""
+    """Peaks that are merged by their maxima. `row` is the heaviest of them."""
 
     row: int
     highest: Floats

@@ -63,7 +63,7 @@ def downsampled_peaks(series: Series, values: Floats) -> list[float]:
 
 
 def without_typed(named: dict[str, T], request: Request, diagnostics: Diagnostics) -> dict[str, T]:
-    """An input that is typed isn't observed."""
+    """An input that the workload gives isn't observed."""
     if typed := [name for name in named if name in request.typed]:
         diagnostics.note("typed", f"given under `inputs`, and so not observed: {', '.join(typed)}")
     kept = {name: value for name, value in named.items() if name not in typed}

@@ -59,7 +59,7 @@ class FailureModel:
         return divide(nodes - self.survivors(nodes), nodes) if nodes else 0
 
     def nodes_leaving(self, survivors: int) -> int:
-        """The fewest nodes that leave so many survivors. In a single zone none do, and the verdict says so."""
+        """The fewest nodes that leave so many running. In a single zone none do, and the verdict says so."""
         outside_lost_zone, zones = survivors + self.single_nodes_lost, self.placement.zones
         return divide_up(outside_lost_zone * zones, zones - 1) if self.loses_zone and zones > 1 else outside_lost_zone
 
@@ -86,7 +86,7 @@ class FailureModel:
         return "" if self.survive is Survive.NONE else f" with {self.survive.outage}"
 
     def why_so_few(self, nodes: int) -> str | None:
-        """What cuts the survivors down, where the count of nodes and the policy's zones don't tell."""
+        """Why so few nodes are left, where the count of nodes and the policy's zones don't tell."""
         if not (self.is_placed and self.loses_zone and nodes):
             return None
         lost = self.placement.largest_zone(nodes)
@@ -95,7 +95,7 @@ class FailureModel:
         return f"its largest zone has {lost:,} of its {display.counted(nodes, 'node')}"
 
     def arithmetic(self, nodes: int) -> str:
-        """How a plan's survivors are counted, with the numbers put in."""
+        """How the nodes that are left are counted, with the numbers put in."""
         if self.survive is Survive.NONE:
             return f"{nodes:,}, with no failure to survive"
         zone = f" − ceil({nodes:,} ÷ {self.zones})" if self.loses_zone else ""

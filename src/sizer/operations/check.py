@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sizer.engine import usage
-from sizer.engine.autoscaling import mended
+from sizer.engine.autoscaling import passing_settings
 from sizer.engine.case import Case
 from sizer.engine.judge import Judge, judge_for
 from sizer.engine.problem import SizingProblem
@@ -146,7 +146,7 @@ def _verdict(judge: Judge, deciding: Judge, proposal: Proposal) -> Verdict:
     changed = judge_for(problem._replace(proposal=change)) if change else None
     others = []
     if change and changed and fleet.autoscaler:
-        options = mended(changed, change.fleet._replace(autoscaler=fleet.autoscaler))
+        options = passing_settings(changed, change.fleet._replace(autoscaler=fleet.autoscaler))
         others = [change._replace(fleet=option) for option in options if option != change.fleet]
     by_scenario = usage.by_scenario(deciding, fleet)
     peaks = by_scenario.get(scenario) or next(iter(by_scenario.values()))

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
@@ -62,46 +62,51 @@ def observe(
                     message = "a CSV's window is all its rows, whatever --window, --until and --step say"
                     records[name].diagnostics.note("window", message)
 
-    def read_with(text: str) -> Workload:
-        return WorkloadReader(
-            _without(document, requests.keys() - records.keys()),
-            library=library,
-            problems=Problems(),
-            observed_text=text,
-        ).read()
+    def read_with(entries: dict[str, Data]) -> Workload:
+        rest, text = _without(document, requests.keys() - records.keys()), observed_text(entries)
+        return WorkloadReader(rest, library=library, problems=Problems(), observed_text=text).read()
 
-    def entries() -> dict[str, Data]:
-        if not records:
-            problems.raise_any()
-        return {name: record.data() for name, record in records.items()}
-
-    try:
-        with_peaks = read_with(observed_text(entries())).select(0, BASE)
-    except InputError as error:
-        raise InputError([*problems, *error.problems]) from None
-    for name in track(list(records), "weighing"):
-        record = records.pop(name)
-        with _costing_one_service(problems), blaming(service := with_peaks[name]):
-            by_rules.complete(record, service)
-            records[name] = record
-    fresh = entries()
-    kept = {name: fresh.get(name) or before[name].entry for name in requests if name in fresh or name in before}
-    text = observed_text(kept)
-    if len(text.encode()) > limits.YAML_BYTES:
-        raise bad_input(
-            target, f"it would be over the limit of {limits.YAML_BYTES // limits.MIB} MiB; split the workload"
-        )
+    _complete(records, read_with, problems, track)
+    fresh = {name: record.data() for name, record in records.items()}
     with problems.gathering():
-        observed = read_with(text).services
+        observed = read_with(fresh).services
     if problems and len(requests) == 1:
         problems.raise_any()
-    files.write_atomically(target, text.encode())
+    _write(
+        target, {name: fresh.get(name) or before[name].entry for name in requests if name in fresh or name in before}
+    )
     if problems:
         written = f"it has new history for {len(fresh):,} of {len(requests):,} services"
-        problems.add(Place(files.display_name(target)), f"{written}; mend the faults above, and observe again")
+        problems.add(Place(files.display_name(target)), f"{written}; fix the errors above, and observe again")
         problems.raise_any()
     services = {name: _observed(observed[name], record, before.get(name)) for name, record in records.items()}
     return Observed(format_version=FORMAT_VERSION, path=files.display_name(target), services=services)
+
+
+def _complete(
+    records: dict[str, Record], read_with: Callable[[dict[str, Data]], Workload], problems: ProblemList, track: Track
+) -> None:
+    """Add what takes the workload's own rules, and drop any record for which that fails. One at least must be left."""
+    services: dict[str, Service] = {}
+    if records:
+        with problems.gathering():
+            services = read_with({name: record.data() for name, record in records.items()}).select(0, BASE)
+    for name in track(list(records), "fitting"):
+        record = records.pop(name)
+        if name in services:
+            with _costing_one_service(problems), blaming(services[name]):
+                by_rules.complete(record, services[name])
+                records[name] = record
+    if not records:
+        problems.raise_any()
+
+
+def _write(path: str, entries: dict[str, Data]) -> None:
+    if len(data := observed_text(entries).encode()) > limits.YAML_BYTES:
+        raise bad_input(
+            path, f"it would be over the limit of {limits.YAML_BYTES // limits.MIB} MiB; split the workload"
+        )
+    files.write_atomically(path, data)
 
 
 @contextmanager
@@ -168,7 +173,7 @@ def _requests(path: str, library: Library) -> tuple[Document, dict[str, Request]
 
 
 class _Before(NamedTuple):
-    """`had_load` are the demands that the last file had load for, or had already lost. `entry` is its text."""
+    """`had_load` are the inputs that the last file had load for, or had already lost. `entry` is its text."""
 
     seen: ObservedSummary
     had_load: list[str]
@@ -184,9 +189,8 @@ def _seen_before(path: str, requests: dict[str, Request]) -> dict[str, _Before]:
             with suppress(InputError):
                 profile = requests[name].profile
                 history = file.history(name, profile)
-                loaded = [
-                    key for key, peak in history.highest.items() if peak.inputs[key] and profile.inputs[key].is_demand
-                ]
+                sizing = [key for key, input in profile.inputs.items() if input.is_demand or input.is_per_node]
+                loaded = [key for key, peak in history.highest.items() if peak.inputs[key] and key in sizing]
                 lost = [key for key in file.services[name].lost_inputs if key in profile.inputs]
                 entry = json.loads(json.dumps(file.root.at("services", name).value))  # as plain dicts and lists
                 before[name] = _Before(observed_summary(history, profile), [*loaded, *lost], entry)

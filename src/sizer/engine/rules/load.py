@@ -1,4 +1,4 @@
-"""A load rule: the load fills so many nodes, and the survivors must carry it with headroom."""
+"""A load rule: the load fills so many nodes, and those left after a failure must carry it with headroom."""
 
 import math
 from collections.abc import Sequence

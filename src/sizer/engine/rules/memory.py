@@ -1,4 +1,4 @@
-"""A memory rule: each node needs its own memory, plus its share of what the survivors keep between them."""
+"""A memory rule: each node needs its own memory, plus its share of what the remaining nodes keep together."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from sizer.quantity.units import GIB, MIB, SIZE, Amount, Number, divide, divide_
 
 
 class MemoryNeed(RuleNeed):
-    """`spread` is what the survivors must have free between them: `shared`, with its headroom and unusable part."""
+    """`spread` is what the remaining nodes must have free in all: `shared`, with its headroom and unusable part."""
 
     KEYS = (
         Key("each_node", SIZE, sets_memory=True),

@@ -12,10 +12,10 @@ from sizer.quantity.units import PLAIN, Amount, Dimension, Number, scalar, sign
 
 Resource = Literal["nodes", "survivors", "vcpu", "memory", "disk", "target", "architecture"]
 LimitSource = Literal["benchmark", "shapes", "product", "policy", "failure", "standby", "scale-out", "scenarios"]
-# This settles a tie between rules that ask for as many nodes: the survivors before rounding, and then the node size.
+# This settles a tie between rules that ask for as many nodes: the count before rounding, and then the node size.
 TieBreak = tuple[Number, ...]
 
-NEVER = 10**60  # more survivors than any fleet has
+NEVER = 10**60  # more nodes than any fleet has
 
 
 class Bound(NamedTuple):
@@ -68,7 +68,7 @@ class Need:
         return at_least
 
     def claim(self, fleet: Fleet, max_memory: Number | None) -> tuple[int, TieBreak] | None:
-        """The survivors that `bounds_on` asks for, if it may be the bottleneck."""
+        """The nodes that `bounds_on` needs left after the failure, if it may be the bottleneck."""
         return None
 
     def tie_break(self) -> TieBreak:

@@ -127,7 +127,7 @@ class ReconnectNeed(Need):
 
 
 class ReconnectStorm(Need):
-    """The clients that one fleet loses, which are a `share` of them all, reconnecting to its survivors."""
+    """The clients that one fleet loses, which are a `share` of them all, reconnecting to the nodes that are left."""
 
     name = RECONNECT
 

@@ -159,7 +159,7 @@ def with_observed_costs(service: Service, histories: Histories, as_written: Cond
 
 
 def corrected(profile: Profile, role_name: str, measured: Mapping[str, Number], vcpu: Number, seen_in: str) -> Profile:
-    """Each of `measured` becomes a figure, so the working shows it with its grade. `vcpu` is today's node's.
+    """Each of `measured` becomes a figure, so the calculation shows it with its grade. `vcpu` is today's node's.
 
     `observed_cpu_factor` multiplies the rule's load, and `observed_fixed_vcpu` is added. `observed_peak_vcpu` is the
     least that the load then counts as; with an `observed_peak_factor`, a lighter load counts as less, in proportion.

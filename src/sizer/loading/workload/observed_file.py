@@ -294,7 +294,7 @@ def _what_was_not_seen(spec: HistorySpec) -> Iterator[Diagnostic]:
         length = display.amount(round(seconds), DURATION, 3)
         yield Diagnostic("partial-history", f"the history is only {length} long, so it may lack the day's peak")
     for name in spec.lost_inputs:
-        advice = "mend its query or column, or give it under `inputs`, as 0 if need be"
+        advice = "fix its query or column, or give it under `inputs`, as 0 if need be"
         yield Diagnostic(
             "partial-history", f"{name} had load in an earlier history, and has no data in this one; {advice}"
         )

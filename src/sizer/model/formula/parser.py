@@ -88,7 +88,7 @@ class Formula:
         return list(dict.fromkeys([self.text, self.expression.shown(scope, None).text, value]))
 
     def equations(self, scope: Scope, unit: str = "") -> list[str]:
-        """Its working, a line for each step."""
+        """Its calculation, a line for each step."""
         first, *rest = self.working(scope)
         lines = [first, *(f"= {line}" for line in rest)]
         lines[-1] += unit

@@ -294,7 +294,7 @@ class FleetReader:
         return deployed
 
     def _licensed_link(self, instances: list[Instance], fleet: Fleet) -> dict[str, Value]:
-        """The link speed, where the resource caps it below what would be judged otherwise."""
+        """The NIC speed, where the resource caps it below what would be judged otherwise."""
         caps = [cap * MBPS for one in instances for cap in one.attributes.least(one.kind.most_link_mbps, parse.number)]
         links = [input for input in self.service.profile.inputs.values() if input.is_link_speed]
         if caps and not links:
