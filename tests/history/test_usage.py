@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import yaml
 
 import sizer
 from tests.helpers import codes, refusal, run, write
@@ -82,6 +83,22 @@ def test_one_faulty_service_costs_no_other_its_history():
     assert "c.csv" in errors and "new history for 2 of 3 services" in errors
     services = sizer.plan(sizer.load_workload("w.yaml"), scenario="base").services
     assert [only_role(service).required.vcpu for service in services.values()] == [6, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("let", "formula"),
+    [("", "=c.cpu * 2"), ("", "=service('c').cpu"), ("x: =y, y: =c.cpu", "=x"), ("x: =d.cpu", "=c.cpu")],
+)
+def test_a_formula_that_names_a_faulty_service_costs_no_other_its_history(let, formula):
+    services = "".join(f"  {name}: {{profile: generic, observe: {{csv: {name}.csv}}}}\n" for name in "ac")
+    services += f'  d: {{profile: generic, inputs: {{cpu: "{formula}"}}}}\n'
+    services += "  e: {profile: generic, inputs: {memory: =d.cpu * 1 GiB}, observe: {csv: a.csv}}\n"
+    write("w.yaml", f"let: {{{let}}}\nservices:\n{services}")
+    export("cpu", lambda hour: 5 + hour % 2, 48, file="a.csv")
+    errors = run("observe", "w.yaml", exits=2).stderr
+    assert "c.csv" in errors and "unknown" not in errors
+    assert "e isn't observed, since its inputs follow from a service that failed" in errors
+    assert list(yaml.safe_load(Path("w.observed.yaml").read_text())["services"]) == ["a"]
 
 
 def test_a_server_that_fails_is_asked_once_and_changes_nothing():

@@ -7,13 +7,14 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
 from sizer import limits
-from sizer.errors import Diagnostics, InputError, Place, ProblemList, bad_input
+from sizer.errors import Diagnostics, InputError, Place, Problem, ProblemList, bad_input
 from sizer.limits import FORMAT_VERSION
 from sizer.loading.profile.library import Library
 from sizer.loading.workload.document import Document, read_workload_document
 from sizer.loading.workload.histories import require_a_file
 from sizer.loading.workload.observed_file import ObservedFile, Request, digest_of_csv, observed_path, read_requests
 from sizer.loading.workload.reader import WorkloadReader
+from sizer.loading.workload.terms import dependents
 from sizer.measurements import by_rules
 from sizer.measurements.cadvisor import namespaces
 from sizer.measurements.client import Server, connected
@@ -61,6 +62,10 @@ def observe(
                 if request.spec.csv and (window or until or step):
                     message = "a CSV's window is all its rows, whatever --window, --until and --step say"
                     records[name].diagnostics.note("window", message)
+    for name in sorted(records.keys() & dependents(document.root, requests.keys() - records.keys())):
+        message = f"{name} isn't observed, since its inputs follow from a service that failed"
+        problems.extend([Problem(requests[name].node.key_place, message)])
+        del records[name]
 
     def read_with(entries: dict[str, Data]) -> Workload:
         rest, text = _without(document, requests.keys() - records.keys()), observed_text(entries)
@@ -149,12 +154,14 @@ class _Sources:
 
 
 def _without(document: Document, failed: Collection[str]) -> Document:
-    """The workload without these services, and without its scenarios, which may name them."""
+    """The workload without these services and their dependents, and without its scenarios, which may name them."""
     if not failed:
         return document
-    root, services = document.root, document.root.at("services")
-    rest = services.holding((name, node) for name, node in services.entries() if name not in failed)
-    root = root.holding([*((key, node) for key, node in root.entries() if key != "scenarios"), ("services", rest)])
+    blocks, gone = dict(document.root.entries()), dependents(document.root, failed)
+    blocks.pop("scenarios", None)
+    for key in blocks.keys() & {"let", "services"}:
+        blocks[key] = blocks[key].holding(entry for entry in blocks[key].entries() if entry[0] not in gone)
+    root = document.root.holding(blocks.items())
     return document._replace(root=root, written=root)
 
 

@@ -2,7 +2,7 @@
 
 import keyword
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 from typing import cast
@@ -21,6 +21,8 @@ from sizer.quantity.units import PLAIN, RATE
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems, text_of
 
+_FIRST_NAME = re.compile(r"""service\(\s*['"](.*?)['"]|(?<![\w.])(\w+)""")
+
 
 def is_derived(input: Input, value: object) -> bool:
     """Whether an input's value has a formula, a range or `rest`."""
@@ -38,6 +40,22 @@ def _is_formula(text: str) -> bool:
 
 def _is_rest(text: object) -> bool:
     return isinstance(text, str) and text.strip().lower() == "rest"
+
+
+def dependents(root: Node, services: Collection[str]) -> set[str]:
+    """These services, and each let or service whose formulas follow from them."""
+    named = [(name, _names_in(node)) for name, node in root.at("let").entries()]
+    named += [(name, _names_in(node.at("inputs"))) for name, node in root.at("services").entries()]
+    found = set(services)
+    while more := {name for name, others in named if others & found} - found:
+        found |= more
+    return found
+
+
+def _names_in(node: Node) -> set[str]:
+    if isinstance(node.value, str) and _is_formula(node.value):
+        return {in_quotes or bare for in_quotes, bare in _FIRST_NAME.findall(node.value)}
+    return {name for _, entry in node.entries() for name in _names_in(entry)}
 
 
 class TermReader(Namespace):
