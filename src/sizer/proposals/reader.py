@@ -5,7 +5,8 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, NamedTuple, Self, get_args
 
-from pydantic import PlainValidator, WithJsonSchema
+from pydantic import GetPydanticSchema, WithJsonSchema
+from pydantic_core.core_schema import no_info_plain_validator_function
 
 from sizer import limits
 from sizer.errors import Diagnostic, bad_input, unknown
@@ -157,7 +158,8 @@ _HIGHEST_TARGET = 10  # Kubernetes allows more than a pod's request
 _COUNT = {"type": ["integer", "string"]}
 Zones = Annotated[
     Placement | None,
-    PlainValidator(_placement),
+    # PlainValidator would describe Placement too, and pydantic 2.7 loses that definition in a later JSON Schema.
+    GetPydanticSchema(lambda *_: no_info_plain_validator_function(_placement)),
     WithJsonSchema({"anyOf": [_COUNT, {"type": "object", "additionalProperties": _COUNT}]}),
 ]
 Ha = Annotated[HighAvailability | None, one_of(*get_args(HighAvailability))]
