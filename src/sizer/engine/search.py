@@ -78,9 +78,9 @@ def _candidates(judge: Judge, pin: Pin) -> list[list[Shape]]:
     groups = _machines(judge, pin) if judge.problem.machines else _profile_shapes(judge.role, pin)
     if pin.vcpu or not (most := judge.problem.max_planned_vcpu):
         return groups
-    return [
-        [shape for shape in group if (shape.vcpu > most) == is_over] for is_over in (False, True) for group in groups
-    ]
+    within = [[shape for shape in group if shape.vcpu <= most] for group in groups]
+    larger = [[shape for shape in group if shape.vcpu > most] for group in groups]
+    return within + larger
 
 
 def _machines(judge: Judge, pin: Pin) -> list[list[Shape]]:

@@ -91,10 +91,8 @@ def _autoscaler(judge: Judge, fleet: Fleet, *, is_planned: bool) -> Iterator[str
     if not (fleet.autoscaler and (autoscale := judge.service.base.policy.autoscale)):
         return
     step = judge.service.history.step if judge.service.history else 1
-    startup, ramp = (
-        display.amount(divide_up(autoscale.startup, step) * step, DURATION),
-        display.percent(judge.problem.ramp, 3),
-    )
+    startup = display.amount(divide_up(autoscale.startup, step) * step, DURATION)
+    ramp = display.percent(judge.problem.ramp, 3)
     source = f"the 99th percentile of its observed rises over {startup}" if autoscale.ramp is None else "as given"
     yield f"the load can rise by {ramp} of its peak while a node starts ({source})"
     busiest = max(judge.requirements(fleet), key=lambda one: scalar(one.cpu_load().busy))

@@ -102,11 +102,8 @@ def _fix(verdict: Verdict) -> str:
         return f"Fix: add {phrases.judged(new)}."
 
     scaling = ", or ".join(filter(None, (_scaling(old, one) for one in (new, verdict.other_change) if one)))
-    if scaling and (old.nodes, phrases.node_size(old), phrases.layout(old)) == (
-        new.nodes,
-        phrases.node_size(new),
-        phrases.layout(new),
-    ):
+    has_same_nodes = old.nodes == new.nodes and phrases.node_size(old) == phrases.node_size(new)
+    if scaling and has_same_nodes and phrases.layout(old) == phrases.layout(new):
         return f"Fix: {scaling}."
 
     def parts(size: JudgedFleet) -> list[str]:

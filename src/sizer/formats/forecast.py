@@ -147,6 +147,11 @@ def _budget(budget: Budget, months: int) -> str:
     )
 
 
+def _in_full(step: _Step) -> str:
+    """An upgrade has its proposal's disk and layout too."""
+    return phrases.judged(step) if isinstance(step, Upgrade) else phrases.fleet(step)
+
+
 def _added(before: _Step | None, after: _Step) -> int | None:
     """The nodes that are added, if that is all that changes."""
     if before is None or phrases.node_size(before) != phrases.node_size(after) or after.nodes <= before.nodes:
@@ -159,7 +164,7 @@ def _added(before: _Step | None, after: _Step) -> int | None:
 def _next_step(before: _Step | None, after: _Step) -> str:
     text = f"+{added:,}" if (added := _added(before, after)) else f"to {phrases.short_fleet(after)}"
     if before and phrases.short_fleet(before) == phrases.short_fleet(after):
-        text = f"to {phrases.judged(after) if isinstance(after, Upgrade) else phrases.fleet(after)}"
+        text = f"to {_in_full(after)}"
     if before and before.monthly_cost is not None and after.monthly_cost is not None:
         text += f" ({after.monthly_cost - before.monthly_cost:+,.0f}/mo)"
     return text if after.nodes else "remove"
@@ -174,7 +179,7 @@ def _timeline(row: _Row) -> Iterator[tuple[str, str]]:
     passed_over = ("scale-out", *([NO_FIT] if row.ends is None else [])) if role.upgrades else ()
     events += [(one.month, phrases.sentence(one.message)) for one in role.limits if one.code not in passed_over]
     if row.today:
-        yield "Now", phrases.judged(row.today) if isinstance(row.today, Upgrade) else phrases.fleet(row.today)
+        yield "Now", _in_full(row.today)
     for month, text in sorted(events, key=lambda event: event[0]):
         yield display.capitalized(when(row.start, month)), text
 
@@ -182,7 +187,7 @@ def _timeline(row: _Row) -> Iterator[tuple[str, str]]:
 def _change(before: _Step | None, after: _Step, node_name: str) -> str:
     if not after.nodes:
         return "Remove it, since no demand needs it."
-    fleet = phrases.judged(after) if isinstance(after, Upgrade) else phrases.fleet(after)
+    fleet = _in_full(after)
     needs_mode = after.scale_out and after.nodes > 1 and after.scale_out != (before and before.scale_out)
     fleet += f", with {after.scale_out_label} scale-out" if needs_mode else ""
     fleet += "" if after.monthly_cost is None else f", at {phrases.money(after.monthly_cost)} a month"

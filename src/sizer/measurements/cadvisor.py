@@ -47,8 +47,13 @@ class _Owner(NamedTuple):
         return "/".join(self.prefix if form == self.pod_names else "" for form in list(_SUFFIXES)[:-1])
 
 
+def _address(request: Request) -> list[str]:
+    """Its namespace, kind and name."""
+    return str(request.spec.kubernetes).split("/")
+
+
 def _owner(request: Request, types: ResourceTypes) -> _Owner:
-    _, kind, name = str(request.spec.kubernetes).split("/")
+    _, kind, name = _address(request)
     kinds = {key.lower(): one.pod_names for key, one in types.resources.items() if one.pod_names}
     if not (pod_names := kinds.get(kind.lower())):
         known = [key for key in types.resources if key.lower() in kinds]
@@ -90,7 +95,8 @@ class Namespace:
         self._addresses: dict[_Owner, set[str]] = defaultdict(set)
         for request in requests:
             with suppress(InputError):  # it is reported in that service's own turn
-                self._addresses[_owner(request, types)].add(str(request.spec.kubernetes).rpartition("/")[2])
+                *_, name = _address(request)
+                self._addresses[_owner(request, types)].add(name)
 
     def _queries(self, step: int) -> dict[str, str]:
         pattern = json.dumps(_pod_pattern(self._addresses))
@@ -179,10 +185,8 @@ def namespaces(requests: Iterable[Request], types: ResourceTypes) -> dict[str, N
     alike: dict[str, list[Request]] = defaultdict(list)
     for request in requests:
         has_queries = request.profile.metrics or any("$labels" in node.value for node in request.named.values())
-        labels = {
-            **({} if has_queries else request.spec.labels),
-            "namespace": [str(request.spec.kubernetes).split("/")[0]],
-        }
-        alike[selector(labels)].append(request)
+        labels = {} if has_queries else request.spec.labels
+        name, *_ = _address(request)
+        alike[selector({**labels, "namespace": [name]})].append(request)
     found = (Namespace(labels, some, types) for labels, some in alike.items())
     return {request.service: namespace for namespace in found for request in namespace.requests}

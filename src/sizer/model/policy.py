@@ -36,7 +36,7 @@ class Autoscale(NamedTuple):
     """`ramp` is how far the load can rise in the `startup` of a node, as a share of its peak. None is observed."""
 
     ramp: Number | None
-    startup: Number = 300
+    startup: Number
 
 
 class Policy(NamedTuple):

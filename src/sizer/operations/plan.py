@@ -53,9 +53,10 @@ def plan(
     Today's fleets are those of the `proposed:` blocks, or of the file or files `against`. With `patches`, the result
     has those that make the manifests among them run the plan.
     """
-    selected, services, planners, problems = workload.select(at, scenario, only), {}, [], ProblemList()
+    selected = workload.select(at, scenario, only)
     sources = Proposals([workload], files.paths(against), list(selected) if only else ())
     proposals = sources.readable(workload)
+    services, to_patch, problems = {}, [], ProblemList()
     no_fit: list[str] = []
     for name, service in track(selected.items(), "planning"):
         with problems.gathering(), summaries.blaming(service := service.running(proposals[name])):
@@ -68,7 +69,8 @@ def plan(
                     no_fit += describe_no_fit(judge, found)
             planner.compare_with(proposals[name])
             services[name] = planner.result()
-            planners += [(planner.service, planner.fleets, services[name])] if patches else []
+            if patches:
+                to_patch.append((planner.service, planner.fleets, services[name]))
     problems.raise_any()
     if no_fit:
         raise NoFitError(no_fit)
@@ -76,7 +78,7 @@ def plan(
     if patches:
         from sizer.operations.patches import patches_for  # it loads the resource mappings' code
 
-        result.patches = patches_for(workload, sources, planners)
+        result.patches = patches_for(workload, sources, to_patch)
     return result
 
 

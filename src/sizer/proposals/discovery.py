@@ -69,5 +69,5 @@ def _discovered(service: str, manifest: Manifest, kind: ResourceType, reader: Ku
         raise bad_input(place, f"this {manifest.type} lacks a name, or named containers; pass whole manifests")
     default = instance.attributes.known(kind.default_container) if kind.default_container else []
     containers.sort(key=lambda name: name not in default)
-    is_autoscaled = any(change.modifier.tolerance for change in instance.changes)
+    is_autoscaled = bool(instance.pod_autoscalers)
     return Discovered(service, _address(manifest), manifest.namespace is not None, containers, is_autoscaled)

@@ -55,16 +55,13 @@ class Patcher:
         resized = pod()
         for compute in get_args(Compute):
             resized.total(compute)  # it raises if the cluster would refuse such a pod
-        own = resized.instance.attributes
-        scalers = [change for change in resized.instance.changes if change.modifier.tolerance]
+        own, scalers = resized.instance.attributes, resized.instance.pod_autoscalers
         fault = self._set_targets(resized, scalers, fleet.autoscaler) if fleet.autoscaler else None
         least = fleet.nodes if fault else fleet.at_minimum.nodes
         for modifier, attributes, _ in scalers:
-            most = (
-                max([least, *attributes.least(modifier.ceiling[:1], parse.count)])
-                if least == fleet.nodes
-                else fleet.nodes
-            )
+            most = fleet.nodes
+            if least == most:  # a fixed fleet keeps a higher maximum that it has
+                most = max([most, *attributes.least(modifier.ceiling[:1], parse.count)])
             self._set_in(attributes, modifier.nodes[0], least)
             self._set_in(attributes, modifier.ceiling[0], most)
         # An autoscaler leaves a count of zero alone.
@@ -117,9 +114,10 @@ class Patcher:
         for at, step in enumerate(path[:-1]):
             if isinstance(step, int):
                 key = keys[str(path[at - 1])] or ""
-                item = {key: dig(manifest.values, (*path[: at + 1], key))}
-                here += [] if any(one[key] == item[key] for one in here) else [item]
-                here = next(one for one in here if one[key] == item[key])
+                name = dig(manifest.values, (*path[: at + 1], key))
+                if not any(item[key] == name for item in here):
+                    here.append({key: name})
+                here = next(item for item in here if item[key] == name)
             elif step in keys and keys[step] is None:  # such a list can only be replaced
                 here[step] = _typed(dig(manifest.values, path[: at + 1]))
                 return

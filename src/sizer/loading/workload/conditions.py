@@ -129,10 +129,10 @@ def read_policy(node: Node, inherited: Policy | None, problems: Problems) -> Pol
     spec = problems.validate(PolicySpec, node, "policy")
     if spec is None or inherited is None:
         return None
-    policy = inherited._replace(**{key: getattr(spec, key) for key in spec.model_fields_set})
-    return (
-        policy._replace(autoscale=Autoscale(spec.autoscale.ramp, spec.autoscale.startup)) if spec.autoscale else policy
-    )
+    written = {key: getattr(spec, key) for key in spec.model_fields_set}
+    if spec.autoscale:
+        written["autoscale"] = Autoscale(spec.autoscale.ramp, spec.autoscale.startup)
+    return inherited._replace(**written)
 
 
 def check_zones(policy: Policy, survive: Node, problems: Problems) -> None:

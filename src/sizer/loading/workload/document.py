@@ -99,9 +99,10 @@ def apply_overrides(root: Node, overrides: Mapping[str, str], problems: Problems
             value = text.strip() or None
             if text.lstrip().startswith(("{", "[", "'", '"')):
                 value = read_document(text, where, problems, lines=False).value
-            _require_whole_path(read_path(path), root, text)
-            root = with_value(root, read_path(path), Node(value, Spot(where)))
-            paths.append(read_path(path))
+            keys = read_path(path)
+            _require_whole_path(keys, root, text)
+            root = with_value(root, keys, Node(value, Spot(where)))
+            paths.append(keys)
         except ValueError as error:
             problems.add(Place(where), str(error))
         except InputError as error:

@@ -184,9 +184,11 @@ class WorkloadReader:
 
     def _without_misplaced(self, node: Node, profile: Profile | None) -> Node:
         """Report each input or policy key that stands outside its block, and give the node without them."""
+        if not (strays := [key for key, _ in node.entries() if key not in _SERVICE_KEYS]):
+            return node
         inputs = {**profile.aliases, **{name: name for name in profile.inputs}} if profile else {}
         homes = {key: ("policy", key) for key in Policy._fields} | {key: ("inputs", inputs[key]) for key in inputs}
-        if not (misplaced := [key for key, _ in node.entries() if key in homes and key not in _SERVICE_KEYS]):
+        if not (misplaced := [key for key in strays if key in homes]):
             return node
         for key in misplaced:
             (block, name), entry = homes[key], node.at(key)

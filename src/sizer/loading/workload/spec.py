@@ -150,7 +150,11 @@ class AutoscaleSpec(Spec):
         return value
 
 
-_OrNone = Shorthand(lambda value: None if str(value).lower() == "none" and value else value or {}, {"const": "none"})
+def _unless_none(value: object) -> object:
+    """Only the word opts out. A key with no value is an empty block, which then lacks its ramp."""
+    if isinstance(value, str) and value.lower() == "none":
+        return None
+    return value or {}
 
 
 class PolicySpec(Spec):
@@ -162,7 +166,7 @@ class PolicySpec(Spec):
     ha: Annotated[HighAvailability | None, one_of(*get_args(HighAvailability))] = None
     reconnect_within: Annotated[Number | None, Scalar(_deadline, {"type": "string"})] = None
     confidence: Annotated[Number | None, Scalar(_confidence)] = None
-    autoscale: Annotated[AutoscaleSpec | None, _OrNone] = None
+    autoscale: Annotated[AutoscaleSpec | None, Shorthand(_unless_none, {"const": "none"})] = None
 
 
 class GrowthSpec(Spec):

@@ -97,7 +97,7 @@ class FleetReader:
         )
 
     def _has_autoscaler(self, instance: Instance) -> bool:
-        return bool(self.stated.autoscaler) or any(change.modifier.tolerance for change in instance.changes)
+        return bool(self.stated.autoscaler or instance.pod_autoscalers)
 
     def _autoscaled(self, instances: list[Instance], zones: list[Zones | None]) -> _Autoscaled | None:
         """None where the fleet is to be judged on the nodes that it is sure to run, or by `count`."""

@@ -147,6 +147,11 @@ class Instance:
             if change.modifier.warn:
                 diagnostics.warn(AT_RISK, f"{change.attributes.resource.address} {change.modifier.warn}")
 
+    @property
+    def pod_autoscalers(self) -> list[Change]:
+        """Those that work as Kubernetes' own does, which the mappings mark with a `tolerance`."""
+        return [change for change in self.changes if change.modifier.tolerance]
+
     def _apply(self, variant: Variant) -> None:
         try:
             if not self.attributes.meets(variant.when):
