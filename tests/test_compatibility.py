@@ -123,3 +123,39 @@ KEYS_OF_2_0 = """
     covers_all when when_any unless replaces_count cpu_targets percent share container tolerance off_at_zero
     must_be_alone container_defaults container_maximums quota pods because warn adds_disk ignore init_profile extends
 """
+
+
+STORED_3_0 = ["everything.yaml", "--profiles", "own", "--against", "manifests.yaml"]
+
+
+def test_the_pools_stores_and_licences_of_release_3_0():
+    shutil.copytree(DATA / "release-3.0", ".", dirs_exist_ok=True)
+    plan = run_json("plan", *STORED_3_0)
+    racks = plan["pools"]["racks"]
+    # Of 32 cores, the platform keeps 2 and the pool 1. Of 256 GiB they keep 4 GiB, 2%, 200 MiB and 2 GiB.
+    assert racks["usable"] == {"vcpu": 29, "memory_mib": 250_557, "pods": 200}
+    # Three brokers need three hosts, each at 400, with 32 × 10 and 10 for its licence, and the pool's 100.
+    assert (racks["hosts"], racks["monthly_cost"]) == (3, 3 * 730 + 100)
+    assert plan["pools"]["cluster"]["monthly_cost"] == 3 * 280
+    licences = [(line["item"], line["monthly_cost"]) for line in plan["bill"] if line["kind"] == "license"]
+    assert licences[3:] == [("events.broker", 300), ("database", 2 * 4 * 50), ("database", 50)]
+
+
+def test_the_add_ons_of_release_3_0():
+    shutil.copytree(DATA / "release-3.0", ".", dirs_exist_ok=True)
+    plan = run_json("plan", *STORED_3_0)
+    assert plan["services"]["web"]["roles"]["server"]["memory_mib"] == 960  # a heap of 800 MiB and 15%, in steps of 64
+    assert plan["pools"]["cluster"]["current"]["requested"]["vcpu"] == 3.6  # each pod has a sidecar of 200m
+
+
+def test_the_baseline_of_release_3_0():
+    shutil.copytree(DATA / "release-3.0", ".", dirs_exist_ok=True)
+    check = ["check", *STORED_3_0, "--baseline", "baseline.json"]
+    assert "5 known failures are no worse" in run(*check).stdout
+    run(*check, "--set", "services.web.inputs.cpu=3", exits=1)
+    run(*check, "--set", "pools.racks.proposed.hosts=1", exits=1)
+
+
+def test_the_terraform_variables_of_release_3_0():
+    shutil.copytree(DATA / "release-3.0", ".", dirs_exist_ok=True)
+    assert run_json("check", "everything.yaml", "--profiles", "own", "--against", "sizing.tfvars.json")["ok"]
