@@ -1,5 +1,6 @@
 """Numbers with units, read exactly from the text as typed. A fault is a BadValue that says what to write."""
 
+import math
 import re
 from collections.abc import Callable
 from fractions import Fraction
@@ -28,8 +29,9 @@ _PARTS = re.compile(r"([-+−]?)((?:[0-9]|\.[0-9])(?:[0-9.,_'’ ]*[0-9])?)(?:[e
 _UNGROUPED = re.compile(r"(?:[0-9]+(?:_[0-9]+)*)?(?:\.[0-9]+)?")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([, '’])[0-9]{3}(?:\1[0-9]{3})*(?:\.[0-9]+)?")
 MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
-# With these units nobody means thousands by a dot: 3.125 Gbps, 1.250M, 12.345%.
-_CLEARLY_DECIMAL = re.compile(r"%|[gGtT]i?([bB]|$)|[kKM]($|[ /])")
+# With these units nobody means thousands by a dot: 3.125 Gbps, 1.250M, 12.345%. But 1.500 GB may well be 1,500.
+_CLEARLY_DECIMAL = re.compile(r"%|[gGtT]i?([bB]|bits?)(ps|/s)|[kKM]($|[ /])")
+_GROWTH_PERIOD = re.compile(r"\s*(?:/|\b(?:per|an?)\s)\s*(\w+)\s*$", re.IGNORECASE)
 _MEMORY_UNIT = re.compile(r"([kmgt])i?b?|b", re.IGNORECASE | re.ASCII)
 _KUBERNETES_UNITS: dict[str, Number] = {
     "": 1,
@@ -59,11 +61,7 @@ def split_number(text: str, *, dot_is_decimal: bool = False, as_typed: str | Non
     if not (_UNGROUPED.fullmatch(digits) or _GROUPED.fullmatch(digits)):
         raise BadValue(f"{shown} is ambiguous", "write decimals as 1.5 and thousands as 1500 or 1,500")
     if MAYBE_THOUSANDS.fullmatch(digits) and not (dot_is_decimal or exponent or _CLEARLY_DECIMAL.match(unit)):
-        whole = digits.replace(".", "")
-        decimal = digits.rstrip("0").rstrip(".") if digits.endswith("0") else f"{digits}0"
-        raise BadValue(
-            f"{shown} is ambiguous", f"write {whole} if the dot marks thousands, or {decimal} if it is decimal"
-        )
+        raise thousands_or_decimal(as_typed or text, digits)
     whole, _, decimals = re.sub(r"[^0-9.]", "", digits).partition(".")
     if max(len(whole + decimals), abs(int(exponent or 0))) > limits.NUMBER_DIGITS:
         raise NoAmount(f"{shown} is over the limit of {limits.NUMBER_DIGITS} digits")
@@ -72,6 +70,17 @@ def split_number(text: str, *, dot_is_decimal: bool = False, as_typed: str | Non
     if value and sign not in ("", "+"):
         raise OutOfRange(f"{shown} is negative", "write zero or more")
     return _within_limit(value, as_typed or text), unit
+
+
+def thousands_or_decimal(text: str, digits: str) -> BadValue:
+    """The fault of a value whose `digits`, such as 1.120 or 3,400, have a mark that can be read both ways."""
+    whole, mark, fraction = digits[:-4], digits[-4], digits[-3:]
+    # A fourth decimal tells it from thousands where no zero can be dropped.
+    decimals = fraction.rstrip("0") if fraction.endswith("0") else f"{fraction}0"
+    decimal = f"{whole}{mark}{decimals}" if decimals else whole
+    name = "dot" if mark == "." else "comma"
+    advice = f"write {whole}{fraction} if the {name} marks thousands, or {decimal} if it is decimal"
+    return BadValue(f"{quoted(text)} is ambiguous", advice)
 
 
 def _within_limit(value: Number, text: str) -> Number:
@@ -144,6 +153,19 @@ def increase(text: str) -> Number:
     if text.strip().startswith("-"):
         raise BadValue(f"{quoted(text)} is negative", "a shrinking load is largest today, so write 0% or more")
     return share(text)
+
+
+def yearly_increase(text: str) -> Number:
+    """A rate of growth for a year, which may say so: `12%`, `12%/year` or `12% a year`."""
+    period = _GROWTH_PERIOD.search(text)
+    if period is None:
+        return increase(text)
+    rate = increase(text[: period.start()])
+    periods_in_a_year = duration("1 year") / duration(f"1 {period[1]}")
+    if periods_in_a_year == 1:
+        return rate
+    yearly = math.expm1(min(periods_in_a_year * math.log1p(rate), math.log(limits.GROWTH_FACTOR)))
+    raise BadValue(f"{quoted(text)} isn't for a year", f"write {100 * yearly:.1f}%, which it compounds to in a year")
 
 
 def memory(text: str) -> Number:

@@ -16,6 +16,7 @@ MIB = 2**20
 GIB = 2**30
 GB = 10**9
 MBPS = 125_000
+MONTH = 730 * 3600  # a twelfth of 365 days, in seconds
 MILLICORE = Fraction(1, 1000)
 CPU_STEP = 10 * MILLICORE  # of a planned request
 
@@ -67,13 +68,14 @@ _SECONDS: dict[str, Number] = {
         ("min mins minute minutes", 60),
         ("h hr hrs hour hours", 3600),
         ("d day days", 86400),
-        ("week weeks", 7 * 86400),
-        ("year years", 365 * 86400),
+        ("w wk wks week weeks", 7 * 86400),
+        ("mo month months", MONTH),
+        ("y yr yrs year years", 12 * MONTH),
     )
     for name in names.split()
 }
 _MULTIPLIERS = {"": 1, "k": 10**3, "K": 10**3, "M": 10**6, "G": 10**9}
-_PERIOD = re.compile(r"\s*(?:/|\bper\b)\s*(\d{0,9})\s*", re.IGNORECASE)
+_PERIOD = re.compile(r"\s*(?:/|\bper\b|\bin\b(?= \d))\s*(\d{0,9})\s*", re.IGNORECASE)
 _DATA = re.compile(r"(?:([kmgt])(i?))?(bits?|bytes?|b)(ps)?", re.IGNORECASE | re.ASCII)
 _COUNTED = re.compile(r"([kKMGm]?)\s*(?i:([rtqc]ps)|req|reqs|requests?|ops|conns?|connections?|logins?|sessions?)?")
 
@@ -160,6 +162,8 @@ def _read_amount(text: str, *, per_time: bool) -> Quantity:
         return Quantity(Fraction(1, 100), PLAIN)
     if text.lower() in _SECONDS and text not in ("Ms", "MS"):
         return Quantity(_SECONDS[text.lower()], DURATION)
+    if text in ("Ki", "Mi", "Gi", "Ti"):  # as Kubernetes writes them
+        text += "B"
     if data := _DATA.fullmatch(text):
         return _read_data(data, per_time=per_time)
     if counted := _COUNTED.fullmatch(text):

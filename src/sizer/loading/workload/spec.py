@@ -123,7 +123,7 @@ def _growth_rate(text: str) -> Number | Interval | None:
     """None stands for the rate that history gives."""
     if text.strip().lower() == OBSERVED:
         return None
-    return read_amount_or_range(text, parse.increase, "growth")
+    return read_amount_or_range(text, parse.yearly_increase, "growth")
 
 
 def _survive(text: str) -> Survive:
