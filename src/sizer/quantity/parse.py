@@ -39,13 +39,6 @@ _KUBERNETES_UNITS: dict[str, Number] = {
     **{unit: 1000**power for power, unit in enumerate("kMGTPE", 1)},
     **{f"{unit}i": 1024**power for power, unit in enumerate("KMGTPE", 1)},
 }
-_HOURS = {
-    **dict.fromkeys(("h", "hr", "hour"), 1),
-    **dict.fromkeys(("d", "day"), 24),
-    "week": 168,
-    **dict.fromkeys(("mo", "month"), 730),
-    **dict.fromkeys(("y", "yr", "year"), 12 * 730),
-}
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -203,21 +196,6 @@ def kubernetes(text: str) -> Number:
     if unit not in _KUBERNETES_UNITS:
         raise BadValue(f"{quoted(text)} is no Kubernetes quantity")
     return exact(value * _KUBERNETES_UNITS[unit])
-
-
-def price(text: str) -> Number:
-    """For a month of 730 hours, from one that may have a period: `0.192/hour`, `1800/year` or `30k per 5 years`."""
-    amount, *period = re.split(r"\s*/\s*|\s+(?:per|an?)\s+", text.strip(), maxsplit=1, flags=re.IGNORECASE)
-    if not period:
-        return number(amount)
-    found = re.fullmatch(r"([1-9][0-9]{0,5})?\s*([a-z]+?)s?", period[0].lower())
-    if not (found and (hours := _HOURS.get(found[2]))):
-        raise BadValue(
-            f"{quoted(period[0])} is no period of a price", "write /hour, /day, /month, /year or `per 5 years`"
-        )
-    # Nobody pays thousands by the hour, so there a dot is decimal.
-    value = number(f"{amount}0" if hours == 1 and MAYBE_THOUSANDS.fullmatch(amount) else amount)
-    return exact(Fraction(value * _HOURS["month"], hours * int(found[1] or 1)))
 
 
 def flag(text: str) -> bool:

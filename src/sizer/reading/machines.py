@@ -6,9 +6,17 @@ from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from typing import Literal, NamedTuple, TypeVar
 
-from sizer.errors import BadValue, quoted, unknown
+from sizer.errors import BadValue, Place, bad_input, quoted, unknown
 from sizer.model.fleet import Catalogue, Machine
 from sizer.quantity import parse
+from sizer.quantity.prices import (
+    currencies_in,
+    for_a_month,
+    read_period,
+    split_currency,
+    split_period,
+    without_currency,
+)
 from sizer.quantity.units import MBPS, MIB, Number, exact
 from sizer.reading.tables import GAPS, Table, cell_number, column_key, read_table
 from sizer.reading.validation import Problems
@@ -18,14 +26,30 @@ Field = Literal[
 ]
 
 REQUIRED: dict[Field, str] = {"name": "name", "vcpu": "vcpu", "memory": "memory_mib"}
-# Each is matched against a heading with only its letters and digits. Of several columns, the earlier form is taken.
+_PRICE = "(price|cost)(in|usd|eur|gbp)?"
+_PERIOD_WORDS = {"hourly": "hour", "daily": "day", "monthly": "month", "yearly": "year", "annual": "year"}
+
+
+def _price_form(periods: str) -> str:
+    """The headings of a price for one of these periods, which may stand before the word or after it."""
+    return f"(?P<unit>{periods}){_PRICE}|{_PRICE}(per|an?)?(?P<later_unit>{periods})(in)?"
+
+
+# Each is matched against a heading with only its letters and digits, and without any currency. Of several columns,
+# the one with the earlier form is taken.
 _FORMS: dict[Field, Sequence[str]] = {
     "name": ["name", "apiname", "(instance|machine|vm)?(type|size)(name)?", "sku"],
-    "vcpu": ["vcpu", "(default|numberof)?vcpus", "(guest|numberof)?cpus?", "(numberof)?cores"],
+    "vcpu": ["vcpu", "(default|numberof)?vcpus|(guest|numberof)?cpus?|(numberof)?cores"],
     "memory": ["memory(?P<unit>mib)", "(instance)?(memory|ram)(size)?(in)?(?P<unit>[mg]i?b)?"],
     "link": ["baseline(?P<unit>mbps)", "(baseline|network)*(bandwidth)?(in)?(?P<unit>[mg](bps|bs|bits))"],
     "arch": ["arch", "(cpu|supported)?architectures?"],
-    "price": ["price", "monthlyprice|price(usd|eur|gbp)?((per|a)?month(ly)?)?"],
+    "price": [
+        "price(in|usd|eur|gbp)?",
+        _price_form("monthly|month|mo"),
+        _price_form("hourly|hour|hr|h"),
+        _price_form("yearly|annual|year|yr|daily|day"),
+        _PRICE,
+    ],
     "burstable": ["burstable"],
     "previous_generation": ["previousgeneration"],
     "accelerated": ["accelerated"],
@@ -35,7 +59,6 @@ _OWN_SPELLINGS: dict[str, Field] = {"arch": "arch", "baseline_mbps": "link", "pr
 T = TypeVar("T")
 
 _ARCHITECTURES = {"x86_64": "amd64", "x86-64": "amd64", "x64": "amd64", "aarch64": "arm64"}
-_CURRENCY = re.compile(r"^\s*[$€£¥]\s*|\s*[$€£¥]\s*$")
 # Azure lists a constrained size with all its cores, though only those after the hyphen are on: E8-2s has 2.
 _CONSTRAINED = re.compile(r"Standard_[A-Z]+[0-9]+-([1-9][0-9]{0,3})", re.IGNORECASE)
 _VCPU_UNIT = re.compile(r"(v?cpus?|cores?)?( for .* burst)?", re.IGNORECASE)
@@ -53,19 +76,47 @@ def is_header(keys: list[str]) -> bool:
     return sum(field in found for field in REQUIRED) > 1
 
 
+def _candidates(headings: Sequence[str], field: Field) -> list[Column]:
+    """The columns whose headings have the earliest of the field's forms."""
+    letters = [re.sub(r"[\W_]", "", without_currency(heading).lower()) for heading in headings]
+    for form in _FORMS[field]:
+        columns = []
+        for position, heading in enumerate(letters):
+            if match := re.fullmatch(form, heading):
+                unit = next(filter(None, match.groupdict().values()), "")
+                columns.append(Column(position, _PERIOD_WORDS.get(unit, unit)))
+        if columns:
+            return columns
+    return []
+
+
 def _match(headings: Sequence[str]) -> dict[Field, Column]:
-    letters = [re.sub(r"[\W_]", "", heading.lower()) for heading in headings]
-    found: dict[Field, Column] = {}
-    for field, forms in _FORMS.items():
-        for form in forms:
-            for position, heading in enumerate(letters):
-                if field not in found and (match := re.fullmatch(form, heading)):
-                    found[field] = Column(position, match.groupdict().get("unit") or "")
-    return found
+    return {field: columns[0] for field in _FORMS if (columns := _candidates(headings, field))}
+
+
+def _without_physical_cores(table: Table) -> list[Column]:
+    """The columns that could be the vCPU. A cloud lists `Cores` beside `vCPUs`, with one or two threads on each."""
+    columns = _candidates(table.headings, "vcpu")
+    by_heading = {table.headings[column.position].lower(): column for column in columns}
+    if by_heading.keys() != {"vcpus", "cores"}:
+        return columns
+    rows = zip(*(table.columns[by_heading[key].position] for key in ("vcpus", "cores")), strict=True)
+    counts = [(int(vcpus), int(cores)) for vcpus, cores in rows if vcpus.isdecimal() and cores.isdecimal()]
+    return [by_heading["vcpus"]] if all(vcpus in (cores, 2 * cores) for vcpus, cores in counts) else columns
+
+
+def _only_column(table: Table, columns: Sequence[Column], meaning: str, spelling: str) -> Column:
+    """The first of the columns. It is an error if another has other values."""
+    first, *others = columns
+    if any(table.columns[other.position] != table.columns[first.position] for other in others):
+        headings = " or ".join(quoted(table.headings[column.position]) for column in columns)
+        advice = f"head the right one as `{spelling}`, or delete the others"
+        raise bad_input(table.place(None, others[0].position), f"{meaning} could be {headings}", advice)
+    return first
 
 
 def _unknown_brackets(heading: str, found: dict[Field, Column]) -> str | None:
-    """The brackets that keep a heading, such as `price (hourly)`, from being a field that no other column gives."""
+    """The brackets that keep a heading, such as `price (cents)`, from being a field that no other column gives."""
     brackets = re.search(r"[(\[].*[)\]]", heading)
     return brackets[0] if brackets and _match([heading.replace(brackets[0], "")]).keys() - found.keys() else None
 
@@ -74,6 +125,10 @@ def read_headings(table: Table) -> tuple[dict[Field, Column], list[str]]:
     """The column of each field, and the headings of those that aren't used."""
     problems = Problems()
     columns = _match(table.headings)
+    if "vcpu" in columns:
+        columns["vcpu"] = _only_column(table, _without_physical_cores(table), "the vCPU", "vcpu")
+    if "price" in columns:
+        columns["price"] = _only_column(table, _candidates(table.headings, "price"), "the price", "price")
     used = {column.position for column in columns.values()}
     keys = [column_key(heading) for heading in table.headings]
     lacking = [spelling for spelling, field in _OWN_SPELLINGS.items() if field not in columns]
@@ -95,10 +150,11 @@ def read_headings(table: Table) -> tuple[dict[Field, Column], list[str]]:
 
 
 class MachineList(NamedTuple):
-    """`unused` has the headings of the columns that were passed over."""
+    """`unused` has the headings of the columns that were passed over, and `currencies` where each is first seen."""
 
     machines: Catalogue
     unused: list[str]
+    currencies: dict[str, Place]
 
 
 def _is_header(headings: list[str]) -> bool:
@@ -136,7 +192,7 @@ def read_machine_list(path: str) -> MachineList:
         elif machines.setdefault(name.lower(), machine) != machine:  # a cloud lists a type again for each zone
             problems.add(place, f"{quoted(name)} is repeated, with other values", "keep one row")
     problems.raise_any()
-    return MachineList(machines, unused)
+    return MachineList(machines, unused, cells.currencies())
 
 
 def _usable_vcpu(name: str, listed: Number) -> Number:
@@ -198,9 +254,23 @@ class _Cells:
         return parse.positive(exact(value * MBPS * (1000 if self.columns["link"].unit.startswith("g") else 1)))
 
     def price(self, cell: str) -> Number:
-        value, unit = cell_number(_CURRENCY.sub("", cell), self.mark)
-        if unit and not re.match("/|per ", unit):
-            raise BadValue(
-                f"{quoted(cell)} is no plain number", "a price is for a month, or has a period such as /hour"
-            )
-        return exact(value * parse.price(f"1 {unit}")) if unit else value
+        """For a month. The cell's own period counts, or else the heading's."""
+        amount, period = split_period(split_currency(cell)[1])
+        if period is None and (heading_unit := self.columns["price"].unit):
+            period = read_period(heading_unit)
+        value, unit = cell_number(amount, self.mark)
+        if unit not in ("", "k", "K"):
+            advice = "a price is for a month, or has a period such as /hour"
+            raise BadValue(f"{quoted(cell)} is no plain number", advice)
+        return for_a_month(value * (1000 if unit else 1), period)
+
+    def currencies(self) -> dict[str, Place]:
+        """Where the heading or the cells of the prices first name each currency."""
+        if "price" not in self.columns:
+            return {}
+        position = self.columns["price"].position
+        found: dict[str, Place] = {}
+        for row, text in [(None, self.table.headings[position]), *enumerate(self.table.columns[position])]:
+            for currency in currencies_in(text):
+                found.setdefault(currency, self.table.place(row, position))
+        return found

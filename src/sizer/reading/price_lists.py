@@ -6,7 +6,8 @@ from sizer import limits
 from sizer.errors import Place, bad_input
 from sizer.model.fleet import PriceList
 from sizer.model.workload import DataFolders
-from sizer.quantity import parse, times
+from sizer.quantity import times
+from sizer.quantity.prices import read_price
 from sizer.quantity.units import Number
 from sizer.reading import files
 from sizer.reading.validation import Problems, Scalar, Spec, Text
@@ -17,7 +18,7 @@ class PriceListSpec(Spec):
     currency: Text
     region: Text
     month: Annotated[str, Scalar(times.read_month)]
-    hourly: dict[Text, Annotated[Number, Scalar(lambda text: parse.price(f"{text}/hour"))]]
+    hourly: dict[Text, Annotated[Number, Scalar(lambda text: read_price(f"{text}/hour").monthly)]]
 
 
 def read_price_list(catalogue: str, folders: DataFolders, asked_at: Place) -> tuple[PriceList, dict[str, Number]]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sizer.errors import Diagnostic, unknown
+from sizer.loading.workload.prices import Currencies
 from sizer.loading.workload.spec import MachinesSpec
 from sizer.model.fleet import Catalogue, Machines, PriceList
 from sizer.model.profile import Profile
@@ -23,8 +24,9 @@ class _Block(NamedTuple):
 class MachinesReader:
     """A role's machines come from a chain of blocks: the workload's, its service's and its own."""
 
-    def __init__(self, top: Node, folder: Path, context: Context) -> None:
+    def __init__(self, top: Node, folder: Path, context: Context, currencies: Currencies) -> None:
         self.folder = folder
+        self.currencies = currencies
         self.catalogues, self.problems = context
         self._by_text: dict[str, Machines | None] = {}
         self.top = self._extended([], top)
@@ -79,14 +81,18 @@ class MachinesReader:
         source = chain[0].spec.source or ""
         listed = self.catalogues.open(source, self.folder, chain[0].node.at("from").place)
         catalogue = dict(listed.machines)
+        for currency, place in listed.currencies.items():
+            self.currencies.add(currency, place)
         allowed, patterns, price_list = set(catalogue), ["*"], None
         for spec, node in chain:
             if spec.prices is None:
                 price_list, prices = read_price_list(source, self.catalogues.folders, node.at("prices").place)
+                self.currencies.add(price_list.currency, node.at("prices").place)
                 catalogue = {name: machine._replace(price=prices.get(name)) for name, machine in catalogue.items()}
             for name, price in (spec.prices or {}).items():
                 if machine := catalogue.get(name.lower()):
-                    catalogue[name.lower()] = machine._replace(price=price)
+                    monthly = self.currencies.monthly(price, node.at("prices", name))
+                    catalogue[name.lower()] = machine._replace(price=monthly)
                 else:
                     self.problems.add(node.at("prices", name).key_place, unknown("machine", name, catalogue))
             if "allow" in spec.model_fields_set:

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from sizer.errors import WARNING_CODES, BadValue, unknown
 from sizer.loading.platform import platform_files, read_platform
 from sizer.loading.workload.machines import MachinesReader
-from sizer.loading.workload.prices import PRICE, LicenseSpec
+from sizer.loading.workload.prices import PRICE, Currencies, LicenseSpec
 from sizer.loading.workload.spec import NO_POOL, MachinesSpec
 from sizer.model.fleet import License, Machine, Machines
 from sizer.model.policy import Policy, Survive
@@ -15,6 +15,7 @@ from sizer.model.pool import Platform, Pool, ProposedPool
 from sizer.proposals.reader import Context, Zones, placement_fault
 from sizer.proposals.terraform import TerraformReader
 from sizer.quantity import parse
+from sizer.quantity.prices import Price
 from sizer.quantity.units import Number
 from sizer.reading.nodes import Node
 from sizer.reading.validation import LATER, Memory, OptionalText, Scalar, Spec, Text, Texts, Unread, one_of, whole
@@ -29,7 +30,7 @@ def _overcommit(text: str) -> Number:
 class HostSizeSpec(Spec):
     vcpu: Annotated[Number, Scalar(parse.vcpu)]
     memory: Memory
-    price: Annotated[Number | None, PRICE] = None
+    price: Annotated[Price | None, PRICE] = None
 
 
 class ReservedSpec(Spec):
@@ -89,7 +90,9 @@ class PoolSpec(Spec):
         return self
 
 
-def read_pools(node: Node, policy: Policy, machines: MachinesReader, context: Context) -> dict[str, Pool]:
+def read_pools(
+    node: Node, policy: Policy, machines: MachinesReader, context: Context, currencies: Currencies
+) -> dict[str, Pool]:
     """One that is faulty is left out."""
     pools = {}
     for name, entry in context.problems.mapping(node, "pools"):
@@ -98,7 +101,8 @@ def read_pools(node: Node, policy: Policy, machines: MachinesReader, context: Co
                 entry.key_place, f"a pool's name can't be empty or {NO_POOL!r}, or hold a dot", "rename it"
             )
         if (spec := context.problems.validate(PoolSpec, entry, name)) and (platform := _platform(entry, context)):
-            pools[name] = _pool(name, entry, spec, platform, policy, machines.of_pool(entry.at("machines")), context)
+            allowed = machines.of_pool(entry.at("machines"))
+            pools[name] = _pool(name, entry, spec, platform, policy, allowed, context, currencies)
     return pools
 
 
@@ -120,6 +124,7 @@ def _pool(
     policy: Policy,
     machines: Machines | None,
     context: Context,
+    currencies: Currencies,
 ) -> Pool:
     catalogues, problems = context
     if (hosts := spec.pin.hosts) and hosts % policy.zones:
@@ -130,7 +135,10 @@ def _pool(
     for index, code in enumerate(spec.accept):
         if code not in WARNING_CODES:
             problems.add(node.at("accept", index).place, unknown("warning code", code, WARNING_CODES))
-    size = Machine("", spec.size.vcpu, spec.size.memory, price=spec.size.price) if spec.size else None
+    size = None
+    if spec.size:
+        price = spec.size.price and currencies.monthly(spec.size.price, node.at("size", "price"))
+        size = Machine("", spec.size.vcpu, spec.size.memory, price=price)
     return Pool(
         name=name,
         place=node.key_place,
@@ -144,7 +152,7 @@ def _pool(
         max_pods=spec.max_pods,
         pinned_hosts=spec.pin.hosts,
         pinned_machine=catalogues.read_machine(node.at("pin"), machines, problems, vcpu=None, memory=None),
-        license=License(**dict(spec.license)),
+        license=License(**spec.license.amounts(node.at("license"), currencies)),
         accept=tuple(spec.accept),
         proposed=_proposed(spec.proposed, node.at("proposed"), machines, context) if spec.proposed else None,
     )

@@ -15,11 +15,11 @@ from sizer.loading.workload.document import Document, read_workload_document
 from sizer.loading.workload.histories import Histories, with_observed_costs
 from sizer.loading.workload.machines import MachinesReader
 from sizer.loading.workload.observed_file import read_requests
-from sizer.loading.workload.prices import PricesSpec, read_licenses
+from sizer.loading.workload.prices import Currencies, PricesSpec, read_licenses
 from sizer.loading.workload.scenarios import hidden_changes, read_scenarios
 from sizer.loading.workload.spec import NO_POOL, PinSpec, ServiceSpec, WorkloadSpec
 from sizer.model.failure import failure_model_of
-from sizer.model.fleet import Machines, Pin, Prices
+from sizer.model.fleet import Machines, Pin
 from sizer.model.formula.parser import dependencies
 from sizer.model.formula.scope import Scope
 from sizer.model.growth import Trend
@@ -87,8 +87,13 @@ class WorkloadReader:
         self.root = self.histories.with_peaks(document.root)
         self.conditions = ConditionsReader(self.root, problems, self._profile_of, self.histories.of)
         self.scenarios = read_scenarios(self.conditions)
-        self.machines = MachinesReader(self.root.at("machines"), document.folder, self.context)
-        self.prices = problems.validate(PricesSpec, self.root.at("prices"), "prices") or PricesSpec()
+        self.currencies = Currencies(problems)
+        prices_node = self.root.at("prices")
+        self.prices = problems.validate(PricesSpec, prices_node, "prices") or PricesSpec()
+        self.currencies.add(self.prices.currency, prices_node.at("currency").place)
+        self.node_prices = self.prices.of_nodes(prices_node, self.currencies)
+        self.disk_price = self.currencies.monthly(self.prices.disk_gb, prices_node.at("disk_gb"))
+        self.machines = MachinesReader(self.root.at("machines"), document.folder, self.context, self.currencies)
         self.pool_names = [name for name, _ in self.root.at("pools").entries()]
 
     def _pools(self) -> "dict[str, Pool]":
@@ -96,7 +101,8 @@ class WorkloadReader:
             return {}
         from sizer.loading.workload.pools import read_pools  # a workload with no pool loads no code for one
 
-        return read_pools(self.root.at("pools"), self.conditions.policy or Policy(), self.machines, self.context)
+        policy = self.conditions.policy or Policy()
+        return read_pools(self.root.at("pools"), policy, self.machines, self.context, self.currencies)
 
     def _pool_of(self, service: Node) -> str | None:
         named = service.at("pool")
@@ -111,17 +117,6 @@ class WorkloadReader:
                 cause = f"a service on the pool {name} runs on its hosts, and has no machines of its own"
                 self.problems.add(node.key_place, cause, "delete this, or give the service `pool: none`")
         return name
-
-    def _currency(self) -> str | None:
-        """Prices are never converted, so all must be in that of any list prices."""
-        currency = self.prices.currency
-        for listed in self.machines.price_lists:
-            if (currency := currency or listed.currency).upper() != listed.currency.upper():
-                advice = f"write {listed.currency}, or give each machine its own price"
-                self.problems.add(
-                    self.root.at("prices", "currency").place, f"the list prices are in {listed.currency}", advice
-                )
-        return currency
 
     def _histories(self, text: str | None) -> Histories:
         """A fault here ends the reading: with no history, its service would only seem to have no load."""
@@ -146,7 +141,6 @@ class WorkloadReader:
             self.problems.add(listed.place, "services: there are none", "add one")
         services = {name: service for name, node in track(entries, "reading") if (service := self._service(name, node))}
         pools, unused = self._pools(), self._unused_lets()
-        currency = self._currency()
         self.problems.raise_any()
         if unused:  # said once, under the same service whatever their order
             services[min(services)].diagnostics.note("unused-let", f"no input follows from the let {', '.join(unused)}")
@@ -159,7 +153,7 @@ class WorkloadReader:
             library=self.library,
             scenarios=(BASE, *(reader.name for reader in self.scenarios)),
             pools=pools,
-            currency=currency,
+            currency=self.prices.currency or self.currencies.code,
             price_lists=self.machines.price_lists,
         )
 
@@ -191,7 +185,7 @@ class WorkloadReader:
         if base and tidied is node and not any(map(base.inputs.get, demands)):
             message = f"{name} has no demand above zero"
             problems.add(node.at("inputs").key_place, message, f"give one of: {', '.join(demands)}")
-        pool, prices = self._pool_of(node), self.prices
+        pool = self._pool_of(node)
         machines = {} if pool else self.machines.by_role(node.at("machines"), profile)
         policy = base.policy if base else Policy()
         pins = {
@@ -220,15 +214,16 @@ class WorkloadReader:
             diagnostics=self._diagnostics(name, node, profile, [one.conditions for one in scenarios]),
             ranges=self._ranges(name, node, [*(one.conditions for one in others), base]),
             history=history,
-            prices=None if prices.vcpu is None or prices.memory_gib is None else Prices(prices.vcpu, prices.memory_gib),
+            prices=self.node_prices,
             stateless=spec.stateless,
-            disk_price=prices.disk_gb,
+            disk_price=self.disk_price,
             pool=pool,
             names_its_pool=spec.pool is not None,
         )
         if node.has("license"):
             with problems.gathering():
-                service = service._replace(licenses=read_licenses(node.at("license"), service, problems))
+                licenses = read_licenses(node.at("license"), service, self.currencies, problems)
+                service = service._replace(licenses=licenses)
         if service.history and (service.history.costs or service.history.peak_cpu):
             as_written = self._as_written.of(name, profile) or base
             with problems.gathering():

@@ -19,6 +19,7 @@ from sizer.model.growth import OBSERVED
 from sizer.model.policy import HighAvailability, MayChange, Optimize, Survive
 from sizer.proposals import READERS
 from sizer.quantity import parse
+from sizer.quantity.prices import Price
 from sizer.quantity.ranges import Interval, read_amount_or_range
 from sizer.quantity.times import Period, read_month, read_period
 from sizer.quantity.units import PLAIN, Number
@@ -206,7 +207,7 @@ def _unless_list(value: object) -> object:
 class MachinesSpec(Spec):
     source: Annotated[str | None, TEXT, Field(alias="from")] = None
     allow: Texts = []
-    prices: Annotated[dict[Text, Annotated[Number, PRICE]] | None, Shorthand(_unless_list, {"const": "list"})] = {}
+    prices: Annotated[dict[Text, Annotated[Price, PRICE]] | None, Shorthand(_unless_list, {"const": "list"})] = {}
 
 
 MachinesBlock = MachinesSpec | Literal["none"]
