@@ -144,7 +144,7 @@ def test_as_many_columns_as_the_limit_allows_still_make_a_profile():
         (table().replace("busy_vcpu", "cpu"), "pass --cpu 'cpu (vCPU)'"),
         (table().replace("busy_vcpu", "used"), "The headings found are 'handshakes (/s)', 'throughput (Gb/s)', 'used'"),
         (table().replace(",", ";").replace("1.5", "1,5"), "both decimal commas"),
-        ("a (/s);busy_vcpu\n1.000;1\n2.000;2\n3.000;3\n", "a decimal or a thousands mark"),
+        ("a (/s);busy_vcpu\n1.000;1\n2.000;2\n3.000;3\n", "1000 if the dot marks thousands, or 1 if"),
         (with_column("memory", lambda i: 500), "memory (MiB)"),
         (HEADER, "no rows"),
         (table().upper(), "bits or bytes"),

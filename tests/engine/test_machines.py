@@ -108,7 +108,7 @@ def test_a_machine_list_as_spreadsheets_save_it(saved):
         (OURS.replace("price", "prices"), "did you mean 'price'"),
         (OURS.replace("memory_mib", "store"), "memory_mib is missing; add it. The headings are: name, vcpu, store"),
         (OURS.replace("4096", "4,096"), "ours.csv:2: this row has 6 cells"),
-        ("name;vcpu;memory_mib\nsmall;2;4.096\n", "a decimal or a thousands mark"),
+        ("name;vcpu;memory_mib\nsmall;2;4.096\n", "4096 if the dot marks thousands, or 4.0960 if"),
         ("name,vcpu,memory_mib\nsmall,2,4.096\n", "is fractional"),
     ],
 )

@@ -234,3 +234,10 @@ def test_other_line_ends_leave_the_observed_file_valid_and_so_does_a_missing_csv
 def test_an_unused_column_that_may_be_a_demand_left_out(heading, inputs, warns):
     export(f"logins,{heading}", lambda hour: (30, 5), 30)
     assert codes(observed("keycloak", inputs).warnings) == ["partial-history"] * warns
+
+
+def test_a_dot_beside_whole_numbers_may_mark_thousands():
+    write("h.csv", CLEAN.replace("1200.5", "1.200"))
+    assert refusal(observed).startswith("h.csv:2:2: row 2, column 'logins (/s)': '1.200' is ambiguous; write 1200 if")
+    write("h.csv", CLEAN.replace("1200.5", "1.200").replace(",45", ",45.5"))
+    assert observed().seen.peaks["logins"].value == "45.5/s"

@@ -35,7 +35,8 @@ def test_a_pods_name_is_no_unit():
         ("CPUUtilization", 40, "", "percentage"),
         ("cpu percent", 40, "", "percentage"),
         ("cpu (%)", 40, "", "percentage"),
-        ("cpu", '"3,400"', "", "a decimal or a thousands mark"),
+        ("cpu", '"3,400"', "", "3400 if the comma marks thousands, or 3,4 if"),
+        ("cpu (cores)", '"3,400"', "", "3400 if the comma marks thousands, or 3,4 if"),
         ("cpu nanocores", 40, ", units: {cpu: m}", "a unit of its own"),
     ],
 )

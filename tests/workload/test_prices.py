@@ -96,3 +96,39 @@ def test_two_columns_that_could_be_the_same_thing(headings, cells, cause):
 
 def test_the_column_named_vcpu_settles_it():
     assert monthly_price("name,# Cores,vcpu,# vCPUs,memory_gib,price\nsmall,1,2,48,4,7\n") == 7
+
+
+def two_machines(heading, small, large, delimiter=","):
+    rows = [("name", "vcpu", "memory_gib", heading), ("large", "4", "7.5", large), ("small", "2", "4", small)]
+    text = "\n".join(delimiter.join(row) for row in rows)
+    return text if delimiter == "," else text.replace("7.5", "7,5")
+
+
+@pytest.mark.parametrize(
+    ("text", "readings"),
+    [
+        (two_machines("price", "€1.120", "€560"), "1120 if the dot marks thousands, or 1.12 if"),
+        (two_machines("price", "1.120", "2.240"), "2240 if the dot marks thousands, or 2.24 if"),
+        (two_machines("price", "1,120", "560", ";"), "1120 if the comma marks thousands, or 1,12 if"),
+        (two_machines("Hourly price", '"1,536"', "3"), "1536 if the comma marks thousands, or 1,5360 if"),
+        ('name,vcpu,memory_gib\nsmall,"3,400",4\n', "3400 if the comma marks thousands, or 3,4 if"),
+        ("name,vcpu,memory_gib\nsmall,2,512\nlarge,4,1.024\n", "1024 if the dot marks thousands, or 1.0240 if"),
+    ],
+)
+def test_a_cell_that_can_be_read_in_two_ways_gives_both(text, readings):
+    assert readings in refusal(monthly_price, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "monthly"),
+    [
+        (two_machines("price", "1.120", "0.192"), 1.12),
+        (two_machines("price", "1.536/hour", "3/hour"), 1121.28),
+        (two_machines("Price per hour", "1.536", "3"), 1121.28),
+        (two_machines("Price per hour", "1,536", "3", ";"), 1121.28),
+        (two_machines("price", '"$1,120"', "$560"), 1120),
+        (two_machines("price", "1.120 €", "560 €", ";"), 1120),
+    ],
+)
+def test_a_heading_or_another_cell_settles_it(text, monthly):
+    assert monthly_price(text) == monthly

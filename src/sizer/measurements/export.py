@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from difflib import get_close_matches
 from functools import partial
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +29,6 @@ _PERIOD = re.compile(r"/ ?[0-9]* ?[a-z]|ps$|(^|_)(rate|[rtq]ps)(_|$)")
 _NAMES_SERIES = re.compile(r"series|metric|name|label|pod|instance|host|node|server|target|(item|host|node)?_?id")
 _AVERAGE = re.compile(r"(?<![a-z])(avg|average|mean)(?![a-z])|(?-i:Average)", re.IGNORECASE)
 _PERCENTAGE = re.compile(r"percent|(?<![a-z])(pct|util)(?![a-z])|utili[sz]ation", re.IGNORECASE)
-_GROUPED_OR_DECIMAL = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
 _LONGEST_AVERAGE = 3600  # seconds
 _WHOLE_HISTORY = 0.9
 _CELLS_LOOKED_AT = 50
@@ -170,10 +169,6 @@ def _busy_vcpu(reader: CellReader, column: Column, name: str) -> Floats:
         advice = "export the vCPU in use instead" + ("" if "%" in column.heading else f"; if it is that, {units}")
         reader.fault(None, column, "it is a percentage, and the file doesn't say of how many vCPU", advice)
         return np.full(len(cells), np.nan)
-    if not column.unit and reader.mark == "." and "." not in "".join(cells):
-        for row in islice((row for row, cell in enumerate(cells) if _GROUPED_OR_DECIMAL.fullmatch(cell)), 1):
-            advice = f"save it with a decimal point, or {units.replace('cores', 'millicores')}"
-            reader.fault(row, column, f"{quoted(cells[row])} could hold a decimal or a thousands mark", advice)
     return reader.vcpu(column, column.unit)
 
 

@@ -29,7 +29,9 @@ class CellReader:
     def __init__(self, table: Table, columns: Iterable[Column], problems: Problems, advice: str) -> None:
         self.advice = advice
         self.table = table
-        self.mark = table.decimal_mark(column.position for column in columns)
+        positions = [column.position for column in columns]
+        self.is_mark_proven = table.proven_mark(positions) is not None
+        self.mark = table.decimal_mark(positions)
         self.problems = problems
 
     def fault(self, row: int | None, column: Column, cause: str, advice: str = "") -> None:
@@ -40,6 +42,12 @@ class CellReader:
     def refuse(self, wrong: Mask, column: Column, cause: str, advice: str = "") -> None:
         for row in np.flatnonzero(wrong):
             self.fault(int(row), column, cause, advice)
+
+    def _refuse_ambiguous(self, column: Column, mark: str) -> None:
+        """Report a cell that this mark makes either a decimal or thousands, unless the file shows which."""
+        if self.mark and not self.is_mark_proven and (found := self.table.ambiguous_cell(column.position, mark)):
+            row, fault = found
+            self.fault(row, column, fault.cause, fault.advice)
 
     def numbers(self, column: Column, unit: str) -> Floats:
         """In `unit`. A cell may carry a unit of its own, as dashboards write them."""
@@ -61,6 +69,8 @@ class CellReader:
                 raise BadValue(f"{quoted(own or unit)} is no unit of busy CPU", "give it in vCPU or millicores")
             return number * size
 
+        if VCPU_UNITS.get(unit.lower()) == 1 and not any("m" in cell for cell in self.table.columns[column.position]):
+            self._refuse_ambiguous(column, ",")  # thousands of cores are rare
         return self.read(column, read)
 
     def memory(self, column: Column) -> Floats:
@@ -71,6 +81,8 @@ class CellReader:
                 raise BadValue("it has no unit", "head the column as `memory (MiB)`")
             return number * float(parse.memory(re.sub("(?i)bytes?$", "B", f"1 {own or column.unit}")))
 
+        if column.unit.lower().startswith("g"):
+            self._refuse_ambiguous(column, ",")  # and so are thousands of GiB
         return self.read(column, read)
 
     def read(self, column: Column, read: Callable[[float, str], float]) -> Floats:
@@ -79,6 +91,8 @@ class CellReader:
             cause = f"sizer doesn't understand {quoted(column.unknown)} in its brackets"
             self.fault(None, column, cause, self.advice)
             return np.full(len(self.table.lines), np.nan)
+        if not self.is_mark_proven and self.table.has_whole_numbers(column.position):
+            self._refuse_ambiguous(column, ".")
         if (plain := self._plain(column)) is not None:
             try:
                 return plain * read(column.scale, "")

@@ -61,6 +61,7 @@ T = TypeVar("T")
 _ARCHITECTURES = {"x86_64": "amd64", "x86-64": "amd64", "x64": "amd64", "aarch64": "arm64"}
 # Azure lists a constrained size with all its cores, though only those after the hyphen are on: E8-2s has 2.
 _CONSTRAINED = re.compile(r"Standard_[A-Z]+[0-9]+-([1-9][0-9]{0,3})", re.IGNORECASE)
+_PER_HOUR = re.compile(r"\b(h|hr|hour)\b", re.IGNORECASE)
 _VCPU_UNIT = re.compile(r"(v?cpus?|cores?)?( for .* burst)?", re.IGNORECASE)
 
 
@@ -215,6 +216,29 @@ class _Cells:
         self.problems = problems
         numeric: tuple[Field, ...] = ("vcpu", "memory", "link", "price")
         self.mark = table.decimal_mark(columns[field].position for field in numeric if field in columns)
+        for field in numeric:
+            if field in columns:
+                self._refuse_ambiguous(field)
+
+    def _refuse_ambiguous(self, field: Field) -> None:
+        """Report a cell such as 1.120 if the file's mark makes it unlikely, and its column doesn't prove that mark."""
+        table, position = self.table, self.columns[field].position
+        if self.mark is None or table.proven_mark([position]):
+            return
+        thousands_mark = "," if self.mark == "." else "."
+        if field == "vcpu" or (field == "price" and self._is_hourly()):
+            found = table.ambiguous_cell(position, thousands_mark)
+        elif field == "price" or table.has_whole_numbers(position):
+            found = table.ambiguous_cell(position, self.mark)
+        else:
+            return
+        if found:
+            row, fault = found
+            self.problems.add(table.place(row, position), fault.about(table.headings[position]))
+
+    def _is_hourly(self) -> bool:
+        column = self.columns["price"]
+        return column.unit.startswith("h") or any(map(_PER_HOUR.search, self.table.columns[column.position]))
 
     def each(self, field: Field, read: Callable[[str], T]) -> list[T | None]:
         """An optional column may be absent, and its cells empty."""

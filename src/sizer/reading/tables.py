@@ -29,6 +29,8 @@ _DECIMAL = r"""(?<![0-9.,]) (?:
 ) (?![0-9.,])"""
 _COMMA_IS_DECIMAL = re.compile(_DECIMAL.replace("MARK", ",").replace("OTHER", r"\."), re.VERBOSE)
 _DOT_IS_DECIMAL = re.compile(_DECIMAL.replace("MARK", r"\.").replace("OTHER", ","), re.VERBOSE)
+_THREE_DIGITS_AFTER = r"(?<![0-9.,])[1-9][0-9]{0,2}MARK[0-9]{3}(?![0-9.,eE])"
+_WHOLE_NUMBER = re.compile(r"^[^0-9\n.,]*[1-9][0-9]{0,2}(?![0-9.,])", re.MULTILINE)
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
@@ -57,7 +59,11 @@ class Table(NamedTuple):
         return self._replace(lines=self.lines[:-1], columns=columns, totals=[*self.totals, self.lines[-1]])
 
     def decimal_mark(self, columns: Iterable[int]) -> str | None:
-        """The file's decimal mark, or None where its numbers don't tell."""
+        """The mark that the numbers prove, or else a dot if commas separate the cells. Otherwise it is None."""
+        return self.proven_mark(columns) or ("." if self.delimiter == "," else None)
+
+    def proven_mark(self, columns: Iterable[int]) -> str | None:
+        """The decimal mark that some number of these columns can only have, if there is such a number."""
         text = "\n".join("\n".join(self.columns[index]) for index in columns)
         comma = "," in text and _COMMA_IS_DECIMAL.search(text)
         dot = "." in text and _DOT_IS_DECIMAL.search(text)
@@ -68,7 +74,20 @@ class Table(NamedTuple):
             raise bad_input(Place(self.file, self.lines[row]), message, "use one kind")
         if comma:
             return ","
-        return "." if dot or self.delimiter == "," else None
+        return "." if dot else None
+
+    def ambiguous_cell(self, column: int, mark: str) -> tuple[int, BadValue] | None:
+        """The first row whose number has this mark before its last three digits, and a fault with both readings."""
+        text = "\n".join(cell.replace("\n", " ") for cell in self.columns[column])
+        found = re.search(_THREE_DIGITS_AFTER.replace("MARK", re.escape(mark)), text)
+        if found is None:
+            return None
+        row = text.count("\n", 0, found.start())
+        return row, parse.thousands_or_decimal(self.columns[column][row].strip(), found[0])
+
+    def has_whole_numbers(self, column: int) -> bool:
+        """Whether some cell has a number with no mark. Beside 950, the dot of 1.200 may well mark thousands."""
+        return bool(_WHOLE_NUMBER.search("\n".join(self.columns[column])))
 
 
 def with_decimal_point(text: str, mark: str | None) -> str:
@@ -79,8 +98,8 @@ def cell_number(text: str, mark: str | None) -> tuple[Number, str]:
     """A cell's number, and the unit that follows it."""
     if not text.strip():
         raise BadValue("the cell is empty", "fill it in or delete the row")
-    if mark is None and re.search(r"[0-9][.,][0-9]", text):
-        raise BadValue(f"{quoted(text)} could hold a decimal or a thousands mark", "save the file without grouping")
+    if mark is None and (digits := re.search(_THREE_DIGITS_AFTER.replace("MARK", "[.,]"), text)):
+        raise parse.thousands_or_decimal(text.strip(), digits[0])
     return parse.split_number(with_decimal_point(text, mark), dot_is_decimal=True, as_typed=text)
 
 
