@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, Self
 import yaml
 
 from sizer import limits
-from sizer.errors import BadValue, Diagnostic, Place, ProblemList, bad_input, quoted, unknown
+from sizer.errors import BadValue, Diagnostic, InputError, Place, ProblemList, bad_input, quoted, unknown
 from sizer.model.fleet import Machines
 from sizer.model.proposal import ServiceProposal
 from sizer.model.role import Role
@@ -25,7 +25,7 @@ from sizer.proposals.resources.types import ResourceTypes
 from sizer.reading import files
 from sizer.reading.nodes import Node, Spot, place_of
 from sizer.reading.validation import Problems, Scalar, Shorthand, Spec, Text
-from sizer.reading.yaml_text import Event, build_value, parsing
+from sizer.reading.yaml_text import NULLS, Event, build_value, parsing
 
 _NO_BREAK_SPACES = re.compile("[\xa0\u2007\u202f]")
 _NO_BREAK_SPACE = re.compile(rf"[ -]*([\w./-]+: *)?{_NO_BREAK_SPACES.pattern}")  # in the indent, or after a key
@@ -68,7 +68,7 @@ class Manifests:
         self.objects: list[Manifest] = []
         self.kinds: set[str] = set()
         self.problems = ProblemList()
-        if len(text) > limits.YAML_BYTES and isinstance(source.json, dict):
+        if len(text) > limits.YAML_BYTES and isinstance(source.json, dict) and as_text(source.json.get("kind")):
             self._add_parsed(source.json, depth=0)  # reading it again for its lines would take twenty times as long
             return
         # Line numbers, counted from zero. Kubernetes takes such a space as a letter, where sizer's parser doesn't.
@@ -81,9 +81,9 @@ class Manifests:
             self.events: Iterator[Event] = events
             for event in events:
                 if isinstance(event, yaml.MappingStartEvent):
-                    self._read_object(event, depth=0)
+                    self._read_document(event)
                 elif isinstance(event, yaml.SequenceStartEvent):
-                    self._read_items(depth=0)
+                    self._add_items(self._read_items(None, depth=0), None, None)
         self.problems.raise_any()
 
     def _add(self, node: Node) -> None:
@@ -92,40 +92,87 @@ class Manifests:
             Manifest(node._replace(value=_only(node.value, KEPT_FIELDS[kind])) if kind in self.pruned else node)
         )
 
-    def _add_parsed(self, value: object, depth: int) -> None:
-        if isinstance(value, dict) and isinstance(kind := value.get("kind"), str):
-            self.kinds.add(kind)
-            if kind in self.wanted:
-                self._add(Node(value, Spot(self.file)))
-            elif isinstance(items := value.get("items"), list) and depth < limits.NESTING:
-                for item in items:
-                    self._add_parsed(item, depth + 1)
+    def _add_parsed(self, value: dict[str, Any], depth: int) -> None:
+        """Add an object that the JSON parser has read, or the items of a list."""
+        kind, items = value["kind"], value.get("items")
+        self.kinds.add(kind)
+        if kind in self.wanted:
+            self._add(Node(value, Spot(self.file)))
+        if kind in self.wanted or not isinstance(items, list) or depth >= limits.NESTING:
+            return
+        item_kind = _kind_of_items(kind)
+        for item in items:
+            if not (item and isinstance(item, dict)):
+                continue
+            if as_text(item.get("kind")):
+                self._add_parsed(item, depth + 1)
+            elif item_kind:
+                self._add_parsed({"apiVersion": value.get("apiVersion"), **item, "kind": item_kind}, depth + 1)
+            elif _is_list(kind):
+                raise _no_kind(Place(self.file))
 
-    def _read_object(self, start: Event, depth: int) -> None:
-        """Its kind may come after its other keys, so their events are kept until it is known."""
-        kept, kind = [start], None
+    def _read_document(self, start: Event) -> None:
+        unnamed = self._read_object(start, None, depth=0)
+        if unnamed and unnamed.keys & {"apiVersion", "metadata", "spec"}:
+            raise _no_kind(place_of(self.file, start.start_mark))
+
+    def _read_object(self, start: Event, listed_as: str | None, depth: int) -> "_Unnamed | None":
+        """Add an object, or a list's items. One that has no `kind` is returned, since only its list can give it one.
+
+        Its kind may come after its other keys, so their events are kept until it is known.
+        """
+        kept, keys = [start], set()
+        header: dict[str, str] = {}
+        items: list[_Unnamed] = []
         while not isinstance(key := next(self.events), yaml.MappingEndEvent):
-            name = key.value if isinstance(key, yaml.ScalarEvent) else None
+            name = key.value if isinstance(key, yaml.ScalarEvent) else ""
             key_events, value = self._rest_of(key, keep=True), next(self.events)
             if name == "items" and isinstance(value, yaml.SequenceStartEvent) and depth < limits.NESTING:
-                self._read_items(depth + 1)
+                items = self._read_items(_kind_of_items(header.get("kind")), depth + 1)
                 continue
-            if name == "kind" and isinstance(value, yaml.ScalarEvent):
-                kind = value.value
-                self.kinds.add(kind)
+            keys.add(name)
+            if name in ("kind", "apiVersion") and isinstance(value, yaml.ScalarEvent) and value.value not in NULLS:
+                header[name] = value.value
+            kind = header.get("kind", listed_as)
             kept += key_events + self._rest_of(value, keep=kind is None or kind in self.wanted)
-        if kind in self.wanted:
-            if odd := [line for line in self.odd_lines if start.start_mark.line <= line <= kept[-1].start_mark.line]:
-                message = "this line has a no-break space, which Kubernetes doesn't take for a space"
-                raise bad_input(Place(self.file, odd[0] + 1), message, "type a plain one")
-            self._add(build_value([*kept, key], self.file, self.problems))
+        self._add_items(items, header.get("kind"), header.get("apiVersion"))
+        if "kind" not in header:
+            return _Unnamed([*kept, key], keys)
+        self._add_events([*kept, key], header["kind"], None)
+        return None
 
-    def _read_items(self, depth: int) -> None:
+    def _read_items(self, listed_as: str | None, depth: int) -> list["_Unnamed"]:
+        """Add the items that have a `kind`, and return the others."""
+        unnamed = []
         while not isinstance(item := next(self.events), yaml.SequenceEndEvent):
-            if isinstance(item, yaml.MappingStartEvent):
-                self._read_object(item, depth)
-            else:
+            if not isinstance(item, yaml.MappingStartEvent):
                 self._rest_of(item, keep=False)
+            elif (found := self._read_object(item, listed_as, depth)) and found.keys:
+                unnamed.append(found)
+        return unnamed
+
+    def _add_items(self, items: Sequence["_Unnamed"], list_kind: str | None, api_version: str | None) -> None:
+        """The items of a typed list, such as a PodList, have its kind and its version."""
+        item_kind = _kind_of_items(list_kind)
+        for item in items:
+            if item_kind:
+                self._add_events(item.events, item_kind, api_version)
+            elif list_kind is None or _is_list(list_kind):
+                raise _no_kind(place_of(self.file, item.events[0].start_mark))
+
+    def _add_events(self, events: Sequence[Event], kind: str, api_version: str | None) -> None:
+        self.kinds.add(kind)
+        if kind not in self.wanted:
+            return
+        first, last = events[0].start_mark.line, events[-2].start_mark.line
+        if odd := [line for line in self.odd_lines if first <= line <= last]:
+            message = "this line has a no-break space, which Kubernetes doesn't take for a space"
+            raise bad_input(Place(self.file, odd[0] + 1), message, "type a plain one")
+        node = build_value(events, self.file, self.problems)
+        for key, value in (("kind", kind), ("apiVersion", api_version)):
+            if value and not node.value.get(key):
+                node.value[key], node.value.spots[key] = value, node.spot
+        self._add(node)
 
     def _rest_of(self, first: Event, *, keep: bool) -> list[Event]:
         """Move past the value that starts with this event."""
@@ -139,6 +186,29 @@ class Manifests:
             if keep:
                 kept.append(event)
         return kept
+
+
+class _Unnamed(NamedTuple):
+    """The events and the keys of an object that has no `kind`."""
+
+    events: list[Event]
+    keys: set[str]
+
+
+def _is_list(kind: str) -> bool:
+    return kind.endswith("List")
+
+
+def _kind_of_items(list_kind: str | None) -> str | None:
+    """`Pod` for a `PodList`. A plain `List` may hold any kind, so it gives None."""
+    if list_kind is None or not _is_list(list_kind):
+        return None
+    return list_kind.removesuffix("List") or None
+
+
+def _no_kind(place: Place) -> InputError:
+    advice = "add a line such as `kind: Pod` to it, or give its list a kind such as `kind: PodList`"
+    return bad_input(place, "an object here has no `kind`, so sizer can't tell what it runs", advice)
 
 
 def _only(value: object, fields: Mapping[str, Any] | None) -> object:

@@ -17,7 +17,7 @@ from sizer.reading.nodes import Map, Node, Seq, Spot, place_of
 
 Event = Any  # PyYAML's events share no type that has their fields
 
-_NULLS = frozenset(("", "~", "null", "Null", "NULL"))
+NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _CORE_TAGS = {None, "!"} | {f"tag:yaml.org,2002:{tag}" for tag in ("str", "int", "float", "bool", "map", "seq")}
 # Web pages and word processors leave these behind, and no editor shows them.
 _PASTED = {0xA0: " ", 0x2007: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None}
@@ -71,6 +71,11 @@ def _syntax_fault(error: yaml.MarkedYAMLError, text: str) -> BadValue:
     return BadValue(message, "check the indentation, the brackets, and the space after each colon")
 
 
+def _is_left_out(value: Event) -> bool:
+    """Whether a key has nothing after it, not even `null`."""
+    return isinstance(value, yaml.ScalarEvent) and not value.value and not value.style
+
+
 class _Anchored(NamedTuple):
     value: object
     size: int
@@ -120,7 +125,7 @@ class _Builder:
             )
         value: object
         if isinstance(event, yaml.ScalarEvent):
-            value = None if event.value in _NULLS and not event.style else event.value
+            value = None if event.value in NULLS and not event.style else event.value
         elif depth >= limits.NESTING:
             raise bad_input(self.place(event), _TOO_DEEP)
         elif isinstance(event, yaml.MappingStartEvent):
@@ -166,7 +171,7 @@ class _Builder:
             value = self.value(value_event, depth + 1)
             if not isinstance(key, str):
                 fault = BadValue("a key must be plain text", "a template's {{ }} may have been left unfilled")
-            elif value is None and start.flow_style and key[:1].isdigit():
+            elif start.flow_style and key[:1].isdigit() and _is_left_out(value_event):
                 fault = BadValue("a comma inside { } split a number in two", "write it as 20000 or 20k, or quote it")
             elif key in entries and not self.is_foreign:
                 first = place_of(self.file, entries.spots[key].key).line
