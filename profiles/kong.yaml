@@ -55,9 +55,9 @@ roles:
     limits: {min_vcpu: 0}   # the vendor sets no least size, so a smaller node only warns
     rules:
       cpu: {load: requests * sum(plugins / request_rate) * tested_vcpu / node.vcpu}
-      workers:   # each uses one core
+      workers:   # each uses one core; with a worker for every core, the CPU runs out first
         when: workers > 0
-        load: requests * sum(plugins / request_rate) * tested_vcpu / workers
+        load: requests * sum(plugins / request_rate) * tested_vcpu / workers if workers < node.vcpu else 0
       memory: {each_node: worker_memory}
     notes:
       - code: scaled-figure

@@ -8,6 +8,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import sizer
+from sizer.formats import data as data_format
+from sizer.formats import terraform as terraform_format
 from sizer.loading.profile.library import Library
 from tests.helpers import PROFILES, profile, run, size, workload, write
 
@@ -88,6 +90,43 @@ def proposal(roles, fewer=0):
 
 def verdicts(loaded, **options):
     return sizer.check(loaded, **options).workloads[0].services["app"].roles
+
+
+POOLS = [
+    None,
+    {"platform": "vsphere", "size": {"vcpu": 64, "memory": "1024 GiB", "price": "30k per 5 years"}, "overcommit": 2},
+    {"platform": "eks", "machines": {"from": "aws", "allow": ["m6i.*"], "prices": "list"}},
+]
+
+
+@pytest.mark.parametrize("name", PROFILES)
+@settings(max_examples=12)
+@given(data=st.data())
+def test_every_plan_that_is_written_passes_its_own_check(name, data):
+    """With autoscalers, ranges and pools, through JSON and through Terraform's variables."""
+    case = data.draw(cases(name))
+    inputs = dict(case["settings"])
+    for at, (key, (row, kind, amount)) in enumerate(case["demands"].items()):
+        unit, _ = UNITS[kind][0]
+        text = f"{amount}{unit}"
+        if at == 0 and data.draw(st.booleans()):
+            text += f" to {amount * data.draw(st.sampled_from([2, 30]))}{unit}"
+        inputs[key] = {row: text} if row else text
+    policy = case["policy"] | {"autoscale": data.draw(st.sampled_from(["none", {"ramp": "5%"}, {"ramp": "30%"}]))}
+    service = {"profile": name, "inputs": inputs, "growth": case["growth"], "accept": ["no-effect"]}
+    document = {"policy": policy, "services": {"app": service}}
+    if pool := data.draw(st.sampled_from(POOLS)):
+        document["pools"] = {"main": pool}
+    loaded = sizer.load_workload(write("w.yaml", document))
+    try:
+        plan = sizer.plan(loaded)
+    except sizer.NoFitError:
+        assume(False)
+    for written in (data_format.dumps(plan), terraform_format.tfvars(plan)):
+        [checked] = sizer.check(loaded, against=write("plan.json", written)).workloads
+        judged = [*checked.services["app"].roles.values(), *checked.pools.values()]
+        assert [failure for each in judged for failure in each.failures] == []
+        assert len(judged) == len(plan.services["app"].roles) + len(plan.pools)
 
 
 @every_profile

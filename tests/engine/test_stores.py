@@ -220,3 +220,10 @@ def test_a_node_pools_volumes_add_up_and_its_pods_count_once():
     [checked] = result.workloads
     disk = checked.services["app"].roles["broker"].proposed.disk_gb
     assert (result.ok, result.uncovered, disk, checked.pools["main"].requested.vcpu) == (True, [], 1000, 15)
+
+
+def test_a_store_with_a_wide_range_on_a_pool():
+    top = "policy: {max_utilization: 40%}\npools: {main: {platform: vsphere, size: {vcpu: 64, memory: 1024 GiB}}}"
+    inputs = "ingress: 11 Mbps to 330 Mbps, retention: 1 day, min_in_sync: 1, disk_throughput: 1 Gbps"
+    # At 90%, 27.1 MiB/s take 3 × 30 ms + 40 ms each, or 8.8 vCPU at 40%. That is three brokers of 4, and a spare.
+    assert role("kafka", inputs, top=top).nodes == 4

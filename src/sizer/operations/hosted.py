@@ -67,6 +67,9 @@ class HostedRole:
 
     def _outcome(self, judge: Judge) -> RoleOutcome | None:
         best = of_the_same_size(judge, self.first.fleet)
+        # Where more nodes would share hosts and fail, a search over ranges can miss the count that passes.
+        if best is None and self.first.found.best and not judge.shortfalls(self.first.found.best):
+            best = self.first.found.best
         return best and RoleOutcome.of(judge, self.first.found._replace(best=best))
 
     def _decided(self, outcome: RoleOutcome) -> Decision:
