@@ -3,7 +3,8 @@ name: access-manager
 title: NetIQ Access Manager
 doc: >-
   Identity Servers, Access Gateways and the Analytics Server on separate machines. The tiers of chapter 2
-  decide the size. Left unused: the "Megabits per minute" figures, which imply a few hundred bytes for each
+  decide the size, and gateways that serve hits or pages must also keep within the measured rates of chapter 1.
+  Left unused: the "Megabits per minute" figures, which imply a few hundred bytes for each
   50 KB page; the sessions per server of §1.1, §1.2 and §1.6, which are test loads and not limits; and §2.4,
   whose graphs are missing from the copy that was read.
 architectures: [amd64]
@@ -29,6 +30,11 @@ inputs:
     of: [appliance, service]
     default: appliance
     doc: The Access Gateway Appliance (§1.1) or the Access Gateway Service (§1.2)
+  basis:
+    deployment: choice
+    of: [benchmark, tables]
+    default: benchmark
+    doc: Whether gateways must keep within the measured rates too, or within the sizing tables alone
   session_assurance: {deployment: flag, default: false, doc: Advanced Session Assurance (§1.5)}
   sticky: {deployment: flag, label: persistence, default: true, doc: Persistence on the L4 switch (A.1.3)}
   oauth: {demand: rate, label: OAuth requests, of: oauth_rate, doc: OAuth requests for each flow}
@@ -60,6 +66,11 @@ figures:
     unit: /s
     per: {cluster: 4}
     section: [§1.1, §1.2]
+  tested_vcpu:
+    doc: A tested gateway's. The rate of hits is in proportion to vCPU, as the table of §2.3 is.
+    value: 4
+    per: node
+    section: A.1.2
   http_hit_rate:
     doc: HTTP public requests, for reference. Hits are all sized as HTTPS.
     by: gateway
@@ -152,8 +163,10 @@ let:
   form_logins: logins * slowdown * sum(login_type * max(1, plain_login_rate / login_rate))
   idp_logins: form_logins / (idp_assurance if session_assurance else 1)
   gateway_logins: form_logins / (gateway_assurance if session_assurance else 1)
-  benchmark_gateways:
-    gateway_logins / plain_login_rate + hits * slowdown / hit_rate + authorized_pages * slowdown / page_rate
+  busy_with_hits: hits * slowdown / hit_rate
+  busy_with_the_rest: gateway_logins / plain_login_rate + authorized_pages * slowdown / page_rate
+  benchmark_gateways: busy_with_hits + busy_with_the_rest
+  by_tables: basis == 'tables' or not (hits > 0 or authorized_pages > 0)
 
 roles:
   identity_server:
@@ -191,17 +204,21 @@ roles:
       logins: {tier: login_tiers, demand: gateway_logins}
       sessions: {tier: session_tiers, demand: sessions}
       hits: {tier: hit_tiers, demand: hits * slowdown}
+      benchmark:
+        label: traffic
+        when: not by_tables
+        load: busy_with_hits * tested_vcpu / node.vcpu + busy_with_the_rest
       authorized_pages: {load: authorized_pages * slowdown / page_rate, measured_on: {vcpu: 4, memory: 16 GB}}
       websockets: {label: WebSockets, load: websockets / websocket_limit, measured_on: {vcpu: 4, memory: 16 GB}}
     warnings:
       - code: benchmark-exceeded
-        when: benchmark_gateways > fleet.survivors and not fleet.standby
+        when: by_tables and benchmark_gateways > fleet.survivors and not fleet.standby
         message: >-
           the tiers allow this fleet, but at the vendor's measured rates (§1.1, §1.2) the load fills
           {benchmark_gateways} gateways, with {fleet.survivors} surviving;
           min_nodes: {nodes_for(benchmark_gateways)} clears this
       - code: benchmark-exceeded
-        when: benchmark_gateways > fleet.survivors and fleet.standby
+        when: by_tables and benchmark_gateways > fleet.survivors and fleet.standby
         message: >-
           the tiers allow this fleet, but at the vendor's measured rates (§1.1, §1.2) the load fills
           {benchmark_gateways} gateways, and under active/standby one carries it all
@@ -209,6 +226,7 @@ roles:
         when: fleet.nodes > tested_gateways
         message: the vendor tested no more than {tested_gateways} gateways of this kind (§1.6)
     notes:
+      - {code: by-tables, when: by_tables, message: "it is sized by the vendor's tables, and not by the measured rates"}
       - code: test-conditions
         when: authorized_pages > 0
         message: "{page_rate} a node is from the test with ten pages a login; with one, it was {single_page_rate}"

@@ -136,6 +136,11 @@ figures:
     source: memory
     section: Memory Allocation
   least_memory: {value: 2 GiB, per: node, source: reference, section: Appendix B}
+  memory_without_connections:
+    value: 2 GiB
+    per: vcpu
+    grade: assumed
+    note: the least engine holds only about a second of the connections that its vCPU can open
   most_memory: {value: 256 GiB, per: node, source: reference, section: Appendix B}
   most_vcpu: {value: 64, per: node, source: reference, section: Appendix B}
   native_engines: {value: 4, per: fleet, source: guide, section: scale-out}
@@ -155,6 +160,7 @@ roles:
     node_name: Service Engine
     shapes: {vcpu: [1, 2, 4, 8, 16, 24, 32, 48, 64], memory_step: 1 GiB}
     limits: {min_vcpu: 1, max_vcpu: most_vcpu, min_memory: least_memory, max_memory: most_memory}
+    planned_memory: {value: memory_without_connections, when: tps > 0, without: connections, doc: 2 GiB for each vCPU}
     scale_out:
       none: {up_to: 1, label: "no"}
       native: {up_to: native_engines}

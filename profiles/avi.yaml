@@ -132,6 +132,11 @@ figures:
     source: provider
     section: memory_per_se
     note: The product takes 1 GB, but the provider no less than this
+  memory_without_connections:
+    value: 2 GiB
+    per: vcpu
+    grade: assumed
+    note: the least engine holds only about a second of the connections that its vCPU can open
   most_memory: {value: 128 GiB, per: node, source: ssl, section: Memory}
   most_vcpu: {value: 36, per: node, source: ssl, section: CPU}
   native_engines: {value: 4, per: fleet, source: ssl, section: Scale Out Across Service Engines}
@@ -149,6 +154,7 @@ roles:
     node_name: Service Engine
     shapes: {vcpu: [2, 4, 8, 16], fallback_vcpu: [24, 32, 36], memory_step: 1 GiB}
     limits: {min_vcpu: 1, max_vcpu: most_vcpu, min_memory: least_memory, max_memory: most_memory}
+    planned_memory: {value: memory_without_connections, when: tps > 0, without: connections, doc: 2 GiB for each vCPU}
     scale_out:
       none: {up_to: 1, label: "no"}
       native: {up_to: native_engines}
@@ -215,7 +221,7 @@ examples:
     expect: {service_engine: {nodes: 1, vcpu: 16, required.vcpu: 15}}
   - name: the same load by the table, 20,000 / 15,979 + 5 / 8 = 1.88 engines and a spare
     inputs: {tps: 20k, cipher: ECDHE-ECDSA-AES128-GCM-SHA256, throughput: 5 Gbps}
-    expect: {service_engine: {nodes: 3, vcpu: 8, memory_mib: 2048, scale_out: native}}
+    expect: {service_engine: {nodes: 3, vcpu: 8, memory_mib: 16384, scale_out: native}}
   - name: the vendor's 306,000 layer 4 connections, (4,000 − 600) MB × 90% / 10 kB
     inputs: {tcp_connections: 306k, connection_memory: 90%}
     policy: {survive: none}

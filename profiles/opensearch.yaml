@@ -81,6 +81,7 @@ roles:
     copies: {count: 1 + replicas, needed: 1}
     shapes: {vcpu: [2, 4, 8, 16], memory_step: 2 GiB, any_vcpu: true}
     limits: {min_memory: least_memory}
+    planned_memory: {value: node.vcpu * memory_for_a_vcpu, without: data, doc: 4 GiB for each vCPU}
     rules:
       cpu: {load: vcpus / node.vcpu}
       shards: {load: shards / shards_in_a_gib * 1 GiB / most_heap}

@@ -31,6 +31,7 @@ figures:
   work_mem: {doc: The default for one sort, value: 4 MiB, per: item, source: manual, section: work_mem}
   sorts: {value: 1, per: item, grade: assumed, note: for each connection at once}
   base_memory: {value: 256 MiB, per: node, grade: assumed, note: for the background processes}
+  hot_share: {value: 10%, per: item, grade: assumed, note: the part of the data that should stay in memory}
   buffer_share: {value: 25%, per: node, source: operator, section: shared_buffers}
 
 roles:
@@ -38,6 +39,7 @@ roles:
     node_name: instance
     ha: active-standby
     shapes: {vcpu: [1, 2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128], memory_step: 1 GiB, any_vcpu: true}
+    planned_memory: {value: data * hot_share, without: working_set, doc: a tenth of the data}
     rules:
       cpu: {load: cpu / node.vcpu}
       connections: {when: max_connections > 0, load: connections / max_connections}

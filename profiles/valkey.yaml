@@ -65,6 +65,7 @@ figures:
   expiry_overhead: {value: 40 B, per: item, grade: measured, source: trial, section: Valkey's memory}
   single_rate: {doc: Commands on one thread, value: 72000/s, per: node, source: manual, section: benchmark.md}
   pipelined_rate: {doc: SET in pipelines of 16, value: 403000/s, per: node, source: manual, section: benchmark.md}
+  memory_without_keys: {value: 1 GiB, per: node, grade: assumed, note: the rate of commands says nothing of the data}
   with_snapshots: {doc: The share of memory for data, value: 50%, per: node, source: elasticache, section: Choosing Your Node Size}
   without_snapshots: {doc: The share of memory for data, value: 75%, per: node, source: elasticache, section: reserved memory}
 
@@ -81,6 +82,7 @@ roles:
     node_name: server
     ha: active-standby
     shapes: {vcpu: [1], memory_step: 256 MiB, any_vcpu: true}
+    planned_memory: {value: memory_without_keys, without: [keys, data], doc: 1 GiB}
     rules:
       cpu: {load: threads / node.vcpu}
       commands: {when: operations > 0, label: command thread, load: threads}   # more cores don't speed it up

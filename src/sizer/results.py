@@ -239,6 +239,7 @@ class Load(Result):
     inputs: dict[str, InputUsed]
     scenarios: dict[str, dict[str, InputUsed]]
     left_out: list[str]
+    assumed: list[str] = field(default_factory=list)  # inputs that weren't given, for which a plan assumes an amount
 
 
 class Peak(Result):
@@ -430,7 +431,7 @@ class Verdict(Result):
     smallest_change: JudgedFleet | None
     location: Location
     reconnect: Reconnect | None = None
-    assumed: list[Notice] = field(default_factory=list)  # what it couldn't verify: zones, disk or link
+    assumed: list[Notice] = field(default_factory=list)  # what it couldn't verify: zones, hosts, disk, memory or link
     chance: float | None = None  # null for a service that has no range
     spread: list[Cause] | None = None
     # As in a plan, for the scenario with the least room. A share after the failure is null where no node is left.

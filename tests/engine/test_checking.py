@@ -25,7 +25,7 @@ def test_max_scale_is_rounded_down(sessions, scale):
 
 def test_a_tiers_boundary_is_not_held():
     proposed = "proposed: {access_gateway: {nodes: 2, vcpu: 2, memory: 16 GB}}"
-    assert verdict("access-manager", "hits: 5000", proposed).max_scale == 1.999
+    assert verdict("access-manager", "hits: 5000, basis: tables", proposed).max_scale == 1.999
 
 
 def test_no_demand_limits_a_server_whose_disk_isnt_given():

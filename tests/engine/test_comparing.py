@@ -9,7 +9,7 @@ def test_a_change_of_shape_and_of_mode_is_loud():
     old, new = (workload("avi", f"tps: {tps}, cipher: ec", file=f"{tps}.yaml") for tps in ("20k", "240k"))
     result = sizer.diff(sizer.load_workload(old), sizer.load_workload(new))
     role = result.services["app"].roles["service_engine"]
-    assert (size(role.before), role.shape_changed, role.scale_out_changed) == ((4, 4, 2048), True, True)
+    assert (size(role.before), role.shape_changed, role.scale_out_changed) == ((4, 4, 8192), True, True)
     assert result.services["app"].inputs == {"tps": Changed("20,000/s", "240,000/s")}
     for format in ("table", "markdown"):
         text = unwrapped(run("diff", old, new, "--format", format).stdout)

@@ -159,3 +159,29 @@ def test_a_row_of_an_unknown_architecture_is_skipped_with_a_note():
     planned = service("keycloak", "logins: 1", "machines: {from: m.csv}")
     [note] = [note.message for note in planned.notes if note.code == "unknown-architecture"]
     assert (planned.roles["server"].machine, "'graviton'" in note, "odd" in note) == ("plain", True, True)
+
+
+PRICED = """name,vcpu,memory_gib,arch,price
+tiny,1,16,amd64,1
+small,2,4,amd64,10
+medium,4,8,amd64,%s
+large,8,16,amd64,60
+arm,8,16,arm64,20
+unpriced,8,16,amd64,
+"""
+
+
+@pytest.mark.parametrize(("price", "fleet"), [(23, (2, "medium")), (23.01, (4, "small"))])
+def test_balanced_takes_the_fewest_nodes_within_15_percent_of_the_lowest_cost(price, fleet):
+    # 8 vCPU of work cost 40 on the small ones. The tiny ones are under the profile's smallest size.
+    planned = role("keycloak", "logins: 120", NO_SPARE, f"machines: {{from: {write('m.csv', PRICED % price)}}}")
+    assert (planned.nodes, planned.machine) == fleet
+
+
+@pytest.mark.parametrize(
+    ("allow", "today", "machine"), [("'*'", "arm", "arm"), ("'*'", "large", "small"), ("[arm]", "large", "arm")]
+)
+def test_the_architecture_is_todays_unless_none_is_allowed(allow, today, machine):
+    machines = f"machines: {{from: {write('m.csv', PRICED % 30)}, allow: {allow}}}"
+    proposed = f"proposed: {{server: {{nodes: 9, machine: {today}}}}}"
+    assert role("keycloak", "logins: 120", NO_SPARE, machines, proposed).machine == machine

@@ -142,8 +142,8 @@ def test_a_machine_list_may_lack_a_price_but_not_hide_its_period():
     write("m.csv", "name,vcpu,memory_mib,price\nsmall,2,4096,n/a\nlarge,4,8192,20\n")
     planned = service("keycloak", "logins: 15", "machines: {from: m.csv}", "policy: {optimize: cost}")
     assert (size(planned.roles["server"]), codes(planned.warnings)) == ((2, 4, 8192), ["unpriced-machines"])
-    write("m.csv", "name,vcpu,memory_mib,price (hourly)\nlarge,4,8192,20\n")
-    assert "doesn't understand '(hourly)'" in refusal(load, "keycloak", "logins: 15", "machines: {from: m.csv}")
+    write("m.csv", "name,vcpu,memory_mib,price (cents)\nlarge,4,8192,20\n")
+    assert "doesn't understand '(cents)'" in refusal(load, "keycloak", "logins: 15", "machines: {from: m.csv}")
 
 
 @pytest.mark.parametrize(

@@ -138,7 +138,7 @@ def test_a_forecast_adds_nodes_and_buys_each_disk_for_as_long_as_it_lasts():
 
 
 def test_diff_shows_a_larger_disk():
-    files = [workload("postgresql", f"data: {size} GB", file=f"{size}.yaml") for size in (100, 200)]
+    files = [workload("postgresql", f"data: {size} GB, working_set: 0", file=f"{size}.yaml") for size in (100, 200)]
     assert "100 GB disk 2 × 1 vCPU, 1 GiB, 200 GB disk" in unwrapped(run("diff", *files).stdout)
 
 

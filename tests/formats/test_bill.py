@@ -58,9 +58,9 @@ def test_the_lines_add_up_to_the_total_and_the_years_to_the_budget(services, vcp
 
 def test_the_example_in_two_sites():
     forecast = sizer.forecast(sizer.load_workload(VSPHERE))
-    # Each month: 6 hosts at 400 and 32 × 190 / 12 each, 40,000 / 12, and each engine's 8 × 100 and 15 × 0.05.
+    # Each month: 6 hosts at 400 and 32 × 190 / 12 each, 40,000 / 12, and each engine's 8 × 100 and 37 × 0.05.
     fixed = 2400 + 3040 + 3333.33
-    assert forecast.budget.years == [round(12 * (fixed + engines * 800.75), 2) for engines in (6, 6, 8)]
+    assert forecast.budget.years == [round(12 * (fixed + engines * 801.85), 2) for engines in (6, 6, 8)]
     assert forecast.pools["sites"].hosts_by_year == [6, 6, 6]
 
 

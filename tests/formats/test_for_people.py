@@ -10,13 +10,13 @@ def test_the_table_has_the_answer_and_then_the_load():
     lines = run("plan", workload("avi", f"tps: 20k, cipher: {GCM}, throughput: 5 Gbps")).stdout.splitlines()
     assert [unwrapped(line) for line in lines[:11]] == [
         "Service Nodes vCPU each Memory each Scale-out Limited by",
-        "app 3 Service Engines 8 2 GiB native CPU",
-        "Total: 3 Service Engines, 24 vCPU, 6 GiB. Sized for 100% utilization, N+1.",
+        "app 3 Service Engines 8 16 GiB native CPU",
+        "Total: 3 Service Engines, 24 vCPU, 48 GiB. Sized for 100% utilization, N+1.",
         "",
         "Load 20,000 TLS handshakes/s, 5 Gb/s of TLS traffic, cipher",
         "ECDHE-ECDSA-AES128-GCM-SHA256",
         "CPU 15 vCPU of load: 2 Service Engines, plus 1 spare",
-        "Disk 15 GB each",
+        "Disk 37 GB each",
         "",
         "Capacity used Normal One Service Engine down",
         "CPU 63% 94% ██████████████████▊",  # 94% of 20 cells is 18.8

@@ -30,7 +30,8 @@ def test_the_load_that_sets_the_size_is_shown_with_what_is_left_out(command):
     file = workload("avi", "tps: 1k, cipher: ec", proposed, top=f"{GROWTH}\nscenarios: {{sale: {{scale: 3}}}}")
     text = unwrapped(run(*command.split(), file).stdout)
     assert "12,000 TLS handshakes/s, cipher ec (in the scenario sale, in month 24)" in text  # 1,000 × 2² × 3
-    assert "Not given, so counted as zero: throughput, connections." in text
+    # A plan assumes some memory for the connections, so they aren't counted as zero.
+    assert f"Not given, so counted as zero: throughput{', connections' if 'check' in command else ''}." in text
 
 
 def test_a_zero_that_is_typed_or_set_in_a_scenario_isnt_left_out():

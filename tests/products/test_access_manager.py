@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.helpers import NO_SPARE, codes, role, service, size, verdict
+from tests.helpers import NO_SPARE, codes, role, run, service, size, verdict, workload
 
 AM = "access-manager"
 BOTH = ["identity_server", "access_gateway"]
@@ -19,7 +19,7 @@ BOTH = ["identity_server", "access_gateway"]
 )  # fmt: skip
 def test_each_tier_at_both_ends(name, lowest, highest, roles, nodes, vcpu, gib):
     for demand in (lowest, highest):
-        planned = service(AM, f"{name}: {demand}")
+        planned = service(AM, f"{name}: {demand}, basis: tables")
         assert {key: size(each) for key, each in planned.roles.items()} == dict.fromkeys(
             roles, (nodes, vcpu, gib * 1024)
         )
@@ -95,9 +95,9 @@ def test_session_assurance_costs_gateways_more():
 
 
 def test_the_min_nodes_that_a_warning_names_clears_it():
-    [warning] = service(AM, "hits: 25k").warnings  # 25,000 / 7,000 = 3.57: four survivors, five nodes
+    [warning] = service(AM, "hits: 25k, basis: tables").warnings  # 25,000 / 7,000 = 3.57: four survivors, five nodes
     assert (warning.code, "min_nodes: 5" in warning.message) == ("benchmark-exceeded", True)
-    assert service(AM, "hits: 25k", "policy: {min_nodes: 5}").warnings == []
+    assert service(AM, "hits: 25k, basis: tables", "policy: {min_nodes: 5}").warnings == []
 
 
 @pytest.mark.parametrize(
@@ -119,3 +119,23 @@ def test_warnings_at_their_edges(inputs, code, warns):
 def test_tuning():
     plain, sockets = (role(AM, inputs).settings for inputs in ("hits: 1k", "websockets: 1k"))
     assert (plain["heap_mib"], plain["MaxClients"], sockets["MaxClients"]) == ("11468", "9000", "30000")
+
+
+@pytest.mark.parametrize(
+    ("inputs", "nodes", "vcpu"),
+    [
+        ("hits: 9999", 4, 2),  # 9,999 / 3,500 = 2.86
+        ("hits: 40000", 4, 8),  # 40,000 / 14,000 = 2.86
+        ("hits: 7000, logins: 88", 3, 4),  # 1 + 88 / 175 = 1.5
+        ("authorized_pages: 500, logins: 70", 3, 4),  # 500 / 625 + 70 / 175 = 1.2, though each alone fits one
+    ],
+)
+def test_gateways_keep_within_the_measured_rates(inputs, nodes, vcpu):
+    planned = service(AM, inputs)
+    assert (size(planned.roles["access_gateway"])[:2], planned.warnings) == ((nodes, vcpu), [])
+
+
+@pytest.mark.parametrize(("inputs", "by_tables"), [("hits: 1k, basis: tables", True), ("hits: 1k", False)])
+def test_a_pass_by_the_tables_says_so(inputs, by_tables):
+    file = workload(AM, inputs, "proposed: {access_gateway: {nodes: 2, vcpu: 4, memory: 16 GiB}}")
+    assert run("check", file).stdout.splitlines()[0].endswith("by the vendor's tables") == by_tables

@@ -27,7 +27,7 @@ def test_the_vendors_15_cores():
 
 
 def test_the_whole_result():
-    engine = role("avi", f"tps: 20k, cipher: {GCM}, throughput: 5 Gbps")
+    engine = role("avi", f"tps: 20k, cipher: {GCM}, throughput: 5 Gbps, connections: 0")
     cpu = engine.constraints["cpu"]  # 20,000 / 15,979 + 5 / 8 = 1.877, on 3 engines and on 2
     assert (cpu.busy_nodes, cpu.utilization, cpu.utilization_after_failure) == (1.877, 0.626, 0.938)
     assert (engine.bound_by, engine.nodes_per_zone, engine.required.memory_mib) == ("cpu", 3, 0)

@@ -48,6 +48,8 @@ def bounds_of(judge: Judge, *, may_change_limits: bool = False) -> SearchBounds:
         least_nodes, least_minimum = _least_counts(judge, today)
     elif judge.role.ha == "active-standby" and "count" not in judge.service.base.policy.may_change:
         least_nodes = today.fleet.nodes  # a further standby may serve reads, or vote in a failover
+    if left_out := judge.inputs_left_out:
+        floors.append(Floor("memory", today.fleet.memory, f"today's, since nothing gives {' or '.join(left_out)}"))
     if judge.service.has_doubtful_history or problem.never_lowers:
         reason = _FEWER_HOSTS if problem.never_lowers else _DOUBTFUL
         floors += [Floor("vcpu", today.fleet.vcpu, reason), Floor("memory", today.fleet.memory, reason)]

@@ -43,6 +43,11 @@ class Requirements(NamedTuple):
             bounds += need.bounds_on(fleet, survivors)
         return bounds
 
+    def planned_memory(self) -> Amount:
+        """The least memory that a plan gives such a node, whatever the rules need."""
+        planned = self.case.role.planned_memory
+        return planned.formula.amount(self.scope) if planned and planned.applies_in(self.case.scope) else 0
+
     def cpu_load(self) -> CpuLoad:
         case = self.case
         busy, idle = (cpu.busy, cpu.idle) if (cpu := _cpu_need(self.needs)) else (0, 0)

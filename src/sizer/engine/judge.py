@@ -3,7 +3,7 @@
 `plan` searches with `Judge.shortfalls`, and `check` calls it, so the two can't disagree.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from sizer.model.formula.parser import applies
 from sizer.model.formula.scope import Scope
 from sizer.model.role import DiagnosticRule, Mode, Output
 from sizer.quantity.samples import Samples
-from sizer.quantity.units import GB, MILLICORE, Number, divide_up, scalar
+from sizer.quantity.units import GB, MILLICORE, Amount, Number, divide_up, scalar
 
 Resources = tuple[Resource, ...]
 
@@ -165,6 +165,23 @@ class Judge:
             bounds = requirements.bounds_on(Fleet(nodes, shape.vcpu, 0), survivors)
             asked += [scalar(bound.limit) for bound in bounds if bound.resource == "memory" and not bound.is_max]
         return divide_up(max(asked), step) * step
+
+    def planned_memory(self, vcpu: Number) -> Number:
+        """The least memory that a plan gives a node of this size, though one with less may pass."""
+        if self.role.planned_memory is None:
+            return 0
+        step = self.role.shapes.memory_step
+        return divide_up(self._highest(Fleet(0, vcpu, 0), Requirements.planned_memory), step) * step
+
+    def _highest(self, fleet: Fleet, amount: Callable[[Requirements], Amount]) -> Number:
+        """The most that an amount comes to in any case, at the confidence."""
+        return max(scalar(amount(requirements)) for requirements in self.requirements(fleet))
+
+    @property
+    def inputs_left_out(self) -> tuple[str, ...]:
+        """The inputs that would size the memory, if the workload leaves them out so that a plan assumes an amount."""
+        planned = self.role.planned_memory
+        return planned.without if planned and any(planned.applies_in(case.scope) for case in self.cases) else ()
 
     def disk_needed(self, fleet: Fleet) -> Number | None:
         """None for a role that has no disk rule."""

@@ -229,6 +229,16 @@ class SampledJudge(Judge):
         size, _ = self._least(lambda size: fleet._replace(disk=(size - 1) * GB), likely // GB + 1, ("disk",))
         return (size - 1) * GB
 
+    def _highest(self, fleet: Fleet, amount: Callable[[Requirements], Amount]) -> Number:
+        return Fraction(f"{np.sort(self._in_each_sample(fleet, amount))[rank_at(self.problem.confidence)]:.12g}")
+
+    def _in_each_sample(self, fleet: Fleet, amount: Callable[[Requirements], Amount]) -> NDArray[np.float64]:
+        """For each sample, the most that an amount comes to in any case."""
+        largest = np.zeros(SAMPLE_COUNT)
+        for rows, found in self.batches.answers(fleet, amount):
+            largest[rows] = np.maximum(largest[rows], values_of(found))
+        return largest
+
     def cpu_loads(self, fleet: Fleet) -> list[CpuLoad]:
         by_scenario: dict[str | None, list[tuple[Rows, CpuLoad]]] = {}
         for rows, (scenario, load) in self.batches.answers(fleet, lambda one: (one.case.scenario, one.cpu_load())):
@@ -317,9 +327,7 @@ class SampledJudge(Judge):
             scopes = map(requirements.fleet_scope, {fleet, fleet.at_minimum})
             return reduce(larger, [output.amount(scope) if applies(output.when, scope) else 0 for scope in scopes])
 
-        largest = np.zeros(SAMPLE_COUNT)
-        for rows, found in self.batches.answers(fleet, amount):
-            largest[rows] = np.maximum(largest[rows], values_of(found))
+        largest = self._in_each_sample(fleet, amount)
         return float(largest[~self._failing(fleet, self.batches)].max(initial=0)) or None
 
 

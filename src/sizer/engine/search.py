@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from itertools import chain, groupby
 from typing import NamedTuple
 
@@ -16,13 +16,13 @@ from sizer.engine.rules import KINDS
 from sizer.engine.rules.need import Resource
 from sizer.engine.uncertainty import judge_for
 from sizer.model.failure import Placement
-from sizer.model.fleet import NO_PIN, Fleet, Machine, Pin, Shape, weight
+from sizer.model.fleet import NO_PIN, Fleet, Machine, Pin, Shape, usual_architectures, weight
 from sizer.model.formula.scope import Level
 from sizer.model.inputs import Input
 from sizer.model.policy import Policy
 from sizer.model.proposal import Proposal
 from sizer.model.role import Role
-from sizer.quantity.units import MILLICORE, Number, divide_up, exact, scalar
+from sizer.quantity.units import MILLICORE, Number, divide, divide_up, exact, scalar
 
 BALANCED_PERCENT = 115
 _UNBOUNDED = SearchBounds()
@@ -42,13 +42,12 @@ class Search(NamedTuple):
 
 def solve(judge: Judge, shape: Shape, nodes: int | None = None, bounds: SearchBounds = _UNBOUNDED) -> Fleet:
     """The least fleet of this node size that could pass, and so the only one worth judging. `nodes` pins its count."""
-    step = judge.role.shapes.memory_step
     if nodes is None:
         needed = judge.failure_model.across_zones(judge.nodes_needed(shape, shape.memory or judge.max_memory))
         nodes = max(needed, _at_least(judge, bounds.least_nodes))
     memory = shape.memory or judge.memory_needed(shape, nodes)
-    if not shape.memory and (planned := judge.role.planned_memory):
-        memory = max(memory, *(divide_up(planned.number(case.scope), step) * step for case in judge.cases))
+    if not shape.memory and (planned := judge.planned_memory(shape.vcpu)):
+        memory = max(memory, min(planned, judge.max_memory or planned))
     if not memory and (today := judge.problem.today):  # memory that isn't sized stays as it is
         memory = today.memory
     if not shape.memory:
@@ -135,17 +134,49 @@ def _above_floors(judge: Judge, shapes: list[Shape], pin: Pin, bounds: SearchBou
     return list(dict.fromkeys(shape if shape.machine else raised(shape) for shape in large_enough))
 
 
+class _Drawbacks(NamedTuple):
+    """What speaks against a machine, the weightiest first. Those with fewer drawbacks are tried first."""
+
+    has_other_architecture: bool
+    is_unusual: bool  # burstable, old or accelerated
+    has_unknown_link: bool  # it would get the profile's default speed, and so beat those that state theirs
+    is_too_small: bool  # it has fewer vCPU than any size that the profile lists
+    is_unmeasured: bool
+    memory_lacking: Number  # as a share of what a plan would give it
+    is_unpriced: bool
+
+
 def _machines(judge: Judge, pin: Pin) -> list[list[Shape]]:
-    machines = judge.problem.machines
+    """The allowed machines in groups, from the fewest drawbacks to the most."""
+    machines, today = judge.problem.machines, judge.problem.today
     assert machines is not None
-    # A machine of unknown bandwidth would get the profile's default, and so beat those that state theirs.
     links_matter = any(machine.link for machine in machines.allowed) and bool(links_left_to_machine(judge))
-    by_doubt: dict[tuple[bool, ...], list[Shape]] = {}
+    architectures = usual_architectures(today.machine if today else None)
+    smallest_listed = min(judge.role.measured_vcpus)
+    needs_price = compares_machine_prices(judge)
+    planned_memory = cache(judge.planned_memory)
+    groups: dict[_Drawbacks, list[Shape]] = {}
     for machine in machines.allowed:
-        if pin.allows(machine) and machine.runs(judge.service.profile.architectures):
-            doubts = (_is_unusual(machine), links_matter and not machine.link, not is_measured(judge, machine.vcpu))
-            by_doubt.setdefault(doubts, []).append(Shape(machine.vcpu, machine.memory, machine))
-    return [by_doubt[doubts] for doubts in sorted(by_doubt)]
+        if not (pin.allows(machine) and machine.runs(judge.service.profile.architectures)):
+            continue
+        planned = planned_memory(machine.vcpu)
+        drawbacks = _Drawbacks(
+            has_other_architecture=not machine.runs(architectures),
+            is_unusual=_is_unusual(machine),
+            has_unknown_link=links_matter and not machine.link,
+            is_too_small=machine.vcpu < smallest_listed,
+            is_unmeasured=not is_measured(judge, machine.vcpu),
+            memory_lacking=1 - divide(machine.memory, planned) if machine.memory < planned else 0,
+            is_unpriced=needs_price and machine.price is None,
+        )
+        groups.setdefault(drawbacks, []).append(Shape(machine.vcpu, machine.memory, machine))
+    return [groups[drawbacks] for drawbacks in sorted(groups)]
+
+
+def compares_machine_prices(judge: Judge) -> bool:
+    """Whether `balanced` weighs the fleets' costs, in place of their total vCPU."""
+    machines = judge.problem.machines
+    return judge.service.base.policy.optimize == "balanced" and machines is not None and machines.has_prices
 
 
 def _profile_shapes(role: Role, pin: Pin) -> list[list[Shape]]:
@@ -196,13 +227,16 @@ def _ranked(judge: Judge, fleets: list[Fleet]) -> list[Fleet]:
     is_by_usage = judge.role.is_sized_by_usage and judge.service.base.policy.optimize == "balanced"
     beaten = _beaten_by_fewer({fleet: comparable_cost(judge, fleet) for fleet in fleets}) if is_by_usage else set()
     preferred = [fleet for fleet in fleets if fleet.nodes not in avoided and fleet not in beaten] or fleets
-    least_vcpu = min(fleet.total_vcpu for fleet in preferred)
+    sizes = {fleet: fleet.total_vcpu for fleet in fleets}
+    if compares_machine_prices(judge):  # the fleets of one group all have a price, or none has
+        sizes = {fleet: comparable_cost(judge, fleet) or fleet.total_vcpu for fleet in fleets}
+    least = min(sizes[fleet] for fleet in preferred)
 
     def objective(fleet: Fleet) -> tuple[Number, ...]:
         match judge.service.base.policy.optimize:
             case "balanced":
-                is_wasteful = 100 * fleet.total_vcpu > BALANCED_PERCENT * least_vcpu
-                return fleet.nodes in avoided, fleet in beaten, fleet.total_vcpu if is_wasteful else 0
+                is_wasteful = 100 * sizes[fleet] > BALANCED_PERCENT * least
+                return fleet.nodes in avoided, fleet in beaten, sizes[fleet] if is_wasteful else 0
             case "vcpu":
                 return (fleet.total_vcpu,)
             case "cost":
@@ -210,7 +244,10 @@ def _ranked(judge: Judge, fleets: list[Fleet]) -> list[Fleet]:
             case "nodes":
                 return (fleet.nodes,)
 
-    return sorted(fleets, key=lambda one: (objective(one), one.nodes, one.total_vcpu, one.memory, _machine_name(one)))
+    def rank(fleet: Fleet) -> tuple[tuple[Number, ...], int, Number, Number, Number, str]:
+        return objective(fleet), fleet.nodes, sizes[fleet], fleet.total_vcpu, fleet.memory, _machine_name(fleet)
+
+    return sorted(fleets, key=rank)
 
 
 def _beaten_by_fewer(priced: dict[Fleet, Number | None]) -> set[Fleet]:
@@ -279,7 +316,9 @@ def _distance(before: Proposal, after: Proposal) -> tuple[int, Number, Number, i
 
 def _shapes_to_change_to(judge: Judge, fleet: Fleet) -> list[Shape]:
     if judge.problem.machines_of(fleet) and judge.problem.machines:
-        others = [shape for shape in chain.from_iterable(_machines(judge, NO_PIN)) if not _is_unusual(shape.machine)]
+        usual = [shape for shape in chain.from_iterable(_machines(judge, NO_PIN)) if not _is_unusual(shape.machine)]
+        architectures = usual_architectures(fleet.machine)
+        others = [shape for shape in usual if shape.machine and shape.machine.runs(architectures)] or usual
     else:
         listed = {shape.vcpu for group in _profile_shapes(judge.role, NO_PIN) for shape in group}
         others = [*map(Shape, sorted({fleet.vcpu, *listed}))]

@@ -21,6 +21,7 @@ from sizer.quantity import display, times
 from sizer.quantity.units import GB
 from sizer.results import Notice, Noticed
 
+ASSUMED_INPUT = "assumed-input"
 _COMMON_ARCHITECTURES = {"amd64", "arm64"}
 _MACHINES_NAMED = 3
 
@@ -31,6 +32,7 @@ class ServiceDiagnostics(Diagnostics):
     def __init__(self, service: Service) -> None:
         super().__init__()
         self.service = service
+        self.assumed_inputs: set[str] = set()  # those that are left out, for which a plan assumes an amount
         self._unsourced: set[Input | Figure] = set()  # the defaults and assumed figures that formulas have used
         self.add(service.diagnostics.warnings, service.diagnostics.notes)
         for scenario in service.scenarios:
@@ -133,6 +135,22 @@ class ServiceDiagnostics(Diagnostics):
             elif isinstance(definition, Figure) and definition.has_assumptions:
                 self._unsourced.add(definition)
 
+    def on_planned_memory(self, judge: Judge, deciding: Judge, fleet: Fleet) -> None:
+        """Say what a plan assumes in place of an input that the workload leaves out."""
+        planned, pin = judge.role.planned_memory, judge.problem.pin
+        if planned is None or pin.memory or pin.machine:
+            return
+        for requirements in deciding.requirements(fleet):
+            requirements.planned_memory()
+            self._on_values_used(requirements.scope)
+        if not (left_out := judge.inputs_left_out):
+            return
+        self.assumed_inputs.update(left_out)
+        message = f"its memory is assumed to need {planned.doc}, since the load doesn't give {' or '.join(left_out)}"
+        if fleet.memory < (wanted := judge.planned_memory(fleet.vcpu)):
+            message += f"; that is {display.memory(wanted)}, which is more than its nodes can have"
+        self.note(ASSUMED_INPUT, message, role=judge.role.name)
+
     def on_search(self, problem: SizingProblem, found: Search) -> None:
         if problem.is_exempt and problem.today:
             outage = self.service.base.policy.survive.outage(problem.role.node_name)
@@ -148,6 +166,12 @@ class ServiceDiagnostics(Diagnostics):
             message = f"the choice by cost leaves out {display.counted(len(names), 'machine')} with no price ({listed})"
             self.warn("unpriced-machines", message, role=problem.role.name)
         chosen = found.best.machine if found.best else None
+        unpriced = (
+            [machine.name for machine in problem.machines.allowed if machine.price is None] if problem.machines else []
+        )
+        if unpriced and chosen and chosen.price is not None and self.service.base.policy.optimize == "balanced":
+            message = f"machines with no price were passed over: {display.listed(unpriced, _MACHINES_NAMED)}"
+            self.note("unpriced", message, role=problem.role.name)
         has_prices = problem.service.prices or (problem.machines and problem.machines.has_prices)
         if chosen and chosen.price is None and has_prices:
             self.note("unpriced", f"{chosen.name} has no price, so there is no total cost", role=problem.role.name)
@@ -190,6 +214,8 @@ def assumptions(judge: Judge, proposal: Proposal) -> Iterator[Notice]:
         yield Notice("hosts", f"hosts (assumed {spread}; require an anti-affinity by host)")
     if fleet.disk is None and (disk := judge.disk_needed(fleet)):
         yield Notice("disk", f"disk (assumed {disk // GB:,} GB each; state `disk`)")
+    if left_out := judge.inputs_left_out:
+        yield Notice("memory", f"memory for {' or '.join(left_out)} (not given; set inputs.{left_out[0]})")
     machines = judge.problem.machines_of(fleet)
     if not (machines and all(machine.link for machine in machines)):
         for link in links_left_to_machine(judge):

@@ -145,7 +145,7 @@ def _sizing_formulas(judge: Judge, fleet: Fleet) -> Iterator[Formula | None]:
     role, mode, scope = judge.role, judge.scale_out_mode(fleet.nodes), judge.cases[0].scope
     yield from (formula for rule in role.rules for formula in rule.formulas.values())
     yield from (limit.formula for limit in role.limits if limit.formula.number(scope) == getattr(fleet, limit.resource))
-    yield from (mode and mode.up_to, role.planned_memory, *(role.copies or ()))
+    yield from (mode and mode.up_to, role.planned_memory and role.planned_memory.formula, *(role.copies or ()))
 
 
 def _figures(formulas: Iterable[Formula | None], cases: list[CaseCalculation]) -> Iterator[str]:

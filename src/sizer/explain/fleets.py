@@ -12,7 +12,7 @@ from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.autoscale import AUTOSCALE
 from sizer.engine.rules.need import NEVER, Bound, Need, Resource, RuleNeed
 from sizer.engine.rules.replication import COPIES, QUORUM, QuorumNeed
-from sizer.engine.search import BALANCED_PERCENT, Search, is_avoided, search
+from sizer.engine.search import BALANCED_PERCENT, Search, compares_machine_prices, is_avoided, search
 from sizer.engine.uncertainty import judge_for
 from sizer.model.fleet import NO_PIN, Fleet
 from sizer.model.formula.parser import applies
@@ -28,6 +28,7 @@ _CHOICES: dict[Optimize, str] = {
     "nodes": "the fewest nodes",
     "cost": "the least monthly cost",
 }
+_BALANCED_BY_COST = f"the fewest nodes within {BALANCED_PERCENT - 100}% of the lowest cost"
 # What asks for a minimum, and what allows a maximum.
 _MINIMUMS = {
     "benchmark": "the vendor measured it on",
@@ -115,6 +116,7 @@ def describe_choice(judge: Judge, fleet: Fleet, found: Search) -> str:
     if judge.problem.is_resized:
         return _describe_resize(judge, fleet)
     optimize = judge.service.base.policy.optimize
+    choice = _BALANCED_BY_COST if compares_machine_prices(judge) and fleet.node_price(None) else _CHOICES[optimize]
     pinned = [field for field, value in judge.problem.pin._asdict().items() if value]
     with_pins = f", with {', '.join(pinned)} pinned" if pinned else ""
     if (most := judge.problem.max_planned_vcpu) and fleet.vcpu <= most and not judge.problem.pin.vcpu:
@@ -123,11 +125,11 @@ def describe_choice(judge: Judge, fleet: Fleet, found: Search) -> str:
         return f"no other node size was a choice{with_pins}"
     avoided = [mode.label for other in found.others if (mode := judge.scale_out_mode(other.nodes)) and mode.avoid]
     if optimize != "balanced" or not avoided or is_avoided(judge, fleet):
-        return f"optimize: {optimize} takes {_CHOICES[optimize]}{with_pins}"
+        return f"optimize: {optimize} takes {choice}{with_pins}"
     modes = " or ".join(dict.fromkeys(avoided))
     if len(avoided) == len(found.others):
         return f"only this node size passes without {modes} scale-out, which optimize: balanced avoids{with_pins}"
-    return f"optimize: balanced avoids {modes} scale-out; of the rest, it takes {_CHOICES[optimize]}{with_pins}"
+    return f"optimize: balanced avoids {modes} scale-out; of the rest, it takes {choice}{with_pins}"
 
 
 def _describe_resize(judge: Judge, fleet: Fleet) -> str:

@@ -82,7 +82,7 @@ def _outcome(result: Check, verdicts: dict[str, Verdict]) -> str:
     if result.ok:
         who = f"{next(iter(verdicts))} has" if len(verdicts) == 1 else f"all {len(verdicts):,} roles have"
         who = "both roles have" if len(verdicts) == 2 else who
-        return f"PASS: {who} enough capacity{', and the hosts have room' if hosts else ''}"
+        return f"PASS: {who} enough capacity{_by_tables(services)}{', and the hosts have room' if hosts else ''}"
     causes = []
     if failing := [title for title, verdict in verdicts.items() if verdict.fails_the_run]:
         is_small = all(0 < (verdicts[title].max_scale or 0) < 1 for title in failing)
@@ -97,6 +97,16 @@ def _outcome(result: Check, verdicts: dict[str, Verdict]) -> str:
     if assumed := sum(len(verdict.assumed) for verdict in verdicts.values() if result.assume_nothing):
         causes.append(f"--assume-nothing refuses {display.counted(assumed, 'assumption')}")
     return f"FAIL: {', and '.join(causes)}"
+
+
+def _by_tables(services: list[tuple[str, ServiceCheck]]) -> str:
+    """The words that say where a pass rests on a vendor's sizing tables alone, which its benchmark may contradict."""
+    names = [name for name, service in services if "by-tables" in phrases.codes(service.notes)]
+    if not names:
+        return ""
+    if len(names) == len(services):
+        return ", by the vendor's tables"
+    return f" ({display.listed(names, 3)} by the vendor's tables)"
 
 
 def why_it_fails(verdict: Verdict | PoolCheck) -> list[str]:

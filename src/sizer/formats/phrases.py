@@ -28,7 +28,7 @@ from sizer.results import (
 )
 
 # A user may have to act on these notes. All others wait behind --explain.
-_LIMITS = ("not-sized", "percentile", "weak-source", "newer-profile")
+_LIMITS = ("assumed-input", "not-sized", "percentile", "weak-source", "newer-profile")
 _SHOWN_NOTES = (*_LIMITS, "not-in-plan", "kept", "as-deployed", "stated-unused", "proposal-unread")
 _HA = {"active-active": "active/active", "active-standby": "active/standby"}
 _REDUNDANCY = {"none": "no spare", "node": "N+1", "zone": "a zone outage", "zone+node": "a zone outage plus one node"}
@@ -335,7 +335,8 @@ def footer(named: Named, detail: Detail, lead: str = "") -> Iterator[Block]:
         return [Text(f"{text}." if len(named) > 1 else sentence(text)) for text in texts]
 
     loads = [(name, one.load) for name, one in named if isinstance(one, ServicePlan | ServiceCheck)]
-    if lines := once(((name, ", ".join(load.left_out)) for name, load in loads if load and load.left_out), len(loads)):
+    zeros = [(name, [key for key in load.left_out if key not in load.assumed]) for name, load in loads if load]
+    if lines := once(((name, ", ".join(keys)) for name, keys in zeros if keys), len(loads)):
         text = f"Not given, so counted as zero: {'; '.join(lines[:3])}{'; and more' if lines[3:] else ''}."
         yield Section("limits", [Text(text)])
     yield Section("limits", sentences(notes(lambda code: code in _LIMITS)))

@@ -7,7 +7,7 @@ from sizer.formats.blocks import Block, Gap, Heading, Items, Table, Text
 from sizer.model.figures import Evidence, Figure, Row, Source, Tiers
 from sizer.model.inputs import Input
 from sizer.model.profile import Profile
-from sizer.model.role import Clients, NodeSize, Role, Rule
+from sizer.model.role import Clients, NodeSize, PlannedMemory, Role, Rule
 from sizer.quantity import display
 from sizer.quantity.units import Number
 from sizer.results import Outcome
@@ -122,12 +122,17 @@ def _role(role: Role) -> list[Block]:
         **{f"rule {rule.name}": _rule(rule) for rule in role.rules},
         **{f"clients {clients.counted_by.name}": _clients(clients) for clients in role.clients},
         "standby max_nodes": role.standby.max_nodes.text if role.standby.max_nodes else "",
-        "memory in a plan": role.planned_memory.text if role.planned_memory else "",
+        "memory in a plan": _planned_memory(role.planned_memory) if role.planned_memory else "",
         "warnings": ", ".join(dict.fromkeys(warning.code for warning in role.warnings)),
         "settings": ", ".join(setting.name for setting in role.settings),
         "estimates": ", ".join(estimate.name for estimate in role.estimates),
     }
     return _section(f"Role {role.name}{one_node}{f', when {role.when.text}' if role.when else ''}", facts)
+
+
+def _planned_memory(planned: PlannedMemory) -> str:
+    without = f", without {' or '.join(planned.without)}" if planned.without else ""
+    return planned.formula.text + (f", when {planned.when.text}" if planned.when else "") + without
 
 
 def _clients(clients: Clients) -> str:

@@ -49,6 +49,11 @@ class Machine(NamedTuple):
         return not supported or all(architecture in supported for architecture in self.architectures)
 
 
+def usual_architectures(today: Machine | None) -> tuple[str, ...]:
+    """Those that a plan keeps to where it can, since a service's images may run on no other."""
+    return today.architectures if today and today.architectures else ("amd64",)
+
+
 Catalogue = dict[str, Machine]  # by name, in lower case
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from sizer.model.figures import Tiers
-from sizer.model.formula.parser import Formula
+from sizer.model.formula.parser import Formula, applies
 from sizer.model.formula.scope import Level, Scope, Value
 from sizer.model.formula.tree import show_value
 from sizer.model.inputs import Input
@@ -140,6 +140,22 @@ class Copies(NamedTuple):
     needed: Formula
 
 
+class PlannedMemory(NamedTuple):
+    """The least memory that a plan gives a node. A proposal with less may still pass.
+
+    With inputs under `without`, it is an assumption that stands in for them where the workload gives none of them.
+    `doc` then says what is assumed, such as `2 GiB for each vCPU`.
+    """
+
+    formula: Formula
+    when: Formula | None = None
+    without: tuple[str, ...] = ()
+    doc: str = ""
+
+    def applies_in(self, scope: Scope) -> bool:
+        return not any(name in scope.inputs for name in self.without) and applies(self.when, scope)
+
+
 class Role(NamedTuple):
     """One kind of node. It is part of a plan when `when` holds and some demand reaches its rules."""
 
@@ -162,14 +178,17 @@ class Role(NamedTuple):
     clients: tuple[Clients, ...]
     standby: StandbySetup
     on_resize: str | None
-    planned_memory: Formula | None  # the least that a plan gives a node, though a proposal with less may pass
+    planned_memory: PlannedMemory | None
     memory_input: Input | None  # the memory that one node uses, where the rules take it from the workload
 
     @property
     def only_grows(self) -> bool:
         """Whether more demand is sure never to need less: each load is in proportion to it, and nothing else moves."""
         loads = [formula for rule in self.rules for key, formula in rule.formulas.items() if key != "usable"]
-        fixed = [self.when, self.planned_memory, self.standby.max_nodes, *(limit.formula for limit in self.limits)]
+        fixed = [self.when, self.standby.max_nodes, *(limit.formula for limit in self.limits)]
+        if self.planned_memory:
+            loads.append(self.planned_memory.formula)
+            fixed.append(self.planned_memory.when)
         fixed += self.copies or ()
         fixed += [formula for mode in self.modes for formula in (mode.when, mode.up_to)]
         fixed += [formula for rule in self.rules for formula in (rule.when, rule.formulas.get("usable"))]

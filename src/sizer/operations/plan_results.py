@@ -1,6 +1,7 @@
 """A plan's results, each built once from what the stages of `plan.py` decided."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -82,7 +83,8 @@ def service_roles(
         for one in decisions
         for line in role_lines(one.outcome.judge, one.outcome.fleet, Fraction(str(one.size.average_nodes)))
     ]
-    return ServiceRoles(service, roles, summaries.sized_load(service, cases), diagnostics, bill)
+    load = replace(summaries.sized_load(service, cases), assumed=sorted(diagnostics.assumed_inputs))
+    return ServiceRoles(service, roles, load, diagnostics, bill)
 
 
 def _role_plan(decision: Decision, deciding: Judge, diagnostics: ServiceDiagnostics, *, explain: bool) -> RolePlan:
@@ -94,6 +96,7 @@ def _role_plan(decision: Decision, deciding: Judge, diagnostics: ServiceDiagnost
     constraints = {name: summaries.constraints(peaks, fleet) for name, peaks in by_scenario.items()}
     outputs = _outputs(judge, deciding, fleet, case)
     diagnostics.on_fleet(judge, deciding, fleet, outputs.scopes)
+    diagnostics.on_planned_memory(judge, deciding, fleet)
     diagnostics.on_search(judge.problem, found)
     explained = usage.busiest_cases(deciding, fleet, case) if explain else []
     return RolePlan(

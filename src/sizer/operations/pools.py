@@ -10,7 +10,7 @@ from sizer.engine.pool import MOST_HOSTS, Demand, fewest_hosts
 from sizer.errors import NoFitError, ProblemList, bad_input
 from sizer.explain.pools import describe_hosts, describe_shortfall
 from sizer.model.failure import Hosts, Placement
-from sizer.model.fleet import weight
+from sizer.model.fleet import usual_architectures, weight
 from sizer.model.pool import Guests, HostFleet, HostGroup, Pool, Room
 from sizer.model.workload import Service
 from sizer.operations import summaries
@@ -99,7 +99,7 @@ class _PoolSearch:
             if not (machines := [one for one in machines if one.runs(supported := service.profile.architectures)]):
                 cause = f"{service.name} runs on {' or '.join(supported)}, and no machine of the pool {pool.name} does"
                 raise NoFitError([f"{pool.place}: {cause}"])
-        usual = (today and today.machine.architectures) or ("amd64",)
+        usual = usual_architectures(today.machine if today else None)
         machines = [one for one in machines if one.runs(usual)] or machines
         usable = cache(pool.usable)
         seen = {

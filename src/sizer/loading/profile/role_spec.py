@@ -157,6 +157,13 @@ class StandbySpec(Spec):
     settings: dict[Text, Text] = {}
 
 
+class PlannedMemorySpec(Spec):
+    value: Text
+    when: OptionalText = None
+    without: Texts = []
+    doc: Text = ""
+
+
 class RoleSpec(Spec):
     node_name: Text = "node"
     doc: Text = ""
@@ -176,4 +183,4 @@ class RoleSpec(Spec):
     clients: dict[Text, ClientsSpec] = {}
     standby: StandbySpec | None = None
     on_resize: OptionalText = None
-    planned_memory: OptionalText = None
+    planned_memory: Annotated[PlannedMemorySpec | None, short_for("value", TEXT.schema)] = None

@@ -17,6 +17,7 @@ from sizer.loading.profile.role_spec import (
     ModeSpec,
     NoticeSpec,
     OutputSpec,
+    PlannedMemorySpec,
     RoleSpec,
     RuleSpec,
     StandbySpec,
@@ -25,7 +26,19 @@ from sizer.model.figures import Tiers
 from sizer.model.formula.parser import Formula, dependencies
 from sizer.model.formula.scope import CONDITION, Level
 from sizer.model.inputs import Input
-from sizer.model.role import Clients, Copies, DiagnosticRule, Limit, Limited, Mode, Output, Role, Rule, StandbySetup
+from sizer.model.role import (
+    Clients,
+    Copies,
+    DiagnosticRule,
+    Limit,
+    Limited,
+    Mode,
+    Output,
+    PlannedMemory,
+    Role,
+    Rule,
+    StandbySetup,
+)
 from sizer.quantity import parse
 from sizer.quantity.units import PLAIN, SIZE, Dimension, read_unit
 from sizer.reading.nodes import Node
@@ -98,8 +111,13 @@ class RoleBuilder:
     def copies(self, spec: CopiesSpec, node: Node) -> Copies:
         return Copies(*(self.names.formula(text, node.at(key), key, wanted=PLAIN) for key, text in spec))
 
-    def planned_memory(self, text: str | None, node: Node) -> Formula | None:
-        return None if text is None else self.names.formula(text, node, "planned_memory", wanted=SIZE)
+    def planned_memory(self, spec: PlannedMemorySpec | None, node: Node) -> PlannedMemory | None:
+        if spec is None:
+            return None
+        formula = self.names.formula(spec.value, node.at("value"), "planned_memory", wanted=SIZE, sees=Level.NODE)
+        with self.names.blaming(node.at("without"), "without"):
+            without = tuple(_input(self.names, name).name for name in spec.without)
+        return PlannedMemory(formula, self.when(spec.when, node, Level.CASE), without, spec.doc or formula.text)
 
     def standby(self, spec: StandbySpec | None, node: Node) -> StandbySetup:
         max_nodes = None
