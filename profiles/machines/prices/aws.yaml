@@ -751,7 +751,6 @@ hourly:
   m8gb.12xlarge: 3.492
   m8gb.16xlarge: 4.656
   m8gb.24xlarge: 6.984
-  m8gb.metal-24xl: 14.80608
   m8gb.48xlarge: 13.968
   m8gb.metal-48xl: 13.968
   m8gd.medium: 0.05766
@@ -1124,7 +1123,6 @@ hourly:
   r8gb.12xlarge: 4.37232
   r8gb.16xlarge: 5.82976
   r8gb.24xlarge: 8.74464
-  r8gb.metal-24xl: 18.53864
   r8gb.48xlarge: 17.48928
   r8gb.metal-48xl: 17.48928
   r8gd.medium: 0.07348

@@ -15,17 +15,17 @@ hourly:
   Standard_B1s: 0.0104
   Standard_B2als_v2: 0.0376
   Standard_B2as_v2: 0.0752
-  Standard_B2ats_v2: 0.0186
+  Standard_B2ats_v2: 0.0094   # corrected
   Standard_B2ls_v2: 0.0416
   Standard_B2ms: 0.0832
   Standard_B2pls_v2: 0.0336
-  Standard_B2ps_v2: 0.0764
+  Standard_B2ps_v2: 0.0672   # corrected
   Standard_B2pts_v2: 0.0084
   Standard_B2s: 0.0416
   Standard_B2s_v2: 0.0832
   Standard_B2ts_v2: 0.0104
-  Standard_B4als_v2: 0.152
-  Standard_B4as_v2: 0.169
+  Standard_B4als_v2: 0.133   # corrected
+  Standard_B4as_v2: 0.15   # corrected
   Standard_B4ls_v2: 0.147
   Standard_B4ms: 0.166
   Standard_B4pls_v2: 0.119
@@ -33,19 +33,19 @@ hourly:
   Standard_B4s_v2: 0.166
   Standard_B8als_v2: 0.266
   Standard_B8as_v2: 0.301
-  Standard_B8ls_v2: 0.332
+  Standard_B8ls_v2: 0.295   # corrected
   Standard_B8ms: 0.333
-  Standard_B8pls_v2: 0.275
+  Standard_B8pls_v2: 0.238   # corrected
   Standard_B8ps_v2: 0.269
-  Standard_B8s_v2: 0.37
+  Standard_B8s_v2: 0.333   # corrected
   Standard_B12ms: 0.499
-  Standard_B16als_v2: 0.606
-  Standard_B16as_v2: 0.675
+  Standard_B16als_v2: 0.532   # corrected
+  Standard_B16as_v2: 0.602   # corrected
   Standard_B16ls_v2: 0.589
   Standard_B16ms: 0.666
   Standard_B16pls_v2: 0.476
-  Standard_B16ps_v2: 0.611
-  Standard_B16s_v2: 0.739
+  Standard_B16ps_v2: 0.538   # corrected
+  Standard_B16s_v2: 0.666   # corrected
   Standard_B20ms: 0.832
   Standard_B32als_v2: 1.065
   Standard_B32as_v2: 1.203
@@ -59,7 +59,7 @@ hourly:
   Standard_D2_v4: 0.096
   Standard_D2_v5: 0.096
   Standard_D2a_v4: 0.096
-  Standard_D2ads_v5: 0.195
+  Standard_D2ads_v5: 0.103   # corrected
   Standard_D2ads_v6: 0.114
   Standard_D2ads_v7: 0.114
   Standard_D2alds_v6: 0.0952
@@ -67,7 +67,7 @@ hourly:
   Standard_D2als_v6: 0.0804
   Standard_D2als_v7: 0.0804
   Standard_D2as_v4: 0.096
-  Standard_D2as_v5: 0.178
+  Standard_D2as_v5: 0.086   # corrected
   Standard_D2as_v6: 0.0908
   Standard_D2as_v7: 0.0908
   Standard_D2d_v4: 0.113
@@ -181,7 +181,7 @@ hourly:
   Standard_D16_v4: 0.768
   Standard_D16_v5: 0.768
   Standard_D16a_v4: 0.768
-  Standard_D16ads_v5: 1.56
+  Standard_D16ads_v5: 0.824   # corrected
   Standard_D16ads_v6: 0.912
   Standard_D16ads_v7: 0.912
   Standard_D16alds_v6: 0.762
@@ -217,7 +217,7 @@ hourly:
   Standard_D32_v4: 1.536
   Standard_D32_v5: 1.536
   Standard_D32a_v4: 1.536
-  Standard_D32ads_v5: 3.12
+  Standard_D32ads_v5: 1.648   # corrected
   Standard_D32ads_v6: 1.824
   Standard_D32ads_v7: 1.824
   Standard_D32alds_v6: 1.523
@@ -253,7 +253,7 @@ hourly:
   Standard_D48_v4: 2.304
   Standard_D48_v5: 2.304
   Standard_D48a_v4: 2.304
-  Standard_D48ads_v5: 4.68
+  Standard_D48ads_v5: 2.472   # corrected
   Standard_D48ads_v6: 2.736
   Standard_D48ads_v7: 2.736
   Standard_D48alds_v6: 2.285
@@ -297,7 +297,7 @@ hourly:
   Standard_D64als_v6: 2.573
   Standard_D64als_v7: 2.573
   Standard_D64as_v4: 3.072
-  Standard_D64as_v5: 5.696
+  Standard_D64as_v5: 2.752   # corrected
   Standard_D64as_v6: 2.906
   Standard_D64as_v7: 2.906
   Standard_D64d_v4: 3.616
@@ -331,7 +331,7 @@ hourly:
   Standard_D96als_v6: 3.859
   Standard_D96als_v7: 3.859
   Standard_D96as_v4: 4.608
-  Standard_D96as_v5: 8.544
+  Standard_D96as_v5: 4.128   # corrected
   Standard_D96as_v6: 4.358
   Standard_D96as_v7: 4.358
   Standard_D96d_v5: 5.424
@@ -474,7 +474,7 @@ hourly:
   Standard_E2_v4: 0.126
   Standard_E2_v5: 0.126
   Standard_E2a_v4: 0.126
-  Standard_E2ads_v5: 0.223
+  Standard_E2ads_v5: 0.131   # corrected
   Standard_E2ads_v6: 0.145
   Standard_E2ads_v7: 0.145
   Standard_E2as_v4: 0.126
@@ -512,11 +512,11 @@ hourly:
   Standard_E4_v4: 0.252
   Standard_E4_v5: 0.252
   Standard_E4a_v4: 0.252
-  Standard_E4ads_v5: 0.446
+  Standard_E4ads_v5: 0.262   # corrected
   Standard_E4ads_v6: 0.29
   Standard_E4ads_v7: 0.29
   Standard_E4as_v4: 0.252
-  Standard_E4as_v5: 0.41
+  Standard_E4as_v5: 0.226   # corrected
   Standard_E4as_v6: 0.238
   Standard_E4as_v7: 0.238
   Standard_E4bds_v5: 0.334
@@ -534,10 +534,10 @@ hourly:
   Standard_E4s_v4: 0.252
   Standard_E4s_v5: 0.252
   Standard_E4s_v6: 0.265
-  Standard_E8-2ads_v5: 0.892
+  Standard_E8-2ads_v5: 0.524   # corrected
   Standard_E8-2ads_v7: 0.581
   Standard_E8-2as_v4: 0.504
-  Standard_E8-2as_v5: 0.82
+  Standard_E8-2as_v5: 0.452   # corrected
   Standard_E8-2as_v7: 0.477
   Standard_E8-2ds_v4: 0.576
   Standard_E8-2ds_v5: 0.576
@@ -562,11 +562,11 @@ hourly:
   Standard_E8_v4: 0.504
   Standard_E8_v5: 0.504
   Standard_E8a_v4: 0.504
-  Standard_E8ads_v5: 0.892
+  Standard_E8ads_v5: 0.524   # corrected
   Standard_E8ads_v6: 0.581
   Standard_E8ads_v7: 0.581
   Standard_E8as_v4: 0.504
-  Standard_E8as_v5: 0.82
+  Standard_E8as_v5: 0.452   # corrected
   Standard_E8as_v6: 0.477
   Standard_E8as_v7: 0.477
   Standard_E8bds_v5: 0.668
@@ -584,7 +584,7 @@ hourly:
   Standard_E8s_v4: 0.504
   Standard_E8s_v5: 0.504
   Standard_E8s_v6: 0.529
-  Standard_E16-4ads_v5: 1.784
+  Standard_E16-4ads_v5: 1.048   # corrected
   Standard_E16-4ads_v7: 1.162
   Standard_E16-4as_v4: 1.008
   Standard_E16-4as_v5: 0.904
@@ -596,7 +596,7 @@ hourly:
   Standard_E16-4s_v4: 1.008
   Standard_E16-4s_v5: 1.008
   Standard_E16-4s_v6: 1.058
-  Standard_E16-8ads_v5: 1.784
+  Standard_E16-8ads_v5: 1.048   # corrected
   Standard_E16-8ads_v7: 1.162
   Standard_E16-8as_v4: 1.008
   Standard_E16-8as_v5: 0.904
@@ -641,7 +641,7 @@ hourly:
   Standard_E20ads_v5: 1.31
   Standard_E20ads_v6: 1.452
   Standard_E20as_v4: 1.26
-  Standard_E20as_v5: 2.05
+  Standard_E20as_v5: 1.13   # corrected
   Standard_E20as_v6: 1.192
   Standard_E20d_v4: 1.44
   Standard_E20d_v5: 1.44
@@ -654,10 +654,10 @@ hourly:
   Standard_E20s_v4: 1.26
   Standard_E20s_v5: 1.26
   Standard_E20s_v6: 1.323
-  Standard_E32-8ads_v5: 3.568
+  Standard_E32-8ads_v5: 2.096   # corrected
   Standard_E32-8ads_v7: 2.323
   Standard_E32-8as_v4: 2.016
-  Standard_E32-8as_v5: 3.28
+  Standard_E32-8as_v5: 1.808   # corrected
   Standard_E32-8as_v7: 1.907
   Standard_E32-8ds_v4: 2.304
   Standard_E32-8ds_v5: 2.304
@@ -669,7 +669,7 @@ hourly:
   Standard_E32-16ads_v5: 2.096
   Standard_E32-16ads_v7: 2.323
   Standard_E32-16as_v4: 2.016
-  Standard_E32-16as_v5: 3.28
+  Standard_E32-16as_v5: 1.808   # corrected
   Standard_E32-16as_v7: 1.907
   Standard_E32-16ds_v4: 2.304
   Standard_E32-16ds_v5: 2.304
@@ -686,7 +686,7 @@ hourly:
   Standard_E32ads_v6: 2.323
   Standard_E32ads_v7: 2.323
   Standard_E32as_v4: 2.016
-  Standard_E32as_v5: 3.28
+  Standard_E32as_v5: 1.808   # corrected
   Standard_E32as_v6: 1.907
   Standard_E32as_v7: 1.907
   Standard_E32bds_v5: 2.672
@@ -708,7 +708,7 @@ hourly:
   Standard_E48_v4: 3.024
   Standard_E48_v5: 3.024
   Standard_E48a_v4: 3.024
-  Standard_E48ads_v5: 5.352
+  Standard_E48ads_v5: 3.144   # corrected
   Standard_E48ads_v6: 3.485
   Standard_E48ads_v7: 3.485
   Standard_E48as_v4: 3.024
@@ -731,7 +731,7 @@ hourly:
   Standard_E64-16ads_v5: 4.192
   Standard_E64-16ads_v7: 4.646
   Standard_E64-16as_v4: 4.032
-  Standard_E64-16as_v5: 6.56
+  Standard_E64-16as_v5: 3.616   # corrected
   Standard_E64-16as_v7: 3.814
   Standard_E64-16ds_v4: 4.608
   Standard_E64-16ds_v5: 4.608
@@ -743,7 +743,7 @@ hourly:
   Standard_E64-32ads_v5: 4.192
   Standard_E64-32ads_v7: 4.646
   Standard_E64-32as_v4: 4.032
-  Standard_E64-32as_v5: 6.56
+  Standard_E64-32as_v5: 3.616   # corrected
   Standard_E64-32as_v7: 3.814
   Standard_E64-32ds_v4: 4.608
   Standard_E64-32ds_v5: 4.608
@@ -756,11 +756,11 @@ hourly:
   Standard_E64_v4: 4.032
   Standard_E64_v5: 4.032
   Standard_E64a_v4: 4.032
-  Standard_E64ads_v5: 7.136
+  Standard_E64ads_v5: 4.192   # corrected
   Standard_E64ads_v6: 4.646
   Standard_E64ads_v7: 4.646
   Standard_E64as_v4: 4.032
-  Standard_E64as_v5: 6.56
+  Standard_E64as_v5: 3.616   # corrected
   Standard_E64as_v6: 3.814
   Standard_E64as_v7: 3.814
   Standard_E64bds_v5: 5.344
@@ -780,11 +780,11 @@ hourly:
   Standard_E64s_v6: 4.234
   Standard_E80ids_v4: 5.76
   Standard_E80is_v4: 5.04
-  Standard_E96-24ads_v5: 10.704
+  Standard_E96-24ads_v5: 6.288   # corrected
   Standard_E96-24ads_v6: 6.97
   Standard_E96-24ads_v7: 6.97
   Standard_E96-24as_v4: 6.048
-  Standard_E96-24as_v5: 9.84
+  Standard_E96-24as_v5: 5.424   # corrected
   Standard_E96-24as_v7: 5.722
   Standard_E96-24ds_v5: 6.912
   Standard_E96-24ds_v6: 7.849
@@ -794,7 +794,7 @@ hourly:
   Standard_E96-48ads_v6: 6.97
   Standard_E96-48ads_v7: 6.97
   Standard_E96-48as_v4: 6.048
-  Standard_E96-48as_v5: 9.84
+  Standard_E96-48as_v5: 5.424   # corrected
   Standard_E96-48as_v7: 5.722
   Standard_E96-48ds_v5: 6.912
   Standard_E96-48ds_v6: 7.849
@@ -806,7 +806,7 @@ hourly:
   Standard_E96ads_v6: 6.97
   Standard_E96ads_v7: 6.97
   Standard_E96as_v4: 6.048
-  Standard_E96as_v5: 9.84
+  Standard_E96as_v5: 5.424   # corrected
   Standard_E96as_v6: 5.722
   Standard_E96as_v7: 5.722
   Standard_E96bds_v5: 8.016
