@@ -10,6 +10,7 @@ StepKind = Literal["input", "figure", "formula", "rule", "fleet", "output"]
 Origin = Literal["typed", "formula", "range", "observed"]
 
 Action = Literal["increase", "decrease", "keep"]
+BillKind = Literal["hosts", "nodes", "disk", "license"]
 NO_FIT = "no-fit"  # the code of a forecast's event after which a role has no fleet
 
 
@@ -284,7 +285,10 @@ class ServicePlan(Noticed):
 
 
 class Totals(Result):
-    """Of the roles' nodes. `monthly_cost` has the pools' hosts too, and is null unless all that runs has a price."""
+    """Of the roles' nodes. `monthly_cost` has the pools' hosts too, and is null unless all that runs has a price.
+
+    It leaves out disks that have no price, whose lines in the bill have a null cost.
+    """
 
     nodes: int
     vcpu: float
@@ -360,10 +364,11 @@ class BillLine(Result):
     """`item` is a pool, a service or a role, and `quantity` is in `unit`. The cost is null where it has no price."""
 
     item: str
-    kind: Literal["hosts", "nodes", "disk", "license"]
+    kind: BillKind
     quantity: float
     monthly_cost: float | None
     unit: str
+    yearly_cost: float | None = None  # it is rounded once, so it may not be twelve rounded months
 
 
 class ListPrices(Result):

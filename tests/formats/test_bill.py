@@ -53,14 +53,13 @@ def test_the_lines_add_up_to_the_total_and_the_years_to_the_budget(services, vcp
     assert forecast.totals[-1].monthly_cost == plan.totals.monthly_cost
     if all(one["pool"] == "main" for one in services):
         yearly = [sizer.plan(loaded, at=12 * year).totals.monthly_cost for year in range(1, years + 1)]
-        assert budget.years == [round(12 * cost, 2) for cost in yearly]
+        assert budget.years == pytest.approx([12 * cost for cost in yearly], abs=12 * 0.005 * len(plan.bill))
 
 
 def test_the_example_in_two_sites():
     forecast = sizer.forecast(sizer.load_workload(VSPHERE))
     # Each month: 6 hosts at 400 and 32 × 190 / 12 each, 40,000 / 12, and each engine's 8 × 100 and 37 × 0.05.
-    fixed = 2400 + 3040 + 3333.33
-    assert forecast.budget.years == [round(12 * (fixed + engines * 801.85), 2) for engines in (6, 6, 8)]
+    assert forecast.budget.years == [round(12 * (2400 + 3040 + engines * 801.85) + 40_000, 2) for engines in (6, 6, 8)]
     assert forecast.pools["sites"].hosts_by_year == [6, 6, 6]
 
 
@@ -79,6 +78,29 @@ def test_a_licence_sways_the_choice_by_cost():
 )  # fmt: skip
 def test_a_bad_price_is_refused_with_its_line(line, top):
     assert refusal(load, "generic", "cpu: 1", line, top=top).startswith(f"w.yaml:{6 if line else 7}:")
+
+
+@pytest.mark.parametrize("command", ["plan", "forecast"])
+@pytest.mark.parametrize(("disk", "cost"), [("", None), (", disk_gb: 0", 0)])
+def test_a_disk_with_no_price_is_named_and_has_no_cost(command, disk, cost):
+    file = workload("postgresql", "data: 9 TB, working_set: 1 MB", top=f"prices: {{vcpu: 25, memory_gib: 3{disk}}}")
+    plan = sizer.plan(sizer.load_workload(file))
+    assert ([line.monthly_cost for line in plan.bill], plan.totals.monthly_cost) == ([56, cost], 56)
+    assert ("Costs leave out 18,000 GB of disk for app" in unwrapped(run(command, file).stdout)) == (cost is None)
+
+
+def test_a_year_is_rounded_once():
+    top = "prices: {vcpu: 1/year, memory_gib: 0}\ngrowth: {rate: 0%, years: 2}"
+    loaded = load("generic", "cpu: 1", "license: {fixed: 40k/year}", "pin: {server: {vcpu: 1}}", top=top)
+    assert sizer.forecast(loaded).budget.years == [40_002, 40_002]
+    assert [(line.monthly_cost, line.yearly_cost) for line in sizer.plan(loaded).bill] == [(0.17, 2), (3333.33, 40_000)]
+
+
+@pytest.mark.parametrize(("price", "is_said"), [("28000", True), ("28000/month", False), ("28k per 5 years", False)])
+def test_a_hosts_price_with_no_period_is_said_to_be_for_a_month(price, is_said):
+    top = f"pools: {{main: {{platform: vsphere, size: {{vcpu: 32, memory: 512 GiB, price: {price}}}}}}}"
+    text = unwrapped(run("plan", workload("generic", "cpu: 1", top=top)).stdout)
+    assert ("taken to be for a month; if that is a purchase, write `price: 28000 per 5 years`" in text) == is_said
 
 
 def test_what_lacks_a_price_is_named():

@@ -89,17 +89,15 @@ def _quantity(line: BillLine) -> str:
 def _bill(result: Plan) -> Iterator[Block]:
     unit = f" ({result.currency})" if result.currency else ""
 
-    def costs(monthly: float | None) -> dict[str, Cell | None]:
-        yearly = None if monthly is None else f"{12 * monthly:,.0f}"  # twelve rounded months may be some cents off
-        return {f"A month{unit}": phrases.money(monthly) or "no price", f"A year{unit}": yearly}
+    def costs(monthly: float | None, yearly: float | None) -> dict[str, Cell | None]:
+        in_a_year = None if monthly is None or yearly is None else f"{yearly:,.0f}"
+        return {f"A month{unit}": phrases.money(monthly) or "no price", f"A year{unit}": in_a_year}
 
     rows = [
-        {"Item": line.item, "For": _KINDS[line.kind], "Quantity": _quantity(line), **costs(line.monthly_cost)}
+        {"Item": line.item, "For": _KINDS[line.kind], "Quantity": _quantity(line)}
+        | costs(line.monthly_cost, line.yearly_cost)
         for line in result.bill
     ]
-    yield Table.of([*rows, {"Item": "Total", "For": None, "Quantity": None, **costs(result.totals.monthly_cost)}])
-    has_disks = any(role.disk_gb for _, role in phrases.titled_roles(result))
-    unpriced = "disks, " if has_disks and all(line.kind != "disk" for line in result.bill) else ""
-    yield Text(
-        f"The bill has only the lines above. It leaves out {unpriced}network traffic, support and taxes.", "quiet"
-    )
+    total = costs(result.totals.monthly_cost, sum(line.yearly_cost or 0 for line in result.bill))
+    yield Table.of([*rows, {"Item": "Total", "For": None, "Quantity": None, **total}])
+    yield Text("The bill has only the lines above. It leaves out network traffic, support and taxes.", "quiet")

@@ -29,7 +29,7 @@ from sizer.results import (
 
 # A user may have to act on these notes. All others wait behind --explain.
 _LIMITS = ("assumed-input", "not-sized", "percentile", "weak-source", "newer-profile")
-_SHOWN_NOTES = (*_LIMITS, "not-in-plan", "kept", "as-deployed", "stated-unused", "proposal-unread")
+_SHOWN_NOTES = (*_LIMITS, "assumed-period", "not-in-plan", "kept", "as-deployed", "stated-unused", "proposal-unread")
 _HA = {"active-active": "active/active", "active-standby": "active/standby"}
 _REDUNDANCY = {"none": "no spare", "node": "N+1", "zone": "a zone outage", "zone+node": "a zone outage plus one node"}
 _OF_HOSTS = {"node": "one host down", "zone+node": "a zone outage plus one host"}
@@ -61,8 +61,17 @@ def about_prices(result: Plan) -> Iterator[Block]:
     """Where they are from, and what lacks one."""
     if lists := [f"{one.region} of {times.month_name(one.month)}" for one in result.list_prices]:
         yield Text(f"Costs are in {result.currency}, at on-demand list prices for {' and '.join(lists)}.")
-    if is_priced(result) and (lacking := [line.item for line in result.bill if line.monthly_cost is None]):
-        yield Text(f"There is no total cost, since there is no price for the machines of {display.listed(lacking, 4)}.")
+    if not is_priced(result):
+        return
+    unpriced = [line for line in result.bill if line.monthly_cost is None]
+    if machines := [line.item for line in unpriced if line.kind != "disk"]:
+        yield Text(
+            f"There is no total cost, since there is no price for the machines of {display.listed(machines, 4)}."
+        )
+    elif unpriced:
+        gigabytes = display.digits(round(sum(line.quantity for line in unpriced)))
+        items = display.listed([line.item for line in unpriced], 4)
+        yield Text(f"Costs leave out {gigabytes} GB of disk for {items}, since disks have no price.")
 
 
 def memory(mib: float | None) -> str:

@@ -136,6 +136,7 @@ class Pool(NamedTuple):
     policy: Policy
     machines: Machines | None
     size: Machine | None
+    price_has_period: bool  # whether the price in `size` says what time it is for
     reserved: tuple[Number, Number]  # vCPU and memory, beside the platform's
     spare_hosts: int
     overcommit: Number

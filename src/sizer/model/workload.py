@@ -194,7 +194,7 @@ class Service(NamedTuple):
     prices: Prices | None
     stateless: bool | None = None  # whether its count may change, where the workload says
     today: Mapping[str, Proposal] = {}  # the proposed fleets, once they are read
-    disk_price: Number = 0  # of a GB for a month
+    disk_price: Number | None = None  # of a GB for a month
     licenses: Mapping[str, License] = {}
     pool: str | None = None
     names_its_pool: bool = False  # or else it is the first, until its Pods show another

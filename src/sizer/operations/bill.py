@@ -1,42 +1,66 @@
-"""The lines of a bill. Each is rounded to a cent, and every total is a sum of such lines."""
+"""What a fleet costs, exactly, and the lines of a bill, which are rounded to a cent."""
 
 from collections.abc import Iterable
+from fractions import Fraction
+from typing import NamedTuple
 
 from sizer.engine.cost import disk_gb
 from sizer.engine.judge import Judge
 from sizer.model.fleet import Fleet, License
 from sizer.quantity import display
 from sizer.quantity.units import Number
-from sizer.results import BillLine
+from sizer.results import BillKind, BillLine
+
+
+class Charge(NamedTuple):
+    """So many `unit` of one item, and their exact `cost` for a month, which is None where they have no price."""
+
+    item: str
+    kind: BillKind
+    quantity: Number
+    unit: str
+    cost: Number | None
+
+    @property
+    def line(self) -> BillLine:
+        monthly, yearly = (None, None) if self.cost is None else (money(self.cost), money(12 * self.cost))
+        return BillLine(self.item, self.kind, display.json_number(self.quantity), monthly, self.unit, yearly)
 
 
 def money(amount: Number) -> float:
     return round(float(amount), 2)
 
 
-def total(lines: Iterable[BillLine]) -> float | None:
-    """None if something in it has no price."""
-    costs = [line.monthly_cost for line in lines]
-    return None if None in costs else round(sum(filter(None, costs)), 2)
+def exact_total(charges: Iterable[Charge]) -> Number | None:
+    """The cost for a month. It leaves out a disk with no price, and is None if any nodes or hosts have none."""
+    costs = [charge.cost for charge in charges if charge.cost is not None or charge.kind != "disk"]
+    return None if None in costs else sum(filter(None, costs))
 
 
-def license_lines(item: str, license: License, nodes: int, vcpu: Number, node_name: str) -> list[BillLine]:
+def total(charges: Iterable[Charge]) -> float | None:
+    """The same as a sum of the bill's rounded lines."""
+    charges = list(charges)
+    if exact_total(charges) is None:
+        return None
+    return round(sum(money(charge.cost) for charge in charges if charge.cost), 2)
+
+
+def license_charges(item: str, license: License, nodes: int, vcpu: Number, node_name: str) -> list[Charge]:
     parts = ((license.vcpu, vcpu, "vCPU"), (license.node, nodes, node_name), (license.fixed, 1, "fixed fee"))
-    return [BillLine(item, "license", display.json_number(n), money(n * each), unit) for each, n, unit in parts if each]
+    return [Charge(item, "license", quantity, unit, quantity * price) for price, quantity, unit in parts if price]
 
 
-def role_lines(judge: Judge, fleet: Fleet, running: Number) -> list[BillLine]:
-    """`running` is an autoscaler's average, but a licence must cover its maximum. A pool's hosts pay for its nodes."""
-    service, role, lines = judge.service, judge.role, []
-    item = service.role_title(role)
+def role_charges(judge: Judge, fleet: Fleet, average_nodes: float) -> list[Charge]:
+    """A fleet's charges. A pool's hosts pay for its nodes, and a licence covers an autoscaler's maximum."""
+    service, role = judge.service, judge.role
+    item, running = service.role_title(role), Fraction(str(average_nodes))
+    charges = []
     if not service.pool:
         price = fleet.node_price(service.prices)
-        cost = None if price is None else money(running * price)
-        lines.append(BillLine(item, "nodes", display.json_number(running), cost, role.node_name))
-    if service.disk_price and (gigabytes := running * disk_gb(judge, fleet)):
-        lines.append(
-            BillLine(item, "disk", display.json_number(gigabytes), money(gigabytes * service.disk_price), "GB")
-        )
+        charges.append(Charge(item, "nodes", running, role.node_name, None if price is None else running * price))
+    if gigabytes := running * disk_gb(judge, fleet):
+        cost = None if service.disk_price is None else gigabytes * service.disk_price
+        charges.append(Charge(item, "disk", gigabytes, "GB", cost))
     if license := service.licenses.get(role.name):
-        lines += license_lines(item, license, fleet.nodes, fleet.total_vcpu, role.node_name)
-    return lines
+        charges += license_charges(item, license, fleet.nodes, fleet.total_vcpu, role.node_name)
+    return charges

@@ -18,6 +18,7 @@ from sizer.model.fleet import Fleet
 from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.workload import Service
 from sizer.operations import summaries
+from sizer.operations.bill import Charge, role_charges
 from sizer.proposals.pairing import UNREAD
 from sizer.quantity import display
 from sizer.quantity.units import MIB
@@ -75,6 +76,10 @@ class Decision(NamedTuple):
     @classmethod
     def of(cls, outcome: RoleOutcome) -> "Decision":
         return cls(outcome, summaries.fleet_size(outcome.judge, outcome.fleet))
+
+    @property
+    def charges(self) -> list[Charge]:
+        return role_charges(self.outcome.judge, self.outcome.fleet, self.size.average_nodes)
 
 
 class Assessment(NamedTuple):

@@ -214,7 +214,7 @@ def _statements(service: Service) -> dict[str, str]:
         stated["stateless"] = str(service.stateless).lower()
     stated |= {"pool": service.pool} if service.pool else {}
     stated |= _amounts(
-        "prices", {"disk_gb": service.disk_price, **(service.prices._asdict() if service.prices else {})}
+        "prices", {"disk_gb": service.disk_price or 0, **(service.prices._asdict() if service.prices else {})}
     )
     for role, license in service.licenses.items():
         stated |= _amounts(f"license.{role}", license._asdict())

@@ -1,10 +1,10 @@
 """`forecast`: each service's fleets month by month, and their totals."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from sizer.engine.judge import Judge
@@ -18,7 +18,7 @@ from sizer.limits import FORMAT_VERSION
 from sizer.model.fleet import Fleet
 from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.workload import History, Service, Workload
-from sizer.operations import summaries, timeline
+from sizer.operations import bill, summaries, timeline
 from sizer.operations.current import Decision, RoleOutcome, require_prices
 from sizer.operations.plan_results import Pooled, ServiceRoles, service_roles, whole_plan
 from sizer.progress import Track, untracked
@@ -30,7 +30,6 @@ from sizer.reading.files import FilePath
 from sizer.results import (
     NO_FIT,
     Budget,
-    Event,
     FleetStep,
     Forecast,
     MainLoad,
@@ -50,10 +49,16 @@ class _Fleets(NamedTuple):
 
     steps: Sequence[FleetStep | Upgrade]
     ends: int | None
+    costs: Mapping[int, Number | None] = {}  # of each planned fleet, exactly, by its month
 
     @classmethod
-    def planned(cls, steps: list[FleetStep], events: list[Event]) -> "_Fleets":
-        return cls(steps, next((event.month for event in events if event.code == NO_FIT), None))
+    def planned(cls, planned: timeline.Timeline) -> "_Fleets":
+        ends = next((event.month for event in planned.events if event.code == NO_FIT), None)
+        return cls(planned.steps, ends, planned.costs)
+
+    def cost_in(self, month: int) -> Number | None:
+        step = self.in_month(month)
+        return self.costs[step.month] if step and step.nodes else 0
 
     def in_month(self, month: int) -> FleetStep | Upgrade | None:
         taken = bisect_right(self.steps, month, key=lambda step: step.month)
@@ -87,7 +92,7 @@ class _ServiceCourse(NamedTuple):
 
 def _planned_fleets(service: Service) -> dict[str, _Fleets]:
     return {
-        judge.role.name: _Fleets.planned(*timeline.planned_steps(judge, timeline.last_fit(judge)))
+        judge.role.name: _Fleets.planned(timeline.planned_steps(judge, timeline.last_fit(judge)))
         for judge in judges_of(service, or_earlier=True)
     }
 
@@ -152,13 +157,17 @@ def _yearly_costs(roles: list[_Fleets], years: "PoolYears | None", months: int) 
     """From month 1 to the last. There are none if anything lacks a price, or stops fitting."""
     if any(role.ends is not None for role in roles) or (years and years.no_fit):
         return None
-    changes = _monthly_totals(roles, years, months)
-    if any(one.monthly_cost is None and one.nodes for one in changes):
+
+    @cache
+    def cost_from(change: int) -> Number | None:
+        costs = [*(role.cost_in(change) for role in roles), years.hosts_cost(change) if years else 0]
+        return None if None in costs else sum(filter(None, costs))
+
+    changes = sorted({0, *(step.month for role in roles for step in role.steps), *(years.plans if years else ())})
+    monthly = [cost_from(changes[bisect_right(changes, month) - 1]) for month in range(months + 1)]
+    if None in monthly:
         return None
-    costs = [0.0] * (months + 1)
-    for one in changes:
-        costs[one.month :] = [one.monthly_cost or 0] * (months + 1 - one.month)
-    return [round(sum(costs[first : first + 12]), 2) for first in range(1, months + 1, 12)]
+    return [bill.money(sum(filter(None, monthly[first : first + 12]))) for first in range(1, months + 1, 12)]
 
 
 def _service_course(
@@ -191,12 +200,12 @@ def _service_course(
 
 def _by_year(course: _RoleCourse, years: "PoolYears", service: str, role: str) -> _RoleCourse:
     """A pooled role's planned fleets are those that each year's hosts are bought for."""
-    steps, last = years.steps(service, role), years.decision(service, role)
-    events = [one for one in course.result.limits if one.code != NO_FIT] + ([years.no_fit] if years.no_fit else [])
+    planned, last = years.steps(service, role), years.decision(service, role)
+    events = [one for one in course.result.limits if one.code != NO_FIT] + planned.events
     return course._replace(
-        result=replace(course.result, steps=steps, limits=events),
+        result=replace(course.result, steps=planned.steps, limits=events),
         outcome=last.outcome if last else None,
-        planned=_Fleets.planned(steps, events),
+        planned=_Fleets.planned(planned),
     )
 
 
@@ -204,15 +213,15 @@ def _role_course(judge: Judge, proposed: ServiceProposal, longest: int) -> _Role
     problem, said = _as_deployed(judge), Diagnostics()
     require_prices(problem)
     last = timeline.last_fit(judge)
-    steps, events = timeline.planned_steps(judge, last)
+    planned = timeline.planned_steps(judge, last)
     proposal = proposed.roles.get(judge.role.name)
     deployed = problem._replace(proposal=proposal)
     month, cause = (proposed.roles and timeline.runs_out(deployed)) or (None, None)
     band = judge.band(last.fleet, problem.month) if last.fleet else None
     path = _upgrade_path(judge, proposal, month, last.fleet, said) if proposal else None
     result = RoleForecast(
-        steps=steps,
-        limits=events,
+        steps=planned.steps,
+        limits=planned.events,
         proposed=summaries.fleet_size(judge_for(deployed), proposal.fleet) if proposal else None,
         proposed_capacity=timeline.capacity(deployed._replace(month=0), proposal.fleet) if proposal else None,
         runs_out_month=month,
@@ -228,7 +237,7 @@ def _role_course(judge: Judge, proposed: ServiceProposal, longest: int) -> _Role
     is_needed_at_the_end = judge.problem.month == problem.month
     outcome = RoleOutcome.of(last.judge, last.found) if last.judge and last.found and is_needed_at_the_end else None
     upgraded = _upgraded(problem, path, last.fleet, longest) if path else None
-    return _RoleCourse(result, outcome, _Fleets.planned(steps, events), upgraded, said)
+    return _RoleCourse(result, outcome, _Fleets.planned(planned), upgraded, said)
 
 
 def _as_deployed(judge: Judge) -> SizingProblem:
@@ -291,7 +300,7 @@ def _grown_on(
 def _likely_fleets(course: _ServiceCourse, years: "PoolYears | None", longest: int) -> Iterable[_Fleets]:
     """As its `planned`, at 50% confidence."""
     if years and course.service.pool:
-        return [_Fleets(years.steps(course.service.name, role), None) for role in course.planned]
+        return [_Fleets.planned(years.steps(course.service.name, role)) for role in course.planned]
     if not course.service.ranges:
         return course.planned.values()
     service = course.service.at_confidence(_LIKELY)
@@ -324,9 +333,11 @@ def _joined(own: _Fleets, later: _Fleets, month: int) -> _Fleets:
     if own.ends is not None:
         return own
     steps = list(own.steps)
+    costs = {**later.costs, month: later.cost_in(month)}
+    costs |= {start: cost for start, cost in own.costs.items() if start < month}
     if (first := later.in_month(month)) and not (steps and totals([first]) == totals(steps[-1:])):
         steps.append(replace(first, month=month))
-    return _Fleets([*steps, *(step for step in later.steps if step.month > month)], later.ends)
+    return _Fleets([*steps, *(step for step in later.steps if step.month > month)], later.ends, costs)
 
 
 def _monthly_totals(roles: list[_Fleets], years: "PoolYears | None", end: int) -> list[MonthTotals]:

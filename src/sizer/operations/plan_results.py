@@ -21,7 +21,7 @@ from sizer.model.formula.scope import CONDITION, Scope, Words
 from sizer.model.role import Role
 from sizer.model.workload import Service, Workload
 from sizer.operations import summaries
-from sizer.operations.bill import role_lines
+from sizer.operations.bill import Charge
 from sizer.operations.current import Decision, current_totals
 from sizer.quantity import display
 from sizer.quantity.units import GB, MIB, PLAIN, Number, divide, divide_up, scalar
@@ -64,7 +64,7 @@ class Pooled(NamedTuple):
     services: Mapping[str, Service] = {}
     decisions: Mapping[str, list[Decision]] = {}
     pools: Mapping[str, PoolPlan] = {}
-    bill: Sequence[BillLine] = ()
+    charges: Sequence[Charge] = ()
     machines: "Mapping[str, HostGroup]" = {}
 
 
@@ -78,11 +78,7 @@ def service_roles(
         deciding = judge.deciding(fleet.fixed)
         roles[judge.role.name] = _role_plan(decision, deciding, diagnostics, explain=explain)
         cases += deciding.cases
-    bill = [
-        line
-        for one in decisions
-        for line in role_lines(one.outcome.judge, one.outcome.fleet, Fraction(str(one.size.average_nodes)))
-    ]
+    bill = [charge.line for decision in decisions for charge in decision.charges]
     load = replace(summaries.sized_load(service, cases), assumed=sorted(diagnostics.assumed_inputs))
     return ServiceRoles(service, roles, load, diagnostics, bill)
 
@@ -203,7 +199,7 @@ def whole_plan(
         totals=totals(roles, pooled.pools.values()),
         current_totals=current_totals(roles, pooled.pools.values()),
         pools=dict(pooled.pools),
-        bill=[*pooled.bill, *(line for one in planned for line in one.bill)],
+        bill=[*(charge.line for charge in pooled.charges), *(line for one in planned for line in one.bill)],
         currency=workload.currency,
         list_prices=[ListPrices(*one) for one in workload.price_lists],
         patches=patches,

@@ -14,7 +14,7 @@ from sizer.model.failure import Placement
 from sizer.model.pool import Guests, HostFleet, Pool
 from sizer.model.proposal import ServiceProposal
 from sizer.model.workload import Service, Workload
-from sizer.operations.bill import license_lines, money, total
+from sizer.operations.bill import Charge, license_charges, total
 from sizer.operations.hosted import guests_of
 from sizer.operations.plan_results import Pooled
 from sizer.operations.pools import PoolOutcome, plan_pools
@@ -24,7 +24,6 @@ from sizer.proposals.pairing import Proposals
 from sizer.quantity import display
 from sizer.quantity.units import Number, divide
 from sizer.results import (
-    BillLine,
     CurrentPool,
     Failure,
     HostAmounts,
@@ -51,7 +50,7 @@ def _size(pool: Pool, fleet: HostFleet) -> PoolSize:
         machine=" + ".join(group.machine.name for group in fleet.groups if group.machine.name) or None,
         vcpu=display.json_number(machine.vcpu),
         memory_mib=display.json_number(divide(machine.memory, MIB)),
-        monthly_cost=total(pool_bill(pool, fleet)),
+        monthly_cost=total(pool_charges(pool, fleet)),
     )
 
 
@@ -102,6 +101,10 @@ def _said(pool: Pool, estate: Estate, fleet: HostFleet) -> Diagnostics:
     for group in fleet.groups:
         if group.machine.is_burstable:
             said.warn("burstable", f"{group.machine.name} is burstable, so it can't sustain its vCPU")
+    if pool.size and pool.size.price and not pool.price_has_period:
+        price = display.digits(pool.size.price)
+        advice = f"if that is a purchase, write `price: {price.replace(',', '')} per 5 years`"
+        said.note("assumed-period", f"a host's price of {price} is taken to be for a month; {advice}")
     if assumed := [one.name for one in pool.platform.reserved if not one.source]:
         said.note("assumed", f"assumed, with no source: what a host keeps back for {' and '.join(assumed)}")
     return said
@@ -193,11 +196,11 @@ def _explanation(outcome: PoolOutcome) -> list[Reason]:
     ]
 
 
-def pool_bill(pool: Pool, fleet: HostFleet) -> list[BillLine]:
-    price, hosts = fleet.price, fleet.hosts.number
+def pool_charges(pool: Pool, fleet: HostFleet) -> list[Charge]:
+    hosts = fleet.hosts.number
     return [
-        BillLine(pool.name, "hosts", hosts, None if price is None else money(price), "host"),
-        *license_lines(pool.name, pool.license, hosts, fleet.total_vcpu, "host"),
+        Charge(pool.name, "hosts", hosts, "host", fleet.price),
+        *license_charges(pool.name, pool.license, hosts, fleet.total_vcpu, "host"),
     ]
 
 
@@ -226,6 +229,6 @@ class PoolPlanner:
             services=planned,
             decisions=decisions,
             pools={name: pool_plan(one, estate, services, explain=explain) for name, one in outcomes.items()},
-            bill=[line for one in outcomes.values() for line in pool_bill(one.demand.pool, one.fleet)],
+            charges=[charge for one in outcomes.values() for charge in pool_charges(one.demand.pool, one.fleet)],
             machines={name: one.fleet.groups[0] for name, one in outcomes.items()},
         )

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from sizer.errors import NoFitError
 from sizer.model.workload import Service
-from sizer.operations import timeline
+from sizer.operations import bill, timeline
 from sizer.operations.current import Decision
 from sizer.operations.plan_results import Pooled
 from sizer.operations.pool_results import PoolPlanner
+from sizer.quantity.units import Number
 from sizer.results import NO_FIT, Event, FleetStep, PoolForecast
 
 
@@ -50,8 +51,9 @@ class PoolYears:
         decisions = (plan or self.last).decisions.get(service, ())
         return next((one for one in decisions if one.outcome.judge.role.name == role), None)
 
-    def steps(self, service: str, role: str) -> list[FleetStep]:
+    def steps(self, service: str, role: str) -> timeline.Timeline:
         steps: list[FleetStep] = []
+        costs: dict[int, Number | None] = {}
         for start, plan in self.plans.items():
             if decision := self.decision(service, role, plan):
                 step = timeline.step(decision.outcome.judge, decision.outcome.fleet, decision.size)
@@ -60,10 +62,17 @@ class PoolYears:
                     and step.disk_gb == steps[-1].disk_gb
                     and vars(decision.size).items() <= vars(steps[-1]).items()
                 )
-                steps += [] if is_same else [replace(step, month=start)]
+                if not is_same:
+                    steps.append(replace(step, month=start))
+                    costs[start] = bill.exact_total(decision.charges)
             elif steps and steps[-1].nodes:
                 steps.append(timeline.none_needed(steps[-1], start))
-        return steps
+        return timeline.Timeline(steps, [self.no_fit] if self.no_fit else [], costs)
+
+    def hosts_cost(self, month: int) -> Number | None:
+        """The exact cost of all the pools' hosts in that month."""
+        start = max(start for start in self.plans if start <= month)
+        return bill.exact_total(self.plans[start].charges)
 
     def result(self) -> dict[str, PoolForecast]:
         return {

@@ -77,9 +77,9 @@ def fleet_size(judge: Judge | None, fleet: Fleet) -> FleetSize:
     if scaler:
         average = round(average_nodes(judge, fleet), 3) if judge else scaler.min_nodes
         autoscale = Autoscaling(scaler.min_nodes, fleet.nodes, display.json_number(scaler.target, 4), average)
-    running = Fraction(str(autoscale.average_nodes)) if autoscale else fleet.nodes
+    running = autoscale.average_nodes if autoscale else fleet.nodes
     price = fleet.node_price(None)
-    unjudged = None if price is None else bill.money(running * price)
+    unjudged = None if price is None else bill.money(Fraction(str(running)) * price)
     return FleetSize(
         nodes=fleet.nodes,
         vcpu=display.json_number(fleet.vcpu),
@@ -87,7 +87,7 @@ def fleet_size(judge: Judge | None, fleet: Fleet) -> FleetSize:
         machine=fleet.machine.name if fleet.machine else None,
         scale_out=mode.name if mode else None,
         scale_out_label=mode.label if mode else None,
-        monthly_cost=bill.total(bill.role_lines(judge, fleet, running)) if judge else unjudged,
+        monthly_cost=bill.total(bill.role_charges(judge, fleet, running)) if judge else unjudged,
         autoscale=autoscale,
     )
 

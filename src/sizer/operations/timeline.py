@@ -18,8 +18,8 @@ from sizer.explain.fleets import remedies
 from sizer.model.failure import Placement
 from sizer.model.fleet import Fleet
 from sizer.model.proposal import Proposal
-from sizer.operations import summaries
-from sizer.quantity.units import GB, scalar
+from sizer.operations import bill, summaries
+from sizer.quantity.units import GB, Number, scalar
 from sizer.results import NO_FIT, Event, Failure, FleetSize, FleetStep, Upgrade
 
 
@@ -49,19 +49,29 @@ def last_fit(at_end: Judge) -> LastFit:
     return last if last.fleet else searched(first_true(nothing_fits, -1, problem.month) - 1)
 
 
-def planned_steps(at_end: Judge, last: LastFit) -> tuple[list[FleetStep], list[Event]]:
+class Timeline(NamedTuple):
+    """A role's planned fleets, and the limits that they reach. `costs` has each fleet's exact cost, by its month."""
+
+    steps: list[FleetStep]
+    events: list[Event]
+    costs: dict[int, Number | None]
+
+
+def planned_steps(at_end: Judge, last: LastFit) -> Timeline:
     """The planned fleets and the limits that they reach. `at_end` judges the last month that needs the role."""
     problem = at_end.problem
-    steps, events = _steps(problem._replace(month=last.month), last.fleet) if last.fleet else ([], [])
+    steps, events, costs = (
+        _steps(problem._replace(month=last.month), last.fleet) if last.fleet else Timeline([], [], {})
+    )
     if not any(event.code == NO_FIT for event in events):
         if last.month < problem.month and (too_much := judge_for(problem._replace(month=last.month + 1))):
             events.append(_no_fit(too_much))
         elif steps and last.month < problem.service.month:
             steps.append(none_needed(steps[-1], last.month + 1))
-    return steps, events
+    return Timeline(steps, events, costs)
 
 
-def _steps(problem: SizingProblem, final: Fleet) -> tuple[list[FleetStep], list[Event]]:
+def _steps(problem: SizingProblem, final: Fleet) -> Timeline:
     def state(month: int) -> object:
         judge = judge_for(problem._replace(month=month))
         fleet = judge and _fleet_for(judge, final)
@@ -70,11 +80,13 @@ def _steps(problem: SizingProblem, final: Fleet) -> tuple[list[FleetStep], list[
     def lasts_until(judge: Judge, fleet: Fleet) -> None:
         """A disk is bought once, for as long as its fleet lasts."""
         if problem.role.stores_data and (disk := judge.planned_disk(fleet)):
-            cost = summaries.fleet_size(judge, fleet._replace(disk=disk)).monthly_cost
-            steps[-1] = replace(steps[-1], disk_gb=int(disk // GB), monthly_cost=cost)
+            charges = bill.role_charges(judge, fleet._replace(disk=disk), steps[-1].average_nodes)
+            steps[-1] = replace(steps[-1], disk_gb=int(disk // GB), monthly_cost=bill.total(charges))
+            costs[steps[-1].month] = bill.exact_total(charges)
 
     steps: list[FleetStep] = []
     events: list[Event] = []
+    costs: dict[int, Number | None] = {}
     warned: set[object] = set()
     last = None
     # An autoscaler's average follows every rise, and a size falls again when a node is added.
@@ -85,20 +97,22 @@ def _steps(problem: SizingProblem, final: Fleet) -> tuple[list[FleetStep], list[
             last = None
             continue
         if not (fleet := _fleet_for(judge, final)):
-            return steps, [*events, _no_fit(judge)]
+            return Timeline(steps, [*events, _no_fit(judge)], costs)
         deciding = judge.deciding(fleet)
         fleet = autoscaled(judge, fleet)
-        size = summaries.fleet_size(judge if fleet.autoscaler else deciding, fleet)
+        priced_by = judge if fleet.autoscaler else deciding
+        size = summaries.fleet_size(priced_by, fleet)
         if fleet != last or size.autoscale != steps[-1].autoscale:
             if last and last.nodes > 1 and size.scale_out != steps[-1].scale_out:
                 message = f"{steps[-1].scale_out_label} scale-out ends; {size.nodes} nodes need {size.scale_out_label}"
                 events.append(Event(month, "scale-out", message))
             steps.append(step(judge, fleet, size))
+            costs[month] = bill.exact_total(bill.role_charges(priced_by, fleet, size.average_nodes))
         lasts_until(judge, fleet)
         warnings, last = fleet_warnings(deciding, fleet), fleet
         events += [Event(month, one.code, one.message) for one in warnings if month and one.key not in warned]
         warned.update(warning.key for warning in warnings)
-    return steps, events
+    return Timeline(steps, events, costs)
 
 
 def step(judge: Judge, fleet: Fleet, size: FleetSize) -> FleetStep:

@@ -146,6 +146,7 @@ def _pool(
         policy=policy,
         machines=machines,
         size=size,
+        price_has_period=bool(spec.size and spec.size.price and spec.size.price.period),
         reserved=(spec.reserved.vcpu, spec.reserved.memory),
         spare_hosts=int(policy.survive is not Survive.NONE) if spec.spare_hosts is None else spec.spare_hosts,
         overcommit=spec.overcommit,

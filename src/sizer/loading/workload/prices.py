@@ -51,7 +51,7 @@ class Currencies:
 class PricesSpec(Spec):
     vcpu: Annotated[Price | None, PRICE] = None
     memory_gib: Annotated[Price | None, PRICE] = None
-    disk_gb: Annotated[Price, PRICE] = FREE
+    disk_gb: Annotated[Price | None, PRICE] = None
     currency: OptionalText = None
 
     @model_validator(mode="after")

@@ -92,7 +92,8 @@ class WorkloadReader:
         self.prices = problems.validate(PricesSpec, prices_node, "prices") or PricesSpec()
         self.currencies.add(self.prices.currency, prices_node.at("currency").place)
         self.node_prices = self.prices.of_nodes(prices_node, self.currencies)
-        self.disk_price = self.currencies.monthly(self.prices.disk_gb, prices_node.at("disk_gb"))
+        disk_price = self.prices.disk_gb
+        self.disk_price = self.currencies.monthly(disk_price, prices_node.at("disk_gb")) if disk_price else None
         self.machines = MachinesReader(self.root.at("machines"), document.folder, self.context, self.currencies)
         self.pool_names = [name for name, _ in self.root.at("pools").entries()]
 
