@@ -156,13 +156,18 @@ class Reason(Result):
 
 
 class Failure(Result):
-    """`shortfall` is how far off the fleet is, in `unit`."""
+    """`shortfall` is how far off the fleet is, in `unit`, and `severity` is the need divided by what the fleet has.
+
+    The severity is null for a warning, and where the fleet has none of what it needs.
+    """
 
     constraint: str
     message: str
     scenario: str | None
     shortfall: float | None
     unit: str | None
+    severity: float | None = None
+    also_in: list[str] = field(default_factory=list)  # the further scenarios in which it fails just so
 
 
 class Current(FleetSize):
@@ -452,6 +457,7 @@ class Verdict(Result):
     worse: str | None = None  # how it is worse than in the baseline, where it failed too
     pool: str | None = None
     what_fails: str = "node"
+    failures_with_nothing_down: list[Failure] | None = None  # null for a role that passes
 
     @property
     def fails_the_run(self) -> bool:
@@ -482,6 +488,7 @@ class PoolCheck(PoolUse, Noticed):
     location: Location
     known: bool = False
     worse: str | None = None
+    failures_with_nothing_down: list[Failure] | None = None  # null for a pool that passes
 
     @property
     def fails_the_run(self) -> bool:

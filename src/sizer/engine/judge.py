@@ -21,6 +21,12 @@ from sizer.quantity.samples import Samples
 from sizer.quantity.units import GB, MILLICORE, Amount, Number, divide_up, scalar
 
 Resources = tuple[Resource, ...]
+ShortfallKey = tuple[str | None, str, Resource, bool]
+
+
+def key_of(scenario: str | None, bound: Bound) -> ShortfallKey:
+    """What a bound has in common with itself at another peak, another count or in another sample."""
+    return scenario, bound.rule, bound.resource, bound.is_max
 
 
 class Shortfall(NamedTuple):
@@ -31,6 +37,16 @@ class Shortfall(NamedTuple):
     fleet: Fleet
     case: Case | None = None
     chance: float | None = None  # the fleet's chance of passing, if this is from one sample of many
+    sampled_severity: Number | None = None  # where that over all the samples isn't this one's
+
+    @property
+    def key(self) -> ShortfallKey:
+        return key_of(self.scenario, self.bound)
+
+    @property
+    def severity(self) -> Number:
+        """The need divided by what the fleet has. It is NEVER where the fleet has nothing."""
+        return self.sampled_severity or scalar(self.bound.severity(self.has, self.fleet))
 
     @property
     def scenario(self) -> str | None:
@@ -49,6 +65,7 @@ def compare(requirements: Requirements, fleet: Fleet) -> Iterator[Comparison]:
     """Give each bound that the fleet may miss, what it has, at which count, and whether it misses in each sample."""
     if not fleet.vcpu:
         yield Bound("requests", "vcpu", MILLICORE, "requests"), 0, fleet.fixed, True
+        yield from (one for one in _compare(requirements, fleet.fixed) if not _follows_from_cpu(one[0]))
         return
     yield from _compare(requirements, fleet.fixed)
     if not (scaler := fleet.autoscaler):
@@ -61,6 +78,10 @@ def compare(requirements: Requirements, fleet: Fleet) -> Iterator[Comparison]:
         yield from _compare_autoscaler(requirements, fleet, scaler, short)
     if scaler.min_nodes < fleet.nodes:  # it watches only CPU, so nothing else makes it add a node
         yield from (one for one in at_minimum if one[0].rule != CPU_RULE)
+
+
+def _follows_from_cpu(bound: Bound) -> bool:
+    return bound.resource == "vcpu" or (bound.resource == "survivors" and bound.source != "failure")
 
 
 def _compare_autoscaler(
@@ -125,6 +146,10 @@ class Judge:
             fewer = first_true(lambda nodes: not self.scale_out_mode(nodes), 0, fleet.nodes) - 1
             missed.append(Shortfall(Bound("scale_out", "nodes", fewer, "scenarios", is_max=True), fleet.nodes, fleet))
         return missed
+
+    def shortfalls_to_report(self, deciding: "Judge", fleet: Fleet) -> list[Shortfall]:
+        """The same, each with its numbers at the confidence. `deciding` is this judge's `deciding(fleet)`."""
+        return self.shortfalls(fleet)
 
     def has_enough(self, fleet: Fleet, resources: Resources) -> bool:
         """Whether the fleet meets the minimums of these resources, whatever else it misses."""
@@ -264,11 +289,10 @@ def nodes_needed(cases: Sequence[Requirements], memory: Number | None) -> int:
 def _at_worst_peaks(missed: list[Shortfall]) -> list[Shortfall]:
     """Where a scenario misses one bound at several peaks or counts, keep the one at which it misses by most."""
 
-    def severity(shortfall: Shortfall) -> tuple[Number, TieBreak]:
-        return shortfall.gap, shortfall.bound.tie_break if shortfall.bound.limit < NEVER else ()
+    def how_far(shortfall: Shortfall) -> tuple[Number, Number, TieBreak]:
+        return shortfall.severity, shortfall.gap, shortfall.bound.tie_break if shortfall.bound.limit < NEVER else ()
 
-    alike: dict[object, list[Shortfall]] = {}
+    alike: dict[ShortfallKey, list[Shortfall]] = {}
     for shortfall in missed:
-        bound = shortfall.bound
-        alike.setdefault((shortfall.scenario, bound.rule, bound.resource, bound.is_max), []).append(shortfall)
-    return [max(at_peaks, key=severity) for at_peaks in alike.values()]
+        alike.setdefault(shortfall.key, []).append(shortfall)
+    return [max(at_peaks, key=how_far) if at_peaks[1:] else at_peaks[0] for at_peaks in alike.values()]

@@ -6,15 +6,32 @@ node. docs/calculation.md has the rule, and docs/measurements.md its trials on t
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from sizer.engine.rules.need import NEVER, ratio
 from sizer.model.pool import Guests, Room
+from sizer.quantity.units import Number, scalar
 
 Scarce = Literal["cpu", "memory", "pods"]
 Rooms = Sequence[tuple[Room, int]]  # each kind of host, and how many there are
 STRANDED = Fraction(3, 4)  # of the largest node, on each host but one
+
+
+class _Test(NamedTuple):
+    """One condition for room, which holds if the need is no more than what the hosts have."""
+
+    need: int
+    has: int
+
+    @property
+    def holds(self) -> bool:
+        return self.need <= self.has
+
+    @property
+    def severity(self) -> Number:
+        return scalar(ratio(self.need, self.has)) if self.need else 0
 
 
 class _Sizes:
@@ -29,29 +46,42 @@ class _Sizes:
     def fit(self, rooms: Sequence[tuple[int, int]]) -> bool:
         if not self.largest:
             return True
-        # No node is refused until every host has less than its size free. Where sizes have a common factor, that
-        # bound is tight, and for like nodes it is exact.
-        whole = [(room // self.grain * self.grain, hosts) for room, hosts in rooms]
         if self.largest > max((room for room, _ in rooms), default=0):
             return False
-        if self._fit_with(self.largest - self.grain, whole):
+        if self._in_any_order(rooms).holds:
             return True
         if self.nodes <= sum(hosts for room, hosts in rooms if room >= self.largest):
             return True
-        return self._fit_with(self.stranded, rooms) and self._large_ones_fit(rooms)
+        return all(test.holds for test in self._in_a_likely_order(rooms))
 
-    def _fit_with(self, stranded: int, rooms: Sequence[tuple[int, int]]) -> bool:
-        return self.total <= stranded + sum(hosts * max(0, room - stranded) for room, hosts in rooms)
+    def severity(self, rooms: Sequence[tuple[int, int]]) -> Number:
+        """The room that the nodes need, with what is stranded, divided by the room that there is."""
+        if not rooms:
+            return NEVER
+        return min(self._in_any_order(rooms).severity, max(test.severity for test in self._in_a_likely_order(rooms)))
 
-    def _large_ones_fit(self, rooms: Sequence[tuple[int, int]]) -> bool:
-        """They may strand more than the allowance. One of over half a host also needs a host that is nearly empty."""
+    def _in_any_order(self, rooms: Sequence[tuple[int, int]]) -> _Test:
+        """No node is refused until every host has less than its size free.
+
+        Where sizes have a common factor, that bound is tight, and for like nodes it is exact.
+        """
+        whole = [(room // self.grain * self.grain, hosts) for room, hosts in rooms]
+        return self._with_stranded(self.largest - self.grain, whole)
+
+    def _with_stranded(self, stranded: int, rooms: Sequence[tuple[int, int]]) -> _Test:
+        lost = sum(hosts * min(room, stranded) for room, hosts in rooms) - stranded
+        return _Test(self.total + lost, sum(hosts * room for room, hosts in rooms))
+
+    def _in_a_likely_order(self, rooms: Sequence[tuple[int, int]]) -> Iterator[_Test]:
+        """Large nodes may strand more than the allowance. One of over half a host needs a host that is nearly empty."""
+        yield self._with_stranded(self.stranded, rooms)
         nodes = requested = 0
         for size, more in self.large:
             nodes, requested = nodes + more, requested + more * size
-            if nodes > sum(hosts * (room // size) for room, hosts in rooms):
-                return False
+            yield _Test(nodes, sum(hosts * (room // size) for room, hosts in rooms))
         most, in_all = max(room for room, _ in rooms), sum(hosts * room for room, hosts in rooms)
-        return 2 * self.largest <= most or (self.total - requested) * most <= (most - self.largest) * in_all
+        if 2 * self.largest > most:
+            yield _Test((self.total - requested) * most, (most - self.largest) * in_all)
 
 
 class Packing:
@@ -68,6 +98,15 @@ class Packing:
             by_cpu[cpu] += nodes
             by_memory[memory] += nodes
         self.cpu, self.memory, self.nodes = _Sizes(by_cpu), _Sizes(by_memory), self.shapes.total()
+
+    def severity(self, rooms: Rooms, scarce: Scarce) -> Number:
+        """What the nodes need of something that these hosts are short of, divided by what the hosts have."""
+        rooms = [(room, hosts) for room, hosts in rooms if hosts]
+        if scarce == "pods":
+            return _Test(self.nodes, sum(hosts * (room.pods or 0) for room, hosts in rooms)).severity
+        if scarce == "cpu":
+            return max(1, self.cpu.severity([(math.floor(1000 * room.vcpu), hosts) for room, hosts in rooms]))
+        return max(1, self.memory.severity([(math.floor(room.memory), hosts) for room, hosts in rooms]))
 
     def short_of(self, rooms: Rooms) -> list[Scarce]:
         """What these hosts have too little of."""

@@ -9,10 +9,11 @@ from typing import Literal, NamedTuple
 
 from sizer.engine.bisection import first_true_near
 from sizer.engine.packing import Packing, Scarce
+from sizer.engine.rules.need import ratio
 from sizer.model.failure import FailureModel, Placement
 from sizer.model.fleet import weight
 from sizer.model.pool import Guests, HostFleet, HostGroup, Pool, Room
-from sizer.quantity.units import Number, divide, divide_up
+from sizer.quantity.units import Number, divide, divide_up, scalar
 
 MOST_HOSTS = 10**24  # more than any role has nodes
 
@@ -71,14 +72,27 @@ class Demand:
 
     def shortfalls(self, fleet: HostFleet) -> list[PoolShortfall]:
         """The hosts pass when there are none."""
-        if guests := self.too_large([group.usable for group in fleet.groups]):
-            return [PoolShortfall("size", guests)]
         missed = [*map(PoolShortfall, self.packing.short_of(self.without_spares(fleet)))]
+        if guests := self.too_large([group.usable for group in fleet.groups]):
+            missed.insert(0, PoolShortfall("size", guests))
         if self.pool.overcommit > 1 and self.load > self.pool.policy.max_utilization * self.cores_left(fleet):
             missed.append(PoolShortfall("load"))
         if self.apart and self.apart.nodes > fleet.hosts.number:
             missed.append(PoolShortfall("apart", self.apart))
         return missed
+
+    def severity(self, fleet: HostFleet, shortfall: PoolShortfall) -> Number:
+        """The need divided by what the hosts have. It is NEVER where they have nothing."""
+        match shortfall.constraint:
+            case "size":
+                rooms = [self.largest_node(group.usable) for group in fleet.groups]
+                return max(min(_oversize(guests, room) for room in rooms) for guests in self.placed)
+            case "apart":
+                return scalar(ratio(self.apart.nodes if self.apart else 0, fleet.hosts.number))
+            case "load":
+                return scalar(ratio(self.load, self.pool.policy.max_utilization * self.cores_left(fleet)))
+            case scarce:
+                return self.packing.severity(self.without_spares(fleet), scarce)
 
     def worth(self, usable: Room) -> dict[Scarce, Number]:
         """The requests as so many hosts' room. It is for a host that takes the largest node."""
@@ -92,6 +106,12 @@ class Demand:
     def at_least(self, usable: Room) -> int:
         """No fewer hosts can pass."""
         return divide_up(max(self.worth(usable).values()), 1) + self.pool.spare_hosts * bool(self.placed) or 1
+
+
+def _oversize(guests: Guests, room: Room) -> Number:
+    """One node's size as a multiple of the room, by whichever of its CPU and memory is the larger share."""
+    pairs = ((guests.vcpu, room.vcpu), (guests.memory, room.memory))
+    return max(scalar(ratio(size, has)) if size else 0 for size, has in pairs)
 
 
 def _vcpu(guests: Guests) -> Number:

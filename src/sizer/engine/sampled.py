@@ -4,6 +4,7 @@ The rules run unchanged on a whole batch of samples. Where a rule branches diffe
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache, partial, reduce
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from sizer.engine.bisection import first_true, first_true_near
 from sizer.engine.case import Case, Requirements, cases_of
-from sizer.engine.judge import Judge, Resources, Shortfall, compare, exact_judge
+from sizer.engine.judge import Judge, Resources, Shortfall, ShortfallKey, compare, exact_judge, key_of
 from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.autoscale import CpuLoad
 from sizer.model.fleet import Fleet, Shape
@@ -184,6 +185,45 @@ class SampledJudge(Judge):
             if (judge := exact_judge(sample)) and (missed := judge.shortfalls(fleet)):
                 return [one._replace(chance=chance) for one in missed]
         return []  # every miss was a rounding error of the floats
+
+    def shortfalls_to_report(self, deciding: Judge, fleet: Fleet) -> list[Shortfall]:
+        """Each bound that is missed too often by itself, in the sample where its severity is at the confidence.
+
+        If the bounds fail the fleet only together, it gives those of the deciding sample, with their joint severity.
+        """
+        if not (missed := self.shortfalls(fleet)):
+            return []
+        in_deciding = {shortfall.key: shortfall for shortfall in deciding.shortfalls(fleet) or missed}
+        severities, rank = self._severities(fleet), rank_at(self.problem.confidence)
+        reported = []
+        for key in dict.fromkeys([*in_deciding, *severities]):
+            if key not in severities:  # it holds for every sample, as a wrong architecture does
+                reported.append(in_deciding[key])
+                continue
+            row = int(np.argsort(severities[key], kind="stable")[rank])
+            if key in in_deciding and math.isclose(in_deciding[key].severity, severities[key][row]):
+                reported.append(in_deciding[key])
+            elif severities[key][row] and (in_sample := exact_judge(in_samples(self.problem, row))):
+                reported += [shortfall for shortfall in in_sample.shortfalls(fleet) if shortfall.key == key]
+        if reported:
+            return reported
+        joint = Fraction(np.sort(np.max([*severities.values()], axis=0))[rank])
+        return [shortfall._replace(sampled_severity=joint) for shortfall in in_deciding.values()]
+
+    def _severities(self, fleet: Fleet) -> dict[ShortfallKey, NDArray[np.float64]]:
+        """The severity of each bound in each sample, which is zero where the fleet meets it."""
+
+        def of_batch(requirements: Requirements) -> list[tuple[ShortfallKey, Amount]]:
+            return [
+                (key_of(requirements.case.scenario, bound), bound.severity(has, at_count) * is_missed)
+                for bound, has, at_count, is_missed in compare(requirements, fleet)
+            ]
+
+        severities: dict[ShortfallKey, NDArray[np.float64]] = defaultdict(lambda: np.zeros(SAMPLE_COUNT))
+        for rows, found in self.batches.answers(fleet, of_batch):
+            for key, severity in found:
+                severities[key][rows] = np.maximum(severities[key][rows], values_of(severity))
+        return dict(severities)
 
     def raised(self, rules: Sequence[DiagnosticRule], fleet: Fleet) -> Iterator[tuple[DiagnosticRule, Case, Scope]]:
         """A warning counts unless the confidence rules it out."""

@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from sizer.engine.bisection import first_true_near
 from sizer.engine.case import Case, Requirements
@@ -11,9 +11,9 @@ from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.need import Need, TieBreak
 from sizer.engine.rules.reconnect import ReconnectStorm
 from sizer.engine.uncertainty import judge_for, shortfalls
-from sizer.model.fleet import Fleet
+from sizer.model.fleet import Compute, Fleet
 from sizer.model.proposal import Rollout
-from sizer.quantity.units import scalar
+from sizer.quantity.units import Number, divide, scalar
 
 _THOUSANDTHS = 1000
 _UNLIMITED = 10**24  # thousandths; no demand limits a fleet that passes at this load factor
@@ -84,6 +84,15 @@ def busiest_cases(judge: Judge, fleet: Fleet, bottleneck: Case) -> list[Requirem
     return found
 
 
+def used_by_one_node(requirements: Requirements, fleet: Fleet, compute: Compute) -> Number:
+    """The vCPU or memory that one node uses with nothing down, and with no margin."""
+    case = requirements.case
+    if compute == "vcpu":
+        return divide(scalar(requirements.cpu_load().busy) * fleet.vcpu, case.failure_model.active(fleet.nodes))
+    memory_input = case.role.memory_input
+    return cast(Number, case.inputs.get(memory_input.name, 0)) if memory_input else 0
+
+
 def max_load_factor(problem: SizingProblem, fleet: Fleet, exact: Judge | None) -> tuple[Fraction | None, str | None]:
     """The most that the load can be multiplied by, rounded down to 0.001, and the scenario that fails just above it.
 
@@ -128,6 +137,8 @@ def failing_rollout(judge: Judge, fleet: Fleet, rollout: Rollout) -> int | None:
     if scaler:
         wanted = max(int(scalar(load.nodes_for(1, scaler.target))) for load in in_rollout.cpu_loads(fleet))
         nodes = min(max(wanted, scaler.min_nodes), nodes)
+    if not fleet.vcpu:  # no pod is promised any CPU, so fewer can't be shown to be enough
+        return nodes
     left = fleet.fixed._replace(nodes=rollout.nodes_left(nodes))
     lacks_memory = not in_rollout.has_enough(fleet.fixed, ("memory",))  # which is then no fault of the rollout
     return None if in_rollout.has_enough(left, ("survivors",) if lacks_memory else ("survivors", "memory")) else nodes

@@ -14,13 +14,13 @@ from sizer.engine.rules.need import NEVER, Bound, Need, Resource, RuleNeed
 from sizer.engine.rules.replication import COPIES, QUORUM, QuorumNeed
 from sizer.engine.search import BALANCED_PERCENT, Search, compares_machine_prices, is_avoided, search
 from sizer.engine.uncertainty import judge_for
-from sizer.model.fleet import NO_PIN, Fleet
+from sizer.model.fleet import NO_PIN, Compute, Fleet
 from sizer.model.formula.parser import applies
 from sizer.model.policy import Optimize
 from sizer.model.proposal import Proposal
 from sizer.model.role import Mode
 from sizer.quantity import display, times
-from sizer.quantity.units import MIB, MILLICORE, SIZE, Amount, divide_up, scalar
+from sizer.quantity.units import MIB, MILLICORE, SIZE, Amount, Number, divide_up, scalar
 
 _CHOICES: dict[Optimize, str] = {
     "balanced": f"the fewest nodes within {BALANCED_PERCENT - 100}% of the least total vCPU",
@@ -103,6 +103,12 @@ def describe_shortfall(shortfall: Shortfall, problem: SizingProblem) -> str:
     when = f"at the peak of {times.shown(case.peak_at)}, " if case and case.peak_at and follows_load else ""
     has += model.during if model else ""
     return when + bound.source.shortfall(shortfall.fleet, _amount(resource, bound.limit, node_name), has) + aside
+
+
+def describe_limit_below_use(compute: Compute, limit: Number, used: Number, node_name: str) -> str:
+    if compute == "vcpu":
+        return f"its CPU limit of {_amount(compute, limit)} throttles a {node_name} that uses {display.rough(used)}"
+    return f"its memory limit of {display.memory(limit)} is below the {_amount(compute, used)} that a {node_name} uses"
 
 
 def describe_rejection(missed: list[Shortfall], problem: SizingProblem) -> str:

@@ -92,7 +92,8 @@ def _sum(name: str, pool: PoolPlan) -> Iterator[Block]:
 
 def why_it_fails(pool: PoolCheck) -> list[str]:
     warned = [one for one in pool.failures if one.constraint in FAILING_WARNINGS]
-    lines = [phrases.failure(one) for one in pool.failures if one not in warned]
+    too_large = [one for one in pool.failures if one.constraint == "size"]  # that explains any lack of room
+    lines = [phrases.failure(one) for one in too_large or pool.failures if one not in warned]
     if lines:
         fix = pool.smallest_change
         lines.append(f"Fix: {pool.hosts:,} → {fix.hosts:,} hosts." if fix else "Fix: larger hosts, or smaller nodes.")

@@ -80,6 +80,7 @@ class Proposal(NamedTuple):
     may_share_hosts: bool = False  # its nodes run on hosts, and nothing shows that each has its own
     on_hosts: Sequence[OnHost] = ()  # where its pods really run
     ignores_autoscaler: bool = False  # it has one, which `policy.autoscale` would have judged
+    container_limits: Mapping[Compute, Number] = {}
 
     @property
     def is_parked(self) -> bool:

@@ -2,20 +2,24 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
+from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from sizer import limits
 from sizer.errors import FAILING_WARNINGS, Place, bad_input
-from sizer.model.profile import Profile
 from sizer.model.workload import Workload
 from sizer.reading import files
 from sizer.reading.files import FilePath
-from sizer.results import Check, Failure, JudgedFleet, Load, PoolCheck, ServiceCheck, Verdict, WorkloadCheck
+from sizer.results import Check, Failure, PoolCheck, ServiceCheck, Verdict, WorkloadCheck
+
+Judged = TypeVar("Judged", Verdict, PoolCheck)
+_SEVERITY, _SHORTFALL = attrgetter("severity"), attrgetter("shortfall")
 
 
 class Baseline:
@@ -55,66 +59,93 @@ def _read(path: str) -> Check:
     return result
 
 
-def compared(now: Verdict, before: Verdict, load: Load, load_before: Load | None, profile: Profile) -> Verdict:
-    if now.ok or before.ok:
-        return now
-    causes = [
-        *new_failures(now.failures, before.failures),
-        *_risen(load, load_before, profile),
-        *_fallen(now.proposed, before.proposed),
-    ]
-    if now.max_scale is not None and now.max_scale < (before.max_scale or 0):
-        causes.append("it can carry a smaller share of its load")
-    return replace(now, known=not causes, worse=causes[0] if causes else None)
-
-
-def compared_pool(now: PoolCheck, before: PoolCheck | None) -> PoolCheck:
+def compared(now: Judged, before: Judged | None) -> Judged:
+    """A role's or a pool's verdict, with whether its failures are known from the baseline or else why it is worse."""
     if now.ok or before is None or before.ok:
         return now
-    causes = list(new_failures(now.failures, before.failures))
-    for key, noun in (("vcpu", "vCPU"), ("memory_mib", "memory"), ("pods", "pods")):
-        asked, asked_before, has, had = (
-            getattr(one, key) or 0 for one in (now.requested, before.requested, now.capacity, before.capacity)
-        )
-        causes += [f"its room for {noun} fell"] * (has < had)
-        causes += [f"the {noun} on it rose"] * (asked * had > asked_before * has and asked > asked_before)
-    return replace(now, known=not causes, worse=causes[0] if causes else None)
+    cause = next(_ways_it_is_worse(now, before), None)
+    return replace(now, known=cause is None, worse=cause)
 
 
-def new_failures(now: Sequence[Failure], before: Sequence[Failure]) -> Iterator[str]:
-    def kind(failure: Failure) -> tuple[object, ...]:
-        """One code of warning stands for many causes, so its words count, though not its numbers."""
-        cause = re.sub("[0-9][0-9,.]*", "", failure.message) if failure.constraint in FAILING_WARNINGS else None
-        return failure.constraint, failure.scenario, failure.unit, cause
-
-    known = {*map(kind, before)}
-    return (f"it now fails on {failure.constraint}" for failure in now if kind(failure) not in known)
-
-
-def _risen(load: Load, before: Load | None, profile: Profile) -> Iterator[str]:
-    if before is None:
-        yield "the baseline doesn't give its load"
+def _ways_it_is_worse(now: Judged, before: Judged) -> Iterator[str]:
+    if before.failures_with_nothing_down is None:  # it is from release 3.0, which gave no severities
+        worse = _worse(_as_release_3_0_saw(now.failures, before.failures), before.failures, _SHORTFALL)
+        yield from (_describe(failure, is_new) for failure, is_new in worse)
         return
-    for scenario in (None, *load.scenarios, *before.scenarios):
-        new, old = (one.inputs | one.scenarios.get(scenario or "", {}) for one in (load, before))
-        for name, used in new.items():
-            was = old[name].amount if name in old else 0
-            if (used.is_demand or profile.inputs[name].is_per_node) and (used.amount or 0) > (was or 0):
-                yield f"its {used.label} rose to {used.value}"
+    hopeless = _scenarios_with_nothing_left(before)
+    worse = _worse(now.failures, before.failures, _SEVERITY, hopeless)
+    yield from (_describe(failure, is_new) for failure, is_new in worse)
+    if hopeless:
+        worse = _worse(now.failures_with_nothing_down or (), before.failures_with_nothing_down, _SEVERITY)
+        yield from (f"with nothing down, {failure.message}" for failure, _ in worse)
 
 
-def _fallen(now: JudgedFleet | None, before: JudgedFleet | None) -> Iterator[str]:
-    def amounts(fleet: JudgedFleet | None) -> dict[str, float | None]:
-        if fleet is None:
-            return {}
-        least = fleet.autoscale.min_nodes if fleet.autoscale else fleet.nodes
-        return {
-            "count": fleet.nodes,
-            "minimum": least,
-            "vCPU": fleet.vcpu,
-            "memory": fleet.memory_mib,
-            "disk": fleet.disk_gb,
-        }
+def _describe(failure: Failure, is_new: bool) -> str:
+    return f"it now fails on {failure.constraint}" if is_new else f"it falls further short on {failure.constraint}"
 
-    new = amounts(now)
-    return (f"its {name} fell" for name, old in amounts(before).items() if (new.get(name) or 0) < (old or 0))
+
+def _worse(
+    now: Iterable[Failure],
+    before: Sequence[Failure],
+    measure: Callable[[Failure], float | None],
+    hopeless: Container[str | None] = (),
+) -> Iterator[tuple[Failure, bool]]:
+    """Each failure that is new or whose measure has grown, and whether it is new.
+
+    In the `hopeless` scenarios the baseline had nothing left, so no lack of capacity is worse than that.
+    """
+    known = {key: measure(failure) for failure in before for key in _keys(failure)}
+    had_no_cpu = any(failure.constraint == "requests" for failure in before)
+    for failure in now:
+        if had_no_cpu and _is_about_cpu(failure):
+            continue
+        for key in _keys(failure):
+            if key.scenario in hopeless and failure.constraint not in FAILING_WARNINGS:
+                continue
+            if key not in known or _has_grown(known[key], measure(failure)):
+                yield failure, key not in known
+
+
+def _has_grown(before: float | None, now: float | None) -> bool:
+    """None stands for a need of which the fleet has nothing, which is the most that it can lack."""
+    return before is not None and (now is None or now > before)
+
+
+class _Key(NamedTuple):
+    """What makes a failure the same one in another check."""
+
+    constraint: str
+    detail: str | None
+    scenario: str | None
+
+
+def _keys(failure: Failure) -> list[_Key]:
+    if failure.constraint in FAILING_WARNINGS:
+        # One code stands for many causes, so its words count, though not its numbers.
+        detail: str | None = re.sub("[0-9][0-9,.]*", "", failure.message)
+    else:
+        # A count of nodes or hosts is given only where some count would do.
+        detail = None if failure.unit in ("nodes", "hosts") else failure.unit
+    return [_Key(failure.constraint, detail, scenario) for scenario in (failure.scenario, *failure.also_in)]
+
+
+def _scenarios_with_nothing_left(verdict: Judged) -> set[str | None]:
+    """Those in which no node of a role survives the failure, or no host of a pool is left beside its spares."""
+    if isinstance(verdict, PoolCheck):
+        total = [one for one in verdict.failures if one.constraint in ("cpu", "memory") and one.severity is None]
+    else:
+        total = [one for one in verdict.failures if one.constraint == "survive"]
+    return {key.scenario for failure in total for key in _keys(failure)}
+
+
+def _is_about_cpu(failure: Failure) -> bool:
+    """Whether it can be judged only once the container has a CPU request."""
+    return failure.constraint != "survive" and failure.unit in ("survivors", "vcpu", "target_utilization")
+
+
+def _as_release_3_0_saw(now: Sequence[Failure], before: Sequence[Failure]) -> list[Failure]:
+    """Today's failures, without those that such a baseline couldn't have listed."""
+    limits = ("cpu_limit", "memory_limit")
+    if any(failure.constraint in ("requests", "size") for failure in before):  # either one hid all lack of capacity
+        return [failure for failure in now if failure.constraint in (*FAILING_WARNINGS, *limits)]
+    return [failure for failure in now if failure.constraint not in limits]

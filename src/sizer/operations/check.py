@@ -15,18 +15,18 @@ from sizer.errors import BadValue, bad_input
 from sizer.explain.diagnostics import ServiceDiagnostics, assumptions
 from sizer.explain.explanation import explanation_of
 from sizer.limits import FORMAT_VERSION
-from sizer.model.fleet import NO_PIN
+from sizer.model.fleet import NO_PIN, Fleet
 from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.workload import History, Workload
 from sizer.operations import summaries
-from sizer.operations.baseline import Baseline, compared, compared_pool
+from sizer.operations.baseline import Baseline, compared
 from sizer.progress import Track, untracked
 from sizer.proposals.pairing import Proposals
 from sizer.quantity import display, times
 from sizer.quantity.units import DURATION, Number
 from sizer.reading import files
 from sizer.reading.files import FilePath
-from sizer.results import Check, Load, Location, PoolCheck, ServiceCheck, Verdict, WorkloadCheck
+from sizer.results import Check, Failure, Load, Location, PoolCheck, ServiceCheck, Verdict, WorkloadCheck
 
 
 class GateOptions(NamedTuple):
@@ -75,7 +75,7 @@ def check(
             from sizer.operations.pool_results import checked_pools  # a workload with no pool loads no code for one
 
             running, pools = checked_pools(workload, sources, selected[workload], proposals)
-            pools = {name: compared_pool(one, earlier.pool(workload, name)) for name, one in pools.items()}
+            pools = {name: compared(one, earlier.pool(workload, name)) for name, one in pools.items()}
         for name in track(proposals, "checking"):
             with summaries.blaming(service := running[name]):
                 diagnostics = ServiceDiagnostics(service)
@@ -110,9 +110,11 @@ def _service_check(
     service, noticed = diagnostics.service, diagnostics.result()
     for name, verdict in verdicts.items():
         if failing := summaries.as_failures(diagnostics.failing(name)):
-            verdicts[name] = replace(verdict, ok=False, failures=[*verdict.failures, *failing])
+            nothing_down = verdict.failures_with_nothing_down or []
+            failures = [*verdict.failures, *failing]
+            verdicts[name] = replace(verdict, ok=False, failures=failures, failures_with_nothing_down=nothing_down)
         if before and name in before.roles:
-            verdicts[name] = compared(verdicts[name], before.roles[name], load, before.load, service.profile)
+            verdicts[name] = compared(verdicts[name], before.roles[name])
     too_old = _outdated(service.history, options.max_age) if service.history and options.max_age else None
     is_refused = options.strict and bool(noticed.unaccepted)
     is_refused |= options.assume_nothing and any(verdict.assumed for verdict in verdicts.values())
@@ -193,8 +195,15 @@ def _verdict(judge: Judge, deciding: Judge, proposal: Proposal) -> Verdict:
         single_point_of_failure=is_exempt,
         survive=peaks[0].case.failure_model.survive.value,
         what_fails=judge.failure_model.what_fails,
+        failures_with_nothing_down=_with_nothing_down(problem, fleet) if missed else None,
         planned=summaries.fleet_size(as_planned, planned) if planned and is_far_smaller else None,
     )
+
+
+def _with_nothing_down(problem: SizingProblem, fleet: Fleet) -> list[Failure]:
+    """What the fleet would fail if it had no outage to survive."""
+    judge = judge_for(problem._replace(is_exempt=True))
+    return summaries.failures(judge, judge.deciding(fleet), fleet) if judge else []
 
 
 def _unneeded(proposal: Proposal) -> Verdict:
@@ -221,6 +230,7 @@ def _missing(judge: Judge) -> Verdict:
         smallest_change=planned and summaries.judged_fleet(judge, Proposal(planned, {}, place)),
         location=Location(*place, address=None),
         chance=0 if judge.service.has_ranges else None,
+        failures_with_nothing_down=[summaries.MISSING],
     )
 
 

@@ -11,6 +11,7 @@ from sizer.errors import FAILING_WARNINGS, Diagnostics
 from sizer.explain.pools import describe_shortfall, pool_sum, why_so_many
 from sizer.limits import MIB
 from sizer.model.failure import Placement
+from sizer.model.policy import Survive
 from sizer.model.pool import Guests, HostFleet, Pool
 from sizer.model.proposal import ServiceProposal
 from sizer.model.workload import Service, Workload
@@ -18,7 +19,7 @@ from sizer.operations.bill import Charge, license_charges, total
 from sizer.operations.hosted import guests_of
 from sizer.operations.plan_results import Pooled
 from sizer.operations.pools import PoolOutcome, plan_pools
-from sizer.operations.summaries import as_failures
+from sizer.operations.summaries import as_failures, severity
 from sizer.proposals.estate import Estate
 from sizer.proposals.pairing import Proposals
 from sizer.quantity import display
@@ -127,10 +128,7 @@ def pool_check(pool: Pool, estate: Estate, services: Mapping[str, Service]) -> P
     added = (
         first_true_near(lambda added: not demand.shortfalls(with_more(added)), 1, MOST_HOSTS) if can_be_mended else None
     )
-    failures = [
-        Failure(one.constraint, describe_shortfall(demand, fleet, one), None, added, "hosts" if added else None)
-        for one in missed
-    ]
+    failures = _failures(demand, fleet, added)
     failures += as_failures(one for one in noticed.unaccepted if one.code in FAILING_WARNINGS)
     resource = pool.proposed.resource if pool.proposed else None
     return PoolCheck(
@@ -140,7 +138,27 @@ def pool_check(pool: Pool, estate: Estate, services: Mapping[str, Service]) -> P
         failures=failures,
         smallest_change=_size(pool, with_more(added)) if added else None,
         location=Location(*estate.places[pool.name], address=resource.address if resource else None),
+        failures_with_nothing_down=_failures(_with_nothing_down(demand), fleet, None) if failures else None,
     )
+
+
+def _failures(demand: Demand, fleet: HostFleet, hosts_lacking: int | None) -> list[Failure]:
+    return [
+        Failure(
+            constraint=shortfall.constraint,
+            message=describe_shortfall(demand, fleet, shortfall),
+            scenario=None,
+            shortfall=hosts_lacking,
+            unit="hosts" if hosts_lacking else None,
+            severity=severity(demand.severity(fleet, shortfall)),
+        )
+        for shortfall in demand.shortfalls(fleet)
+    ]
+
+
+def _with_nothing_down(demand: Demand) -> Demand:
+    policy = demand.pool.policy._replace(survive=Survive.NONE)
+    return Demand(demand.pool._replace(policy=policy, spare_hosts=0), demand.guests)
 
 
 def checked_pools(

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from sizer.engine.pool import MOST_HOSTS, Demand, fewest_hosts
+from sizer.engine.pool import MOST_HOSTS, Demand, PoolShortfall, fewest_hosts
 from sizer.errors import NoFitError, ProblemList, bad_input
 from sizer.explain.pools import describe_hosts, describe_shortfall
 from sizer.model.failure import Hosts, Placement
@@ -69,6 +69,11 @@ def plan_pools(
     if no_fit:
         raise NoFitError(no_fit)
     return outcomes
+
+
+def _to_show(missed: Sequence[PoolShortfall]) -> Sequence[PoolShortfall]:
+    """A node that no host takes explains any lack of room."""
+    return [shortfall for shortfall in missed if shortfall.constraint == "size"] or missed
 
 
 class _PoolSearch:
@@ -241,7 +246,7 @@ class _PoolSearch:
         fleet = HostFleet([kind._replace(hosts=pool.pinned_hosts or MOST_HOSTS)], Placement(pool.policy.zones))
         yield f"{pool.place}: no hosts fit the pool {pool.name}"
         if found := self.demand(fleet.hosts):
-            yield from (f"  {describe_shortfall(found[0], fleet, one)}" for one in found[0].shortfalls(fleet))
+            yield from (f"  {describe_shortfall(found[0], fleet, one)}" for one in _to_show(found[0].shortfalls(fleet)))
         else:
             role = next(role for role in self.roles if not role.taking(fleet.hosts))
             yield f"  no fleet of {role.on_enough_hosts[0].name} survives the failure on {describe_hosts(fleet)}"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import cast
@@ -15,7 +16,7 @@ from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.need import NEVER
 from sizer.engine.uncertainty import judges_of
 from sizer.errors import Diagnostic, InputError, Problem, bad_input
-from sizer.explain.fleets import describe_shortfall
+from sizer.explain.fleets import describe_limit_below_use, describe_shortfall
 from sizer.loading.profile.library import BUNDLED
 from sizer.model.fleet import Fleet
 from sizer.model.formula.scope import Value
@@ -45,6 +46,7 @@ from sizer.results import (
 )
 
 _ROUGH_DIGITS = 4
+_MILLION = 10**6
 MISSING = Failure("missing", "the load needs this role, and the proposal doesn't have it", None, None, None)
 
 
@@ -143,7 +145,12 @@ def failure(shortfall: Shortfall, problem: SizingProblem) -> Failure:
     else:
         gap, unit = display.json_number(shortfall.gap), bound.resource
     message = describe_shortfall(shortfall, problem)
-    return Failure(constraint=bound.rule, message=message, scenario=shortfall.scenario, shortfall=gap, unit=unit)
+    return Failure(bound.rule, message, shortfall.scenario, gap, unit, severity(shortfall.severity))
+
+
+def severity(ratio: Number) -> float | None:
+    """A failure's severity as a result gives it. It is rounded up, so that it never reads as 1."""
+    return None if ratio >= NEVER else divide_up(ratio * _MILLION, 1) / _MILLION
 
 
 def as_failures(warnings: Iterable[Diagnostic | Notice]) -> list[Failure]:
@@ -152,13 +159,34 @@ def as_failures(warnings: Iterable[Diagnostic | Notice]) -> list[Failure]:
 
 def failures(judge: Judge, deciding: Judge, fleet: Fleet) -> list[Failure]:
     """A limit that no scenario changes is reported once, with the first scenario, in the place of the last."""
-    if missed := judge.shortfalls(fleet):
-        missed = deciding.shortfalls(fleet) or missed  # in the numbers of the sample at the confidence
-    kept: dict[tuple[str, str], Failure] = {}
-    for found in (failure(shortfall, judge.problem) for shortfall in missed):
-        key = (found.constraint, found.message)
-        kept[key] = kept.pop(key, found)
+    missed = judge.shortfalls_to_report(deciding, fleet)
+    found = [failure(shortfall, judge.problem) for shortfall in missed]
+    kept: dict[tuple[str, str, float | None], Failure] = {}
+    for later in found + (_limits_below_use(deciding, fleet) if missed else []):
+        key = (later.constraint, later.message, later.severity)
+        first = kept.pop(key, later)
+        is_elsewhere = later.scenario is not None and later.scenario != first.scenario
+        kept[key] = replace(first, also_in=[*first.also_in, str(later.scenario)]) if is_elsewhere else first
     return list(kept.values())
+
+
+def _limits_below_use(deciding: Judge, fleet: Fleet) -> list[Failure]:
+    """A failure for each limit of the container that is below what one replica uses, with nothing down.
+
+    A request is never above its limit, so these only add to a fleet that fails already.
+    """
+    proposal, role = deciding.problem.proposal, deciding.role
+    if not (proposal and role.is_sized_by_usage and fleet.nodes):
+        return []
+    found = []
+    for scenario, peaks in usage.by_scenario(deciding, fleet).items():
+        for compute, limit in proposal.container_limits.items():
+            used = max(usage.used_by_one_node(requirements, fleet, compute) for requirements in peaks)
+            if used > limit:
+                message = describe_limit_below_use(compute, limit, used, role.node_name)
+                constraint = "cpu_limit" if compute == "vcpu" else "memory_limit"
+                found.append(Failure(constraint, message, scenario, None, None, severity(divide(used, limit))))
+    return found
 
 
 def reconnect(deciding: Judge, fleet: Fleet) -> Reconnect | None:

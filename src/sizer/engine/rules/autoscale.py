@@ -4,6 +4,7 @@ carry it at 100% until new ones start. No profile writes this rule: it follows f
 
 from typing import NamedTuple
 
+from sizer.engine.rules.load import overload
 from sizer.engine.rules.need import NEVER, Bound, Need
 from sizer.model.failure import FailureModel
 from sizer.model.fleet import Autoscaler, Fleet
@@ -61,6 +62,9 @@ class ScaleUpNeed(Need):
         self.needed = load.nodes_for(load.ramp, autoscaler.target)
         self.added = autoscaler.scale_up.added(max(1, autoscaler.min_nodes), startup) if autoscaler.scale_up else NEVER
 
+    def severity(self, bound: Bound, has: Number, fleet: Fleet) -> Amount:
+        return overload(self.load.busy, self.load.idle, has, self.load.max_utilization)
+
     def shortfall(self, fleet: Fleet, needed: str, has: str) -> str:
         added, within = display.counted(self.added, self.node_name), display.amount(self.startup, DURATION)
         slow = f"its scale-up rules add {added} in {within}, and the ramp needs {display.digits(self.needed)}"
@@ -79,6 +83,9 @@ class AutoscaleNeed(Need):
     def bounds(self) -> list[Bound]:
         room = 1 - self.load.idle
         return [Bound(self.name, "survivors", divide_up(self.caught_with, room), self)] if room > 0 else []
+
+    def severity(self, bound: Bound, has: Number, fleet: Fleet) -> Amount:
+        return overload(self.caught_with, self.load.idle, has, max_utilization=1)
 
     def shortfall(self, fleet: Fleet, needed: str, has: str) -> str:
         model, scaler = self.load.failure_model, self.autoscaler

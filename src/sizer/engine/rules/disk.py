@@ -3,7 +3,7 @@ node fails."""
 
 from collections.abc import Sequence
 
-from sizer.engine.rules.need import NEVER, Bound, Key, Resource, RuleNeed, TieBreak, Utilization
+from sizer.engine.rules.need import NEVER, Bound, Key, Resource, RuleNeed, TieBreak, Utilization, ratio
 from sizer.model.fleet import Fleet
 from sizer.model.formula.scope import Level, Scope
 from sizer.quantity import display
@@ -40,9 +40,12 @@ class DiskNeed(RuleNeed):
     def _stored(self, fleet: Fleet) -> Number:
         return scalar(self._on_each(fleet))
 
-    def _gigabytes_needed(self, fleet: Fleet) -> Amount:
+    def _bytes_needed(self, fleet: Fleet) -> Amount:
         with_headroom = divide(self._on_each(fleet), self.max_utilization)
-        return divide_up(larger(with_headroom, self._amount_on(fleet.memory, "min_disk")), GB)
+        return larger(with_headroom, self._amount_on(fleet.memory, "min_disk"))
+
+    def _gigabytes_needed(self, fleet: Fleet) -> Amount:
+        return divide_up(self._bytes_needed(fleet), GB)
 
     def _nodes_needed(self) -> Amount:
         """For the data to fit on the largest disks, whatever the nodes' memory."""
@@ -61,6 +64,10 @@ class DiskNeed(RuleNeed):
         if self.most is None or fleet.nodes < self._nodes_needed() or self._gigabytes_needed(fleet) * GB <= self.most:
             return ()
         return [Bound(self.name, "disk", self._gigabytes_needed(fleet) * GB, self)]
+
+    def severity(self, bound: Bound, has: Number, fleet: Fleet) -> Amount:
+        is_limited_by_largest = bound.resource == "nodes" or fleet.disk is None
+        return ratio(self._bytes_needed(fleet), self.most if is_limited_by_largest and self.most else has)
 
     def tie_break(self) -> TieBreak:
         return (scalar(divide(self.spread, self.most * self.max_utilization)),) if self.most else ()

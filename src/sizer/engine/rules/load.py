@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from sizer.engine.rules.need import NEVER, Bound, Key, Need, Resource, RuleNeed, TieBreak, Utilization
+from sizer.engine.rules.need import NEVER, Bound, Key, Need, Resource, RuleNeed, TieBreak, Utilization, ratio
 from sizer.model.fleet import Fleet
 from sizer.model.formula.scope import Scope
 from sizer.model.role import Role, Rule
@@ -15,6 +15,11 @@ CPU_RULE = "cpu"  # the rule that gives `required.vcpu`
 
 def cpu_rule(role: Role) -> Rule | None:
     return next((rule for rule in role.rules if rule.name == CPU_RULE and "load" in rule.formulas), None)
+
+
+def overload(busy: Amount, idle: Amount, nodes: Number, max_utilization: Number) -> Amount:
+    """The utilization of so many nodes, divided by its limit."""
+    return ratio(busy + idle * nodes, nodes * max_utilization)
 
 
 class LoadNeed(RuleNeed):
@@ -34,6 +39,9 @@ class LoadNeed(RuleNeed):
 
     def bounds(self) -> Sequence[Bound]:
         return [Bound(self.name, "survivors", self.survivors, self)] if self.has_load else ()
+
+    def severity(self, bound: Bound, has: Number, fleet: Fleet) -> Amount:
+        return overload(self.busy, self.idle, has, self.max_utilization)
 
     def tie_break(self) -> TieBreak:
         return (scalar(divide(self.busy, self.room)) if self.room > 0 else NEVER,)

@@ -8,7 +8,7 @@ from sizer.model.failure import FailureModel
 from sizer.model.fleet import Fleet
 from sizer.model.formula.scope import Level, Scope
 from sizer.model.role import Mode, Rule
-from sizer.quantity.units import PLAIN, Amount, Dimension, Number, scalar, sign
+from sizer.quantity.units import PLAIN, Amount, Dimension, Number, divide, scalar, sign
 
 Resource = Literal["nodes", "survivors", "vcpu", "memory", "disk", "target", "architecture"]
 LimitSource = Literal[
@@ -18,6 +18,11 @@ LimitSource = Literal[
 TieBreak = tuple[Number, ...]
 
 NEVER = 10**60  # more nodes than any fleet has
+
+
+def ratio(need: Amount, has: Amount) -> Amount:
+    """A need divided by what there is of it. It is NEVER where there is nothing."""
+    return divide(need, has) if has > 0 else NEVER
 
 
 class Bound(NamedTuple):
@@ -38,6 +43,12 @@ class Bound(NamedTuple):
             return failure_model.nodes_leaving(int(scalar(self.limit)))
         return int(scalar(self.limit)) if self.resource == "nodes" and not self.is_max else None
 
+    def severity(self, has: Number, fleet: Fleet) -> Amount:
+        """The need divided by what the fleet `has`, before any rounding to whole nodes. It is over 1 for a miss."""
+        if isinstance(self.source, Need):
+            return self.source.severity(self, has, fleet)
+        return ratio(has, self.limit) if self.is_max else ratio(self.limit, has)
+
     @property
     def tie_break(self) -> TieBreak:
         return self.source.tie_break() if isinstance(self.source, Need) else ()
@@ -53,7 +64,7 @@ class Utilization(NamedTuple):
 
 
 class Need:
-    """By default, a need asks for nothing. Only `bounds` and `bounds_on` are ever called with samples."""
+    """By default, a need asks for nothing. Only `bounds`, `bounds_on` and `severity` are ever called with samples."""
 
     name: str
 
@@ -64,6 +75,10 @@ class Need:
     def bounds_on(self, fleet: Fleet, survivors: int) -> Sequence[Bound]:
         """Those that depend on the fleet's own count or memory."""
         return ()
+
+    def severity(self, bound: Bound, has: Number, fleet: Fleet) -> Amount:
+        """What one of its bounds needs, divided by what the fleet `has` of that resource."""
+        return ratio(bound.limit, has)
 
     def nodes_needed(self, at_least: int, memory: Number | None) -> int:
         """The fewest nodes, from `at_least` up, that meet `bounds_on` with this memory each."""

@@ -170,6 +170,9 @@ class ReconnectStorm(Need):
     def survivors_needed(self, seconds: Number | None) -> Amount:
         return reduce(larger, [load.survivors for load in self.loads(seconds)] or [1])
 
+    def severity(self, bound: Bound, has: Number, fleet: Fleet) -> Amount:
+        return reduce(larger, [load.severity(bound, has, fleet) for load in self.loads(self.deadline)] or [1])
+
     def is_back_within(self, seconds: Number | None) -> bool:
         return scalar(self.survivors_needed(seconds)) <= self.survivors
 

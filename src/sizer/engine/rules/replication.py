@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from sizer.engine.bisection import first_true_near
-from sizer.engine.rules.need import NEVER, Bound, Need
+from sizer.engine.rules.need import NEVER, Bound, Need, ratio
 from sizer.model.failure import FailureModel, Quorum
 from sizer.model.fleet import Fleet
 from sizer.model.formula.scope import Scope
 from sizer.model.role import Copies
 from sizer.quantity import display
-from sizer.quantity.units import Amount
+from sizer.quantity.units import Amount, Number, larger
 
 QUORUM, COPIES = "quorum", "copies"
 
@@ -30,6 +30,9 @@ class QuorumNeed(Need):
         if model.keeps_majority(nodes) or nodes < (model.least_with_majority(1) or NEVER):
             return ()
         return [Bound(self.name, "nodes", model.least_with_majority(nodes) or NEVER, self)]
+
+    def severity(self, bound: Bound, has: Number, fleet: Fleet) -> Amount:
+        return ratio(fleet.nodes // 2 + 1, self.model.still_running(fleet.nodes))
 
     def shortfall(self, fleet: Fleet, needed: str, has: str) -> str:
         model = self.model
@@ -66,6 +69,12 @@ class CopiesNeed(Need):
     def bounds_on(self, fleet: Fleet, survivors: int) -> Sequence[Bound]:
         is_lost = fleet.nodes >= self.count and self._left(fleet.nodes) < self.needed
         return [Bound(self.name, "nodes", NEVER, self)] if is_lost else ()
+
+    def severity(self, bound: Bound, has: Number, fleet: Fleet) -> Amount:
+        """With fewer nodes than copies, only one copy on each node can be left."""
+        copies = min(self.count, fleet.nodes)
+        left = copies - self.model.copies_lost(copies, fleet.nodes)
+        return larger(ratio(self.count, fleet.nodes), ratio(self.needed, left))
 
     def shortfall(self, fleet: Fleet, needed: str, has: str) -> str:
         if fleet.nodes < self.count:

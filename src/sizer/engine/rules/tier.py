@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from sizer.engine.rules.need import Bound, Key, Resource, RuleNeed, TieBreak, Utilization
+from sizer.engine.rules.need import Bound, Key, Resource, RuleNeed, TieBreak, Utilization, ratio
 from sizer.errors import Diagnostic
 from sizer.model.failure import Quorum
 from sizer.model.fleet import Fleet
@@ -39,6 +39,12 @@ class TierNeed(RuleNeed):
         if self.failure_model.has_spares:
             asked["survivors"] = self.nodes - self.tiers.spare_nodes
         return [Bound(self.name, resource, limit, self) for resource, limit in asked.items()]
+
+    def severity(self, bound: Bound, has: Number, fleet: Fleet) -> Amount:
+        if not (self.is_beyond and bound.resource in ("nodes", "survivors")):
+            return ratio(bound.limit, has)
+        rounding = self.nodes - divide(self.row.nodes * self.with_headroom, self.row.up_to)
+        return ratio(bound.limit - rounding, has)
 
     def tie_break(self) -> TieBreak:
         return (scalar(self.nodes) - self.tiers.spare_nodes, self.row.vcpu, self.row.memory)

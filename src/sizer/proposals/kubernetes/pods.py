@@ -215,6 +215,13 @@ class Pods(Group):
             can_autoscale=self.is_autoscaled and bool(self.scaling.target) and not self.scaling.stalled,
         )
 
+    def container_limits(self) -> dict[Compute, Number]:
+        """The main container's own, or else the whole pod's."""
+        if not self.template.containers or isinstance(self.template.containers, UnknownValue):
+            return {}
+        limits = {**self.pod.resources.limits, **self.main.resources.limits}
+        return {compute: limit for compute, limit in limits.items() if isinstance(limit, Number) and limit}
+
     def _why_count_stays(self) -> str | None:
         if self.kind.pod_names == "ordinal":
             return f"it is a {self.instance.resource.kind}"

@@ -69,6 +69,7 @@ class FleetReader(NamedTuple):
             limits=self._change_limits(fleet),
             may_share_hosts=self._may_share_hosts(running) and not on_hosts,
             on_hosts=on_hosts,
+            container_limits=groups[0].container_limits(),
             ignores_autoscaler=not self.service.base.policy.autoscale
             and bool(stated.autoscaler or groups[0].autoscalers),
         )

@@ -111,6 +111,10 @@ class Group:
     def change_limits(self) -> ChangeLimits:
         return ChangeLimits()
 
+    def container_limits(self) -> dict[Compute, Number]:
+        """The most that one node may use, where a limit says so."""
+        return {}
+
     def rollout(self) -> Rollout | None:
         return None
 
