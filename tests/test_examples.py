@@ -63,13 +63,40 @@ def test_the_review_example_observes_offline_and_its_file_is_current():
     )
 
 
+def run_the_nightly_job():
+    job = yaml.safe_load((ROOT / "examples" / "ci" / "github-actions-nightly.yml").read_bytes())["jobs"]["observe"]
+    stand_ins = f'RUNNER_TEMP=.; git() {{ :; }}; gh() {{ echo "$*" >>gh.log; }}; sizer() {{ "{SIZER}" "$@"; }}\n'
+    subprocess.run(["bash", "-ec", stand_ins + job["steps"][-1]["run"]], check=True)
+
+
+def test_the_nightly_job_never_shrinks_a_disk():
+    write("workload.yaml", "services: {db: {profile: postgresql, inputs: {cpu: 4, working_set: 1 GiB, data: 70 GB}}}")
+    today = {"nodes": 2, "vcpu": 2, "memory_mib": 4096, "disk_gb": 500}
+    write("sizing.auto.tfvars.json", {"sizing": {"db": {"server": today}}})
+    run_the_nightly_job()
+    planned = yaml.safe_load(Path("sizing.auto.tfvars.json").read_bytes())["sizing"]["db"]["server"]
+    assert (planned["vcpu"], planned["disk_gb"]) == (6, 500)
+
+
+def test_the_gitlab_job_runs_again_in_a_reused_checkout():
+    failing = "{profile: generic, inputs: {cpu: 9}, proposed: {server: {nodes: 2, vcpu: 1}}}"
+    write("origin/workload.yaml", f"services: {{a: {failing}}}")
+    script = yaml.safe_load((ROOT / "examples" / "ci" / "gitlab-ci.yml").read_bytes())["capacity"]["script"]
+    job = "".join(f"({line}) || exit\n" for line in script[1:])
+    done = shell(
+        "set -e; git -C origin init -qb main; git -C origin add .\n"
+        "git -C origin -c user.name=a -c user.email=a@b commit -qm a\n"
+        "git clone -q origin work; cd work; export CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main\n"
+        f"{job}git clean -ffdxq\n{job}{job}"
+    )
+    assert (done.returncode, "Known failure" in Path("work/capacity.xml").read_text()) == (0, True), done.stderr
+
+
 @pytest.mark.parametrize(("nodes", "opens_one"), [(6, False), (3, True)])
 def test_the_nightly_job_opens_a_pull_request_only_when_the_fleet_runs_out(nodes, opens_one):
     shutil.copytree(ROOT / "examples" / "review", ".", dirs_exist_ok=True)
     write("sizing.auto.tfvars.json", {"sizing": {"login": {"server": {"nodes": nodes, "machine": "c6i.xlarge"}}}})
-    job = yaml.safe_load((ROOT / "examples" / "ci" / "github-actions-nightly.yml").read_bytes())["jobs"]["observe"]
-    stand_ins = f'git() {{ :; }}; gh() {{ echo "$*" >>gh.log; }}; sizer() {{ "{SIZER}" "$@"; }}\n'
-    subprocess.run(["bash", "-ec", stand_ins + job["steps"][-1]["run"]], check=True)
+    run_the_nightly_job()
     assert (Path("gh.log").exists() and "pr create" in Path("gh.log").read_text()) == opens_one
     run("check", "workload.yaml", "--against", "sizing.auto.tfvars.json", "--at", "3")
 

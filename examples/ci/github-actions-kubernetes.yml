@@ -10,7 +10,9 @@ jobs:
         env: {SIZER_URL: "${{ vars.SIZER_URL }}"}
       - name: Check the target branch, so that only new or worse failures fail this one
         run: |
-          git fetch --depth 1 origin "$GITHUB_BASE_REF" && git worktree add "$RUNNER_TEMP/target" FETCH_HEAD
+          git fetch --depth 1 origin "$GITHUB_BASE_REF"
+          git worktree prune   # a runner of your own may reuse its checkout
+          git worktree add "$RUNNER_TEMP/target" FETCH_HEAD
           cd "$RUNNER_TEMP/target"
           [ -f workload.yaml ] || cp "$GITHUB_WORKSPACE"/workload*.yaml .   # the pull request that adds the gate
           helm template ./chart > rendered.yaml   # or: kustomize build ./kustomize/production

@@ -23,7 +23,9 @@ jobs:
           status=0
           sizer check workload.yaml --against sizing.auto.tfvars.json --at 3 --format markdown -o verdict.md || status=$?
           [ "$status" = 1 ] || exit "$status"
-          sizer plan workload.yaml --format tfvars -o sizing.auto.tfvars.json
+          # The plan starts from today's fleet, so that it never shrinks a disk or changes a count that must stay.
+          sizer plan workload.yaml --against sizing.auto.tfvars.json --format tfvars -o "$RUNNER_TEMP/sizing.json"
+          mv "$RUNNER_TEMP/sizing.json" sizing.auto.tfvars.json
           git switch -C capacity
           git add workload.observed.yaml sizing.auto.tfvars.json
           git -c user.name=sizer -c user.email=sizer@example.com commit -m "Resize for the observed load"

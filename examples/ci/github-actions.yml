@@ -12,10 +12,14 @@ jobs:
         env: {SIZER_URL: "${{ vars.SIZER_URL }}"}
       - name: Check the target branch, so that only new or worse failures fail this one
         run: |
-          git fetch --depth 1 origin "$GITHUB_BASE_REF" && git worktree add "$RUNNER_TEMP/target" FETCH_HEAD
+          git fetch --depth 1 origin "$GITHUB_BASE_REF"
+          git worktree prune   # a runner of your own may reuse its checkout
+          git worktree add "$RUNNER_TEMP/target" FETCH_HEAD
           cd "$RUNNER_TEMP/target"
           [ -f workload.yaml ] || cp "$GITHUB_WORKSPACE"/workload*.yaml .   # the pull request that adds the gate
-          terraform init && terraform plan -out=tfplan && terraform show -json tfplan > plan.json
+          terraform init
+          terraform plan -out=tfplan
+          terraform show -json tfplan > plan.json
           sizer check workload.yaml --against plan.json -o "$RUNNER_TEMP/baseline.json" || [ $? = 1 ]
       - run: terraform init && terraform plan -out=tfplan && terraform show -json tfplan > plan.json
       - run: sizer check workload.yaml --against plan.json --baseline "$RUNNER_TEMP/baseline.json" --format github

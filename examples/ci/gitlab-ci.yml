@@ -5,7 +5,9 @@ capacity:
   script:
     - pip install "git+$SIZER_URL"
     # The target branch is checked first, so that only new or worse failures fail this one.
-    - git fetch --depth 1 origin "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" && git worktree add .target FETCH_HEAD
+    # A runner may reuse its checkout, which then remembers the last job's worktree.
+    - git fetch --depth 1 origin "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+    - rm -rf .target && git worktree prune && git worktree add .target FETCH_HEAD
     - test -f .target/workload.yaml || cp workload*.yaml .target
     - sizer check .target/workload.yaml -o baseline.json || test $? = 1
     - sizer check workload.yaml --baseline baseline.json --format junit -o capacity.xml
