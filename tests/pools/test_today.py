@@ -191,3 +191,10 @@ def test_a_forecast_ends_with_the_last_year_that_its_hosts_hold():
     [limit] = result["services"]["app"]["roles"]["server"]["limits"]
     assert (result["pools"]["main"]["hosts_by_year"], result["budget"], limit["month"]) == ([5], None, 13)
     assert limit["message"].startswith("no hosts fit the pool main: with 1 host out, 25 pods request")
+
+
+def test_a_plan_that_keeps_a_machine_which_no_list_has_passes_its_own_check():
+    labels = {"pool": "main", "node.kubernetes.io/instance-type": "our-own"}
+    run("plan", *files(*RUNNING[:3], node("a", labels=labels), node("b", labels=labels)), "-o", "plan.json")
+    pool = run_json("check", "w.yaml", "--against", "plan.json")["workloads"][0]["pools"]["main"]
+    assert (pool["hosts"], pool["vcpu"]) == (2, 4)

@@ -30,8 +30,10 @@ def in_output(pool: Pool, node: Node, catalogues: Catalogues) -> ProposedPool | 
         return None
     problems = Problems()
     hosts = problems.read(parse.count, node.at("hosts"), "hosts")
-    machine = catalogues.read_machine(node, pool.machines, problems, vcpu=None, memory=None)
-    if not machine and node.at("vcpu").value:
+    # A plan may keep the machine that today's Nodes name, though no list has it.
+    has_size = bool(node.at("vcpu").value)
+    machine = catalogues.read_machine(node, pool.machines, Problems() if has_size else problems, vcpu=None, memory=None)
+    if not machine and has_size:
         vcpu, memory = (
             problems.read(parse.vcpu, node.at("vcpu"), "vcpu"),
             problems.read(parse.mebibytes, node.at("memory_mib"), "memory_mib"),
