@@ -20,7 +20,7 @@ import yaml
 
 import sizer
 from benchmarks.prometheus import backfill, prometheus
-from sizer.loading.profile.library import Library
+from sizer.profile.library import Library
 
 SIZER = str(Path(sys.executable).with_name("sizer"))
 FLOOR = "import click, yaml, pydantic\nclass Model(pydantic.BaseModel):\n    field: int"
@@ -37,7 +37,7 @@ ESTATE = [
 LOGGING_QUERIES = """
 from urllib.parse import urlencode
 import sizer.cli
-from sizer.measurements.client import Server
+from sizer.history.client import Server
 send, log = Server._send, open("queries.txt", "w")
 Server._send = lambda self, form: print(urlencode(form), file=log, flush=True) or send(self, form)
 sizer.cli.main()

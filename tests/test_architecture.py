@@ -70,7 +70,7 @@ def test_the_engine_loads_no_library_but_numpy():
         (["--help"], {"pydantic", "yaml", "rich"}),
         (
             ["plan", "w.yaml", "-f", "json"],
-            {"rich", "numpy", "scipy", "jinja2", "sizer.model.pool", "sizer.engine.pool"},
+            {"rich", "numpy", "scipy", "jinja2", "sizer.model.pool", "sizer.pools.room"},
         ),
         (["plan", "w.yaml"], {"sizer.model.pool", "sizer.formats.pools", "sizer.reading.tables"}),
     ],

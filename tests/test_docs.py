@@ -9,11 +9,10 @@ import pytest
 
 from sizer import limits
 from sizer.cli.app import app
+from sizer.deployed.mappings.reference import BesideSpec
+from sizer.deployed.sizes import SizeSpec
 from sizer.errors import WARNING_CODES
-from sizer.loading import platform
-from sizer.loading.workload import pools, prices, spec
-from sizer.proposals.resources.reference import BesideSpec
-from sizer.proposals.sizes import SizeSpec
+from sizer.workload import platform, pools, prices, spec
 from tests.helpers import ROOT, shell, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 __version__ = "3.0.0"
 
 if TYPE_CHECKING:
+    from sizer.api.check import check
+    from sizer.api.diff import diff
+    from sizer.api.forecast import forecast
+    from sizer.api.observe import observe
+    from sizer.api.plan import plan
     from sizer.errors import InputError, NoFitError, SizerError
-    from sizer.loading.workload.reader import load_workload
     from sizer.model.workload import Workload
-    from sizer.operations.check import check
-    from sizer.operations.diff import diff
-    from sizer.operations.forecast import forecast
-    from sizer.operations.observe import observe
-    from sizer.operations.plan import plan
     from sizer.results import Check, Diff, Forecast, Observed, Plan
+    from sizer.workload.reader import load_workload
 
 __all__ = [
     "Check", "Diff", "Forecast", "InputError", "NoFitError", "Observed", "Plan", "SizerError", "Workload",
@@ -24,9 +24,9 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("Check", "Diff", "Forecast", "Observed", "Plan"), "results"),
     **dict.fromkeys(("InputError", "NoFitError", "SizerError"), "errors"),
-    **{name: f"operations.{name}" for name in ("check", "diff", "forecast", "observe", "plan")},
+    **{name: f"api.{name}" for name in ("check", "diff", "forecast", "observe", "plan")},
     "Workload": "model.workload",
-    "load_workload": "loading.workload.reader",
+    "load_workload": "workload.reader",
 }
 
 if not TYPE_CHECKING:

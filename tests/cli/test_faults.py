@@ -103,7 +103,7 @@ def test_a_file_without_permission(monkeypatch):
 
 
 def test_a_fault_in_sizer_has_its_own_code_and_no_traceback(monkeypatch):
-    monkeypatch.setattr("sizer.operations.plan.plan", lambda *_, **__: {}["SECRET"])
+    monkeypatch.setattr("sizer.api.plan.plan", lambda *_, **__: {}["SECRET"])
     said = run("plan", workload("nginx", "tps: 1"), exits=70).stderr
     assert ("KeyError" in said, "SECRET" in said, "Traceback" in said) == (True, False, False)
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import sizer
 from sizer.formats import data as data_format
 from sizer.formats import terraform as terraform_format
-from sizer.loading.profile.library import Library
+from sizer.profile.library import Library
 from tests.helpers import PROFILES, profile, run, size, workload, write
 
 UNITS = {

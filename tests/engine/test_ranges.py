@@ -17,8 +17,8 @@ from sizer.engine.judge import Judge
 from sizer.engine.sampled import EVERY_SAMPLE, Batches, in_samples
 from sizer.engine.search import search
 from sizer.engine.uncertainty import judges_of, shortfalls
-from sizer.loading.profile.library import Library
 from sizer.model.fleet import Pin
+from sizer.profile.library import Library
 from tests.helpers import (
     NO_SPARE,
     PROFILES,

@@ -11,7 +11,7 @@ import pytest
 
 import sizer
 from sizer import limits
-from sizer.measurements import client
+from sizer.history import client
 from tests.helpers import codes, refusal, run, write
 from tests.history.helpers import END, UNTIL, matrix, mock, observing, said
 

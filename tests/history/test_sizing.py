@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import sizer
 from sizer.errors import Diagnostics
-from sizer.measurements.record import peak_moments
+from sizer.history.record import peak_moments
 from tests.helpers import NO_SPARE, codes, profile, refusal, run, write
 from tests.history.helpers import START, export, observed, observing, only_role, planned, said
 

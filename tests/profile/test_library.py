@@ -1,7 +1,7 @@
 import pytest
 
 import sizer
-from sizer.loading.profile.library import Library
+from sizer.profile.library import Library
 from tests.helpers import GCM, NO_SPARE, PROFILES, load, profile, refusal, role, run, run_json, service, workload, write
 
 TABLE = "{values: [%s], unit: /s, per: node, columns: {by: node.vcpu, %s}}"

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import sizer
-from sizer.proposals.resources.attributes import EVERY, read_attribute_path
-from sizer.proposals.terraform_plan import read_address, read_segments
+from sizer.deployed.mappings.attributes import EVERY, read_attribute_path
+from sizer.deployed.terraform.plan import read_address, read_segments
 from tests.helpers import DATA, codes, load, refusal, size, verdict, write
 
 REAL = DATA / "plan-aws-k8s.json"

@@ -10,7 +10,7 @@ from functools import reduce
 import pytest
 
 import sizer
-from sizer.proposals.resources.attributes import read_attribute_path
+from sizer.deployed.mappings.attributes import read_attribute_path
 from tests.helpers import DATA, codes, load, workload, write
 from tests.proposals.test_terraform_plans import plan_of
 

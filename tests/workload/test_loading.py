@@ -1,7 +1,7 @@
 import pytest
 
 import sizer
-from sizer.loading.workload.document import read_path
+from sizer.workload.document import read_path
 from tests.helpers import load, refusal, run, run_json, workload, write
 
 

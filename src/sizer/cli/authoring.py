@@ -11,13 +11,13 @@ from sizer.cli.output import say, showing_status, write
 from sizer.cli.output import show as draw
 
 if TYPE_CHECKING:
-    from sizer.loading.profile.library import Library
+    from sizer.profile.library import Library
 
 Names = tuple[str, ...]
 
 
 def _library(folders: Names) -> "Library":
-    from sizer.loading.profile.library import Library
+    from sizer.profile.library import Library
 
     return Library(folders)
 
@@ -44,9 +44,9 @@ def init(names: Names, manifests: str | None, folders: Names) -> None:
       sizer init PROFILE > workload.yaml
       kubectl get deploy,sts,hpa -o yaml | sizer init --from - > workload.yaml
     """
+    from sizer.deployed.kubernetes.discovery import discover
     from sizer.formats.starter import from_manifests, starter
-    from sizer.loading.platform import platform_files, read_platform
-    from sizer.proposals.discovery import discover
+    from sizer.workload.platform import platform_files, read_platform
 
     if bool(names) == bool(manifests):
         raise click.UsageError("give either a PROFILE or --from FILE; `sizer profiles` lists the profiles")
@@ -114,8 +114,8 @@ def test(names: Names, folders: Names) -> None:
     Example:
       sizer profiles test my-api.yaml
     """
+    from sizer.api.examples import run_examples
     from sizer.formats.profiles import outcomes
-    from sizer.operations.examples import run_examples
 
     library = _library(folders)
     results = {name: run_examples(library.load(name), library) for name in names or library.names}
@@ -136,8 +136,8 @@ def schema(kind: str, output: str | None, folders: Names) -> None:
     Example:
       sizer schema workload -o workload.schema.json
     """
+    from sizer.api.schemas import schema_of
     from sizer.formats.data import dumps
-    from sizer.operations.schemas import schema_of
 
     write(dumps(schema_of(kind, _library(folders))), output)
 
@@ -169,7 +169,7 @@ def calibrate(
     """
     with showing_status("fitting"):
         with needing("observe"):
-            from sizer.measurements import calibrated_profile, calibration, load_test
+            from sizer.calibrate import calibrated_profile, calibration, load_test
 
         about = calibrated_profile.About.given(csv, name=name, memory=memory, tested_on=tested_on, year=year)
         fit = calibration.fit(load_test.read_measurements(csv, load_test.Wanted(demands, cpu, ignore), vcpu))

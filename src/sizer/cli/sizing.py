@@ -43,7 +43,7 @@ def observe(
     from sizer.formats.changes import observed_report
 
     with needing("observe"):
-        from sizer.operations.observe import observe
+        from sizer.api.observe import observe
     with showing_progress(quiet_seconds=0) as track:
         result = observe(
             workload, prometheus=prometheus, window=window, until=until, step=step, profile_dirs=folders, track=track
@@ -53,8 +53,8 @@ def observe(
 
 def _load(paths: Iterable[str], overrides: dict[str, str], folders: Names, *, track: Track) -> list["Workload"]:
     """The faults of all the files are reported together."""
-    from sizer.loading.profile.library import Library
-    from sizer.loading.workload.reader import load_workload
+    from sizer.profile.library import Library
+    from sizer.workload.reader import load_workload
 
     workloads, problems, library = [], ProblemList(), Library(folders)
     for path in paths:
@@ -94,7 +94,7 @@ def plan(
       sizer plan workload.yaml --against running.yaml
       sizer plan workload.yaml -o sizing.auto.tfvars.json
     """
-    from sizer.operations.plan import plan
+    from sizer.api.plan import plan
 
     _require_one_stdin(workload, *against)
     explain |= verbose
@@ -154,7 +154,7 @@ def check(
       terraform show -json tfplan | sizer check workload.yaml --against -
       helm template ./chart | sizer check workload.yaml --against -
     """
-    from sizer.operations.check import check
+    from sizer.api.check import check
 
     _require_one_stdin(*workloads, *against, baseline or "")
     destination = Destination("check", format, output, explain=explain)
@@ -201,7 +201,7 @@ def diff(
     Example:
       git show main:workload.yaml | sizer diff - workload.yaml --max-increase 25%
     """
-    from sizer.operations.diff import diff
+    from sizer.api.diff import diff
 
     _require_one_stdin(old, new)
     destination = Destination("diff", format, output)
@@ -237,7 +237,7 @@ def forecast(
       sizer forecast workload.yaml --years 3
       sizer forecast workload.yaml -o forecast.html
     """
-    from sizer.operations.forecast import forecast
+    from sizer.api.forecast import forecast
 
     _require_one_stdin(workload, *against)
     destination = Destination("forecast", format, output, explain=explain)
@@ -264,8 +264,8 @@ def external(folders: Names) -> None:
     """
     import json
 
+    from sizer.api.plan import plan
     from sizer.formats.terraform import external
-    from sizer.operations.plan import plan
     from sizer.reading.files import read_text
 
     expected = 'the query must be one JSON object of strings, such as {"workload": "workload.yaml"}'

@@ -14,11 +14,11 @@ from sizer.engine.rules.need import Bound, Need
 from sizer.engine.rules.reconnect import ReconnectNeed
 from sizer.engine.rules.replication import CopiesNeed, QuorumNeed
 from sizer.errors import bad_input
+from sizer.formula.parser import applies
+from sizer.formula.scope import Facts, Level, Scope, Value
+from sizer.formula.tree import NODES_FOR
 from sizer.model.failure import Quorum, failure_model_of
 from sizer.model.fleet import Autoscaler, Fleet
-from sizer.model.formula.parser import applies
-from sizer.model.formula.scope import Facts, Level, Scope, Value
-from sizer.model.formula.tree import NODES_FOR
 from sizer.model.inputs import LINK
 from sizer.model.policy import Survive
 from sizer.model.role import Mode, Rule

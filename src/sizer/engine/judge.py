@@ -13,9 +13,9 @@ from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.autoscale import AUTOSCALE, CpuLoad
 from sizer.engine.rules.load import CPU_RULE
 from sizer.engine.rules.need import NEVER, Bound, Resource, TieBreak
+from sizer.formula.parser import applies
+from sizer.formula.scope import Scope
 from sizer.model.fleet import Autoscaler, Fleet, Shape
-from sizer.model.formula.parser import applies
-from sizer.model.formula.scope import Scope
 from sizer.model.role import DiagnosticRule, Mode, Output
 from sizer.quantity.samples import Samples
 from sizer.quantity.units import GB, MILLICORE, Amount, Number, divide_up, scalar

@@ -18,9 +18,9 @@ from sizer.engine.case import Case, Requirements, cases_of
 from sizer.engine.judge import Judge, Resources, Shortfall, ShortfallKey, compare, exact_judge, key_of
 from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.autoscale import CpuLoad
+from sizer.formula.parser import applies
+from sizer.formula.scope import Scope
 from sizer.model.fleet import Fleet, Shape
-from sizer.model.formula.parser import applies
-from sizer.model.formula.scope import Scope
 from sizer.model.role import DiagnosticRule, Output
 from sizer.model.workload import ObservedPeak, Scenario
 from sizer.quantity.ranges import SAMPLE_COUNT, rank_at, z_scores

@@ -15,9 +15,9 @@ from sizer.engine.resize import Resizer
 from sizer.engine.rules import KINDS
 from sizer.engine.rules.need import Resource
 from sizer.engine.uncertainty import judge_for
+from sizer.formula.scope import Level
 from sizer.model.failure import Placement
 from sizer.model.fleet import NO_PIN, Fleet, Machine, Pin, Shape, usual_architectures, weight
-from sizer.model.formula.scope import Level
 from sizer.model.inputs import Input
 from sizer.model.policy import Policy
 from sizer.model.proposal import Proposal

@@ -7,9 +7,9 @@ from typing import cast
 
 import yaml
 
+from sizer.deployed.kubernetes.discovery import Discovery
 from sizer.model.inputs import Input
 from sizer.model.profile import Profile
-from sizer.proposals.discovery import Discovery
 from sizer.quantity.display import printable
 from sizer.reading.nodes import Node
 from sizer.reading.yaml_text import TextDumper

@@ -5,9 +5,9 @@ from itertools import pairwise
 from typing import Any, Literal, NamedTuple, cast
 
 from sizer.errors import Diagnostic, Place, bad_input
-from sizer.model.formula.parser import Formula
-from sizer.model.formula.scope import Definition, Level, Scope
-from sizer.model.formula.tree import on_line
+from sizer.formula.parser import Formula
+from sizer.formula.scope import Definition, Level, Scope
+from sizer.formula.tree import on_line
 from sizer.model.inputs import Input
 from sizer.quantity import display
 from sizer.quantity.samples import Samples

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sizer.errors import BadValue, OutOfRange, Place, bad_input, quoted, unknown
-from sizer.model.formula.scope import CONDITION, Definition, Level, Scope, Type, Value, Words
-from sizer.model.formula.tree import show_value
+from sizer.formula.scope import CONDITION, Definition, Level, Scope, Type, Value, Words
+from sizer.formula.tree import show_value
 from sizer.quantity import display, parse
 from sizer.quantity.units import PLAIN, Number
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sizer.errors import Place
+from sizer.formula.parser import Formula
+from sizer.formula.scope import Facts, Scope
 from sizer.limits import MIB
 from sizer.model.failure import Hosts, Placement
 from sizer.model.figures import Source
 from sizer.model.fleet import License, Machine, Machines, weight
-from sizer.model.formula.parser import Formula
-from sizer.model.formula.scope import Facts, Scope
 from sizer.model.policy import Policy
 from sizer.model.proposal import Reference
 from sizer.quantity.units import MILLICORE, Number, exact

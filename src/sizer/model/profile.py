@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
+from sizer.formula.parser import Formula
 from sizer.model.figures import Figure, Source, Tiers
-from sizer.model.formula.parser import Formula
 from sizer.model.inputs import Input
 from sizer.model.role import Role
 from sizer.quantity import display

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from sizer.errors import BadValue, Diagnostic, Place
+from sizer.formula.scope import Value
 from sizer.model.failure import OnHost, Placement
 from sizer.model.fleet import Autoscaler, Compute, Fleet
-from sizer.model.formula.scope import Value
 from sizer.model.policy import HighAvailability
 from sizer.quantity.units import Number
 

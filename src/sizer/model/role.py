@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from sizer.formula.parser import Formula, applies
+from sizer.formula.scope import Level, Scope, Value
+from sizer.formula.tree import show_value
 from sizer.model.figures import Tiers
-from sizer.model.formula.parser import Formula, applies
-from sizer.model.formula.scope import Level, Scope, Value
-from sizer.model.formula.tree import show_value
 from sizer.model.inputs import Input
 from sizer.model.policy import HighAvailability
 from sizer.quantity.units import Amount, Number, divide

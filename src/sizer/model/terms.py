@@ -6,9 +6,9 @@ from typing import Any, cast
 
 from sizer import limits
 from sizer.errors import BadValue, Place, bad_input
-from sizer.model.formula.parser import Formula
-from sizer.model.formula.scope import Definition, Scope, Type, Value
-from sizer.model.formula.tree import show_value
+from sizer.formula.parser import Formula
+from sizer.formula.scope import Definition, Scope, Type, Value
+from sizer.formula.tree import show_value
 from sizer.model.inputs import Input
 from sizer.quantity.ranges import Interval, by_rank, z_scores
 from sizer.quantity.samples import Rows, Samples

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from sizer import limits
 from sizer.errors import UNDERSTATING_WARNINGS, Diagnostic, Diagnostics, Place, bad_input, unknown
+from sizer.formula.scope import Scope, Value
 from sizer.model.failure import Hosts
 from sizer.model.fleet import License, Machines, Pin, PriceList, Prices
-from sizer.model.formula.scope import Scope, Value
 from sizer.model.growth import Growth, Trend
 from sizer.model.policy import Policy
 from sizer.model.profile import Profile

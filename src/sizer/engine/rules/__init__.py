@@ -7,9 +7,9 @@ from sizer.engine.rules.load import LoadNeed, cpu_rule
 from sizer.engine.rules.memory import MemoryNeed
 from sizer.engine.rules.need import RuleNeed
 from sizer.engine.rules.tier import TierNeed
+from sizer.formula.parser import applies
+from sizer.formula.scope import Level, Scope, Value
 from sizer.model.fleet import Shape
-from sizer.model.formula.parser import applies
-from sizer.model.formula.scope import Level, Scope, Value
 from sizer.model.inputs import LINK
 from sizer.model.role import Role, Rule
 from sizer.quantity.units import GIB, Amount, Number, scalar

@@ -4,8 +4,8 @@ node fails."""
 from collections.abc import Sequence
 
 from sizer.engine.rules.need import NEVER, Bound, Key, Resource, RuleNeed, TieBreak, Utilization, ratio
+from sizer.formula.scope import Level, Scope
 from sizer.model.fleet import Fleet
-from sizer.model.formula.scope import Level, Scope
 from sizer.quantity import display
 from sizer.quantity.units import GB, SIZE, Amount, Number, divide, divide_up, floor, larger, scalar
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from sizer.engine.rules.need import NEVER, Bound, Key, Need, Resource, RuleNeed, TieBreak, Utilization, ratio
+from sizer.formula.scope import Scope
 from sizer.model.fleet import Fleet
-from sizer.model.formula.scope import Scope
 from sizer.model.role import Role, Rule
 from sizer.quantity import display
 from sizer.quantity.units import Amount, Number, divide, divide_up, scalar, sign

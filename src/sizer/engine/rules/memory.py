@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from sizer.engine.rules.need import Bound, Key, Resource, RuleNeed, TieBreak, Utilization
 from sizer.errors import bad_input
+from sizer.formula.scope import Scope
 from sizer.model.fleet import Fleet
-from sizer.model.formula.scope import Scope
 from sizer.quantity import display
 from sizer.quantity.units import GIB, MIB, SIZE, Amount, Number, divide, divide_up, scalar
 

@@ -4,9 +4,9 @@ from collections.abc import Container, Sequence
 from typing import ClassVar, Literal, NamedTuple
 
 from sizer.errors import Diagnostic, bad_input
+from sizer.formula.scope import Level, Scope
 from sizer.model.failure import FailureModel
 from sizer.model.fleet import Fleet
-from sizer.model.formula.scope import Level, Scope
 from sizer.model.role import Mode, Rule
 from sizer.quantity.units import PLAIN, Amount, Dimension, Number, divide, scalar, sign
 

@@ -15,9 +15,9 @@ from sizer.engine.rules import KINDS, rules_that_apply
 from sizer.engine.rules.load import LoadNeed
 from sizer.engine.rules.need import Bound, Need, TieBreak
 from sizer.errors import Diagnostic
+from sizer.formula.scope import Level, Scope, Value
 from sizer.model.failure import FailureModel
 from sizer.model.fleet import Fleet
-from sizer.model.formula.scope import Level, Scope, Value
 from sizer.model.role import Role
 from sizer.quantity import display
 from sizer.quantity.units import DURATION, RATE, Amount, Number, divide, divide_up, larger, scalar

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from sizer.engine.bisection import first_true_near
 from sizer.engine.rules.need import NEVER, Bound, Need, ratio
+from sizer.formula.scope import Scope
 from sizer.model.failure import FailureModel, Quorum
 from sizer.model.fleet import Fleet
-from sizer.model.formula.scope import Scope
 from sizer.model.role import Copies
 from sizer.quantity import display
 from sizer.quantity.units import Amount, Number, larger

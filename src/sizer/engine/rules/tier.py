@@ -5,10 +5,10 @@ from fractions import Fraction
 
 from sizer.engine.rules.need import Bound, Key, Resource, RuleNeed, TieBreak, Utilization, ratio
 from sizer.errors import Diagnostic
+from sizer.formula.parser import dependencies
+from sizer.formula.scope import Level, Scope
 from sizer.model.failure import Quorum
 from sizer.model.fleet import Fleet
-from sizer.model.formula.parser import dependencies
-from sizer.model.formula.scope import Level, Scope
 from sizer.model.inputs import Input
 from sizer.quantity import display
 from sizer.quantity.units import Amount, Number, divide, divide_up, scalar

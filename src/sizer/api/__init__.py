@@ -1,0 +1,1 @@
+"""The functions that `import sizer` offers, and that the commands call."""

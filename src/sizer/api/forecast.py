@@ -1,0 +1,358 @@
+"""`forecast`: each service's fleets month by month, and their totals."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache, partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from sizer.deployed.pairing import UNREAD, Proposals
+from sizer.engine.judge import Judge
+from sizer.engine.problem import SizingProblem
+from sizer.engine.rules import rule_load
+from sizer.engine.uncertainty import judge_for, judges_of
+from sizer.engine.usage import node_claims
+from sizer.errors import Diagnostics, InputError
+from sizer.limits import FORMAT_VERSION
+from sizer.model.fleet import Fleet
+from sizer.model.proposal import Proposal, ServiceProposal
+from sizer.model.workload import History, Service, Workload
+from sizer.progress import Track, untracked
+from sizer.quantity import display, times
+from sizer.quantity.units import Number, read_unit, scalar
+from sizer.reading import files
+from sizer.reading.files import FilePath
+from sizer.results import (
+    NO_FIT,
+    Budget,
+    FleetStep,
+    Forecast,
+    MainLoad,
+    MonthTotals,
+    RoleForecast,
+    ServiceForecast,
+    Upgrade,
+    totals,
+)
+from sizer.roles import bill, summaries, timeline
+from sizer.roles.decision import Decision, RoleOutcome, require_prices
+from sizer.roles.diagnostics import ServiceDiagnostics, assumptions, fleet_warnings
+from sizer.roles.plan_results import Pooled, ServiceRoles, service_roles, whole_plan
+
+if TYPE_CHECKING:
+    from sizer.pools.years import PoolYears
+
+
+class _Fleets(NamedTuple):
+    """One role's fleets in turn, and the month from which it has none."""
+
+    steps: Sequence[FleetStep | Upgrade]
+    ends: int | None
+    costs: Mapping[int, Number | None] = {}  # of each planned fleet, exactly, by its month
+
+    @classmethod
+    def planned(cls, planned: timeline.Timeline) -> "_Fleets":
+        ends = next((event.month for event in planned.events if event.code == NO_FIT), None)
+        return cls(planned.steps, ends, planned.costs)
+
+    def cost_in(self, month: int) -> Number | None:
+        step = self.in_month(month)
+        return self.costs[step.month] if step and step.nodes else 0
+
+    def in_month(self, month: int) -> FleetStep | Upgrade | None:
+        taken = bisect_right(self.steps, month, key=lambda step: step.month)
+        return self.steps[taken - 1] if taken else None
+
+
+_NONE = _Fleets([], None)
+_LIKELY = Fraction(1, 2)
+
+
+class _RoleCourse(NamedTuple):
+    """It has an `outcome` if it has a fleet in the last month."""
+
+    result: RoleForecast
+    outcome: RoleOutcome | None
+    planned: _Fleets
+    upgraded: _Fleets | None
+    said: Diagnostics
+
+
+class _ServiceCourse(NamedTuple):
+    """`planned` and `upgraded` are for the totals, and so run on to the longest period of any service."""
+
+    service: Service
+    result: ServiceForecast
+    final: ServiceRoles
+    planned: dict[str, _Fleets]
+    upgraded: dict[str, _Fleets]
+    totals_end: int
+
+
+def _planned_fleets(service: Service) -> dict[str, _Fleets]:
+    return {
+        judge.role.name: _Fleets.planned(timeline.planned_steps(judge, timeline.last_fit(judge)))
+        for judge in judges_of(service, or_earlier=True)
+    }
+
+
+def forecast(
+    workload: Workload,
+    *,
+    months: int | None = None,
+    scenario: str | None = None,
+    against: FilePath | Iterable[FilePath] | None = None,
+    only: Collection[str] = (),
+    explain: bool = False,
+    track: Track = untracked,
+) -> Forecast:
+    """Give each role's fleet month by month, by default through its service's growth period."""
+    services, paths = workload.select(months, scenario, only), files.paths(against)
+    sources = Proposals([workload], paths, list(services) if only else ())
+    proposals = sources.required()[0].proposals if paths else sources.readable(workload)
+    longest = max(service.month for service in services.values())
+    years = likely_years = None
+    if workload.pools:
+        from sizer.pools.results import PoolPlanner  # a workload with no pool loads no code for one
+        from sizer.pools.years import PoolYears
+
+        planner = PoolPlanner(workload, sources, proposals, is_whole=scenario is None)
+        every = workload.select(months, scenario)
+        years = likely_years = PoolYears(planner, every, services, longest, explain=explain)
+        if any(service.ranges for service in every.values()):
+            likely = {name: service.at_confidence(_LIKELY) for name, service in every.items()}
+            likely_years = PoolYears(planner, likely, services, longest, explain=False)
+
+    done = {}
+    for name, service in track(services.items(), "forecasting"):
+        with summaries.blaming(service):
+            proposed = proposals[name]
+            if any(note.code == UNREAD for note in proposed.notes):  # or that role would seem to be missing
+                proposed = proposals[name] = proposed._replace(roles={})
+            running = (years.hosted(service) if years else service).running(proposed)
+            done[name] = _service_course(running, proposed, longest, years, is_whole=scenario is None, explain=explain)
+
+    end = min((one.totals_end for one in done.values()), default=longest)
+    planned = [fleets for one in done.values() for fleets in one.planned.values()]
+    upgraded = [fleets for one in done.values() for fleets in (one.planned | one.upgraded).values()]
+    budget = None
+    if end == longest and (costs := _yearly_costs(planned, years, longest)) is not None:
+        likely_fleets = [fleets for one in done.values() for fleets in _likely_fleets(one, likely_years, longest)]
+        if (likely_costs := _yearly_costs(likely_fleets, likely_years, longest)) is not None:
+            budget = Budget(round(sum(likely_costs), 2), round(sum(costs), 2), costs)
+    return Forecast(
+        format_version=FORMAT_VERSION,
+        name=workload.name,
+        services={name: one.result for name, one in done.items()},
+        totals=_monthly_totals(planned, years, end),
+        final=whole_plan(workload, scenario, [one.final for one in done.values()], years.last if years else Pooled()),
+        upgrade_totals=_monthly_totals(upgraded, years, end) if any(one.roles for one in proposals.values()) else None,
+        budget=budget,
+        pools=years.result() if years else {},
+    )
+
+
+def _yearly_costs(roles: list[_Fleets], years: "PoolYears | None", months: int) -> list[float] | None:
+    """From month 1 to the last. There are none if anything lacks a price, or stops fitting."""
+    if any(role.ends is not None for role in roles) or (years and years.no_fit):
+        return None
+
+    @cache
+    def cost_from(change: int) -> Number | None:
+        costs = [*(role.cost_in(change) for role in roles), years.hosts_cost(change) if years else 0]
+        return None if None in costs else sum(filter(None, costs))
+
+    changes = sorted({0, *(step.month for role in roles for step in role.steps), *(years.plans if years else ())})
+    monthly = [cost_from(changes[bisect_right(changes, month) - 1]) for month in range(months + 1)]
+    if None in monthly:
+        return None
+    return [bill.money(sum(filter(None, monthly[first : first + 12]))) for first in range(1, months + 1, 12)]
+
+
+def _service_course(
+    service: Service, proposed: ServiceProposal, longest: int, years: "PoolYears | None", *, is_whole: bool,
+    explain: bool,
+) -> _ServiceCourse:  # fmt: skip
+    judges = summaries.needed_roles(service, is_whole=is_whole, or_earlier=True)
+    courses = {judge.role.name: _role_course(judge, proposed, longest) for judge in judges}
+    if years and service.pool:
+        courses = {role: _by_year(course, years, service.name, role) for role, course in courses.items()}
+    decisions = [Decision.of(one.outcome) for one in courses.values() if one.outcome]
+    ended = [case for judge in judges if not courses[judge.role.name].outcome for case in judge.cases]
+    final = service_roles(decisions, ServiceDiagnostics(service), explain=explain, other_cases=ended)
+    for course in courses.values():
+        final.diagnostics.add(course.said.warnings, course.said.notes)
+    final.diagnostics.add(proposed.warnings, proposed.notes)
+
+    planned, totals_end = {name: course.planned for name, course in courses.items()}, longest
+    if service.month < longest and not all(one.conditions.growth.is_flat for one in service.scenarios):
+        planned, totals_end = _grown_on(service, planned, longest, final.diagnostics)
+    result = ServiceForecast(
+        months=service.month,
+        demand=[round(float(scalar(service.growth.factor(month))), 6) for month in range(service.month + 1)],
+        roles={name: course.result for name, course in courses.items()},
+        history=_past_loads(service.history) if service.history else None,
+    )
+    upgraded = {name: course.upgraded for name, course in courses.items() if course.upgraded}
+    return _ServiceCourse(service, result, final, planned, upgraded, totals_end)
+
+
+def _by_year(course: _RoleCourse, years: "PoolYears", service: str, role: str) -> _RoleCourse:
+    """A pooled role's planned fleets are those that each year's hosts are bought for."""
+    planned, last = years.steps(service, role), years.decision(service, role)
+    events = [one for one in course.result.limits if one.code != NO_FIT] + planned.events
+    return course._replace(
+        result=replace(course.result, steps=planned.steps, limits=events),
+        outcome=last.outcome if last else None,
+        planned=_Fleets.planned(planned),
+    )
+
+
+def _role_course(judge: Judge, proposed: ServiceProposal, longest: int) -> _RoleCourse:
+    problem, said = _as_deployed(judge), Diagnostics()
+    require_prices(problem)
+    last = timeline.last_fit(judge)
+    planned = timeline.planned_steps(judge, last)
+    proposal = proposed.roles.get(judge.role.name)
+    deployed = problem._replace(proposal=proposal)
+    month, cause = (proposed.roles and timeline.runs_out(deployed)) or (None, None)
+    band = judge.band(last.fleet, problem.month) if last.fleet else None
+    path = _upgrade_path(judge, proposal, month, last.fleet, said) if proposal else None
+    result = RoleForecast(
+        steps=planned.steps,
+        limits=planned.events,
+        proposed=summaries.fleet_size(judge_for(deployed), proposal.fleet) if proposal else None,
+        proposed_capacity=timeline.capacity(deployed._replace(month=0), proposal.fleet) if proposal else None,
+        runs_out_month=month,
+        runs_out_on=cause.constraint if cause else None,
+        runs_out_message=cause.message + (f" (in {cause.scenario})" if cause.scenario else "") if cause else None,
+        band=band and [(round(light, 3), round(heavy, 3)) for light, heavy in band],
+        upgrades=path.steps if path else None,
+        upgrades_end_month=path.ends if path else None,
+        likely_runs_out_month=None if month is None else timeline.likely_runs_out(deployed, earliest=month),
+        node_name=judge.role.node_name,
+        main_load=_main_load(judge, last.fleet) if last.fleet else None,
+    )
+    is_needed_at_the_end = judge.problem.month == problem.month
+    outcome = RoleOutcome.of(last.judge, last.found) if last.judge and last.found and is_needed_at_the_end else None
+    upgraded = _upgraded(problem, path, last.fleet, longest) if path else None
+    return _RoleCourse(result, outcome, _Fleets.planned(planned), upgraded, said)
+
+
+def _as_deployed(judge: Judge) -> SizingProblem:
+    """A fleet that is planned as if there were no failure runs out as if there were none, too."""
+    return SizingProblem.of(judge.service, judge.role)._replace(is_exempt=judge.problem.is_exempt)
+
+
+def _upgrade_path(
+    judge: Judge, proposal: Proposal, fails_in: int | None, final: Fleet | None, said: Diagnostics
+) -> timeline.UpgradePath | None:
+    name, problem = judge.role.name, _as_deployed(judge)
+    if not (deployed := judge_for(judge.problem._replace(proposal=proposal))):
+        return None
+    for assumed in assumptions(deployed, proposal):
+        said.note("assumed", f"not verified in the proposal: {assumed.message}", role=name)
+    path = timeline.upgrade_path(problem, proposal, fails_in, final)
+    # The last fleet that is advised may have doubts that the planned one doesn't.
+    at_last = judge_for(problem._replace(month=path.steps[-1].month, proposal=path.last))
+    if len(path.steps) > 1 and at_last:
+        for doubt in fleet_warnings(at_last.deciding(path.last.fleet), path.last.fleet):
+            said.warn(doubt.code, f"with the nodes added, {doubt.message}", doubt.cause, name)
+    return path
+
+
+def _upgraded(problem: SizingProblem, path: timeline.UpgradePath, final: Fleet | None, longest: int) -> _Fleets:
+    if path.ends is not None or problem.month >= longest:
+        return _Fleets(path.steps, path.ends)
+    further = problem._replace(month=longest)
+    try:
+        later = timeline.upgrade_path(
+            further, path.last, timeline.next_failure(further, path.last, after=problem.month), final
+        )
+    except InputError:  # the load is past sizer's limits by then, which `_grown_on` says
+        return _Fleets(path.steps, ends=problem.month + 1)
+    return _Fleets([*path.steps, *later.steps[1:]], later.ends)
+
+
+def _grown_on(
+    service: Service, planned: dict[str, _Fleets], end: int, said: Diagnostics
+) -> tuple[dict[str, _Fleets], int]:
+    """The planned fleets past the service's own period, and the month that they reach. It notes where they change."""
+    note, planned = partial(said.note, "grows-on"), planned.copy()
+    lead = f"its growth period ends at month {service.month}, and the monthly totals"
+    try:
+        further = _planned_fleets(service._replace(month=end))
+    except InputError:
+        note(f"{lead} end there, since by month {end} its load is past sizer's limits")
+        return planned, service.month
+    for name, later in further.items():
+        before = planned.get(name, _NONE)
+        planned[name] = joined = _joined(before, later, service.month + 1)
+        if joined.ends != before.ends:
+            note(f"{lead} end where it outgrows every fleet, in month {joined.ends}", role=name)
+        elif joined.steps != before.steps:
+            fleet = f"{joined.steps[-1].nodes:,} × {display.digits(joined.steps[-1].vcpu)} vCPU"
+            note(f"{lead} have it growing on at that rate, to {fleet} by month {end}", role=name)
+    return planned, end
+
+
+def _likely_fleets(course: _ServiceCourse, years: "PoolYears | None", longest: int) -> Iterable[_Fleets]:
+    """As its `planned`, at 50% confidence."""
+    if years and course.service.pool:
+        return [_Fleets.planned(years.steps(course.service.name, role)) for role in course.planned]
+    if not course.service.ranges:
+        return course.planned.values()
+    service = course.service.at_confidence(_LIKELY)
+    own = _planned_fleets(service)
+    further = _planned_fleets(service._replace(month=longest)) if service.month < longest else {}
+    joined = {name: _joined(own.get(name, _NONE), later, service.month + 1) for name, later in further.items()}
+    return (own | joined).values()
+
+
+def _main_load(judge: Judge, fleet: Fleet) -> MainLoad | None:
+    """The input that alone makes up two thirds of the bottleneck's load, if one does."""
+    role, service, claims = judge.role, judge.service, node_claims(judge, fleet)
+    rules = (rule for claim in claims for rule in role.rules if rule.name == claim.rule)
+    if not (rule := next(rules, None)):
+        return None
+    today = service.scenarios[0].conditions.inputs
+    whole = rule_load(role, rule, fleet.shape, today)
+    for name in sorted(rule.demands):
+        input, amount = service.profile.inputs[name], today.get(name)
+        alone = {key: value for key, value in today.items() if key == name or key not in rule.demands}
+        if isinstance(amount, Number) and amount and 3 * rule_load(role, rule, fleet.shape, alone) >= 2 * whole:
+            unit = {"rate": "/s", "bandwidth": "Mb/s", "size": "GB"}.get(input.kind, "")
+            today_in_unit = float(amount / read_unit(unit).value)
+            return MainLoad(input.label, today_in_unit, "vCPU" if input.kind == "vcpu" else unit)
+    return None
+
+
+def _joined(own: _Fleets, later: _Fleets, month: int) -> _Fleets:
+    """Take `own` before that month, and `later` from then on."""
+    if own.ends is not None:
+        return own
+    steps = list(own.steps)
+    costs = {**later.costs, month: later.cost_in(month)}
+    costs |= {start: cost for start, cost in own.costs.items() if start < month}
+    if (first := later.in_month(month)) and not (steps and totals([first]) == totals(steps[-1:])):
+        steps.append(replace(first, month=month))
+    return _Fleets([*steps, *(step for step in later.steps if step.month > month)], later.ends, costs)
+
+
+def _monthly_totals(roles: list[_Fleets], years: "PoolYears | None", end: int) -> list[MonthTotals]:
+    """One for each month up to `end` in which some fleet or pool changes, until a role no longer fits."""
+    end = min([end, *(role.ends - 1 for role in roles if role.ends is not None)])
+    plans, found = years.plans if years else {0: Pooled()}, []
+    for month in sorted({step.month for role in roles for step in role.steps}.union(plans if years else ())):
+        pools = plans[max(start for start in plans if start <= month)].pools.values()
+        fleets = filter(None, (role.in_month(month) for role in roles))
+        found += [MonthTotals(**vars(totals(fleets, pools)), month=month)] if month <= end else []
+    return found
+
+
+def _past_loads(history: History) -> list[tuple[float, float]]:
+    """The middle of each part of the history, in months before its end, and that part's peak."""
+    months = 12 * times.seconds_between(history.start, history.end) / times.YEAR
+    parts = len(history.outline)
+    return [(round(months * ((part + 0.5) / parts - 1), 3), load) for part, load in enumerate(history.outline) if load]

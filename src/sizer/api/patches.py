@@ -1,0 +1,164 @@
+"""A plan's changes as patches or as Helm's values, and a check of the manifests as they leave them."""
+
+import copy
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+from sizer.deployed.kubernetes.manifests import KubernetesReader
+from sizer.deployed.kubernetes.patches import Edit, by_object, documents, edits_for, helm_value
+from sizer.deployed.kubernetes.pods import Pods
+from sizer.deployed.mappings.attributes import UnknownValue, show_path
+from sizer.deployed.mappings.reference import ResourceReference
+from sizer.deployed.pairing import UNREAD, Proposals
+from sizer.deployed.resource_reader import ResourceReader, connect
+from sizer.engine.problem import SizingProblem
+from sizer.errors import FAILING_WARNINGS, BadValue, bad_input
+from sizer.model.fleet import Fleet
+from sizer.model.proposal import ServiceProposal
+from sizer.model.workload import Service, Workload
+from sizer.results import Patch
+from sizer.roles.decision import assess
+from sizer.roles.plan_results import ServiceRoles
+
+Planned = tuple[ServiceRoles, Mapping[str, Fleet]]
+
+
+class _Change(NamedTuple):
+    """What one role's patch sets. It `is_plain` if nothing but the engine's own rules bears on the result."""
+
+    plan: ServiceRoles
+    role: str
+    reference: ResourceReference
+    edits: Sequence[Edit] = ()
+    is_plain: bool = False
+
+    def warn(self, text: str) -> None:
+        self.plan.diagnostics.warn("not-patched", f"{self.reference.address} {text}", role=self.role)
+
+
+class Patcher:
+    """Only an increase or a decrease is patched. A role that isn't mended gets a warning in its service's plan."""
+
+    def __init__(self, workload: Workload, sources: Proposals, planned: Sequence[Planned]) -> None:
+        self.workload, self.sources = workload, sources
+        self.readers = [reader for reader in sources.readers if isinstance(reader, KubernetesReader)]
+        if not self.readers:
+            cause = "patches are made for the manifests that they change"
+            raise bad_input("--format", cause, "pass those with --against")
+        named = [
+            (_Change(plan, role, entry), fleets[role])
+            for plan, fleets in planned
+            for role, entry in _references(plan.service).items()
+            if role in fleets
+        ]
+        if not named:
+            advice = "write `proposed: {ROLE: {kubernetes: KIND/NAME}}`"
+            raise bad_input(workload.path, "no role names a Kubernetes object", advice)
+        if not any(reader.matching(one.reference.address) for one, _ in named for reader in self.readers):
+            reference = named[0][0].reference
+            raise bad_input(reference.place, self.readers[0].why_absent(reference.address))
+        self.changes = []
+        for change, fleet in named:
+            try:
+                self.changes.append(self._with_edits(change, fleet))
+            except (BadValue, UnknownValue) as error:
+                change.warn(f"has no patch: {error}")
+
+    def _with_edits(self, change: _Change, fleet: Fleet) -> _Change:
+        service, current = change.plan.service, change.plan.roles[change.role].current
+        found = [(reader, one) for reader in self.readers for one in reader.matching(change.reference.address)]
+        if len(found) != 1:
+            raise BadValue(f"the manifests have {len(found) or 'none'} of that name")
+        if current is None:
+            raise BadValue(next((one.message for one in change.plan.diagnostics.notes if one.code == UNREAD), "unread"))
+        if current.action == "keep":
+            return change._replace(is_plain=True)
+        [(reader, resource)] = found
+        [pods] = reader.groups_read[service.name, change.role]
+        if not isinstance(pods, Pods):
+            raise BadValue("it runs no pods")
+        problem = SizingProblem.of(service, service.profile.roles[change.role])
+        if problem.role.has_members and fleet.nodes != current.nodes:
+            change_of_count = f"its count goes from {current.nodes:,} to {fleet.nodes:,}"
+            raise BadValue(f"{change_of_count}, and members must be added or removed in order")
+        follow = "limits" in service.base.policy.may_change
+        edits = edits_for(pods, service.today[change.role], fleet, limits_follow=follow, is_resized=problem.is_resized)
+        if len(self.sources.counters[resource]) > 1:
+            raise BadValue("several roles count it, and each is planned as if it had all of it")
+        is_warned = any(one.constraint in FAILING_WARNINGS for one in current.failures)
+        is_hemmed_in = is_warned or pods.changers or pods.around.quotas or pods.running or not problem.is_resized
+        return change._replace(edits=edits, is_plain=fleet.nodes == current.nodes and not is_hemmed_in)
+
+    def patches(self) -> list[Patch]:
+        self._warn_if_unmended(self.changes)
+        return [Patch(*one) for one in documents(edit for change in self.changes for edit in change.edits)]
+
+    def helm_values(self) -> dict[str, Any]:
+        """Part of a change is written only where all of it is a rise, since a fall may rest on the rest."""
+        references = [one for service in self.workload.services.values() for one in _references(service).values()]
+        shared, written = _shared_paths([path for one in references for path in one.helm.values()]), []
+        values: dict[str, Any] = {}
+        for change in self.changes:
+            paths = {part: path for part, path in change.reference.helm.items() if path not in shared}
+            edits = [edit for edit in change.edits if edit.helm and edit.helm[0] in paths]
+            if lacking := next((edit for edit in change.edits if edit not in edits), None):
+                edits = edits if all(edit.is_rise for edit in edits) else []
+                change.warn(f"has {'only some of its' if edits else 'no'} values: {_why_no_path(lacking, change)}")
+            else:
+                written.append(change)
+            for edit in edits:
+                *parents, key = (*paths[edit.helm[0]], *edit.helm[1:])
+                reduce(lambda here, step: here.setdefault(step, {}), parents, values)[key] = helm_value(edit)
+        self._warn_if_unmended(written)
+        return values
+
+    def _warn_if_unmended(self, changes: Sequence[_Change]) -> None:
+        if not (changed := [one for one in changes if not one.is_plain]):
+            return
+        edits = by_object(edit for change in changes for edit in change.edits)
+        readers = [
+            one.edited(edits) if isinstance(one, KubernetesReader) else copy.copy(one) for one in self.sources.readers
+        ]
+        of_resources = [one for one in readers if isinstance(one, ResourceReader)]
+        cluster = of_resources[0].cluster
+        connect(of_resources, cluster.inventory.types, cluster.folders)
+        names = {change.plan.service.name for change in changed}
+        after = self.sources.with_readers(readers, only=names).readable(self.workload)
+        for change in changed:
+            for cause in _still_failing(change, after[change.plan.service.name]):
+                change.warn(f"will still fail `check`: {cause}")
+
+
+def _references(service: Service) -> dict[str, ResourceReference]:
+    entries = service.proposed.items()
+    return {
+        role: one for role, one in entries if isinstance(one, ResourceReference) and one.key == KubernetesReader.KEY
+    }
+
+
+def _shared_paths(paths: Sequence[tuple[str, ...]]) -> set[tuple[str, ...]]:
+    """Those that are named twice, or of which one is inside another. A value there would change both."""
+    counts = Counter(paths)
+    nested = {(path, path[:length]) for path in counts for length in range(len(path)) if path[:length] in counts}
+    return {path for path in counts if counts[path] > 1}.union(*nested)
+
+
+def _why_no_path(edit: Edit, change: _Change) -> str:
+    if not edit.helm:
+        return f"`helm create` has no key for {show_path(edit.field.path)} of {edit.field.resource.address}"
+    if path := change.reference.helm.get(edit.helm[0]):
+        return f"another `helm` path also reaches {'.'.join(path)}; give each role its own"
+    return f"`helm` beside the address gives no path for its {edit.helm[0]}; write `helm: PATH`"
+
+
+def _still_failing(change: _Change, proposed: ServiceProposal) -> Iterator[str]:
+    """What the plan already warns of is left out."""
+    service, warned = change.plan.service, change.plan.diagnostics.result().warnings
+    role = service.profile.roles[change.role]
+    problem = SizingProblem.of(service, role)._replace(is_exempt=SizingProblem.to_plan(service, role).is_exempt)
+    if not (now := assess(problem, proposed)):
+        yield from (note.message for note in proposed.notes if note.code == UNREAD)
+    elif failures := [one for one in now.failures if one.message not in {said.message for said in warned}]:
+        yield failures[0].message

@@ -1,0 +1,1 @@
+"""A profile fitted to the rows of a load test."""

@@ -1,0 +1,38 @@
+"""Proposed fleets, with a reader for each kind of source. A reader's module is imported only when it is needed."""
+
+import pkgutil
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sizer.deployed.reader import ProposalFile, Reader
+from sizer.reading.nodes import Node
+from sizer.reading.validation import Problems
+
+
+class _Row(NamedTuple):
+    """`keys` mark an entry under `proposed:` as this reader's."""
+
+    where: str
+    keys: tuple[str, ...] = ()
+
+    @property
+    def reader(self) -> type[Reader]:
+        reader: type[Reader] = pkgutil.resolve_name(self.where)
+        return reader
+
+
+# The first that knows a file or an entry takes it, and the last takes all the rest.
+READERS = (
+    _Row("sizer.deployed.kubernetes.manifests:KubernetesReader", ("kubernetes",)),
+    _Row("sizer.deployed.terraform.file:TerraformReader", ("terraform", "attributes")),
+    _Row("sizer.deployed.sizes:SizesReader"),
+)
+
+
+def reader_of_entry(node: Node) -> type[Reader]:
+    return next((row for row in READERS if any(map(node.has, row.keys))), READERS[-1]).reader
+
+
+def open_file(path: str, services: Collection[str], problems: Problems) -> Reader:
+    file = ProposalFile(path)
+    return next(opened for row in READERS if (opened := row.reader.open(file, services, problems)))

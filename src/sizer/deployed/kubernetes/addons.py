@@ -1,0 +1,102 @@
+"""What platforms and add-ons do to pods, which is data: the labels of spot hosts, injected sidecars and heaps."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any
+
+from sizer import limits
+from sizer.deployed.kubernetes import read
+from sizer.deployed.kubernetes.objects import COMPUTES, Container, Resources, Selector
+from sizer.deployed.mappings.attributes import Field, UnknownValue, matches
+from sizer.model.fleet import Compute
+from sizer.model.workload import DataFolders
+from sizer.quantity import parse
+from sizer.quantity.units import Number
+from sizer.reading import files
+from sizer.reading.validation import MEMORY, FormatVersion, Problems, Scalar, Spec, Text, Texts
+from sizer.reading.yaml_text import read_document
+
+_PREFIXES = {"k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
+_SIZE = r"([0-9]{1,18})(?:([kKmMgGtT])i?B?|(B))?\b"
+
+
+class _RequestSpec(Spec):
+    default: Annotated[Number, Scalar(parse.kubernetes)]
+    annotation: Text
+
+
+class SidecarSpec(Spec):
+    """It is injected where any of `when` matches a label or an annotation, and none of `unless` does."""
+
+    when: dict[Text, Texts]
+    unless: dict[Text, Texts] = {}
+    vcpu: _RequestSpec | None = None
+    memory: _RequestSpec | None = None
+
+
+class Addons(Spec):
+    """`spot_labels` has the values of each label that mean a host isn't a spot one."""
+
+    format_version: FormatVersion = 1
+    spot_labels: dict[Text, Texts] = {}
+    sidecars: dict[Text, SidecarSpec] = {}
+    heaps: dict[Text, Annotated[Number, MEMORY]] = {}
+
+    other_proxies: dict[Text, Text] = {}
+
+    @property
+    def proxies(self) -> set[str]:
+        """The names of containers that only carry another's traffic."""
+        return {*self.sidecars, *self.other_proxies}
+
+    def heap(self, container: Container) -> Number | None:
+        """The largest that its environment or its command line allows. `heaps` has what a bare number stands for."""
+        env = {} if isinstance(container.env, UnknownValue) else container.env
+        settings = [f"{name}={value}" for name, value in env.items() if isinstance(value, str)]
+        text = " ".join([*settings, *container.arguments])
+        sizes = [
+            int(number) * (_PREFIXES[prefix.lower()] if prefix else 1 if is_bytes else unit)
+            for setting, unit in self.heaps.items()
+            for number, prefix, is_bytes in re.findall(rf"(?<![\w-]){re.escape(setting)}[= ]?{_SIZE}", text)
+        ]
+        return max(sizes, default=None)
+
+    def injected(self, markers: Mapping[str, Field], declared: Sequence[Container]) -> Iterator[Container]:
+        """`markers` are the labels and annotations of a pod and of its namespace. The limits are never known."""
+
+        def has_any(wanted: dict[str, list[str]]) -> bool:
+            return any(key in markers and matches(markers[key].text or "", wanted[key]) for key in wanted)
+
+        for name, spec in self.sidecars.items():
+            if has_any(spec.when) and not has_any(spec.unless) and all(one.name != name for one in declared):
+                doubts = dict.fromkeys(COMPUTES, UnknownValue(f"the injected {name} has no known size"))
+                requests: dict[Compute, Number | UnknownValue] = dict(doubts)
+                for compute, request in zip(COMPUTES, (spec.vcpu, spec.memory), strict=True):
+                    if request:
+                        own = markers.get(request.annotation)
+                        requests[compute] = (own and read.quantity(own, compute)) or request.default
+                yield Container(name, "injected", Resources(requests, doubts))
+
+    def is_spot(self, labels: Mapping[str, str]) -> bool:
+        return any(key in labels and not matches(labels[key], others) for key, others in self.spot_labels.items())
+
+    def is_only_spot(self, selector: Selector) -> bool:
+        """An empty value stands for a host that lacks the label."""
+        return any(
+            not any(all(one.allows(value or None) for one in selector.on(key)) for value in others)
+            for key, others in self.spot_labels.items()
+            if selector.on(key)
+        )
+
+
+def read_addons(folders: DataFolders) -> Addons:
+    """The user's entries replace the bundled ones of their names."""
+    problems = Problems()
+    merged: dict[str, Any] = {key: {} for key in Addons.model_fields if key != "format_version"}
+    for path in map(str, reversed(folders.data_files("kubernetes/addons.y*ml"))):
+        if spec := problems.validate(
+            Addons, read_document(files.read_text(path, limits.PROFILE_BYTES), path, problems)
+        ):
+            merged = {key: entries | getattr(spec, key) for key, entries in merged.items()}
+    problems.raise_any()
+    return Addons.model_construct(**merged)

@@ -1,0 +1,376 @@
+"""Proposals from Kubernetes manifests. Only the kinds that matter are built, so a Secret is never read."""
+
+import copy
+import re
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Annotated, Any, NamedTuple, Self
+
+import yaml
+
+from sizer import limits
+from sizer.deployed.kubernetes.patches import Edit, edited
+from sizer.deployed.kubernetes.read import KEPT_FIELDS
+from sizer.deployed.mappings.attributes import ExactPath, Resource, as_text
+from sizer.deployed.mappings.inventory import AS_DEPLOYED
+from sizer.deployed.mappings.reference import BesideSpec, ResourceReference, read_stated
+from sizer.deployed.mappings.types import ResourceTypes
+from sizer.deployed.reader import Context, ProposalFile
+from sizer.deployed.resource_reader import ResourceReader
+from sizer.errors import BadValue, Diagnostic, InputError, Place, ProblemList, bad_input, quoted, unknown
+from sizer.model.fleet import Machines
+from sizer.model.proposal import ServiceProposal
+from sizer.model.role import Role
+from sizer.model.workload import Service
+from sizer.reading import files
+from sizer.reading.nodes import Node, Spot, place_of
+from sizer.reading.validation import Problems, Scalar, Shorthand, Spec, Text
+from sizer.reading.yaml_text import NULLS, Event, build_value, parsing
+
+_NO_BREAK_SPACES = re.compile("[\xa0\u2007\u202f]")
+_NO_BREAK_SPACE = re.compile(rf"[ -]*([\w./-]+: *)?{_NO_BREAK_SPACES.pattern}")  # in the indent, or after a key
+_OPENS = (yaml.MappingStartEvent, yaml.SequenceStartEvent)
+_CLOSES = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
+_API_VERSION = re.compile(r"""(^|\r)(- |\{ *)?["']?apiVersion["']? *:\s*\S""", re.MULTILINE)
+_ADDRESS = re.compile(r"(?:([^/\s]+)/)?([^/\s]+)/([^/\s]+)")
+
+
+class Manifest(Resource):
+    """One object. Helm often leaves its `namespace` out."""
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+        self.name = as_text(node.at("metadata", "name").value) or ""
+        self.namespace = as_text(node.at("metadata", "namespace").value)
+        kind = node.value["kind"]
+        super().__init__(kind, f"{kind}/{self.name}", node.value)
+
+    @property
+    def whole_address(self) -> str:
+        return f"{self.namespace}/{self.address}" if self.namespace else self.address
+
+    def place(self, path: ExactPath) -> Place | None:
+        if self.node.spot.file == files.display_name(files.STDIN):
+            return None  # nothing can be annotated there
+        return self.node.at(*path or ["kind"]).key_place
+
+
+class Manifests:
+    """`objects` are those of the `wanted` kinds, and `kinds` has every kind that was seen."""
+
+    def __init__(self, source: ProposalFile, wanted: Collection[str]) -> None:
+        text, file = source.text, source.name
+        if len(text) > limits.MANIFEST_BYTES:
+            message = f"the manifests are over the limit of {limits.MANIFEST_BYTES // limits.MIB} MiB"
+            raise bad_input(file, message, "render only the chart or the namespace that has the service")
+        self.file = file
+        self.wanted, self.pruned = {*wanted, *KEPT_FIELDS}, KEPT_FIELDS.keys() - wanted
+        self.objects: list[Manifest] = []
+        self.kinds: set[str] = set()
+        self.problems = ProblemList()
+        if len(text) > limits.YAML_BYTES and isinstance(source.json, dict) and as_text(source.json.get("kind")):
+            self._add_parsed(source.json, depth=0)  # reading it again for its lines would take twenty times as long
+            return
+        # Line numbers, counted from zero. Kubernetes takes such a space as a letter, where sizer's parser doesn't.
+        self.odd_lines = (
+            [number for number, line in enumerate(text.split("\n")) if _NO_BREAK_SPACE.match(line)]
+            if _NO_BREAK_SPACES.search(text)
+            else []
+        )
+        with parsing(text, file) as events:
+            self.events: Iterator[Event] = events
+            for event in events:
+                if isinstance(event, yaml.MappingStartEvent):
+                    self._read_document(event)
+                elif isinstance(event, yaml.SequenceStartEvent):
+                    self._add_items(self._read_items(None, depth=0), None, None)
+        self.problems.raise_any()
+
+    def _add(self, node: Node) -> None:
+        kind = node.value["kind"]
+        self.objects.append(
+            Manifest(node._replace(value=_only(node.value, KEPT_FIELDS[kind])) if kind in self.pruned else node)
+        )
+
+    def _add_parsed(self, value: dict[str, Any], depth: int) -> None:
+        """Add an object that the JSON parser has read, or the items of a list."""
+        kind, items = value["kind"], value.get("items")
+        self.kinds.add(kind)
+        if kind in self.wanted:
+            self._add(Node(value, Spot(self.file)))
+        if kind in self.wanted or not isinstance(items, list) or depth >= limits.NESTING:
+            return
+        item_kind = _kind_of_items(kind)
+        for item in items:
+            if not (item and isinstance(item, dict)):
+                continue
+            if as_text(item.get("kind")):
+                self._add_parsed(item, depth + 1)
+            elif item_kind:
+                self._add_parsed({"apiVersion": value.get("apiVersion"), **item, "kind": item_kind}, depth + 1)
+            elif _is_list(kind):
+                raise _no_kind(Place(self.file))
+
+    def _read_document(self, start: Event) -> None:
+        unnamed = self._read_object(start, None, depth=0)
+        if unnamed and unnamed.keys & {"apiVersion", "metadata", "spec"}:
+            raise _no_kind(place_of(self.file, start.start_mark))
+
+    def _read_object(self, start: Event, listed_as: str | None, depth: int) -> "_Unnamed | None":
+        """Add an object, or a list's items. One that has no `kind` is returned, since only its list can give it one.
+
+        Its kind may come after its other keys, so their events are kept until it is known.
+        """
+        kept, keys = [start], set()
+        header: dict[str, str] = {}
+        items: list[_Unnamed] = []
+        while not isinstance(key := next(self.events), yaml.MappingEndEvent):
+            name = key.value if isinstance(key, yaml.ScalarEvent) else ""
+            key_events, value = self._rest_of(key, keep=True), next(self.events)
+            if name == "items" and isinstance(value, yaml.SequenceStartEvent) and depth < limits.NESTING:
+                items = self._read_items(_kind_of_items(header.get("kind")), depth + 1)
+                continue
+            keys.add(name)
+            if name in ("kind", "apiVersion") and isinstance(value, yaml.ScalarEvent) and value.value not in NULLS:
+                header[name] = value.value
+            kind = header.get("kind", listed_as)
+            kept += key_events + self._rest_of(value, keep=kind is None or kind in self.wanted)
+        self._add_items(items, header.get("kind"), header.get("apiVersion"))
+        if "kind" not in header:
+            return _Unnamed([*kept, key], keys)
+        self._add_events([*kept, key], header["kind"], None)
+        return None
+
+    def _read_items(self, listed_as: str | None, depth: int) -> list["_Unnamed"]:
+        """Add the items that have a `kind`, and return the others."""
+        unnamed = []
+        while not isinstance(item := next(self.events), yaml.SequenceEndEvent):
+            if not isinstance(item, yaml.MappingStartEvent):
+                self._rest_of(item, keep=False)
+            elif (found := self._read_object(item, listed_as, depth)) and found.keys:
+                unnamed.append(found)
+        return unnamed
+
+    def _add_items(self, items: Sequence["_Unnamed"], list_kind: str | None, api_version: str | None) -> None:
+        """The items of a typed list, such as a PodList, have its kind and its version."""
+        item_kind = _kind_of_items(list_kind)
+        for item in items:
+            if item_kind:
+                self._add_events(item.events, item_kind, api_version)
+            elif list_kind is None or _is_list(list_kind):
+                raise _no_kind(place_of(self.file, item.events[0].start_mark))
+
+    def _add_events(self, events: Sequence[Event], kind: str, api_version: str | None) -> None:
+        self.kinds.add(kind)
+        if kind not in self.wanted:
+            return
+        first, last = events[0].start_mark.line, events[-2].start_mark.line
+        if odd := [line for line in self.odd_lines if first <= line <= last]:
+            message = "this line has a no-break space, which Kubernetes doesn't take for a space"
+            raise bad_input(Place(self.file, odd[0] + 1), message, "type a plain one")
+        node = build_value(events, self.file, self.problems)
+        for key, value in (("kind", kind), ("apiVersion", api_version)):
+            if value and not node.value.get(key):
+                node.value[key], node.value.spots[key] = value, node.spot
+        self._add(node)
+
+    def _rest_of(self, first: Event, *, keep: bool) -> list[Event]:
+        """Move past the value that starts with this event."""
+        kept, depth = [first], int(isinstance(first, _OPENS))
+        while depth:
+            event = next(self.events)
+            depth += isinstance(event, _OPENS) - isinstance(event, _CLOSES)
+            if depth > limits.MANIFEST_NESTING:
+                message = f"nested deeper than the limit of {limits.MANIFEST_NESTING} levels"
+                raise bad_input(place_of(self.file, event.start_mark), message)
+            if keep:
+                kept.append(event)
+        return kept
+
+
+class _Unnamed(NamedTuple):
+    """The events and the keys of an object that has no `kind`."""
+
+    events: list[Event]
+    keys: set[str]
+
+
+def _is_list(kind: str) -> bool:
+    return kind.endswith("List")
+
+
+def _kind_of_items(list_kind: str | None) -> str | None:
+    """`Pod` for a `PodList`. A plain `List` may hold any kind, so it gives None."""
+    if list_kind is None or not _is_list(list_kind):
+        return None
+    return list_kind.removesuffix("List") or None
+
+
+def _no_kind(place: Place) -> InputError:
+    advice = "add a line such as `kind: Pod` to it, or give its list a kind such as `kind: PodList`"
+    return bad_input(place, "an object here has no `kind`, so sizer can't tell what it runs", advice)
+
+
+def _only(value: object, fields: Mapping[str, Any] | None) -> object:
+    """A copy that has these fields alone. None keeps all of one."""
+    if isinstance(value, list):
+        return [_only(item, fields) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {key: _only(inner, fields and fields[key]) for key, inner in value.items() if not fields or key in fields}
+
+
+class _Address(NamedTuple):
+    namespace: str | None
+    kind: str
+    name: str
+
+
+def _read_address(text: str) -> _Address:
+    if not (found := _ADDRESS.fullmatch(text.strip())):
+        raise BadValue(f"{quoted(text)} is no object's address", "write it as KIND/NAME or NAMESPACE/KIND/NAME")
+    return _Address(namespace=found[1], kind=found[2], name=found[3])
+
+
+def _values_path(text: str) -> tuple[str, ...]:
+    keys = () if text.strip() == "." else tuple(text.strip().removeprefix(".Values").removeprefix(".").split("."))
+    if not all(keys) or len(keys) > limits.NESTING or any("[" in key for key in keys):
+        raise BadValue(f"{quoted(text)} is no path of keys", "write it as shop.login, or . for the top")
+    return keys
+
+
+def _key_path(text: str) -> tuple[str, ...]:
+    if not (keys := _values_path(text)):
+        raise BadValue("this is the top of the values", "name the key itself, as in login.replicaCount")
+    return keys
+
+
+def _as_helm_create(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    keys = {"replicas": "replicaCount", "resources": "resources", "autoscaling": "autoscaling"}
+    return {part: ".".join((*_values_path(value), key)) for part, key in keys.items()}
+
+
+_KeyPath = Annotated[tuple[str, ...], Scalar(_key_path, {"type": "string"})]
+
+
+class HelmSpec(Spec):
+    replicas: _KeyPath = ()
+    resources: _KeyPath = ()
+    autoscaling: _KeyPath = ()
+
+
+class ObjectSpec(BesideSpec):
+    kubernetes: Text
+    helm: Annotated[HelmSpec | None, Shorthand(_as_helm_create, {"type": "string"})] = None
+
+
+class KubernetesReader(ResourceReader):
+    KEY = "kubernetes"
+    SPEC = ObjectSpec
+
+    def __init__(self, file: ProposalFile, other_kinds: Collection[str] = ()) -> None:
+        """It reads the kinds that the mappings name, and these others."""
+        self.other_kinds = other_kinds
+        self.name = file.name
+        self.file = file
+        self.kinds: set[str] = set()
+
+    @classmethod
+    def read_entry(
+        cls, node: Node, role: Role, machines: Machines | None, context: Context
+    ) -> ResourceReference | None:
+        if not (spec := context.problems.validate(ObjectSpec, node, role.name)):
+            return None
+        context.problems.read(_read_address, node.at("kubernetes"), "kubernetes")
+        return ResourceReference(
+            key=cls.KEY,
+            address=spec.kubernetes,
+            not_given=BadValue("is proposed as a Kubernetes object", "pass --against with its rendered manifest"),
+            place=node.at("kubernetes").place,
+            at_ceiling=spec.count == "ceiling",
+            container=spec.container,
+            stated=read_stated(spec, node, machines, context),
+            helm={part: path for part, path in spec.helm or () if path},
+        )
+
+    @classmethod
+    def open(cls, file: ProposalFile, services: Collection[str], problems: Problems) -> Self | None:
+        if isinstance(file.json, dict):
+            return cls(file) if {"apiVersion", "kind"} <= file.json.keys() else None
+        return cls(file) if _API_VERSION.search(file.text) else None
+
+    def load(self, types: ResourceTypes) -> None:
+        changers = (type for changer in types.changers.values() for type in changer.resource)
+        manifests = Manifests(self.file, {*types.resources, *changers, *self.other_kinds})
+        self.kinds = manifests.kinds
+        self._index(one for one in manifests.objects if not types.ignores(one))
+
+    def _index(self, manifests: Iterable[Manifest]) -> None:
+        self.by_kind: dict[str, list[Manifest]] = defaultdict(list)
+        self.by_name: dict[tuple[str, str], list[Manifest]] = defaultdict(list)
+        for manifest in manifests:
+            self.by_kind[manifest.type].append(manifest)
+            self.by_name[manifest.type.lower(), manifest.name].append(manifest)
+
+    def edited(self, edits: Mapping[Resource, Sequence[Edit]]) -> Self:
+        """A copy of the file, as these edits leave it."""
+
+        def after(one: Manifest) -> Manifest:
+            return Manifest(one.node._replace(value=edited(one, edits[one]))) if one in edits else one
+
+        copied = copy.copy(self)
+        copied._index(after(one) for listed in self.by_kind.values() for one in listed)
+        return copied
+
+    def at_address(self, address: str) -> Sequence[Manifest]:
+        namespace, kind, name = _read_address(address)
+        found = self.by_name.get((kind.lower(), name), [])
+        if namespace is None:
+            return found
+        return [one for one in found if one.namespace == namespace] or [one for one in found if one.namespace is None]
+
+    def of_type(self, type: str) -> Sequence[Manifest]:
+        return self.by_kind.get(type, [])
+
+    def read(self, service: Service, role: Role, context: Context) -> ServiceProposal:
+        reference = service.proposed[role.name]
+        assert isinstance(reference, ResourceReference)
+        if len(found := self.at_address(reference.address)) == 1:
+            proposed, [judged] = super().read(service, role, context), self.matching(reference.address)
+            if judged.origin is found[0]:
+                return proposed
+            message = f"{judged.address} replaces the pods of {reference.address}, and is judged"
+            return proposed._replace(notes=[Diagnostic(AS_DEPLOYED, message, role=role.name), *proposed.notes])
+        lines = ", ".join(str(one.node.at("kind").key_place.line) for one in found)
+        namespaces = {one.namespace for one in found}
+        advice = (
+            f"write NAMESPACE/{found[0].address}"
+            if len(namespaces) == len(found) and None not in namespaces
+            else "render it once"
+        )
+        context.problems.add(reference.place, f"{self.name} has {reference.address} on lines {lines}", advice)
+        return ServiceProposal({})
+
+    def workloads(self) -> list[Manifest]:
+        """The objects that run pods, but for any whose pods another has taken over."""
+        inventory = self.cluster.inventory
+        kinds = [name for name, kind in inventory.types.resources.items() if kind.pod_names]
+        return [one for kind in kinds for one in self.of_type(kind) if inventory.stand_in(one).origin is one]
+
+    def uncovered(self, counted: Collection[Hashable]) -> list[str]:
+        covered = {one.origin for one in counted if isinstance(one, Resource)}
+        return [one.whole_address for one in self.workloads() if one not in covered]
+
+    def why_absent(self, address: str) -> BadValue:
+        kind = _read_address(address).kind
+        known = {known.lower() for known in self.cluster.inventory.types.resources}
+        if kind.lower() in {seen.lower() for seen in self.kinds} - known:
+            advice = "add it to kubernetes/resources.yaml in a folder of profiles"
+            return BadValue(f"sizer doesn't know the kind {quoted(kind)}", advice)
+        objects = [one for type, listed in self.by_kind.items() if type.lower() in known for one in listed]
+        has_namespace = address.count("/") == 2
+        addresses = [one.whole_address if has_namespace else one.address for one in objects]
+        fault = unknown("object", address, addresses[:500], listed=10)
+        return BadValue(f"{fault.cause}: it matches nothing in {self.name}", fault.advice)

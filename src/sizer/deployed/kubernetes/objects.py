@@ -1,0 +1,152 @@
+"""The parts of Kubernetes objects that sizer uses. An autoscaler is in `resources/changers.py`, since VMs have them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from sizer.deployed.mappings.attributes import ExactPath, Field, Resource, UnknownValue
+from sizer.model.fleet import Compute
+from sizer.quantity.units import Number
+
+ZONE_LABELS = ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone")
+HOST_LABEL = "kubernetes.io/hostname"
+COMPUTES: tuple[Compute, ...] = ("vcpu", "memory")
+
+# In vCPU and bytes. What isn't set has no key.
+Amounts = Mapping[Compute, Number | UnknownValue]
+
+
+class Resources(NamedTuple):
+    """Of a container, or of a whole pod."""
+
+    requests: Amounts = {}
+    limits: Amounts = {}
+
+
+class Container(NamedTuple):
+    """A `sidecar` is an init container that goes on running, or one that is `injected` as the pod is created.
+
+    `request_at` and `limit_at` are where those are written, or would be. The environment may hold secrets.
+    """
+
+    name: str
+    kind: Literal["regular", "sidecar", "injected", "init"]
+    resources: Resources
+    request_at: Mapping[Compute, Field] = {}
+    limit_at: Mapping[Compute, Field] = {}
+    env: Mapping[str, str | UnknownValue] | UnknownValue = {}
+    arguments: Sequence[str] = ()  # its command too
+    path: ExactPath = ()  # where it is in its object, if it is a block of its own
+
+
+class Requirement(NamedTuple):
+    """One expression of a selector. Its `values` are None if they aren't known until apply."""
+
+    key: str
+    operator: str
+    values: frozenset[str] | None
+
+    def allows(self, value: str | None) -> bool:
+        """`value` is the label's, and None for no such label."""
+        has_it = value in (self.values or ()) if self.operator.endswith("In") else value is not None
+        return has_it != (self.operator in ("NotIn", "DoesNotExist"))
+
+
+class Selector(NamedTuple):
+    requirements: Sequence[Requirement]
+
+    def on(self, key: str) -> list[Requirement]:
+        return [one for one in self.requirements if one.key == key]
+
+    def selects(self, labels: Mapping[str, str]) -> bool:
+        return all(one.allows(labels.get(one.key)) for one in self.requirements)
+
+
+class PodTerm(NamedTuple):
+    """A required affinity or anti-affinity to the pods that a selector picks, within a topology such as a zone."""
+
+    topology: str
+    selector: Selector | None
+
+
+class Scheduling(NamedTuple):
+    """Where a pod may run. Any one of `node_terms` will do. `doubts` are the parts that aren't known until apply."""
+
+    has_node_name: bool = False
+    node_selector: Selector = Selector(())
+    node_terms: Sequence[Selector] = ()
+    affinity: Sequence[PodTerm] = ()
+    anti_affinity: Sequence[PodTerm] = ()
+    doubts: Sequence[UnknownValue] = ()
+
+
+class PodTemplate(NamedTuple):
+    """`labels` are None where they aren't shown, and `resources` are the whole pod's own."""
+
+    containers: Sequence[Container] | UnknownValue = ()
+    resources: Resources = Resources()
+    default_container: str | None = None
+    labels: Mapping[str, str] | None = None
+    annotations: Mapping[str, Field] = {}
+    scheduling: Scheduling = Scheduling()
+    has_volume_claim: bool = False
+
+
+class Controller(NamedTuple):
+    """An object that runs pods. Where they start `in_order`, none is added while an earlier one isn't ready."""
+
+    template: PodTemplate
+    in_order: bool = False
+
+
+class Bounds(NamedTuple):
+    """One item of a LimitRange. `ratio` is the most that a limit may be, as a multiple of its request."""
+
+    least: Amounts = {}
+    most: Amounts = {}
+    ratio: Amounts = {}
+
+
+class LimitRange(NamedTuple):
+    address: str
+    defaults: Resources
+    containers: Sequence[Bounds]
+    pods: Sequence[Bounds] = ()
+
+
+class DisruptionBudget(NamedTuple):
+    """`fewest` is the least count at which it still lets one pod go."""
+
+    selector: Selector
+    fewest: int
+
+
+class Quota(NamedTuple):
+    """The most that a namespace's pods may have together. If it `covers_every_pod`, each must set what it caps."""
+
+    resource: Resource
+    pods: Number | None
+    hard: Resources
+    covers_every_pod: bool = False
+
+
+class Host(NamedTuple):
+    """A Node. `capacity` and `allocatable` are vCPU and memory. One that is cordoned or not ready takes no pods."""
+
+    name: str
+    labels: Mapping[str, str]
+    machine: str | None
+    architecture: str | None
+    zone: str | None
+    capacity: tuple[Number, Number]
+    allocatable: tuple[Number, Number]
+    max_pods: int
+    takes_pods: bool
+    is_control_plane: bool
+
+
+class Owner(NamedTuple):
+    """What runs a Pod. A ReplicaSet is named without its hash, and a static pod counts as a DaemonSet's."""
+
+    namespace: str | None
+    kind: str
+    name: str

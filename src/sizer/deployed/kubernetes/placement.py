@@ -1,0 +1,66 @@
+"""Where a controller's pods may run, and what that puts at risk."""
+
+from collections.abc import Iterator, Mapping
+
+from sizer.deployed.kubernetes.addons import Addons
+from sizer.deployed.kubernetes.objects import HOST_LABEL, ZONE_LABELS, PodTemplate, Scheduling, Selector
+from sizer.deployed.mappings.zones import Zone, Zones
+from sizer.errors import BadValue
+
+_ONE_HOST = "all its pods are bound to one host, and are lost with it"
+
+
+def zones(scheduling: Scheduling) -> Zones | None:
+    """A spread constraint doesn't count, since it can't prove that the cluster has any zones."""
+    for label in ZONE_LABELS:
+        if names := _allowed(scheduling.node_selector, label):
+            return Zones(frozenset(map(Zone, names)))
+    for label in ZONE_LABELS:
+        # Any one of the terms may be taken, so each must name its zones.
+        terms = [_allowed(term, label) for term in scheduling.node_terms]
+        if terms and None not in terms:
+            if not (names := {name for term in terms for name in term or ()}):
+                raise BadValue("no zone meets its node affinity, so no pod would start")
+            return Zones(frozenset(map(Zone, names)), is_even=False)
+    return None
+
+
+def _allowed(selector: Selector, label: str) -> set[str] | None:
+    """None if it lists no values of the label, or some that aren't known."""
+    requirements = selector.on(label)
+    listed = [one.values for one in requirements if one.operator == "In"]
+    if not any(listed) or any(one.values is None for one in requirements):
+        return None
+    return {value for values in listed for value in values or () if all(one.allows(value) for one in requirements)}
+
+
+def excludes_zones(scheduling: Scheduling) -> bool:
+    requirements = (one for term in scheduling.node_terms for one in term.requirements)
+    return any(one.key in ZONE_LABELS and one.operator == "NotIn" and one.values for one in requirements)
+
+
+def risks(scheduling: Scheduling, addons: Addons) -> Iterator[str]:
+    selector, terms = scheduling.node_selector, scheduling.node_terms
+    topologies = {term.topology for term in scheduling.affinity}
+    yield from (f"{doubt}, and it may be that {_ONE_HOST}" for doubt in scheduling.doubts[:1])
+    if scheduling.has_node_name or selector.on(HOST_LABEL):
+        yield _ONE_HOST
+    if any(one.operator == "In" for term in terms for one in term.on(HOST_LABEL)):
+        yield "a required node affinity may put all its pods on one host"
+    if HOST_LABEL in topologies:
+        yield "a required pod affinity may put all its pods on one host"
+    if topologies.intersection(ZONE_LABELS):
+        yield "a required pod affinity may keep all its pods in one zone"
+    if addons.is_only_spot(selector) or (terms and all(map(addons.is_only_spot, terms))):
+        yield "its pods may run only on spot hosts, which can be taken away at any time"
+
+
+def may_run_on(scheduling: Scheduling, labels: Mapping[str, str]) -> bool:
+    terms = scheduling.node_terms
+    return scheduling.node_selector.selects(labels) and (not terms or any(term.selects(labels) for term in terms))
+
+
+def may_avoid_itself(template: PodTemplate, *topologies: str) -> bool:
+    """Whether a required anti-affinity keeps two of these pods out of one such place. Labels not shown may match."""
+    selectors = (term.selector for term in template.scheduling.anti_affinity if term.topology in topologies)
+    return any(one is not None and (template.labels is None or one.selects(template.labels)) for one in selectors)

@@ -1,0 +1,263 @@
+"""What a controller runs, by Kubernetes' rules."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from sizer.deployed.kubernetes import admission, mapped, placement, requests, scaling
+from sizer.deployed.kubernetes.admission import Pod
+from sizer.deployed.kubernetes.cluster import Cluster
+from sizer.deployed.kubernetes.objects import COMPUTES, HOST_LABEL, ZONE_LABELS, Container, Quota, Resources
+from sizer.deployed.kubernetes.running import RunningPod
+from sizer.deployed.mappings.attributes import Field, NoRequest, Resource, UnknownValue, known, show_path
+from sizer.deployed.mappings.changers import Changer, Target
+from sizer.deployed.mappings.counting import Cap, Count, capped
+from sizer.deployed.mappings.group import Group
+from sizer.deployed.mappings.inventory import AS_DEPLOYED, AT_RISK, Instance
+from sizer.deployed.mappings.zones import Zones, zones_of
+from sizer.errors import BadValue, Diagnostics, unknown
+from sizer.model.failure import OnHost
+from sizer.model.fleet import Compute
+from sizer.model.proposal import ChangeLimits, Rollout
+from sizer.quantity.units import Number, divide
+
+
+class Pods(Group):
+    """`container` is the one that the workload names. A pod that the cluster would refuse is a BadValue."""
+
+    def __init__(self, instance: Instance, cluster: Cluster, container: str | None) -> None:
+        super().__init__(instance)
+        self.cluster, self.named = cluster, container
+        self.controller = mapped.controller(instance)
+        self.template = self.controller.template
+        self.around = cluster.around(instance)
+        risks = list(placement.risks(self.template.scheduling, cluster.addons))
+        for risk in risks + [f"{one.resource.address} {one.risk}" for one in self.autoscalers if one.risk]:
+            instance.diagnostics.warn(AT_RISK, risk)
+
+    def _fault(self, fault: BadValue) -> BadValue:
+        at = self.kind.pod_template or self.kind.containers
+        return fault.about(self.instance.attributes.field(at).subject if at else self.address)
+
+    @cached_property
+    def changers(self) -> Sequence[Changer]:
+        return self.around.changers
+
+    @cached_property
+    def zones(self) -> Zones | None:
+        if shown := zones_of(self.instance):
+            return shown
+        try:
+            return placement.zones(self.template.scheduling)
+        except BadValue as fault:
+            raise self._fault(fault) from None
+
+    @property
+    def excludes_zones(self) -> bool:
+        return super().excludes_zones or placement.excludes_zones(self.template.scheduling)
+
+    @property
+    def may_share_hosts(self) -> bool:
+        """A kind with no count of its own has a pod on each host."""
+        return not (self.needs_hosts_apart or self.kind.no_count)
+
+    @property
+    def has_own_size(self) -> bool:
+        return bool(self.template.containers or self.kind.vcpu) or not self.kind.machine
+
+    @cached_property
+    def declared(self) -> list[Container]:
+        """With any sidecar that is injected."""
+        own = known(self.template.containers)
+        labels = {key: Field(self.instance.resource, (), text) for key, text in (self.template.labels or {}).items()}
+        return [
+            *own,
+            *self.cluster.addons.injected({**self.around.markers, **self.template.annotations, **labels}, own),
+        ]
+
+    @cached_property
+    def pod(self) -> Pod:
+        return admission.admitted(self.declared, self.template.resources, self.around.limit_ranges)
+
+    @property
+    def shown_pod(self) -> Pod:
+        """What isn't known of it counts as nothing."""
+        pod = Pod([], Resources()) if isinstance(self.template.containers, UnknownValue) else self.pod
+        return Pod([one._replace(resources=_shown(one.resources)) for one in pod.containers], _shown(pod.resources))
+
+    @cached_property
+    def running(self) -> list[RunningPod]:
+        return self.cluster.running.pods_of(self.instance)
+
+    @property
+    def needs_hosts_apart(self) -> bool:
+        return bool(self.template.labels) and placement.may_avoid_itself(self.template, HOST_LABEL, *ZONE_LABELS)
+
+    def on_hosts(self) -> Sequence[OnHost]:
+        return self.cluster.running.on_hosts(self.running)
+
+    def refusal(self, pod: Pod) -> BadValue | None:
+        return admission.refusal(pod, self.around.limit_ranges, self.around.quotas)
+
+    @cached_property
+    def main(self) -> Container:
+        """The container that does the role's work."""
+        running = [one for one in self.pod.running if one.kind != "injected"]
+        names, regular = [one.name for one in running], [one for one in running if one.kind == "regular"]
+        if not regular:
+            where = self.kind.containers or f"{self.kind.pod_template}.spec.containers"
+            raise UnknownValue(f"{where} is not set", can_be_set=True)
+        wanted = self.named or next((name for name in names if name == self.template.default_container), None)
+        if wanted and regular[0].path:  # an object that has its size in itself names no containers
+            if wanted not in names:
+                raise unknown("container", wanted, names).about(self.address)
+            return running[names.index(wanted)]
+        if len(regular) > 1:
+            advice = "write `container: NAME` beside the address, for the one that does this work"
+            raise BadValue(f"its pods have several containers ({', '.join(names)})", advice).about(self.address)
+        return regular[0]
+
+    def size(self, compute: Compute) -> Number:
+        """What the main container is sure to get: its own request, or what the others leave of the pod's."""
+        self.instance.require("size")
+        pod, main = self.pod, self.main
+        for address, filled_in in pod.defaulted:
+            message = f"{address} sets the {filled_in} of a container that requests none"
+            self.instance.diagnostics.note(AS_DEPLOYED, message)
+        if fault := self.refusal(pod):
+            raise self._fault(fault)
+        own = known(main.resources.requests.get(compute))
+        if own is None and (whole := known(pod.resources.requests.get(compute))):
+            own = whole - sum(known(one.resources.requests.get(compute)) or 0 for one in pod.running)
+        if not own:
+            where = show_path(main.request_at[compute].path) if compute in main.request_at else f"its {compute}"
+            if compute in main.resources.requests:
+                raise NoRequest(f"{where} is zero, so nothing is promised")
+            raise NoRequest(f"{where} is not set", can_be_set=True)
+        return own
+
+    def count(self, zones: int | None, policy_zones: int, said: Diagnostics, *, at_ceiling: bool) -> Count:
+        count = super().count(zones, policy_zones, said, at_ceiling=at_ceiling)
+        if placement.may_avoid_itself(self.template, *ZONE_LABELS):
+            cap = Cap(zones or policy_zones, "a required pod anti-affinity allows one pod in each zone")
+            count = capped(count, cap, self.address, said)
+        for quota in self.around.quotas:
+            count = self._within(quota, count, said)
+        return count
+
+    def _within(self, quota: Quota, count: Count, said: Diagnostics) -> Count:
+        """A quota caps its namespace's total. Where the other pods take it past that, any of them may not start."""
+        address, users = quota.resource.address, self._users(quota)
+        caps = [quota.pods, *(side.get(compute) for compute in COMPUTES for side in quota.hard)]
+        own = users.get(self.instance.resource.origin, [0] * len(caps))
+        for hard, each, by_all, by_this in zip(caps, self._quota_use(), users[quota.resource], own, strict=True):
+            if isinstance(hard, Number) and each:
+                count = capped(count, Cap(int(hard // each), f"{address} has no room for more"), self.address, said)
+                if isinstance(count.nodes, int) and count.nodes * each + by_all - by_this > hard:
+                    said.warn(AT_RISK, f"{address} has no room for its pods beside the namespace's others")
+        return count
+
+    def _quota_use(self) -> list[Number]:
+        """One pod, and then its request and its limit of each resource."""
+        pod = self.shown_pod
+        return [1, *(known(pod.total(side, compute)) or 0 for compute in COMPUTES for side in ("requests", "limits"))]
+
+    def _users(self, quota: Quota) -> dict[Resource, Sequence[Number]]:
+        """What each controller is sure to use of the quota, and under the quota itself, the total."""
+        if quota.resource not in self.cluster.quota_use:
+            users: dict[Resource, Sequence[Number]] = {}
+            for other in controllers(self.cluster):
+                nodes = Group.count(other, None, 1, Diagnostics(), at_ceiling=False).nodes
+                if isinstance(nodes, int) and quota in other.around.quotas:
+                    users[other.instance.resource.origin] = [nodes * each for each in other._quota_use()]
+            total = [sum(use[at] for use in users.values()) for at in range(len(self._quota_use()))]
+            self.cluster.quota_use[quota.resource] = users | {quota.resource: total}
+        return self.cluster.quota_use[quota.resource]
+
+    def _why_stalled(self) -> str | None:
+        if self.controller.in_order and self.autoscalers:
+            return "starts its pods in order, so it adds none while one is down; set podManagementPolicy: Parallel"
+        return super()._why_stalled()
+
+    def _full_scale(self, target: Target) -> Number | None:
+        if not self.template.containers:
+            return super()._full_scale(target)
+        has_request = self.main.resources.requests.get("vcpu") or self.pod.resources.requests.get("vcpu")
+        size = self.size("vcpu") if has_request else 0
+        return scaling.full_scale(target, "vcpu", self.pod, self.main, size)
+
+    @property
+    def scaling_risk(self) -> str | None:
+        target = self.scaling.target
+        sidecar = next(filter(scaling.has_no_known_size, self.pod.containers), None) if target else None
+        if not (target and sidecar) or target.written.container or target.written.unit == "amount":
+            return None
+        cause = f"its autoscaler's target counts the request of the injected {sidecar.name}, which isn't known"
+        return f"{cause}; write the target as a ContainerResource metric"
+
+    def change_limits(self) -> ChangeLimits:
+        if not self.template.containers or isinstance(self.template.containers, UnknownValue):
+            return ChangeLimits()
+        pod, main, ranges = self.pod, self.main, self.around.limit_ranges
+        vcpu = main.resources.requests.get("vcpu")
+        own_targets = (
+            one for scaler in self.autoscalers for one in scaler.memory_targets if one.container in (None, main.name)
+        )
+        budgets = (one for one in self.around.budgets if one.selector.selects(self.template.labels or {}))
+        return ChangeLimits(
+            floors=list(requests.floors(pod, main, ranges)),
+            most_vcpu=requests.most_vcpu(pod, main, ranges),
+            whole_vcpu=pod.qos_class == "Guaranteed" and isinstance(vcpu, int),
+            keeps_count=self._why_count_stays(),
+            fewest_in_budget=max((budget.fewest for budget in budgets), default=0),
+            heap=self.cluster.addons.heap(main),
+            memory_target=min((divide(one.value, 100) for one in own_targets if one.unit == "percent"), default=None),
+            can_autoscale=self.is_autoscaled and bool(self.scaling.target) and not self.scaling.stalled,
+        )
+
+    def container_limits(self) -> dict[Compute, Number]:
+        """The main container's own, or else the whole pod's."""
+        if not self.template.containers or isinstance(self.template.containers, UnknownValue):
+            return {}
+        limits = {**self.pod.resources.limits, **self.main.resources.limits}
+        return {compute: limit for compute, limit in limits.items() if isinstance(limit, Number) and limit}
+
+    def _why_count_stays(self) -> str | None:
+        if self.kind.pod_names == "ordinal":
+            return f"it is a {self.instance.resource.kind}"
+        if self.kind.no_count:
+            return self.kind.no_count
+        if self.template.has_volume_claim:
+            return "its pods mount a volume claim"
+        recreate = self.kind.rollout and self.kind.rollout.recreate
+        with suppress(UnknownValue):
+            if recreate and self.instance.attributes.meets(recreate):
+                return "its strategy is Recreate"
+        return None
+
+    def rollout(self) -> Rollout | None:
+        try:
+            return scaling.rollout(self.kind.rollout, self.instance.attributes) if self.kind.rollout else None
+        except UnknownValue as doubt:
+            self.instance.diagnostics.warn(AT_RISK, f"{doubt}, so a rollout may leave too few pods")
+            return None
+
+    def env(self, name: str) -> str | None:
+        return known(known(self.main.env).get(name)) if self.template.containers else None
+
+
+def _shown(resources: Resources) -> Resources:
+    return Resources(*({key: one for key, one in side.items() if isinstance(one, Number)} for side in resources))
+
+
+def controllers(cluster: Cluster) -> list[Pods]:
+    """Every object that runs pods. One that can't be read is left out, since its own service reports that."""
+    inventory, found = cluster.inventory, {}
+    kinds = {type: kind for type, kind in inventory.types.resources.items() if "namespace" in kind.known_by}
+    for type, kind in kinds.items():
+        for resource in inventory.of_type(type):
+            with suppress(BadValue):
+                if resource.origin not in found:
+                    own_kind = inventory.kind_of(resource) or kind
+                    found[resource.origin] = Pods(Instance(resource, own_kind, inventory, Diagnostics()), cluster, None)
+    return list(found.values())

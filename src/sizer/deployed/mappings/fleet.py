@@ -1,0 +1,259 @@
+"""A role's whole proposal, from the groups of nodes that its address covers. A fault is a BadValue."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from sizer.deployed.mappings.attributes import UnknownValue
+from sizer.deployed.mappings.counting import REPLACED, Count
+from sizer.deployed.mappings.group import Group
+from sizer.deployed.mappings.inventory import AS_DEPLOYED, AT_RISK
+from sizer.deployed.mappings.reference import ResourceReference
+from sizer.deployed.mappings.settings import deployed_inputs
+from sizer.deployed.mappings.sizing import SizeReader, smallest
+from sizer.deployed.mappings.zones import Zones, place_fleet
+from sizer.deployed.reader import placement_fault
+from sizer.engine.problem import SizingProblem
+from sizer.errors import BadValue, Diagnostics
+from sizer.model.failure import Placement
+from sizer.model.fleet import TOLERANCE, Autoscaler, Fleet, Machine
+from sizer.model.policy import HighAvailability, Survive
+from sizer.model.proposal import AutoscaledRange, ChangeLimits, Proposal, Rollout
+from sizer.model.role import Role
+from sizer.model.workload import Service
+
+
+class _Counted(NamedTuple):
+    """The count of each group. With an `autoscaler`, it is the maximum."""
+
+    counts: Sequence[Count]
+    autoscaler: Autoscaler | None = None
+
+
+class FleetReader(NamedTuple):
+    """Reads one role. What it has to say is left in `said`."""
+
+    service: Service
+    role: Role
+    reference: ResourceReference
+    groups: Sequence[Group]
+    said: Diagnostics
+
+    def proposal(self, find: Callable[[str], Machine]) -> Proposal:
+        groups, stated = self.groups, self.reference.stated
+        self._require_zones()
+        counts, autoscaler = self._counted()
+        each = self._nodes_of_each(counts)
+        running = [group for group, nodes in zip(groups, each, strict=True) if nodes] or groups
+        fleet = self._smallest_node(running, find)._replace(nodes=sum(each), autoscaler=autoscaler)
+        rollout = self._rollout(each)
+        placement, is_trusted = self._placement(
+            fleet.nodes, [(n, one.zones) for n, one in zip(each, groups, strict=True)]
+        )
+        on_hosts = groups[0].on_hosts() if len(groups) == 1 and not autoscaler else ()
+        if sum(one.nodes for one in on_hosts) != fleet.nodes:  # as during a rollout, or where the count is to change
+            on_hosts = ()
+        elif on_hosts and all(one.zone for one in on_hosts):
+            by_zone = sum((Counter({str(one.zone): one.nodes}) for one in on_hosts), Counter[str]())
+            placement, is_trusted = Placement.of(dict(sorted(by_zone.items()))), False
+        self._note_what_is_set_aside(fleet)
+        return Proposal(
+            fleet=fleet,
+            deployed=deployed_inputs(self.service, self.role, self.reference, running, fleet, self.said),
+            place=next((count.place for count in counts if count.place), self.reference.place),
+            address=self.reference.address,
+            placement=placement,
+            ha=self._ha(running),
+            zones_are_trusted=is_trusted,
+            rollout=rollout,
+            limits=self._change_limits(fleet),
+            may_share_hosts=self._may_share_hosts(running) and not on_hosts,
+            on_hosts=on_hosts,
+            container_limits=groups[0].container_limits(),
+            ignores_autoscaler=not self.service.base.policy.autoscale
+            and bool(stated.autoscaler or groups[0].autoscalers),
+        )
+
+    def _require_zones(self) -> None:
+        if not (path := self.reference.attributes.get("zone")) or self.reference.stated.zones:
+            return
+        for group in self.groups:
+            try:
+                group.instance.attributes.needed([path], str)
+            except UnknownValue as doubt:
+                raise BadValue(f"{group.address}: {doubt}", "state `zones` beside the address") from None
+
+    def _counted(self) -> _Counted:
+        group, stated = self.groups[0], self.reference.stated.autoscaler
+        can_scale = SizingProblem.of(self.service, self.role).autoscales and self._ha(self.groups) != "active-standby"
+        if not (can_scale and (stated or group.autoscalers)):
+            return _Counted([self._fixed_count(one) for one in self.groups])
+        if len(self.groups) > 1:
+            raise BadValue(f"{self.reference.address} has {len(self.groups)} instances, which scale apart", "name one")
+        scaling = group.scaling
+        if scaling.stalled or not (scaling.autoscaler or stated):
+            return _Counted([self._sure_count(group, scaling.stalled or "its autoscaler has no CPU target")])
+        least, most = self._range(group)
+        minimums = [one for one in (least.nodes, stated and stated.min_nodes) if isinstance(one, int)]
+        if not minimums or not isinstance(most.nodes, int) or most.nodes <= min(minimums):
+            return _Counted([self._count(group, self.said, at_ceiling=False)])
+        if dilution := scaling.dilution:
+            self.said.note(AS_DEPLOYED, dilution)
+        self._warn_of_scaling(group)
+        target, shown = (
+            max(scaling.target.share if scaling.target else 0, stated.target if stated else 0),
+            scaling.autoscaler,
+        )
+        rules = (shown.tolerance, shown.scale_up) if shown else (TOLERANCE, None)
+        return _Counted([most], Autoscaler(min(minimums), target, *rules))
+
+    def _range(self, group: Group) -> tuple[Count, Count]:
+        """The fewest and the most nodes. Both count, so no note says that one of them does."""
+        aside, stated = Diagnostics(), self.reference.stated.nodes
+        least, most = (self._count(group, aside, at_ceiling=end) for end in (False, True))
+        self.said.add(aside.warnings, [note for note in aside.notes if note.cause != REPLACED])
+        if (group.kind.ceiling or any(one.replaces_count for one in group.changers)) and isinstance(most.nodes, int):
+            return least, most
+        if stated is None:
+            raise BadValue(f"{group.address} shows no maximum", "state it as `nodes` beside the address")
+        self.said.note(AS_DEPLOYED, "the file shows no maximum, so the stated `nodes` is taken for it")
+        return least, most._replace(nodes=stated if most.most is None else min(stated, most.most))
+
+    def _fixed_count(self, group: Group) -> Count:
+        if not self.reference.at_ceiling:
+            return self._count(group, self.said, at_ceiling=False)
+        allowed = min(one.conditions.policy.max_utilization for one in self.service.scenarios)
+        if cause := group.scaling.why_no_ceiling(allowed):
+            return self._sure_count(group, cause)
+        self._warn_of_scaling(group)
+        return self._count(group, self.said, at_ceiling=True)
+
+    def _warn_of_scaling(self, group: Group) -> None:
+        if risk := group.scaling_risk:
+            self.said.warn(AT_RISK, risk)
+
+    def _sure_count(self, group: Group, cause: str) -> Count:
+        self.said.note(AS_DEPLOYED, f"{cause}; only the nodes that are sure to run count")
+        return self._count(group, self.said, at_ceiling=False)
+
+    def _count(self, group: Group, said: Diagnostics, *, at_ceiling: bool) -> Count:
+        instance, stated = group.instance, self.reference.stated.zones
+        if not (instance.inventory.kind_of(instance.resource) or group.kind.nodes) and (
+            why := self._why_not_one(group)
+        ):
+            return Count(UnknownValue(why))
+        zones = len(group.zones.zones) if group.zones else stated.zones if stated else None
+        loses_zone = any(one.conditions.policy.survive.loses_zone for one in self.service.scenarios)
+        if loses_zone and not group.zones and group.excludes_zones:
+            said.warn(AT_RISK, "its node affinity rules some zones out; list the others with the operator In")
+        return group.count(zones, self.service.base.policy.zones, said, at_ceiling=at_ceiling)
+
+    def _why_not_one(self, group: Group) -> str | None:
+        """Of a resource whose type is unknown. A group of nodes has a size too, so that alone proves nothing."""
+        own_paths = self.reference.attributes
+        if self.reference.stated.nodes is not None or not own_paths.keys() & {"machine", "vcpu", "memory_mib"}:
+            type = group.instance.resource.type
+            return f"sizer doesn't know how many nodes a {type} runs, unless `attributes` has `nodes`"
+        stray = group.stray_count(own_paths.values())
+        return stray and f"{stray} may count its nodes, and `attributes` has no `nodes`"
+
+    def _nodes_of_each(self, counts: Sequence[Count]) -> list[int]:
+        """A stated count is for the whole fleet. Those that show none share what the others leave of it."""
+        stated = self.reference.stated.nodes
+        each = [count.nodes if isinstance(count.nodes, int) else 0 for count in counts]
+        doubts = {index: count.nodes for index, count in enumerate(counts) if isinstance(count.nodes, UnknownValue)}
+        left = max(0, (stated or 0) - sum(each))
+        for position, (index, doubt) in enumerate(doubts.items()):
+            if stated is None:
+                advice = f"{'set it, or ' if doubt.can_be_set else ''}state `nodes` beside the address"
+                raise BadValue(f"{self.groups[index].address}: {doubt}", advice)
+            share, most = left // len(doubts) + (position < left % len(doubts)), counts[index].most
+            each[index] = share if most is None else min(share, most)
+        return each
+
+    def _smallest_node(self, groups: Sequence[Group], find: Callable[[str], Machine]) -> Fleet:
+        needs_disk = any(rule.kind == "disk" for rule in self.role.rules)
+        used, by_usage = self.role.memory_input, self.role.is_sized_by_usage
+        needs_memory = not used or any(used.name in one.conditions.inputs for one in self.service.scenarios)
+        readers = (
+            SizeReader(group, self.reference.stated, needs_memory=needs_memory, may_be_zero=by_usage)
+            for group in groups
+        )
+        return smallest([node for reader in readers for node in reader.nodes(find, needs_disk=needs_disk)])
+
+    def _rollout(self, each: Sequence[int]) -> Rollout | None:
+        """Several instances of one resource may all roll out at once."""
+        found = [(one, nodes) for group, nodes in zip(self.groups, each, strict=True) if (one := group.rollout())]
+        if not found:
+            return None
+        if len(self.groups) == 1:
+            return found[0][0]._replace(autoscaler=self._behind_ceiling(self.groups[0]))
+        worst, _ = min(found, key=lambda pair: pair[0].nodes_left(pair[1]))
+        return Rollout(worst.setting, pods=sum(nodes - rollout.nodes_left(nodes) for rollout, nodes in found))
+
+    def _change_limits(self, fleet: Fleet) -> ChangeLimits:
+        """Of several instances, the first stands for all."""
+        group, scaled = self.groups[0], None
+        if fleet.autoscaler:
+            scaled = AutoscaledRange(fleet.autoscaler.min_nodes, fleet.nodes)
+        elif len(self.groups) == 1 and group.is_autoscaled:
+            least, most = (self._count(group, Diagnostics(), at_ceiling=end).nodes for end in (False, True))
+            least, most = (count if isinstance(count, int) else fleet.nodes for count in (least, most))
+            scaled = AutoscaledRange(least, most, counts_ceiling=fleet.nodes > least)
+        return group.change_limits()._replace(autoscaled=scaled)
+
+    def _behind_ceiling(self, group: Group) -> Autoscaler | None:
+        if not (self.reference.at_ceiling and (target := group.scaling.target)):
+            return None
+        least = self._count(group, Diagnostics(), at_ceiling=False).nodes
+        return Autoscaler(least if isinstance(least, int) else 0, target.share)
+
+    def _may_share_hosts(self, groups: Sequence[Group]) -> bool:
+        """It warns of those that are sure to."""
+        hosts = Counter(group.host for group in groups if group.host)
+        has_failure = any(one.conditions.policy.survive is not Survive.NONE for one in self.service.scenarios)
+        if has_failure and (together := max(hosts.values(), default=0)) > 1:
+            whose = "all" if together == len(groups) else f"{together:,} of"
+            self.said.warn(AT_RISK, f"{whose} its VMs are bound to one host, and are lost with it")
+        return any(group.may_share_hosts for group in groups)
+
+    def _placement(self, nodes: int, groups: list[tuple[int, Zones | None]]) -> tuple[Placement | None, bool]:
+        """Give where the nodes are, and whether that is partly unverified."""
+        stated = self.reference.stated.zones
+        shown, is_certain = place_fleet(groups, stated.zones if stated else self.service.base.policy.zones)
+        if stated is None:
+            return shown, not is_certain
+        fault = placement_fault(stated, nodes)
+        if shown is None and not is_certain:  # the file says nothing, so the stated zones fill the gap
+            if fault and nodes:
+                raise fault
+            return None if fault else stated, False
+        # A file may show only the best that is possible. The stated zones may be worse than that, but never better.
+        extra_loss = stated.largest_zone(nodes) - shown.largest_zone(nodes) if shown and not fault else -1
+        if extra_loss >= 0 and not is_certain:
+            return stated, False
+        if shown and extra_loss:
+            self.said.note("stated-unused", "the stated zones are set aside, since the file shows otherwise")
+        return shown, not is_certain
+
+    def _note_what_is_set_aside(self, fleet: Fleet) -> None:
+        stated = self.reference.stated
+        used = {
+            "nodes": stated.nodes in (None, fleet.nodes),
+            "machine": stated.machine is None
+            or (stated.machine.vcpu, stated.machine.memory) == (fleet.vcpu, fleet.memory),
+            "vcpu": stated.vcpu in (None, fleet.vcpu),
+            "memory": stated.memory in (None, fleet.memory),
+            "disk": fleet.disk is None or stated.disk in (None, fleet.disk),
+        }
+        for key, is_used in used.items():
+            if not is_used:
+                self.said.note("stated-unused", f"the stated {key} is set aside, since the file shows otherwise")
+
+    def _ha(self, groups: Sequence[Group]) -> HighAvailability | None:
+        shown = {group.kind.ha for group in groups}
+        if "active-standby" in shown:
+            return "active-standby"
+        if "active-active" in shown:
+            return "active-active" if self.service.base.policy.ha != "active-active" else None
+        return self.reference.stated.ha

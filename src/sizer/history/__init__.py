@@ -1,0 +1,1 @@
+"""A service's history, from Prometheus or a CSV, reduced to its peaks and its trend."""

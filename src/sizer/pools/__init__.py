@@ -1,0 +1,1 @@
+"""Pools of hosts: whether they have room, which to buy, and their results."""

@@ -1,0 +1,252 @@
+"""A pool's results: its verdict as it is today, and its plan."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import fields
+
+from sizer.deployed.estate import Estate
+from sizer.deployed.pairing import Proposals
+from sizer.engine.bisection import first_true_near
+from sizer.engine.problem import SizingProblem
+from sizer.engine.uncertainty import judge_for
+from sizer.errors import FAILING_WARNINGS, Diagnostics
+from sizer.limits import MIB
+from sizer.model.failure import Placement
+from sizer.model.policy import Survive
+from sizer.model.pool import Guests, HostFleet, Pool
+from sizer.model.proposal import ServiceProposal
+from sizer.model.workload import Service, Workload
+from sizer.pools.explanation import describe_shortfall, pool_sum, why_so_many
+from sizer.pools.hosted import guests_of
+from sizer.pools.room import MOST_HOSTS, Demand
+from sizer.pools.search import PoolOutcome, plan_pools
+from sizer.quantity import display
+from sizer.quantity.units import Number, divide
+from sizer.results import (
+    CurrentPool,
+    Failure,
+    HostAmounts,
+    Location,
+    Notice,
+    Noticed,
+    PoolCheck,
+    PoolPlan,
+    PoolSize,
+    PoolUse,
+    Reason,
+    Requested,
+)
+from sizer.roles.bill import Charge, license_charges, total
+from sizer.roles.plan_results import Pooled
+from sizer.roles.summaries import as_failures, severity
+
+
+def _amounts(vcpu: Number, memory: Number, pods: int | None) -> HostAmounts:
+    return HostAmounts(display.json_number(vcpu), display.json_number(divide(memory, MIB)), pods)
+
+
+def _size(pool: Pool, fleet: HostFleet) -> PoolSize:
+    machine = fleet.machine
+    return PoolSize(
+        hosts=fleet.hosts.number,
+        machine=" + ".join(group.machine.name for group in fleet.groups if group.machine.name) or None,
+        vcpu=display.json_number(machine.vcpu),
+        memory_mib=display.json_number(divide(machine.memory, MIB)),
+        monthly_cost=total(pool_charges(pool, fleet)),
+    )
+
+
+def _use(demand: Demand, fleet: HostFleet) -> PoolUse:
+    def requested(guests: Sequence[Guests]) -> HostAmounts:
+        counts = [fleet.hosts.number if one.on_each_host else one.nodes for one in guests]
+        vcpu = sum(count * one.vcpu for count, one in zip(counts, guests, strict=True))
+        memory = sum(count * one.memory for count, one in zip(counts, guests, strict=True))
+        return _amounts(vcpu, memory, sum(counts))
+
+    by_name: dict[tuple[str | None, bool], list[Guests]] = {}
+    for one in demand.guests:
+        by_name.setdefault((one.service, one.on_each_host and not one.service), []).append(one)
+    vcpu, memory = fleet.usable
+    pods = sum(one.hosts * (one.usable.pods or 0) for one in fleet.groups)
+    return PoolUse(
+        **vars(_size(demand.pool, fleet)),
+        usable=_amounts(*fleet.groups[0].usable),
+        capacity=_amounts(vcpu * demand.pool.overcommit, memory, pods or None),
+        requested=requested(demand.guests),
+        requested_by=[
+            Requested(**vars(requested(guests)), service=service, on_each_host=on_each_host)
+            for (service, on_each_host), guests in by_name.items()
+        ],
+    )
+
+
+def todays_demand(pool: Pool, estate: Estate, services: Mapping[str, Service]) -> Demand:
+    guests = []
+    for service in (one for one in services.values() if one.pool == pool.name):
+        for name, proposal in service.today.items():
+            problem = SizingProblem.of(service, service.profile.roles[name])._replace(proposal=proposal)
+            overhead, fleet = estate.overhead(service.name, name), proposal.fleet
+            if judge := judge_for(problem):
+                guests.append(guests_of(judge, fleet, overhead, pool))
+            else:  # no demand needs it, but it runs
+                guests.append(
+                    overhead.guests(service.name, fleet.at_minimum.nodes, fleet.vcpu, fleet.memory)._replace(
+                        service=service.name
+                    )
+                )
+    return Demand(pool, [*guests, *estate.others[pool.name]])
+
+
+def _said(pool: Pool, estate: Estate, fleet: HostFleet) -> Diagnostics:
+    said = Diagnostics()
+    said.add(estate.said[pool.name].warnings, estate.said[pool.name].notes)
+    for group in fleet.groups:
+        if group.machine.is_burstable:
+            said.warn("burstable", f"{group.machine.name} is burstable, so it can't sustain its vCPU")
+    if pool.size and pool.size.price and not pool.price_has_period:
+        price = display.digits(pool.size.price)
+        advice = f"if that is a purchase, write `price: {price.replace(',', '')} per 5 years`"
+        said.note("assumed-period", f"a host's price of {price} is taken to be for a month; {advice}")
+    if assumed := [one.name for one in pool.platform.reserved if not one.source]:
+        said.note("assumed", f"assumed, with no source: what a host keeps back for {' and '.join(assumed)}")
+    return said
+
+
+def _noticed(pool: Pool, said: Diagnostics) -> Noticed:
+    warnings, notes = ([Notice(one.code, one.message) for one in some] for some in (said.warnings, said.notes))
+    return Noticed(warnings, notes, list(pool.accept))
+
+
+def pool_check(pool: Pool, estate: Estate, services: Mapping[str, Service]) -> PoolCheck:
+    fleet, demand = estate.today[pool.name], todays_demand(pool, estate, services)
+    noticed, missed, zones = _noticed(pool, _said(pool, estate, fleet)), demand.shortfalls(fleet), pool.policy.zones
+
+    def with_more(added: int) -> HostFleet:
+        first, *others = fleet.groups
+        return HostFleet([first._replace(hosts=first.hosts + added), *others], Placement(max(zones, fleet.zones.zones)))
+
+    can_be_mended = missed and not demand.too_large([fleet.groups[0].usable])
+    added = (
+        first_true_near(lambda added: not demand.shortfalls(with_more(added)), 1, MOST_HOSTS) if can_be_mended else None
+    )
+    failures = _failures(demand, fleet, added)
+    failures += as_failures(one for one in noticed.unaccepted if one.code in FAILING_WARNINGS)
+    resource = pool.proposed.resource if pool.proposed else None
+    return PoolCheck(
+        **vars(_use(demand, fleet)),
+        **vars(noticed),
+        ok=not failures,
+        failures=failures,
+        smallest_change=_size(pool, with_more(added)) if added else None,
+        location=Location(*estate.places[pool.name], address=resource.address if resource else None),
+        failures_with_nothing_down=_failures(_with_nothing_down(demand), fleet, None) if failures else None,
+    )
+
+
+def _failures(demand: Demand, fleet: HostFleet, hosts_lacking: int | None) -> list[Failure]:
+    return [
+        Failure(
+            constraint=shortfall.constraint,
+            message=describe_shortfall(demand, fleet, shortfall),
+            scenario=None,
+            shortfall=hosts_lacking,
+            unit="hosts" if hosts_lacking else None,
+            severity=severity(demand.severity(fleet, shortfall)),
+        )
+        for shortfall in demand.shortfalls(fleet)
+    ]
+
+
+def _with_nothing_down(demand: Demand) -> Demand:
+    policy = demand.pool.policy._replace(survive=Survive.NONE)
+    return Demand(demand.pool._replace(policy=policy, spare_hosts=0), demand.guests)
+
+
+def checked_pools(
+    workload: Workload, sources: Proposals, every: Mapping[str, Service], proposals: Mapping[str, ServiceProposal]
+) -> tuple[dict[str, Service], dict[str, PoolCheck]]:
+    """Each service on today's hosts, and the verdict on each proposed pool that isn't only for other services."""
+    estate = Estate(workload, sources, proposals)
+    estate.faults.raise_any()
+    services = {name: estate.hosted(service) for name, service in every.items()}
+    pools = [pool for pool in _pools_for(workload, services, proposals) if pool.name in estate.today]
+    return services, {pool.name: pool_check(pool, estate, services) for pool in pools}
+
+
+def _pools_for(workload: Workload, services: Mapping[str, Service], shown: Collection[str]) -> list[Pool]:
+    hidden = {one.pool for one in services.values()} - {services[name].pool for name in shown}
+    return [pool for name, pool in workload.pools.items() if name not in hidden]
+
+
+def pool_plan(outcome: PoolOutcome, estate: Estate, services: Mapping[str, Service], *, explain: bool) -> PoolPlan:
+    fleet, demand = outcome.fleet, outcome.demand
+    pool, use, current = demand.pool, _use(demand, fleet), None
+    if outcome.action:
+        today = pool_check(pool, estate, services)
+        change = None
+        if today.monthly_cost is not None and use.monthly_cost is not None:
+            change = 0 if outcome.action == "keep" else round(use.monthly_cost - today.monthly_cost, 2)
+        in_use = {one.name: getattr(today, one.name) for one in fields(PoolUse)}
+        current = CurrentPool(
+            **in_use, ok=today.ok, failures=today.failures, action=outcome.action, monthly_change=change
+        )
+    zones = pool.policy.zones
+    return PoolPlan(
+        **vars(use),
+        **vars(_noticed(pool, _said(pool, estate, fleet))),
+        platform=pool.platform.name,
+        hosts_per_zone=None if use.hosts % zones else use.hosts // zones,
+        zones=zones,
+        spare_hosts=pool.spare_hosts,
+        overcommit=display.json_number(pool.overcommit),
+        bound_by=outcome.bound_by,
+        alternatives=[_size(pool, other.fleet) for other in outcome.others],
+        current=current,
+        explanation=_explanation(outcome) if explain else None,
+    )
+
+
+def _explanation(outcome: PoolOutcome) -> list[Reason]:
+    fleet, demand = outcome.fleet, outcome.demand
+    rows, hosts = list(pool_sum(demand, fleet)), display.counted(fleet.hosts.number, "host")
+    return [
+        Reason("binding", "Calculation", ["; ".join(filter(None, row)) for row in rows], rows),
+        Reason("fleet", f"Why {hosts}", [why_so_many(demand, fleet, outcome.bound_by)]),
+    ]
+
+
+def pool_charges(pool: Pool, fleet: HostFleet) -> list[Charge]:
+    hosts = fleet.hosts.number
+    return [
+        Charge(pool.name, "hosts", hosts, "host", fleet.price),
+        *license_charges(pool.name, pool.license, hosts, fleet.total_vcpu, "host"),
+    ]
+
+
+class PoolPlanner:
+    """Plans a workload's pools for any month, from what the files show of them."""
+
+    def __init__(
+        self, workload: Workload, sources: Proposals, proposals: Mapping[str, ServiceProposal], *, is_whole: bool
+    ) -> None:
+        self.estate, self.is_whole = Estate(workload, sources, proposals), is_whole
+
+    def planned(
+        self, every: Mapping[str, Service], shown: Collection[str], *, explain: bool = False, like: Pooled | None = None
+    ) -> Pooled:
+        """A pool is planned for `every` service on it, and given if it has one that is `shown`, or none at all.
+
+        It keeps to the machine that it has in the plan that it is to be `like`.
+        """
+        estate = self.estate
+        services = {name: estate.hosted(service) for name, service in every.items()}
+        wanted = _pools_for(estate.workload, services, shown)
+        outcomes = plan_pools(wanted, estate, services, is_whole=self.is_whole, machines=like.machines if like else {})
+        decisions = {name: some for one in outcomes.values() for name, some in one.decisions.items()}
+        planned = services | {name: some[0].outcome.judge.service for name, some in decisions.items()}
+        return Pooled(
+            services=planned,
+            decisions=decisions,
+            pools={name: pool_plan(one, estate, services, explain=explain) for name, one in outcomes.items()},
+            charges=[charge for one in outcomes.values() for charge in pool_charges(one.demand.pool, one.fleet)],
+            machines={name: one.fleet.groups[0] for name, one in outcomes.items()},
+        )

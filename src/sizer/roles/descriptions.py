@@ -1,0 +1,228 @@
+"""Fleets in words: what one is short of, why one was chosen, and why none fits."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+
+from sizer.engine.bisection import first_true_near
+from sizer.engine.bounds import bounds_of
+from sizer.engine.judge import Judge, Shortfall
+from sizer.engine.problem import SizingProblem
+from sizer.engine.rules.autoscale import AUTOSCALE
+from sizer.engine.rules.need import NEVER, Bound, Need, Resource, RuleNeed
+from sizer.engine.rules.replication import COPIES, QUORUM, QuorumNeed
+from sizer.engine.search import BALANCED_PERCENT, Search, compares_machine_prices, is_avoided, search
+from sizer.engine.uncertainty import judge_for
+from sizer.formula.parser import applies
+from sizer.model.fleet import NO_PIN, Compute, Fleet
+from sizer.model.policy import Optimize
+from sizer.model.proposal import Proposal
+from sizer.model.role import Mode
+from sizer.quantity import display, times
+from sizer.quantity.units import MIB, MILLICORE, SIZE, Amount, Number, divide_up, scalar
+
+_CHOICES: dict[Optimize, str] = {
+    "balanced": f"the fewest nodes within {BALANCED_PERCENT - 100}% of the least total vCPU",
+    "vcpu": "the least total vCPU",
+    "nodes": "the fewest nodes",
+    "cost": "the least monthly cost",
+}
+_BALANCED_BY_COST = f"the fewest nodes within {BALANCED_PERCENT - 100}% of the lowest cost"
+# What asks for a minimum, and what allows a maximum.
+_MINIMUMS = {
+    "benchmark": "the vendor measured it on",
+    "shapes": "the profile's nodes have",
+    "product": "the product needs",
+    "policy": "the policy asks for",
+    "failure": "any fleet needs",
+    "standby": "active/standby needs",
+}
+_MAXIMUMS = {
+    "product": "the product allows",
+    "standby": "under active/standby, the product allows",
+    "scale-out": "scale-out allows",
+    "host": "a host of its pool takes a node of",
+    "scenarios": "the scale-out that suits every scenario allows",
+}
+_SHAPES_EXPLAINED = 8
+_MOST_PARTS = 2**20
+
+
+def describe_fleet(fleet: Fleet) -> str:
+    size = f"{display.digits(fleet.vcpu)} vCPU" + (f", {display.memory(fleet.memory)}" if fleet.memory else "")
+    return f"{fleet.nodes:,} × {f'{fleet.machine.name} ({size})' if fleet.machine else size}"
+
+
+def _amount(resource: Resource, value: Amount, node_name: str = "node") -> str:
+    """Show an amount that is asked for. Memory is rounded up to whole MiB."""
+    if resource in ("nodes", "survivors"):
+        return display.counted(value, node_name)
+    if resource == "memory":
+        return display.memory(divide_up(scalar(value), MIB) * MIB)
+    return f"{display.amount(value, SIZE)} of disk" if resource == "disk" else f"{display.digits(value)} vCPU"
+
+
+def describe_limit(bound: Bound, node_name: str = "node") -> str:
+    if isinstance(bound.source, Mode):
+        who = f"{bound.source.label} scale-out allows"
+    else:
+        who = (_MAXIMUMS if bound.is_max else _MINIMUMS)[str(bound.source)]
+    what = {"survivors": " left after the failure", "memory": " of memory"}.get(bound.resource, "")
+    return f"{who} at {'most' if bound.is_max else 'least'} {_amount(bound.resource, bound.limit, node_name)}{what}"
+
+
+def describe_shortfall(shortfall: Shortfall, problem: SizingProblem) -> str:
+    bound, resource, case = shortfall.bound, shortfall.bound.resource, shortfall.case
+    if resource == "architecture" and (machine := shortfall.fleet.machine):
+        supported = " or ".join(problem.service.profile.architectures)
+        return f"{machine.name} is {' and '.join(machine.architectures)}, and the product runs on {supported}"
+    if bound.source == "requests":
+        return "its container requests no CPU, so none is promised to it"
+    if resource == "target":
+        target, limit = display.percent(shortfall.has, 3), display.percent(bound.limit)
+        return f"the autoscaler's CPU target is {target}; the limit is {limit}"
+    if shortfall.fleet.autoscaler and bound.rule != AUTOSCALE:
+        rest = describe_shortfall(shortfall._replace(fleet=shortfall.fleet.fixed), problem)
+        return f"at the autoscaler's minimum of {shortfall.fleet.nodes:,}, {rest}"
+    node_name = problem.role.node_name
+    has = display.memory(shortfall.has) if resource == "memory" else _amount(resource, shortfall.has, node_name)
+    is_by_failure = resource == "survivors" or (bound.rule == QUORUM and isinstance(bound.source, QuorumNeed))
+    cause = case.failure_model.why_so_few(shortfall.fleet.nodes) if case and is_by_failure else None
+    if not cause and shortfall.chance is not None:
+        cause = (
+            f"its chance of passing is {display.chance(shortfall.chance)}, under {display.percent(problem.confidence)}"
+        )
+    aside = f" ({cause})" if cause else ""
+    model = case.failure_model if case and resource == "survivors" else None
+    if bound.source == "failure" and model:
+        return f"no {model.node_name} is left{model.during}{aside}"
+    if not isinstance(bound.source, Need):
+        return f"{describe_limit(bound, node_name)}, and this fleet has {has}{aside}"
+    follows_load = bound.source.rule.demands if isinstance(bound.source, RuleNeed) else bound.rule != AUTOSCALE
+    when = f"at the peak of {times.shown(case.peak_at)}, " if case and case.peak_at and follows_load else ""
+    has += model.during if model else ""
+    return when + bound.source.shortfall(shortfall.fleet, _amount(resource, bound.limit, node_name), has) + aside
+
+
+def describe_limit_below_use(compute: Compute, limit: Number, used: Number, node_name: str) -> str:
+    if compute == "vcpu":
+        return f"its CPU limit of {_amount(compute, limit)} throttles a {node_name} that uses {display.rough(used)}"
+    return f"its memory limit of {display.memory(limit)} is below the {_amount(compute, used)} that a {node_name} uses"
+
+
+def describe_rejection(missed: list[Shortfall], problem: SizingProblem) -> str:
+    first = missed[0]
+    where = f" in {first.scenario}" if first.scenario else ""
+    return f"{describe_fleet(first.fleet)} fails {first.bound.rule}{where}: {describe_shortfall(first, problem)}"
+
+
+def describe_choice(judge: Judge, fleet: Fleet, found: Search) -> str:
+    """Say why this node size was chosen from those that pass."""
+    if judge.problem.is_resized:
+        return _describe_resize(judge, fleet)
+    optimize = judge.service.base.policy.optimize
+    choice = _BALANCED_BY_COST if compares_machine_prices(judge) and fleet.node_price(None) else _CHOICES[optimize]
+    pinned = [field for field, value in judge.problem.pin._asdict().items() if value]
+    with_pins = f", with {', '.join(pinned)} pinned" if pinned else ""
+    if (most := judge.problem.max_planned_vcpu) and fleet.vcpu <= most and not judge.problem.pin.vcpu:
+        with_pins += f", up to {display.digits(most)} vCPU, since nothing shows that it can use larger nodes"
+    if not found.others:
+        return f"no other node size was a choice{with_pins}"
+    avoided = [mode.label for other in found.others if (mode := judge.scale_out_mode(other.nodes)) and mode.avoid]
+    if optimize != "balanced" or not avoided or is_avoided(judge, fleet):
+        return f"optimize: {optimize} takes {choice}{with_pins}"
+    modes = " or ".join(dict.fromkeys(avoided))
+    if len(avoided) == len(found.others):
+        return f"only this node size passes without {modes} scale-out, which optimize: balanced avoids{with_pins}"
+    return f"optimize: balanced avoids {modes} scale-out; of the rest, it takes {choice}{with_pins}"
+
+
+def _describe_resize(judge: Judge, fleet: Fleet) -> str:
+    problem, today = judge.problem, judge.problem.today
+    assert today is not None
+    if fleet._replace(disk=today.disk) == today:
+        return "it is today's fleet, since no change is both safe and worth 10%"
+    if cause := problem.keeps_count:
+        return f"its count never changes, since {cause}; its CPU is the least that passes"
+    if fleet.nodes == today.nodes or fleet.autoscaler:
+        return "its count doesn't fall, and its CPU is the least that passes; `may_change: [count]` would reshape it"
+    return "today's count is too few at the largest size that is known to be of use; its CPU is the least that passes"
+
+
+def describe_floors(judge: Judge, fleet: Fleet) -> Iterator[str]:
+    """Each floor that is above what the load alone needs."""
+    bounds = bounds_of(judge)
+    if fleet.disk and fleet.disk > (judge.disk_needed(fleet) or 0):
+        yield "the disk is today's, since one that has data on it never shrinks"
+    if judge.role.ha == "active-standby" and bounds.least_nodes > judge.failure_model.nodes_leaving(1):
+        yield "today's standbys stay; `may_change: [count]` would remove those that the failure doesn't need"
+    for compute, floor in bounds.floors.items():
+        size = getattr(fleet, compute)
+        less = floor.amount - (MILLICORE if compute == "vcpu" else MIB)
+        lower = fleet.at_minimum.fixed._replace(**{compute: less})  # type: ignore[arg-type]
+        if size >= floor.amount and less > 0 and judge.has_enough(lower, ("survivors", compute)):
+            label = "CPU" if compute == "vcpu" else "memory"
+            yield f"{label} is at least {_amount(compute, floor.amount)}: {floor.reason}"
+
+
+def describe_no_fit(judge: Judge, found: Search) -> list[str]:
+    by_nearness = sorted(found.rejected, key=lambda missed: (len(missed), missed[0].fleet.nodes))
+    nearest = sorted(by_nearness[:_SHAPES_EXPLAINED], key=lambda missed: missed[0].fleet.vcpu)
+    reasons = [describe_rejection(missed, judge.problem) for missed in nearest]
+    if more := len(found.rejected) - len(nearest):
+        reasons.append(f"and {display.counted(more, 'other node size')}")
+    # No node size helps where the zones or the copies are too few.
+    hopeless = [one for missed in found.rejected for one in missed if one.bound.rule in (QUORUM, COPIES)]
+    if hopeless and hopeless[0].bound.limit >= NEVER:
+        reasons = [describe_shortfall(hopeless[0], judge.problem)]
+    if found.unpriced:
+        reasons.append(f"{describe_fleet(found.unpriced[0])} would fit, but has no price; add it to `prices`")
+    elif not found.rejected:
+        reasons.append(_why_no_machine(judge.problem))
+    reasons += [f"{remedy}." for remedy in remedies(judge)]
+    service = judge.service
+    on_pool = f" on the hosts of the pool {service.pool}" if service.pool else ""
+    return [
+        f"{service.place}: no fleet fits {service.name}.{judge.role.name}{on_pool}",
+        *(f"  {line}" for line in reasons),
+    ]
+
+
+def _why_no_machine(problem: SizingProblem) -> str:
+    allowed = problem.machines.allowed if problem.machines else ()
+    if skipped := [machine for machine in allowed if problem.pin.allows(machine)]:
+        names = display.listed([machine.name for machine in skipped], 3)
+        architectures = " or ".join(sorted({name for machine in skipped for name in machine.architectures}))
+        supported = " or ".join(problem.service.profile.architectures)
+        cause = f"the architecture of {names} is {architectures}, and the product runs on {supported}"
+        return f"{cause}; allow other machines"
+    return "no allowed machine has the pinned size; allow others, or change the pin"
+
+
+def remedies(judge: Judge) -> Iterator[str]:
+    """Say what would fit, where nothing does."""
+    problem, pin = judge.problem, judge.problem.pin
+    if pin != NO_PIN and (unpinned := search(judge, NO_PIN).best):
+        yield f"Without the pin, {describe_fleet(unpinned)} would fit"
+    if judge.failure_model.ha == "active-standby" and not judge.role.ha:
+        layout = Proposal(Fleet(nodes=0, vcpu=0, memory=0), {}, judge.service.place, ha="active-active")
+        all_active = judge_for(problem._replace(proposal=layout))
+        if all_active and (fleet := search(all_active, pin._replace(nodes=None)).best):
+            yield f"With `ha: active-active` in place of a standby, {describe_fleet(fleet)} would fit"
+
+    @cache
+    def fleet_for_one_of(parts: int) -> Fleet | None:
+        part = judge_for(problem._replace(load_factor=Fraction(1, parts)))
+        return search(part, pin).best if part else None
+
+    if fleet_for_one_of(_MOST_PARTS):
+        parts = first_true_near(lambda parts: parts > 1 and bool(fleet_for_one_of(parts)), 2, _MOST_PARTS)
+        if parts and (fleet := fleet_for_one_of(parts)):
+            noun = "shards" if judge.role.ha == "active-standby" else "services"
+            yield f"Split into {parts:,} equal {noun}, each would fit on {describe_fleet(fleet)}"
+    case = judge.cases[0]
+    for mode in judge.role.modes:
+        if mode.when and not applies(mode.when, case.scope) and judge.failure_model.more_nodes_carry_more:
+            most = math.floor(mode.up_to.number(case.scope))
+            yield f"{mode.label} scale-out allows {most} nodes, but needs `{mode.when.text}` to be true"
