@@ -11,8 +11,8 @@ import pytest
 
 import sizer
 from sizer.deployed.mappings.attributes import read_attribute_path
+from tests.deployed.terraform.test_plans import plan_of
 from tests.helpers import DATA, codes, load, workload, write
-from tests.proposals.test_terraform_plans import plan_of
 
 REAL = DATA / "acceptance" / "files"
 ZONES = ["r-x-a", "r-x-b", "r-x-c"]

@@ -12,8 +12,8 @@ import pytest
 import yaml
 
 from sizer.quantity import parse
-from tests.control_plane import control_plane, create_namespace, tried_pod
 from tests.helpers import run, run_json, workload, write
+from tests.real.control_plane import control_plane, create_namespace, tried_pod
 
 CPU, MEMORY = ["50m", "100m", "250m", "500m", "1", "2"], ["128Mi", "256Mi", "512Mi", "1Gi", "2Gi", "4Gi"]
 needs_kustomize = pytest.mark.skipif(

@@ -9,10 +9,21 @@ import pytest
 import yaml
 
 import sizer
+from tests.deployed.kubernetes.test_manifests import ZONE, manifest
+from tests.deployed.kubernetes.test_pods import (
+    HOST,
+    apart,
+    container,
+    cpu,
+    deployment,
+    hpa,
+    keda,
+    limit_range,
+    on_nodes,
+    quota,
+)
+from tests.deployed.terraform.test_plans import plan_of
 from tests.helpers import workload, write
-from tests.proposals.test_manifests import ZONE, manifest
-from tests.proposals.test_pods import HOST, apart, container, cpu, deployment, hpa, keda, limit_range, on_nodes, quota
-from tests.proposals.test_terraform_plans import plan_of
 
 TYPES = {
     "Deployment": "kubernetes_deployment_v1",

@@ -9,7 +9,7 @@ import pytest
 
 from sizer.deployed.kubernetes import admission, read
 from sizer.deployed.mappings.attributes import Resource
-from tests.control_plane import control_plane, create_namespace, tried_pod
+from tests.real.control_plane import control_plane, create_namespace, tried_pod
 
 AMOUNTS = {"cpu": ["100m", "250m", "500m", "1", "2", "4"], "memory": ["64Mi", "128Mi", "512Mi", "1Gi", "2Gi", "4Gi"]}
 NAMESPACES, PODS = 60, 25

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.deployed.terraform.test_plans import plan_of
 from tests.helpers import codes, run, unwrapped, verdict, workload
-from tests.proposals.test_terraform_plans import plan_of
 
 ENGINES = "proposed: {{service_engine: {{nodes: 3, {}}}}}"
 ZONES = "policy: {zones: 3, survive: zone}"

@@ -9,7 +9,7 @@ import yaml
 from benchmarks.prometheus import backfill, prometheus
 from tests.helpers import run, run_json, unwrapped, write
 from tests.history.helpers import END, UNTIL
-from tests.test_real_prometheus import pytestmark  # noqa: F401
+from tests.real.test_prometheus import pytestmark  # noqa: F401
 
 HOUR, MIB = 3600, 2**20
 START = END - 48 * HOUR - 600

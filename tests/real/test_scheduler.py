@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 
 import sizer
-from tests.control_plane import control_plane
 from tests.helpers import write
+from tests.real.control_plane import control_plane
 
 PODS, REPLICA_SETS = "/api/v1/namespaces/default/pods", "/apis/apps/v1/namespaces/default/replicasets"
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import sizer
+from tests.deployed.terraform.test_plans import plan_of, read
 from tests.helpers import codes, load, profile, refusal, role, run, service, shell, size, verdict, workload, write
-from tests.proposals.test_terraform_plans import plan_of, read
 
 PROPOSED = "proposed: {server: {nodes: 9, vcpu: 4, memory: 4 GiB}}"
 

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sizer
+from tests.deployed.kubernetes.test_manifests import ZONE, manifest
 from tests.helpers import codes, refusal, run, workload, write
-from tests.proposals.test_manifests import ZONE, manifest
 
 HOST = "kubernetes.io/hostname"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"

@@ -8,8 +8,8 @@ import yaml
 
 import sizer
 from sizer import limits
+from tests.deployed.terraform.test_plans import plan_of
 from tests.helpers import codes, load, refusal, run, size, workload, write
-from tests.proposals.test_terraform_plans import plan_of
 
 APP = {"name": "keycloak", "resources": {"requests": {"cpu": "3", "memory": "2Gi"}}}
 SECRET = {"apiVersion": "v1", "data": {"password": "CANARY"}, "kind": "Secret", "metadata": {"name": "login"}}
