@@ -102,3 +102,8 @@ def test_a_public_name_has_a_docstring_of_its_own(name):
     # From the source, since a dataclass with none is given its signature as one.
     [definition] = ast.parse(inspect.getsource(getattr(sizer, name))).body
     assert ast.get_docstring(definition)
+
+
+def test_no_warning_has_a_code_that_isnt_defined():
+    """A code that is written as text where it is raised has no definition."""
+    assert [path.name for path in SOURCE.rglob("*.py") if re.search(r'\.warn\(\s*"[a-z-]+",', path.read_text())] == []

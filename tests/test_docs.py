@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from sizer import limits
+from sizer import codes, limits
 from sizer.cli.app import app
 from sizer.deployed.mappings.reference import BesideSpec
 from sizer.deployed.sizes import SizeSpec
-from sizer.errors import WARNING_CODES
+from sizer.profile.library import Library
 from sizer.workload import platform, pools, prices, spec
-from tests.helpers import ROOT, shell, write
+from tests.helpers import PROFILES, ROOT, shell, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NEEDED = {"terraform": "SIZER_REQUIRE_TERRAFORM"} | dict.fromkeys(("helm", "kustomize"), "SIZER_REQUIRE_KUBERNETES")
@@ -88,8 +88,21 @@ def test_the_references_have_every_key_and_code():
     keys = [field.alias or name for one in specs for name, field in one.model_fields.items()]
     assert missing("workloads.md", keys) == []
     assert missing("hosts.md", platform.PlatformSpec.model_fields) == []
-    assert missing("warnings.md", WARNING_CODES) == ["containers-summed"]  # it is never raised
     assert missing("commands.md", app.commands) == []
+
+
+def test_the_tables_of_warnings_are_those_that_are_defined():
+    _, failing, others = (ROOT / "docs" / "warnings.md").read_text(encoding="utf-8").split("\n## ")
+    documented = {
+        name: table is failing for table in (failing, others) for name in re.findall(r"(?m)^\| `([\w-]+)`", table)
+    }
+    of_profiles = {
+        warning.code: False
+        for name in PROFILES
+        for role in Library().load(name).roles.values()
+        for warning in role.warnings
+    }
+    assert documented == of_profiles | {code.name: code.fails_check for code in codes.WARNINGS}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

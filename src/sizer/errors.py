@@ -7,39 +7,6 @@ from typing import NamedTuple
 
 from sizer import limits
 
-# The fleet may be smaller, or the load larger, than was counted. Unless it is accepted, each of these fails a check.
-FAILING_WARNINGS = (
-    "capacity-at-risk",
-    "existing-nodes",
-    "partial-plan",
-    "shared-resource",
-    "burstable",
-    "partial-history",
-    "poor-fit",
-    "unmeasured-cost",
-    "no-effect",
-    "period-ended",
-    "capped-usage",
-    "stale-history",
-    "partial-cluster",
-)
-UNDERSTATING_WARNINGS = ("partial-history", "stale-history", "capped-usage")
-# The codes that `accept` takes; a profile may add more.
-WARNING_CODES = (
-    *FAILING_WARNINGS,
-    "extrapolated",
-    "substituted-figure",
-    "benchmark-exceeded",
-    "untested-size",
-    "unpriced-machines",
-    "unknown-bandwidth",
-    "lone-peak",
-    "unexplained-cpu",
-    "not-patched",
-    "single-point-of-failure",
-    "containers-summed",  # never raised, but a stored workload may accept it
-)
-
 
 class Place(NamedTuple):
     """Where something stands. `file` may be an option's name, such as `--set`."""

@@ -12,7 +12,8 @@ from typing import NamedTuple, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from sizer import limits
-from sizer.errors import FAILING_WARNINGS, Place, bad_input
+from sizer.codes import FAILING_WARNINGS
+from sizer.errors import Place, bad_input
 from sizer.model.workload import Workload
 from sizer.reading import files
 from sizer.reading.files import FilePath

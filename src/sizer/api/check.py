@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sizer.api.baseline import Baseline, compared
+from sizer.codes import NO_EFFECT
 from sizer.deployed.pairing import Proposals
 from sizer.engine import usage
 from sizer.engine.autoscaling import passing_settings
@@ -83,7 +84,7 @@ def check(
                 verdicts, cases = _verdicts(proposals[name], diagnostics, is_whole=scenario is None, explain=explain)
                 if options.max_age and not has_history:
                     message = "--max-age does nothing here, since no service of this workload is observed"
-                    diagnostics.warn("no-effect", message)
+                    diagnostics.warn(NO_EFFECT, message)
                 load, before = summaries.sized_load(service, cases), earlier.service(workload, name)
                 services[name] = _service_check(diagnostics, verdicts, load, options, before)
         passes = all(service.ok for service in services.values())

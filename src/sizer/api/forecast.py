@@ -7,7 +7,8 @@ from fractions import Fraction
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from sizer.deployed.pairing import UNREAD, Proposals
+from sizer.codes import PROPOSAL_UNREAD
+from sizer.deployed.pairing import Proposals
 from sizer.engine.judge import Judge
 from sizer.engine.problem import SizingProblem
 from sizer.engine.rules import rule_load
@@ -128,7 +129,7 @@ def forecast(
     for name, service in track(services.items(), "forecasting"):
         with summaries.blaming(service):
             proposed = proposals[name]
-            if any(note.code == UNREAD for note in proposed.notes):  # or that role would seem to be missing
+            if any(note.code == PROPOSAL_UNREAD for note in proposed.notes):  # or that role would seem to be missing
                 proposed = proposals[name] = proposed._replace(roles={})
             running = (years.hosted(service) if years else service).running(proposed)
             done[name] = _service_course(running, proposed, longest, years, is_whole=scenario is None, explain=explain)

@@ -6,15 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
+from sizer.codes import FAILING_WARNINGS, NOT_PATCHED, PROPOSAL_UNREAD
 from sizer.deployed.kubernetes.manifests import KubernetesReader
 from sizer.deployed.kubernetes.patches import Edit, by_object, documents, edits_for, helm_value
 from sizer.deployed.kubernetes.pods import Pods
 from sizer.deployed.mappings.attributes import UnknownValue, show_path
 from sizer.deployed.mappings.reference import ResourceReference
-from sizer.deployed.pairing import UNREAD, Proposals
+from sizer.deployed.pairing import Proposals
 from sizer.deployed.resource_reader import ResourceReader, connect
 from sizer.engine.problem import SizingProblem
-from sizer.errors import FAILING_WARNINGS, BadValue, bad_input
+from sizer.errors import BadValue, bad_input
 from sizer.model.fleet import Fleet
 from sizer.model.proposal import ServiceProposal
 from sizer.model.workload import Service, Workload
@@ -35,7 +36,7 @@ class _Change(NamedTuple):
     is_plain: bool = False
 
     def warn(self, text: str) -> None:
-        self.plan.diagnostics.warn("not-patched", f"{self.reference.address} {text}", role=self.role)
+        self.plan.diagnostics.warn(NOT_PATCHED, f"{self.reference.address} {text}", role=self.role)
 
 
 class Patcher:
@@ -72,7 +73,9 @@ class Patcher:
         if len(found) != 1:
             raise BadValue(f"the manifests have {len(found) or 'none'} of that name")
         if current is None:
-            raise BadValue(next((one.message for one in change.plan.diagnostics.notes if one.code == UNREAD), "unread"))
+            raise BadValue(
+                next((one.message for one in change.plan.diagnostics.notes if one.code == PROPOSAL_UNREAD), "unread")
+            )
         if current.action == "keep":
             return change._replace(is_plain=True)
         [(reader, resource)] = found
@@ -159,6 +162,6 @@ def _still_failing(change: _Change, proposed: ServiceProposal) -> Iterator[str]:
     role = service.profile.roles[change.role]
     problem = SizingProblem.of(service, role)._replace(is_exempt=SizingProblem.to_plan(service, role).is_exempt)
     if not (now := assess(problem, proposed)):
-        yield from (note.message for note in proposed.notes if note.code == UNREAD)
+        yield from (note.message for note in proposed.notes if note.code == PROPOSAL_UNREAD)
     elif failures := [one for one in now.failures if one.message not in {said.message for said in warned}]:
         yield failures[0].message

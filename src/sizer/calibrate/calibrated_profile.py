@@ -14,6 +14,7 @@ import yaml
 from sizer import limits
 from sizer.calibrate.calibration import Fit
 from sizer.calibrate.load_test import FULL_NODE, KINDS, Demand
+from sizer.codes import EXTRAPOLATED, POOR_FIT, UNMEASURED_COST
 from sizer.errors import BadValue, bad_input
 from sizer.model.figures import Basis, Grade
 from sizer.model.profile import Accuracy
@@ -99,7 +100,7 @@ def profile_text(fit: Fit, about: About) -> str:
     names = _Names(demands)
     cpu, warnings = _cpu_rule(fit, names)
     if not fit.follows_load:
-        warnings.append({"code": "poor-fit", "message": f"this profile fits its measurements poorly: {_UNFOLLOWED}"})
+        warnings.append({"code": POOR_FIT, "message": f"this profile fits its measurements poorly: {_UNFOLLOWED}"})
     role = {
         "shapes": {"vcpu": _sizes(fit), "memory_step": "256 MiB"},
         "limits": {"min_vcpu": 0},  # the costs are per vCPU, so another size of node only warns
@@ -155,7 +156,7 @@ def _cpu_rule(fit: Fit, names: _Names) -> tuple[Data, list[Data]]:
             terms.append(f"{name} / {capacity}")
         else:
             message = f"the measurements showed no cost for {name}, so it is counted as free"
-            warnings.append({"code": "unmeasured-cost", "when": f"{name} > 0", "message": message})
+            warnings.append({"code": UNMEASURED_COST, "when": f"{name} > 0", "message": message})
         peak = _amount(demand.values.max(), demand, ROUND_CEILING)
         most = names.figure(f"most_{name}", "The most that was measured", peak, per="node")
         warnings.append(_extrapolated(f"{name} / fleet.survivors", most, f"of {name}"))
@@ -172,7 +173,7 @@ def _cpu_rule(fit: Fit, names: _Names) -> tuple[Data, list[Data]]:
 
 def _extrapolated(on_each: str, most: str, what: str) -> Data:
     message = f"after a failure, each node takes {{{on_each}}} {what}, and the most measured was {{{most}}}"
-    return {"code": "extrapolated", "when": f"{on_each} > {most}", "message": message}
+    return {"code": EXTRAPOLATED, "when": f"{on_each} > {most}", "message": message}
 
 
 def _memory_rule(fit: Fit, about: About, names: _Names) -> Data:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from sizer.codes import AS_DEPLOYED, PARTIAL_CLUSTER, PROPOSAL_UNREAD
 from sizer.deployed import hosts as pools
 from sizer.deployed.kubernetes import placement, read
 from sizer.deployed.kubernetes.cluster import Cluster
@@ -11,9 +12,9 @@ from sizer.deployed.kubernetes.pods import Pods, controllers
 from sizer.deployed.kubernetes.running import RunningPod, Size, size_of
 from sizer.deployed.mappings.attributes import UnknownValue, known
 from sizer.deployed.mappings.group import Group
-from sizer.deployed.mappings.inventory import AS_DEPLOYED, Instance
+from sizer.deployed.mappings.inventory import Instance
 from sizer.deployed.mappings.reference import ResourceReference
-from sizer.deployed.pairing import UNREAD, Proposals
+from sizer.deployed.pairing import Proposals
 from sizer.deployed.resource_reader import ResourceReader
 from sizer.deployed.sizes import SizesReader
 from sizer.errors import BadValue, Diagnostics, Place, ProblemList, bad_input
@@ -22,7 +23,6 @@ from sizer.model.proposal import ServiceProposal
 from sizer.model.workload import Hosting, Service, Workload
 from sizer.reading.catalogues import Catalogues
 
-PARTIAL = "partial-cluster"
 _SYSTEM = "kube-system"
 
 
@@ -68,7 +68,7 @@ class Estate:
         except (BadValue, UnknownValue) as fault:
             cause = fault if isinstance(fault, BadValue) else BadValue(fault.reason)
             self.faults.add(proposed.place, cause.about(f"the pool {pool.name}"))
-            self.said[pool.name].note(UNREAD, str(cause))
+            self.said[pool.name].note(PROPOSAL_UNREAD, str(cause))
 
     def _hosts(self, pool: Pool, proposed: ProposedPool, catalogues: Catalogues) -> HostFleet:
         said = self.said[pool.name]
@@ -100,10 +100,12 @@ class Estate:
         namespaces = {pod.owner.namespace for pod in pods}
         advice = "pass `kubectl get pods -A -o yaml` too"
         if not any(pod.host in names for pod in pods):
-            said.warn(PARTIAL, f"the files have its Nodes but none of their Pods, which may need the room; {advice}")
+            said.warn(
+                PARTIAL_CLUSTER, f"the files have its Nodes but none of their Pods, which may need the room; {advice}"
+            )
         elif len(namespaces) == 1 and (only := namespaces.pop()) not in (None, _SYSTEM):
             message = f"the files have the Pods of {only} alone, and other namespaces may need the room; {advice}"
-            said.warn(PARTIAL, message) if pool.platform.has_system_pods else said.note(AS_DEPLOYED, message)
+            said.warn(PARTIAL_CLUSTER, message) if pool.platform.has_system_pods else said.note(AS_DEPLOYED, message)
 
     def _default_pool(self, scheduling: Scheduling | None = None) -> str | None:
         """For pods that run on no known Node: the first pool of pods whose Nodes they may be given."""
@@ -188,7 +190,7 @@ class Estate:
         except (BadValue, UnknownValue) as fault:
             guests = Guests(group.address, 0, 0, 0)
             if home and not pods:
-                self.said[home].warn(PARTIAL, f"the room that {group.address} takes isn't known: {fault}")
+                self.said[home].warn(PARTIAL_CLUSTER, f"the room that {group.address} takes isn't known: {fault}")
         if not group.kind.no_count:
             self._add_running(guests, pods, home)
             return
@@ -227,7 +229,7 @@ class Estate:
         try:
             vcpu, memory = group.size("vcpu"), group.size("memory")
         except (BadValue, UnknownValue) as fault:
-            self.said[pool.name].warn(PARTIAL, f"the room that {group.address} takes isn't known: {fault}")
+            self.said[pool.name].warn(PARTIAL_CLUSTER, f"the room that {group.address} takes isn't known: {fault}")
         else:
             self.others[pool.name].append(Guests(group.address, 1, vcpu, memory, vcpu * pool.policy.max_utilization))
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
+from sizer.codes import AS_DEPLOYED, CAPACITY_AT_RISK
 from sizer.deployed.kubernetes.addons import Addons
 from sizer.deployed.kubernetes.objects import Host
 from sizer.deployed.mappings.attributes import UnknownValue
-from sizer.deployed.mappings.inventory import AS_DEPLOYED, AT_RISK
 from sizer.deployed.mappings.reference import ResourceReference
 from sizer.deployed.mappings.sizing import SizeReader, smallest
 from sizer.deployed.mappings.zones import place_fleet
@@ -63,7 +63,9 @@ def of_nodes(pool: Pool, nodes: Sequence[Host], catalogues: Catalogues, addons: 
     if idle := [node.name for node in nodes if not node.takes_pods and not node.is_control_plane]:
         said.note(AS_DEPLOYED, f"these hosts are cordoned or not ready, and don't count: {display.listed(idle, 3)}")
     if spot := [node.name for node in ready if addons.is_spot(node.labels)]:
-        said.warn(AT_RISK, f"these are spot hosts, which can be taken away at any time: {display.listed(spot, 3)}")
+        said.warn(
+            CAPACITY_AT_RISK, f"these are spot hosts, which can be taken away at any time: {display.listed(spot, 3)}"
+        )
     alike: dict[object, list[Host]] = {}
     for node in ready or nodes:
         alike.setdefault((node.machine, node.capacity[0], round(node.capacity[1] / GIB)), []).append(node)

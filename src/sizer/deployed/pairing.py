@@ -6,6 +6,7 @@ from collections.abc import Collection, Hashable, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from sizer.codes import AS_DEPLOYED, NOT_IN_PLAN, PROPOSAL_UNREAD, SHARED_RESOURCE
 from sizer.deployed import open_file
 from sizer.deployed.reader import Context, Reader, Sources
 from sizer.engine.problem import SizingProblem
@@ -30,9 +31,6 @@ class _Counter(NamedTuple):
     workload: Workload
     service: str
     role: str
-
-
-UNREAD = "proposal-unread"
 
 
 class Proposals:
@@ -109,7 +107,7 @@ class Proposals:
             context = Context(catalogues, Problems())
             roles = service.profile.roles.values() if service.proposed or self.readers else ()
             parts = [_under_policy(self._role(workload, service, role, context), service, role) for role in roles]
-            unread = [Diagnostic(UNREAD, fault.message) for fault in (*of_all, *context.problems)]
+            unread = [Diagnostic(PROPOSAL_UNREAD, fault.message) for fault in (*of_all, *context.problems)]
             proposals[service.name] = ServiceProposal(
                 roles={name: proposal for part in parts for name, proposal in part.roles.items()},
                 warnings=[*of_files, *(warning for part in parts for warning in part.warnings)],
@@ -145,7 +143,7 @@ class Proposals:
             pass
         elif isinstance(entry, Proposal):
             message = f"{role.name} is judged as the workload proposes it, not from {self.names}"
-            return ServiceProposal({role.name: entry}, notes=[Diagnostic("not-in-plan", message)] if self.keys else [])
+            return ServiceProposal({role.name: entry}, notes=[Diagnostic(NOT_IN_PLAN, message)] if self.keys else [])
         else:
             context.problems.add(entry.place, self._why_absent(role.name, entry))
         return ServiceProposal({})
@@ -166,7 +164,7 @@ class Proposals:
                 other = f"{others[-1].service}.{others[-1].role}"
                 address = getattr(this.workload.services[this.service].proposed[this.role], "address", "it")
                 message = f"{other} counts {address} too, and each is judged as if it had all of it"
-                return [Diagnostic("shared-resource", message)]
+                return [Diagnostic(SHARED_RESOURCE, message)]
         return []
 
 
@@ -178,6 +176,6 @@ def _under_policy(read: ServiceProposal, service: Service, role: Role) -> Servic
         return read
     has_policy = bool(service.base.policy.autoscale)
     cause = "it can't be autoscaled on CPU" if has_policy else "there is no `policy.autoscale`"
-    note = Diagnostic("as-deployed", f"only the autoscaler's minimum counts, since {cause}", role=role.name)
+    note = Diagnostic(AS_DEPLOYED, f"only the autoscaler's minimum counts, since {cause}", role=role.name)
     fixed = proposal._replace(fleet=proposal.fleet.at_minimum.fixed, ignores_autoscaler=not has_policy)
     return read._replace(roles={role.name: fixed}, notes=[*read.notes, note])

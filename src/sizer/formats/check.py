@@ -4,7 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 
-from sizer.errors import FAILING_WARNINGS, Place
+from sizer.codes import BY_TABLES, FAILING_WARNINGS
+from sizer.errors import Place
 from sizer.formats import phrases, pools
 from sizer.formats.blocks import Block, Cell, Detail, Gap, Heading, Items, Table, Text, Title
 from sizer.model.policy import Survive
@@ -101,7 +102,7 @@ def _outcome(result: Check, verdicts: dict[str, Verdict]) -> str:
 
 def _by_tables(services: list[tuple[str, ServiceCheck]]) -> str:
     """The words that say where a pass rests on a vendor's sizing tables alone, which its benchmark may contradict."""
-    names = [name for name, service in services if "by-tables" in phrases.codes(service.notes)]
+    names = [name for name, service in services if BY_TABLES in phrases.codes(service.notes)]
     if not names:
         return ""
     if len(names) == len(services):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from sizer.errors import FAILING_WARNINGS
+from sizer.codes import FAILING_WARNINGS
 from sizer.formats import phrases
 from sizer.formats.check import busiest, headline, named_pools, named_services, proposed, room, uncovered, why_it_fails
 from sizer.quantity.display import printable

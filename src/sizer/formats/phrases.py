@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 
+from sizer.codes import SINGLE_POINT_OF_FAILURE, SINGLETON, Shown, where_note_is_shown
 from sizer.formats.blocks import Bar, Block, Cell, Detail, Gap, Heading, Items, Section, Table, Text
 from sizer.model.policy import Survive
 from sizer.model.workload import BASE
@@ -27,9 +28,6 @@ from sizer.results import (
     Totals,
 )
 
-# A user may have to act on these notes. All others wait behind --explain.
-_LIMITS = ("assumed-input", "not-sized", "percentile", "weak-source", "newer-profile")
-_SHOWN_NOTES = (*_LIMITS, "assumed-period", "not-in-plan", "kept", "as-deployed", "stated-unused", "proposal-unread")
 _HA = {"active-active": "active/active", "active-standby": "active/standby"}
 _REDUNDANCY = {"none": "no spare", "node": "N+1", "zone": "a zone outage", "zone+node": "a zone outage plus one node"}
 _OF_HOSTS = {"node": "one host down", "zone+node": "a zone outage plus one host"}
@@ -208,12 +206,12 @@ def policies(result: Plan, lead: str) -> Iterator[Block]:
     usual, *others = sorted(by_policy, key=lambda text: -len(by_policy[text]))
     alone = f", in {result.scenario} alone" if result.scenario else ""
     exceptions = [f"{display.listed(by_policy[text], 3)}: {text}" for text in others]
-    exempt = [name for name, one in result.services.items() if "single-point-of-failure" in codes(one.warnings)]
+    exempt = [name for name, one in result.services.items() if SINGLE_POINT_OF_FAILURE in codes(one.warnings)]
     exempt += [
         role_title(name, note.role or "", one.roles)
         for name, one in result.services.items()
         for note in one.notes
-        if note.code == "singleton" and one.policy.survive != "none"
+        if note.code == SINGLETON and one.policy.survive != "none"
     ]
     if exempt:
         exceptions.append(f"{display.listed(exempt, 3)}: no spare")
@@ -336,9 +334,11 @@ def warnings(named: Named, without: Container[str] = ()) -> Iterator[Block]:
 def footer(named: Named, detail: Detail, lead: str = "") -> Iterator[Block]:
     """What was left out, and the notes. Unless they are asked for, most notes are only counted."""
 
-    def notes(is_wanted: Callable[[str], bool]) -> list[str]:
-        found = ((name, note.message) for name, one in named for note in one.notes if is_wanted(note.code))
-        return once(found, len(named))
+    def notes(shown: Shown) -> list[str]:
+        every = [(name, note) for name, holder in named for note in holder.notes]
+        return once(
+            ((name, note.message) for name, note in every if where_note_is_shown(note.code) == shown), len(named)
+        )
 
     def sentences(texts: list[str]) -> list[Block]:
         return [Text(f"{text}." if len(named) > 1 else sentence(text)) for text in texts]
@@ -348,9 +348,9 @@ def footer(named: Named, detail: Detail, lead: str = "") -> Iterator[Block]:
     if lines := once(((name, ", ".join(keys)) for name, keys in zeros if keys), len(loads)):
         text = f"Not given, so counted as zero: {'; '.join(lines[:3])}{'; and more' if lines[3:] else ''}."
         yield Section("limits", [Text(text)])
-    yield Section("limits", sentences(notes(lambda code: code in _LIMITS)))
-    yield Section("engineers", sentences(notes(lambda code: code in _SHOWN_NOTES and code not in _LIMITS)))
-    others = notes(lambda code: code not in _SHOWN_NOTES)
+    yield Section("limits", sentences(notes("limits")))
+    yield Section("engineers", sentences(notes("engineers")))
+    others = notes("explain")
     if not detail:
         count = f"the calculation and {display.counted(len(others), 'note')}" if others else "the calculation"
         yield Section("engineers", [Text(f"{lead}For {count}, see --explain.", "quiet")])

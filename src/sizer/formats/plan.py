@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from sizer.codes import FAILING_WARNINGS
 from sizer.engine.rules.load import CPU_RULE
-from sizer.errors import FAILING_WARNINGS
 from sizer.formats import document, phrases
 from sizer.formats.blocks import AutoscaleChart, Block, Cell, Detail, Gap, Heading, Items, Section, Table, Text, Title
 from sizer.model.workload import BASE

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from sizer.errors import FAILING_WARNINGS
+from sizer.codes import FAILING_WARNINGS
 from sizer.formats import phrases
 from sizer.formats.blocks import Block, Cell, FillChart, Gap, Heading, Section, Table, Text
 from sizer.quantity import display

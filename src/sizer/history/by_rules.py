@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sizer.codes import UNEXPLAINED_CPU
 from sizer.engine.judge import Judge
 from sizer.engine.rules import Inputs, busy_vcpu, rule_load
 from sizer.engine.rules.load import cpu_rule
@@ -160,7 +161,7 @@ def _add_cost(record: Record, service: Service, role: Role) -> Floats:
         fixed, factor, row = fit_cpu(series.times, expected, used)
     except Unexplained as cause:
         whose = f"the CPU of {role.name}" if len(service.profile.roles) > 1 else "CPU"
-        record.diagnostics.warn("unexplained-cpu", f"{whose} corrects no figure, since {cause}")
+        record.diagnostics.warn(UNEXPLAINED_CPU, f"{whose} corrects no figure, since {cause}")
         if peak > 0:
             record.peak_cpu[role.name] = {"vcpu": display.typed(peak, 6)}
         return np.fmax(expected, used)

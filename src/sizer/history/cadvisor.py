@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sizer.codes import CAPPED_USAGE
 from sizer.deployed.mappings.types import ResourceTypes
 from sizer.errors import Diagnostics, InputError, bad_input, unknown
 from sizer.history.client import Server
@@ -202,12 +203,12 @@ def _warn_if_capped(fetcher: Fetcher, found: Mapping[str, Floats]) -> Kill | Non
         message = (
             f"its pods were throttled in {share:.0%} of their CPU periods at the peak, so they need more than that"
         )
-        fetcher.diagnostics.warn("capped-usage", f"{message}; {advice}")
+        fetcher.diagnostics.warn(CAPPED_USAGE, f"{message}; {advice}")
     if not kills.any():
         return None
     day = times.iso(seconds[kills.argmax()], is_utc=True)[:10]
     message = f"a pod was killed for memory by {day}, so it needs more than was seen"
-    fetcher.diagnostics.warn("capped-usage", f"{message}; {advice}")
+    fetcher.diagnostics.warn(CAPPED_USAGE, f"{message}; {advice}")
     return Kill(int((np.nan_to_num(found[_LIMIT]) * kept).max()) or None)
 
 

@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from sizer.codes import PARTIAL_HISTORY
 from sizer.errors import BadValue, Diagnostics, bad_input, quoted
 from sizer.history.export_columns import chosen_columns, expected, is_cpu, is_header, total_among
 from sizer.history.replicas import hidden_peak, replicas_of, without_startup_spikes
-from sizer.history.series import PARTIAL, Series, not_ignored, span, without_typed
+from sizer.history.series import Series, not_ignored, span, without_typed
 from sizer.history.time_column import read_times, refuse_repeats, time_column
 from sizer.quantity import display, parse, times
 from sizer.quantity.units import PLAIN, Quantity, read_unit
@@ -90,7 +91,7 @@ def read_export(request: Request, folder: Path, diagnostics: Diagnostics) -> Ser
             if (row := hidden_peak(aligned[:, kept])) is not None:
                 when = times.shown(series.only(kept).time(row))
                 message = f"some columns of {name} have holes that may hide a higher peak, as at {when}"
-                diagnostics.warn(PARTIAL, message)
+                diagnostics.warn(PARTIAL_HISTORY, message)
     return series
 
 
@@ -98,7 +99,7 @@ def _warn_of_averages(columns: list[Column], step: float, diagnostics: Diagnosti
     averages = [one.heading for one in columns if _AVERAGE.search(one.heading)]
     if averages and step > _LONGEST_AVERAGE:
         cause = f"{quoted(averages[0])} is an average over {span(step)}, which hides the peaks"
-        diagnostics.warn(PARTIAL, f"{cause}; export the maximum, or steps of a few minutes")
+        diagnostics.warn(PARTIAL_HISTORY, f"{cause}; export the maximum, or steps of a few minutes")
 
 
 def _step(seconds: Floats) -> float:
@@ -237,7 +238,7 @@ def _report_unused(
         named = [one.heading for one in unused if {input.name, *input.aliases} & set(one.name.split("_"))]
         if named and input.is_per_node and input.name not in given:
             cause = f"{file} has {display.listed(named)}, which isn't used, so {input.name} isn't sized"
-            diagnostics.warn(PARTIAL, f"{cause}; name it under `columns`")
+            diagnostics.warn(PARTIAL_HISTORY, f"{cause}; name it under `columns`")
     left_out = [input.name for input in request.profile.main_demands if input.name not in given]
     doubtful = [
         column.heading
@@ -248,4 +249,6 @@ def _report_unused(
         cause = (
             f"{file} has {display.listed(doubtful)}, which isn't used, and {' and '.join(left_out)} would count as zero"
         )
-        diagnostics.warn(PARTIAL, f"{cause}; name each under `columns`, or give it under `inputs`, as 0 if need be")
+        diagnostics.warn(
+            PARTIAL_HISTORY, f"{cause}; name each under `columns`, or give it under `inputs`, as 0 if need be"
+        )

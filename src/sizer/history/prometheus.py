@@ -10,9 +10,10 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from sizer import limits
+from sizer.codes import PARTIAL_HISTORY
 from sizer.errors import BadValue, Diagnostics, InputError, bad_input
 from sizer.history.client import Answer, Failed, Refused, Server, TooMuch, TooSlow
-from sizer.history.series import PARTIAL, Series, span, without_typed
+from sizer.history.series import Series, span, without_typed
 from sizer.model.profile import Query
 from sizer.progress import Track
 from sizer.quantity import times
@@ -155,7 +156,7 @@ def _report_own(name: str, query: Query, request: Request, step: int, diagnostic
     )
     if longest < step and "$step" not in query.text:
         cause = f"the query for {name} looks at {longest} s in each step of {step} s, so it can miss a peak"
-        diagnostics.warn(PARTIAL, f"{cause}; write [$step] in it, or pass a shorter --step")
+        diagnostics.warn(PARTIAL_HISTORY, f"{cause}; write [$step] in it, or pass a shorter --step")
 
 
 class ServerError(InputError):
@@ -250,7 +251,7 @@ class Fetcher(NamedTuple):
             most_series = max(most_series, len(answer.series))
             # Some releases list a hint about a metric's name among their warnings.
             for warning in [text for text in answer.warnings if not text.startswith("PromQL info")][:3]:
-                self.diagnostics.warn(PARTIAL, f"the server's answer may be partial, since it warns: {warning}")
+                self.diagnostics.warn(PARTIAL_HISTORY, f"the server's answer may be partial, since it warns: {warning}")
         if most_series > 1 and not labels:
             message = f"the query for {name} gives up to {most_series:,} series, which are {verb}"
             self.diagnostics.note("summed", message)
@@ -293,7 +294,7 @@ def fetch_history(fetcher: Fetcher, of_pods: Series, track: Track) -> Series:
             values[name][absent] = 0
             if query.needs and is_empty and np.isnan(fetcher.values(name, query.needs)).all():
                 advice = "turn those metrics on, or give it under `inputs`, as 0 if need be"
-                diagnostics.warn(PARTIAL, f"{name} is unknown, since {query.needs} is empty; {advice}")
+                diagnostics.warn(PARTIAL_HISTORY, f"{name} is unknown, since {query.needs} is empty; {advice}")
                 continue
             when = "" if is_empty else f" for {span(absent.sum() * window.step)}"
             diagnostics.note(
@@ -318,7 +319,7 @@ def _report_ends(series: Series, window: Window, diagnostics: Diagnostics) -> No
             f"the history ends {span(early)} early, at {times.shown(series.time(-1))}; check the labels and --until"
         )
         if early > times.DAY:
-            diagnostics.warn(PARTIAL, message)
+            diagnostics.warn(PARTIAL_HISTORY, message)
         else:
             diagnostics.note("short-history", message)
 

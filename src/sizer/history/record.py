@@ -8,6 +8,7 @@ import numpy as np
 import yaml
 
 from sizer import limits
+from sizer.codes import LONE_PEAK
 from sizer.errors import BadValue, Diagnostic, Diagnostics, bad_input
 from sizer.history.replicas import is_uneven
 from sizer.history.series import Series
@@ -130,7 +131,7 @@ def warn_of_lone_peaks(series: Series, profile: Profile, diagnostics: Diagnostic
             day = series.time(int(values.argmax()))[:10]
             how_high = f"{highest / second:,.1f} × any other day's peak" if second else "its only load"
             advice = f"if that was an attack or a test, add `ignore: [{day}/{day}]` to `observe`"
-            diagnostics.warn("lone-peak", f"{name} had {how_high} on {day}, and the plan is sized for it; {advice}")
+            diagnostics.warn(LONE_PEAK, f"{name} had {how_high} on {day}, and the plan is sized for it; {advice}")
 
 
 def _typed(input: Input, value: float) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from sizer.codes import PARTIAL_HISTORY
 from sizer.errors import Diagnostics, bad_input
 from sizer.model.workload import Kill
 from sizer.quantity import display, times
@@ -15,7 +16,6 @@ from sizer.workload.observed_file import CPU, Request
 
 T = TypeVar("T")
 
-PARTIAL = "partial-history"
 _OUTLINE_PARTS = 60
 _WHOLE_DAYS_FROM = 14
 _COARSE_SECONDS = 15 * 60
@@ -120,7 +120,7 @@ def usable(series: Series, request: Request, diagnostics: Diagnostics) -> Series
 def _report_gaps(series: Series, diagnostics: Diagnostics) -> None:
     def say(share: float, message: str) -> None:
         if share > _MANY_GAPS:
-            diagnostics.warn(PARTIAL, message)
+            diagnostics.warn(PARTIAL_HISTORY, message)
         else:
             diagnostics.note("gaps", message)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from sizer.codes import SINGLETON
 from sizer.errors import BadValue, Diagnostic
 from sizer.model.policy import HighAvailability, Policy, Survive
 from sizer.model.role import Role
@@ -281,7 +282,7 @@ class Singleton(FailureModel):
     ha = None
     has_spares = False
     more_nodes_carry_more = False
-    note = Diagnostic("singleton", "it is one node, exempt from survive, zones and min_nodes")
+    note = Diagnostic(SINGLETON, "it is one node, exempt from survive, zones and min_nodes")
 
     def __init__(self) -> None:
         super().__init__(Policy(survive=Survive.NONE))

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, cast
 
+from sizer.codes import EXTRAPOLATED, SUBSTITUTED_FIGURE
 from sizer.errors import Diagnostic, Place, bad_input
 from sizer.formula.parser import Formula
 from sizer.formula.scope import Definition, Level, Scope
@@ -140,11 +141,11 @@ class Figure(Definition):
         reading = self.read(row, scope)
         if row.same_as:
             message = f"{self.name} has no figure for {name}, so that of {row.same_as} stands in"
-            scope.warnings[self.level].append(Diagnostic("substituted-figure", message, name))
+            scope.warnings[self.level].append(Diagnostic(SUBSTITUTED_FIGURE, message, name))
         if reading.beyond and (columns := row.columns) and not isinstance(by := columns.by.value(scope), Samples):
             low, high, here = map(columns.heading, (columns.at[0], columns.at[-1], by))
             message = f"{self.name} was measured with {columns.by.text} from {low} to {high}, and here it is {here}"
-            scope.warnings[self.level].append(Diagnostic("extrapolated", message, columns.by.text))
+            scope.warnings[self.level].append(Diagnostic(EXTRAPOLATED, message, columns.by.text))
         if row.per == "vcpu":
             return reading.value * cast(Number, scope.facts["node.vcpu"])
         return divide(reading.value, row.per) if isinstance(row.per, int) else reading.value

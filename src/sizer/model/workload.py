@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from sizer import limits
-from sizer.errors import UNDERSTATING_WARNINGS, Diagnostic, Diagnostics, Place, bad_input, unknown
+from sizer.codes import UNDERSTATING_WARNINGS
+from sizer.errors import Diagnostic, Diagnostics, Place, bad_input, unknown
 from sizer.formula.scope import Scope, Value
 from sizer.model.failure import Hosts
 from sizer.model.fleet import License, Machines, Pin, PriceList, Prices

@@ -3,12 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import fields
 
+from sizer.codes import ASSUMED_PERIOD, BURSTABLE, FAILING_WARNINGS
 from sizer.deployed.estate import Estate
 from sizer.deployed.pairing import Proposals
 from sizer.engine.bisection import first_true_near
 from sizer.engine.problem import SizingProblem
 from sizer.engine.uncertainty import judge_for
-from sizer.errors import FAILING_WARNINGS, Diagnostics
+from sizer.errors import Diagnostics
 from sizer.limits import MIB
 from sizer.model.failure import Placement
 from sizer.model.policy import Survive
@@ -101,11 +102,11 @@ def _said(pool: Pool, estate: Estate, fleet: HostFleet) -> Diagnostics:
     said.add(estate.said[pool.name].warnings, estate.said[pool.name].notes)
     for group in fleet.groups:
         if group.machine.is_burstable:
-            said.warn("burstable", f"{group.machine.name} is burstable, so it can't sustain its vCPU")
+            said.warn(BURSTABLE, f"{group.machine.name} is burstable, so it can't sustain its vCPU")
     if pool.size and pool.size.price and not pool.price_has_period:
         price = display.digits(pool.size.price)
         advice = f"if that is a purchase, write `price: {price.replace(',', '')} per 5 years`"
-        said.note("assumed-period", f"a host's price of {price} is taken to be for a month; {advice}")
+        said.note(ASSUMED_PERIOD, f"a host's price of {price} is taken to be for a month; {advice}")
     if assumed := [one.name for one in pool.platform.reserved if not one.source]:
         said.note("assumed", f"assumed, with no source: what a host keeps back for {' and '.join(assumed)}")
     return said

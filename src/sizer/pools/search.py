@@ -6,7 +6,8 @@ from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from sizer.deployed.estate import PARTIAL, Estate
+from sizer.codes import PARTIAL_CLUSTER
+from sizer.deployed.estate import Estate
 from sizer.errors import NoFitError, ProblemList, bad_input
 from sizer.model.failure import Hosts, Placement
 from sizer.model.fleet import usual_architectures, weight
@@ -81,7 +82,7 @@ class _PoolSearch:
         self, pool: Pool, estate: Estate, services: Sequence[Service], only: HostGroup | None, *, is_whole: bool
     ) -> None:
         self.pool, self.today, self.others = pool, estate.today.get(pool.name), estate.others[pool.name]
-        self.is_partial = PARTIAL in {one.code for one in estate.said[pool.name].warnings} - {*pool.accept}
+        self.is_partial = PARTIAL_CLUSTER in {one.code for one in estate.said[pool.name].warnings} - {*pool.accept}
         self.tiers = [[only]] if only else self._kinds_of_host(services)
         self.roles = list(self._roles(estate, services, is_whole=is_whole))
         self.enough_hosts = max((role.enough_hosts for role in self.roles), default=0)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from sizer.deployed.pairing import UNREAD
+from sizer.codes import EXTRAPOLATED, KEPT, PROPOSAL_UNREAD
 from sizer.engine.autoscaling import autoscaled
 from sizer.engine.bounds import bounds_of
 from sizer.engine.judge import Judge
@@ -125,11 +125,11 @@ def decide(outcome: RoleOutcome, proposed: ServiceProposal) -> Decision:
             as_planned = assess(problem, proposed._replace(roles={name: running._replace(on_hosts=())}))
     except InputError as error:
         message = f"today's fleet can't be judged: {error.problems[0].message}"
-        return decision._replace(notes=[Diagnostic(UNREAD, message, role=name)])
+        return decision._replace(notes=[Diagnostic(PROPOSAL_UNREAD, message, role=name)])
     if today is None or as_planned is None:
         return decision
     action = _action(as_planned, decision)
-    notes = [Diagnostic("kept", text, role=name) for text in _what_is_kept(as_planned, decision)]
+    notes = [Diagnostic(KEPT, text, role=name) for text in _what_is_kept(as_planned, decision)]
     is_held = planning.role.is_sized_by_usage or planning.service.has_doubtful_history or today.proposal.is_parked
     if action == "keep" and is_held:
         judge, fleet = as_planned.judge, today.proposal.fleet
@@ -192,7 +192,7 @@ def _doubts(today: Assessment, planned: Decision) -> Iterator[Diagnostic]:
     uses_memory = role.memory_input and service.base.inputs.get(role.memory_input.name)
     if uses_memory and 2 * planned.size.average_nodes < today.size.average_nodes:
         message = "the plan has under half of today's nodes, so each may need more memory than was seen"
-        yield Diagnostic("extrapolated", message, role=role.name)
+        yield Diagnostic(EXTRAPOLATED, message, role=role.name)
 
 
 def _current(today: Assessment, action: Action, planned: FleetSize) -> Current:

@@ -2,13 +2,28 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from sizer.codes import (
+    AS_DEPLOYED,
+    ASSUMED_INPUT,
+    BURSTABLE,
+    CAPACITY_AT_RISK,
+    EXTRAPOLATED,
+    FAILING_WARNINGS,
+    NO_EFFECT,
+    PERCENTILE,
+    PERIOD_ENDED,
+    POOR_FIT,
+    SINGLE_POINT_OF_FAILURE,
+    UNKNOWN_BANDWIDTH,
+    UNPRICED_MACHINES,
+)
 from sizer.engine.case import Case, Requirements
 from sizer.engine.judge import Judge
 from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.reconnect import ReconnectNeed
 from sizer.engine.search import Search, is_measured, links_left_to_machine
 from sizer.engine.usage import failing_rollout
-from sizer.errors import FAILING_WARNINGS, Diagnostic, Diagnostics
+from sizer.errors import Diagnostic, Diagnostics
 from sizer.formula.parser import applies
 from sizer.formula.scope import Level, Scope
 from sizer.model.figures import Figure
@@ -21,7 +36,6 @@ from sizer.quantity import display, times
 from sizer.quantity.units import GB
 from sizer.results import Notice, Noticed
 
-ASSUMED_INPUT = "assumed-input"
 _COMMON_ARCHITECTURES = {"amd64", "arm64"}
 _MACHINES_NAMED = 3
 
@@ -38,7 +52,7 @@ class ServiceDiagnostics(Diagnostics):
         for scenario in service.scenarios:
             self.add(scenario.warnings)
         if ended := _period_ended(service):
-            self.warn("period-ended", ended)
+            self.warn(PERIOD_ENDED, ended)
         if service.has_ranges:
             taken = "each range is taken as an independent 90% interval, and the profile's figures as exact"
             self.note("ranges", f"{taken}; a chance is for one role alone, to within a percentage point")
@@ -47,7 +61,7 @@ class ServiceDiagnostics(Diagnostics):
             message = f"this profile's error is {median} at the median and {worst} at worst ({accuracy.method})"
             self.note("profile-error", message)
             if fault := accuracy.fault:
-                self.warn("poor-fit", f"this profile fits its measurements poorly: {fault}; measure again")
+                self.warn(POOR_FIT, f"this profile fits its measurements poorly: {fault}; measure again")
         if history := service.history:
             self.add(history.warnings, [*_history_notes(service, history), *history.notes])
 
@@ -103,7 +117,7 @@ class ServiceDiagnostics(Diagnostics):
         if case.failure_model.share_lost(fleet.nodes):
             for message in _clients_left_out(case):
                 if reconnects.deadline:
-                    self.warn("no-effect", f"reconnect_within can't judge all the clients: {message}", role=role)
+                    self.warn(NO_EFFECT, f"reconnect_within can't judge all the clients: {message}", role=role)
                 else:
                     self.note("clients-left-out", message, role=role)
         for scope in reconnects.scopes_used(fleet):
@@ -120,11 +134,11 @@ class ServiceDiagnostics(Diagnostics):
         if fleet.machine:
             for machine in judge.problem.machines_of(fleet):
                 if machine.is_burstable:
-                    self.warn("burstable", f"{machine.name} is burstable, so it can't sustain its vCPU", role=role)
+                    self.warn(BURSTABLE, f"{machine.name} is burstable, so it can't sustain its vCPU", role=role)
                 others_have_links = not listed or any(other.link for other in listed.catalogue.values())
                 if not machine.link and others_have_links and links_left_to_machine(judge):
                     message = f"{machine.name} has no baseline bandwidth, so the profile's default NIC speed is used"
-                    self.warn("unknown-bandwidth", message, role=role)
+                    self.warn(UNKNOWN_BANDWIDTH, message, role=role)
 
     def _on_values_used(self, scope: Scope) -> None:
         for definition, _, _ in scope.worked_out():
@@ -156,15 +170,15 @@ class ServiceDiagnostics(Diagnostics):
             outage = self.service.base.policy.survive.outage(problem.role.node_name)
             cause = f"it keeps its count, since {problem.keeps_count}, and so nothing is left with {outage}"
             advice = "write `stateless: true` if it can have more, or `policy: {survive: none}`"
-            self.warn("single-point-of-failure", f"{cause}; {advice}", role=problem.role.name)
+            self.warn(SINGLE_POINT_OF_FAILURE, f"{cause}; {advice}", role=problem.role.name)
         most, is_pinned = problem.max_planned_vcpu, problem.pin.vcpu or problem.pin.machine
         if most and found.best and found.best.vcpu > most and not is_pinned:
             message = f"no node of {display.digits(most)} vCPU or less fits, but nothing shows that it can use more"
-            self.warn("extrapolated", message, role=problem.role.name)
+            self.warn(EXTRAPOLATED, message, role=problem.role.name)
         if names := [fleet.machine.name for fleet in found.unpriced if fleet.machine]:
             listed = display.listed(names, _MACHINES_NAMED)
             message = f"the choice by cost leaves out {display.counted(len(names), 'machine')} with no price ({listed})"
-            self.warn("unpriced-machines", message, role=problem.role.name)
+            self.warn(UNPRICED_MACHINES, message, role=problem.role.name)
         chosen = found.best.machine if found.best else None
         unpriced = (
             [machine.name for machine in problem.machines.allowed if machine.price is None] if problem.machines else []
@@ -182,14 +196,14 @@ class ServiceDiagnostics(Diagnostics):
             input = self.service.profile.inputs[name]
             if deployed != (planned := base.inputs.get(name, 0 if input.is_optional else input.default)):
                 instead = f", not {input.show(planned)}" if planned or not input.is_optional else ""
-                self.note("as-deployed", f"{name} is judged as deployed, at {input.show(deployed)}{instead}", role=role)
+                self.note(AS_DEPLOYED, f"{name} is judged as deployed, at {input.show(deployed)}{instead}", role=role)
         if proposal.ha and judge.failure_model.ha not in (None, judge.role.ha or base.policy.ha):
-            self.note("as-deployed", f"ha is judged as deployed, at {proposal.ha}, not {base.policy.ha}", role=role)
+            self.note(AS_DEPLOYED, f"ha is judged as deployed, at {proposal.ha}, not {base.policy.ha}", role=role)
         self.on_fleet(judge, deciding, fleet)
         if (rollout := proposal.rollout) and (nodes := failing_rollout(judge, fleet, rollout)) is not None:
             left = f"{rollout.nodes_left(nodes):,} of its {display.counted(nodes, 'pod')}"
             message = f"with {rollout.setting}, a rollout leaves {left}: too few for the load"
-            self.warn("capacity-at-risk", message, role=role)
+            self.warn(CAPACITY_AT_RISK, message, role=role)
 
 
 def fleet_warnings(deciding: Judge, fleet: Fleet) -> list[Diagnostic]:
@@ -231,13 +245,13 @@ def _in_case(case: Case, diagnostic: Diagnostic) -> Diagnostic:
 def _doubts(judge: Judge, requirements: Requirements, fleet: Fleet, scope: Scope) -> list[Diagnostic]:
     """Where one case goes past what was measured. `scope` knows the fleet."""
     found, case = [*scope.warnings[Level.CASE], *scope.warnings[Level.NODE]], requirements.case
-    if not is_measured(judge, fleet.vcpu) and not any(doubt.code == "extrapolated" for doubt in found):
+    if not is_measured(judge, fleet.vcpu) and not any(doubt.code == EXTRAPOLATED for doubt in found):
         least, most = min(judge.role.measured_vcpus), max(judge.role.measured_vcpus)
         sizes = " to ".join(dict.fromkeys(map(display.digits, (least, most))))
         message = f"the figures are for nodes of {sizes} vCPU, and these have {display.digits(fleet.vcpu)}"
-        found.append(Diagnostic("extrapolated", message, cause="shape"))
+        found.append(Diagnostic(EXTRAPOLATED, message, cause="shape"))
     if (trend := case.today.growth.trend) and (doubt := trend.doubt(case.month)):
-        found.append(Diagnostic("extrapolated", doubt, cause="trend"))
+        found.append(Diagnostic(EXTRAPOLATED, doubt, cause="trend"))
     found += [warning for need in requirements.needs for warning in need.diagnose()[0]]
     if requirements.reconnects and requirements.reconnects.deadline:
         found += requirements.reconnects.warnings(fleet)
@@ -268,7 +282,7 @@ def _history_notes(service: Service, history: History) -> Iterator[Diagnostic]:
         yield Diagnostic("observed-growth", f"{seen}; {rest}")
     if history.percentile:
         share, left = display.percent(history.percentile), display.percent(1 - history.percentile)
-        yield Diagnostic("percentile", f"CPU is sized for its {share} percentile, and was higher {left} of the time")
+        yield Diagnostic(PERCENTILE, f"CPU is sized for its {share} percentile, and was higher {left} of the time")
     for role, peak in history.peak_cpu.items():
         message = f"the plan allows for the {display.digits(peak.vcpu, 3)} vCPU that were seen in use"
         yield Diagnostic("measured-cpu", message, role=role)

@@ -10,6 +10,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from sizer import limits
+from sizer.codes import PARTIAL_HISTORY, STALE_HISTORY
 from sizer.engine.rules.load import cpu_rule
 from sizer.errors import BadValue, Diagnostic, bad_input, quoted, unknown
 from sizer.model.growth import Trend
@@ -312,16 +313,16 @@ class ObservedFile:
 def _what_was_not_seen(spec: HistorySpec) -> Iterator[Diagnostic]:
     if (seconds := times.seconds_between(spec.start, spec.end) + spec.step) < times.DAY:
         length = display.amount(round(seconds), DURATION, 3)
-        yield Diagnostic("partial-history", f"the history is only {length} long, so it may lack the day's peak")
+        yield Diagnostic(PARTIAL_HISTORY, f"the history is only {length} long, so it may lack the day's peak")
     age = times.now() - times.seconds_of(times.read_time(spec.end))
     if age > times.YEAR:
-        yield Diagnostic("stale-history", f"the history ended on {spec.end[:10]}, over a year ago; observe a newer one")
+        yield Diagnostic(STALE_HISTORY, f"the history ended on {spec.end[:10]}, over a year ago; observe a newer one")
     elif age < -times.DAY:
-        yield Diagnostic("stale-history", f"the history ends in the future, on {spec.end[:10]}; check its dates")
+        yield Diagnostic(STALE_HISTORY, f"the history ends in the future, on {spec.end[:10]}; check its dates")
     for name in spec.lost_inputs:
         advice = "fix its query or column, or give it under `inputs`, as 0 if need be"
         yield Diagnostic(
-            "partial-history", f"{name} had load in an earlier history, and has no data in this one; {advice}"
+            PARTIAL_HISTORY, f"{name} had load in an earlier history, and has no data in this one; {advice}"
         )
 
 

@@ -4,9 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from sizer.codes import ACCEPTABLE
 from sizer.deployed.reader import Context, Zones, placement_fault
 from sizer.deployed.terraform.file import TerraformReader
-from sizer.errors import WARNING_CODES, BadValue, unknown
+from sizer.errors import BadValue, unknown
 from sizer.model.fleet import License, Machine, Machines
 from sizer.model.policy import Policy, Survive
 from sizer.model.pool import Platform, Pool, ProposedPool
@@ -133,8 +134,8 @@ def _pool(
             node.at("pin", "hosts").place, f"hosts: {hosts} is no multiple of the {policy.zones} zones", advice
         )
     for index, code in enumerate(spec.accept):
-        if code not in WARNING_CODES:
-            problems.add(node.at("accept", index).place, unknown("warning code", code, WARNING_CODES))
+        if code not in ACCEPTABLE:
+            problems.add(node.at("accept", index).place, unknown("warning code", code, ACCEPTABLE))
     size = None
     if spec.size:
         price = spec.size.price and currencies.monthly(spec.size.price, node.at("size", "price"))

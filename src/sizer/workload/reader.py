@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sizer import limits
+from sizer.codes import ACCEPTABLE, NO_EFFECT
 from sizer.deployed import reader_of_entry
 from sizer.deployed.reader import Context, role_entries
-from sizer.errors import WARNING_CODES, Diagnostic, Diagnostics, unknown
+from sizer.errors import Diagnostic, Diagnostics, unknown
 from sizer.formula.parser import dependencies
 from sizer.formula.scope import Scope
 from sizer.model.failure import failure_model_of
@@ -284,7 +285,7 @@ class WorkloadReader:
         return proposed
 
     def _check_codes(self, accepted: list[str], node: Node, profile: Profile) -> None:
-        codes = [*WARNING_CODES, *(warning.code for role in profile.roles.values() for warning in role.warnings)]
+        codes = [*ACCEPTABLE, *(warning.code for role in profile.roles.values() for warning in role.warnings)]
         for index, code in enumerate(accepted):
             if code not in codes:
                 self.problems.add(node.at(index).place, unknown("warning code", code, codes))
@@ -335,5 +336,5 @@ def check_deadlines(
     names = " or ".join(dict.fromkeys(clients.counted_by.name for clients in kinds))
     cause = f"it has no {names}; give them, or" if kinds else f"the profile {profile.name} has no clients;"
     return Diagnostic(
-        "no-effect", f"reconnect_within does nothing here, since {cause} set it to `none` in this service's policy"
+        NO_EFFECT, f"reconnect_within does nothing here, since {cause} set it to `none` in this service's policy"
     )

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from sizer import limits
+from sizer.codes import NO_EFFECT
 from sizer.errors import BadValue, Diagnostic
 from sizer.model.profile import Profile
 from sizer.model.workload import BASE, Conditions, Scenario
@@ -117,7 +118,7 @@ def hidden_changes(
         field = "as_written" if key == "rate" else key
         if wanted and not is_set_for_it_too and getattr(wanted, field, None) != getattr(has, field, None):
             cause = f"{who} sets {section}.{key}, which does nothing to {service}, since it has its own"
-            yield Diagnostic("no-effect", f"{cause}; set {'.'.join(own_path)} too")
+            yield Diagnostic(NO_EFFECT, f"{cause}; set {'.'.join(own_path)} too")
 
 
 def _top_level_keys(paths: Iterable[KeyPath], root: Node) -> Iterator[tuple[str, str]]:

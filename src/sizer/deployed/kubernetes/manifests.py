@@ -9,10 +9,10 @@ from typing import Annotated, Any, NamedTuple, Self
 import yaml
 
 from sizer import limits
+from sizer.codes import AS_DEPLOYED
 from sizer.deployed.kubernetes.patches import Edit, edited
 from sizer.deployed.kubernetes.read import KEPT_FIELDS
 from sizer.deployed.mappings.attributes import ExactPath, Resource, as_text
-from sizer.deployed.mappings.inventory import AS_DEPLOYED
 from sizer.deployed.mappings.reference import BesideSpec, ResourceReference, read_stated
 from sizer.deployed.mappings.types import ResourceTypes
 from sizer.deployed.reader import Context, ProposalFile

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 
+from sizer.codes import AS_DEPLOYED, CAPACITY_AT_RISK
 from sizer.deployed.kubernetes import admission, mapped, placement, requests, scaling
 from sizer.deployed.kubernetes.admission import Pod
 from sizer.deployed.kubernetes.cluster import Cluster
@@ -13,7 +14,7 @@ from sizer.deployed.mappings.attributes import Field, NoRequest, Resource, Unkno
 from sizer.deployed.mappings.changers import Changer, Target
 from sizer.deployed.mappings.counting import Cap, Count, capped
 from sizer.deployed.mappings.group import Group
-from sizer.deployed.mappings.inventory import AS_DEPLOYED, AT_RISK, Instance
+from sizer.deployed.mappings.inventory import Instance
 from sizer.deployed.mappings.zones import Zones, zones_of
 from sizer.errors import BadValue, Diagnostics, unknown
 from sizer.model.failure import OnHost
@@ -33,7 +34,7 @@ class Pods(Group):
         self.around = cluster.around(instance)
         risks = list(placement.risks(self.template.scheduling, cluster.addons))
         for risk in risks + [f"{one.resource.address} {one.risk}" for one in self.autoscalers if one.risk]:
-            instance.diagnostics.warn(AT_RISK, risk)
+            instance.diagnostics.warn(CAPACITY_AT_RISK, risk)
 
     def _fault(self, fault: BadValue) -> BadValue:
         at = self.kind.pod_template or self.kind.containers
@@ -154,7 +155,7 @@ class Pods(Group):
             if isinstance(hard, Number) and each:
                 count = capped(count, Cap(int(hard // each), f"{address} has no room for more"), self.address, said)
                 if isinstance(count.nodes, int) and count.nodes * each + by_all - by_this > hard:
-                    said.warn(AT_RISK, f"{address} has no room for its pods beside the namespace's others")
+                    said.warn(CAPACITY_AT_RISK, f"{address} has no room for its pods beside the namespace's others")
         return count
 
     def _quota_use(self) -> list[Number]:
@@ -239,7 +240,7 @@ class Pods(Group):
         try:
             return scaling.rollout(self.kind.rollout, self.instance.attributes) if self.kind.rollout else None
         except UnknownValue as doubt:
-            self.instance.diagnostics.warn(AT_RISK, f"{doubt}, so a rollout may leave too few pods")
+            self.instance.diagnostics.warn(CAPACITY_AT_RISK, f"{doubt}, so a rollout may leave too few pods")
             return None
 
     def env(self, name: str) -> str | None:

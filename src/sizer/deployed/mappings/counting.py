@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from sizer.codes import AS_DEPLOYED, CAPACITY_AT_RISK
 from sizer.deployed.mappings.attributes import Attributes, UnknownValue, matches
 from sizer.deployed.mappings.changers import Changer
-from sizer.deployed.mappings.inventory import AS_DEPLOYED, AT_RISK, Instance
+from sizer.deployed.mappings.inventory import Instance
 from sizer.errors import Diagnostics, Place
 from sizer.quantity import display, parse
 
@@ -82,7 +83,7 @@ def changed_count(
     for changer, nodes in leaves.items():
         if not changer.is_sure and (isinstance(count.nodes, UnknownValue) or nodes < count.nodes):
             left = display.counted(nodes, "node")
-            said.warn(AT_RISK, f"{changer.resource.address} may point at it, and would leave {left}")
+            said.warn(CAPACITY_AT_RISK, f"{changer.resource.address} may point at it, and would leave {left}")
     return count
 
 

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from sizer.codes import AS_DEPLOYED, CAPACITY_AT_RISK, STATED_UNUSED
 from sizer.deployed.mappings.attributes import UnknownValue
 from sizer.deployed.mappings.counting import REPLACED, Count
 from sizer.deployed.mappings.group import Group
-from sizer.deployed.mappings.inventory import AS_DEPLOYED, AT_RISK
 from sizer.deployed.mappings.reference import ResourceReference
 from sizer.deployed.mappings.settings import deployed_inputs
 from sizer.deployed.mappings.sizing import SizeReader, smallest
@@ -130,7 +130,7 @@ class FleetReader(NamedTuple):
 
     def _warn_of_scaling(self, group: Group) -> None:
         if risk := group.scaling_risk:
-            self.said.warn(AT_RISK, risk)
+            self.said.warn(CAPACITY_AT_RISK, risk)
 
     def _sure_count(self, group: Group, cause: str) -> Count:
         self.said.note(AS_DEPLOYED, f"{cause}; only the nodes that are sure to run count")
@@ -145,7 +145,7 @@ class FleetReader(NamedTuple):
         zones = len(group.zones.zones) if group.zones else stated.zones if stated else None
         loses_zone = any(one.conditions.policy.survive.loses_zone for one in self.service.scenarios)
         if loses_zone and not group.zones and group.excludes_zones:
-            said.warn(AT_RISK, "its node affinity rules some zones out; list the others with the operator In")
+            said.warn(CAPACITY_AT_RISK, "its node affinity rules some zones out; list the others with the operator In")
         return group.count(zones, self.service.base.policy.zones, said, at_ceiling=at_ceiling)
 
     def _why_not_one(self, group: Group) -> str | None:
@@ -214,7 +214,7 @@ class FleetReader(NamedTuple):
         has_failure = any(one.conditions.policy.survive is not Survive.NONE for one in self.service.scenarios)
         if has_failure and (together := max(hosts.values(), default=0)) > 1:
             whose = "all" if together == len(groups) else f"{together:,} of"
-            self.said.warn(AT_RISK, f"{whose} its VMs are bound to one host, and are lost with it")
+            self.said.warn(CAPACITY_AT_RISK, f"{whose} its VMs are bound to one host, and are lost with it")
         return any(group.may_share_hosts for group in groups)
 
     def _placement(self, nodes: int, groups: list[tuple[int, Zones | None]]) -> tuple[Placement | None, bool]:
@@ -233,7 +233,7 @@ class FleetReader(NamedTuple):
         if extra_loss >= 0 and not is_certain:
             return stated, False
         if shown and extra_loss:
-            self.said.note("stated-unused", "the stated zones are set aside, since the file shows otherwise")
+            self.said.note(STATED_UNUSED, "the stated zones are set aside, since the file shows otherwise")
         return shown, not is_certain
 
     def _note_what_is_set_aside(self, fleet: Fleet) -> None:
@@ -248,7 +248,7 @@ class FleetReader(NamedTuple):
         }
         for key, is_used in used.items():
             if not is_used:
-                self.said.note("stated-unused", f"the stated {key} is set aside, since the file shows otherwise")
+                self.said.note(STATED_UNUSED, f"the stated {key} is set aside, since the file shows otherwise")
 
     def _ha(self, groups: Sequence[Group]) -> HighAvailability | None:
         shown = {group.kind.ha for group in groups}

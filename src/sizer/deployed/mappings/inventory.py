@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
+from sizer.codes import AS_DEPLOYED, CAPACITY_AT_RISK
 from sizer.deployed.mappings.attributes import Attributes, ExactPath, Knowledge, Overlay, Resource, UnknownValue
 from sizer.deployed.mappings.types import ChangerType, ResourceType, ResourceTypes, Risk, Variant
 from sizer.errors import Diagnostics
 
 Aspect = Literal["count", "size"]
 
-AT_RISK, AS_DEPLOYED = "capacity-at-risk", "as-deployed"
 _NAMESPACE = "metadata.namespace"
 _KEYS: dict[Aspect, set[str]] = {"count": {"nodes", "ceiling"}, "size": {"machine", "vcpu"}}
 
@@ -181,7 +181,7 @@ class Instance:
         self.warn_of(self.kind.risks, self.attributes)
         for pointer in self.pointers:
             if pointer.type.warn:
-                diagnostics.warn(AT_RISK, f"{pointer.attributes.resource.address} {pointer.type.warn}")
+                diagnostics.warn(CAPACITY_AT_RISK, f"{pointer.attributes.resource.address} {pointer.type.warn}")
 
     def _apply(self, variant: Variant) -> None:
         try:
@@ -191,7 +191,7 @@ class Instance:
             aspects = [aspect for aspect, keys in _KEYS.items() if keys & variant.model_fields_set]
             self.doubts |= dict.fromkeys(aspects, doubt)
             if variant.because and (not aspects or variant.ha):
-                self.diagnostics.warn(AT_RISK, f"{doubt}, and it may be that {variant.because}")
+                self.diagnostics.warn(CAPACITY_AT_RISK, f"{doubt}, and it may be that {variant.because}")
             return
         self.kind = self.kind.with_keys_of(variant)
         self.attributes = Attributes(self.resource, self.kind.defaults)
@@ -206,6 +206,6 @@ class Instance:
         for risk in risks:
             try:
                 if attributes.meets(risk.when):
-                    self.diagnostics.warn(AT_RISK, risk.warn)
+                    self.diagnostics.warn(CAPACITY_AT_RISK, risk.warn)
             except UnknownValue as doubt:
-                self.diagnostics.warn(AT_RISK, f"{doubt}, and it may be that {risk.warn}")
+                self.diagnostics.warn(CAPACITY_AT_RISK, f"{doubt}, and it may be that {risk.warn}")

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from sizer.codes import AS_DEPLOYED, EXISTING_NODES
 from sizer.deployed.mappings.attributes import Attributes, Knowledge, Resource, UnknownValue
 from sizer.deployed.mappings.counting import require_only
-from sizer.deployed.mappings.inventory import AS_DEPLOYED, Instance
+from sizer.deployed.mappings.inventory import Instance
 from sizer.deployed.mappings.types import Link, Options
 from sizer.model.fleet import Machine
 from sizer.quantity import display, parse
@@ -82,7 +83,7 @@ def _at_version(instance: Instance, block: Attributes, link: Link, template: Res
     has_nodes_already = instance.resource.before() is not None
     if before and has_nodes_already and Attributes(before, {}).known(link.machine) != planned.known(link.machine):
         message = f"{template.address} changes its machine type; nodes that exist keep theirs until they are replaced"
-        instance.diagnostics.note("existing-nodes", message)
+        instance.diagnostics.note(EXISTING_NODES, message)
     return template
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
+from sizer.codes import CAPACITY_AT_RISK
 from sizer.deployed.mappings.attributes import Field, UnknownValue, known
 from sizer.deployed.mappings.group import Group
-from sizer.deployed.mappings.inventory import AT_RISK
 from sizer.deployed.mappings.reference import ResourceReference
 from sizer.errors import BadValue, Diagnostics
 from sizer.formula.scope import Value
@@ -38,7 +38,7 @@ def _from_env(service: Service, groups: Sequence[Group], said: Diagnostics) -> I
                 amount = variable.get(input.read_env)
                 amounts.append(known(amount))
             except UnknownValue as doubt:
-                said.warn(AT_RISK, f"{doubt}, and may set {input.name} too low")
+                said.warn(CAPACITY_AT_RISK, f"{doubt}, and may set {input.name} too low")
         if least := min(filter(None, amounts), default=None):
             yield input.name, least
 
@@ -76,7 +76,7 @@ def _licensed_links(
         return
     if not (links := [input for input in service.profile.inputs.values() if input.is_link_speed]):
         cap = display.amount(min(caps), parse.KINDS["bandwidth"].dimension)
-        said.warn(AT_RISK, f"its bandwidth is capped at {cap}, and this profile has no NIC speed to judge")
+        said.warn(CAPACITY_AT_RISK, f"its bandwidth is capped at {cap}, and this profile has no NIC speed to judge")
     for link in links:
         usual = service.base.inputs.get(link.name) or fleet.link or link.default
         if not isinstance(usual, Number) or min(caps) < usual:

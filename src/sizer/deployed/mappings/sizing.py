@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from sizer.codes import AS_DEPLOYED, EXISTING_NODES
 from sizer.deployed.mappings.attributes import Attributes, NoRequest, UnknownValue
 from sizer.deployed.mappings.group import Group
-from sizer.deployed.mappings.inventory import AS_DEPLOYED
 from sizer.deployed.mappings.machines import MachineReader, Template, UnlistedMachine, usable_vcpu
 from sizer.deployed.mappings.reference import Stated
 from sizer.errors import BadValue
@@ -155,7 +155,7 @@ class SizeReader:
                 changed.append(f"{path} from {display.digits(old[0])} to {display.digits(new[0])}")
         if changed:
             message = f"the plan changes {' and '.join(changed)}, but nodes that exist keep their old size"
-            self.diagnostics.warn("existing-nodes", f"{message}; replace them after applying it")
+            self.diagnostics.warn(EXISTING_NODES, f"{message}; replace them after applying it")
 
 
 def smallest(nodes: list[Fleet]) -> Fleet:

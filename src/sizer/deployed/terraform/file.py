@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import Any, Self
 
+from sizer.codes import PARTIAL_PLAN
 from sizer.deployed.kubernetes.from_terraform import as_object, kind_of
 from sizer.deployed.mappings.attributes import Resource, read_attribute_path
 from sizer.deployed.mappings.reference import BesideSpec, ResourceReference, read_stated
@@ -54,7 +55,7 @@ class TerraformReader(ResourceReader):
         self.objects: dict[Resource, Resource] = {}
         self.by_kind: dict[str, list[Resource]] = {}
         if plan.data.get("complete") is False:
-            self.warnings = [Diagnostic("partial-plan", "the plan is partial, as with -target; it may lack changes")]
+            self.warnings = [Diagnostic(PARTIAL_PLAN, "the plan is partial, as with -target; it may lack changes")]
 
     @classmethod
     def read_entry(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
+from sizer.codes import EXTRAPOLATED
 from sizer.engine.rules.need import Bound, Key, Resource, RuleNeed, TieBreak, Utilization, ratio
 from sizer.errors import Diagnostic
 from sizer.formula.parser import dependencies
@@ -66,7 +67,7 @@ class TierNeed(RuleNeed):
     def diagnose(self) -> tuple[Sequence[Diagnostic], Sequence[Diagnostic]]:
         if self.is_beyond:
             message = f"{self.name} at {self._placed()}, so that tier's nodes are scaled in proportion"
-            return [Diagnostic("extrapolated", message, cause=self.name)], ()
+            return [Diagnostic(EXTRAPOLATED, message, cause=self.name)], ()
         if any(self.with_headroom == row.up_to for row in self.tiers.rows[:-1]):
             message = f"{self.name} is on the boundary of two tiers, and takes the upper one"
             return (), [Diagnostic("tier-boundary", message, cause=self.name)]
