@@ -15,8 +15,8 @@ import sizer
 from sizer import limits
 from sizer.engine.judge import Judge
 from sizer.engine.sampled import EVERY_SAMPLE, Batches, in_samples
-from sizer.engine.search import search
-from sizer.engine.uncertainty import judges_of, shortfalls
+from sizer.engine.strategies import strategies_of
+from sizer.engine.uncertainty import shortfalls
 from sizer.model.fleet import Pin
 from sizer.profile.library import Library
 from tests.helpers import (
@@ -288,8 +288,9 @@ def test_the_order_of_keys_changes_nothing_and_more_confidence_takes_no_fewer_no
 @given(data=st.data())
 def test_floats_in_batches_agree_with_exact_arithmetic(name, data):
     whole = loaded(data.draw(services(name)))
-    for judge in judges_of(whole.services["app"]):
-        assume(fleet := search(Judge(judge.problem, judge.cases), Pin()).best)
+    for strategy in strategies_of(whole.services["app"]):
+        judge = strategy.judge
+        assume(fleet := strategy.judged_by(Judge(judge.problem, judge.cases)).search(Pin()).best)
         exact = [bool(shortfalls(in_samples(judge.problem, row), fleet)) for row in range(48)]
         assert Batches(judge.problem, EVERY_SAMPLE[:48]).failing(fleet).tolist() == exact
 

@@ -10,9 +10,10 @@ from sizer.deployed.pairing import Proposals
 from sizer.engine import usage
 from sizer.engine.autoscaling import passing_settings
 from sizer.engine.case import Case
+from sizer.engine.fix import smallest_change
 from sizer.engine.judge import Judge
-from sizer.engine.problem import SizingProblem
-from sizer.engine.search import planned_fleet, search, smallest_change
+from sizer.engine.problem import NOTHING_DOWN, SizingProblem
+from sizer.engine.strategies import Strategy, problem_to_plan, strategy_of
 from sizer.engine.uncertainty import judge_for
 from sizer.errors import BadValue, bad_input
 from sizer.limits import FORMAT_VERSION
@@ -139,7 +140,7 @@ def _verdicts(
 ) -> tuple[dict[str, Verdict], list[Case]]:
     """Each role's verdict, and the cases that decided them."""
     service = diagnostics.service
-    needed = {judge.role.name: judge for judge in summaries.needed_roles(service, is_whole=is_whole)}
+    needed = {strategy.judge.role.name: strategy for strategy in summaries.needed_roles(service, is_whole=is_whole)}
     verdicts, cases = {}, []
     for name, role in service.profile.roles.items():
         proposal = proposed.roles.get(name)
@@ -154,7 +155,7 @@ def _verdicts(
             verdicts[name] = _unneeded(proposal)
         elif name in needed:
             verdicts[name] = _missing(needed[name])
-            cases += needed[name].cases
+            cases += needed[name].judge.cases
         if name in verdicts:
             verdicts[name] = replace(verdicts[name], node_name=role.node_name, pool=service.pool)
     return verdicts, cases
@@ -165,8 +166,8 @@ def _verdict(judge: Judge, deciding: Judge, proposal: Proposal) -> Verdict:
     missed = summaries.failures(judge, deciding, fleet)
     max_scale, scenario = usage.max_load_factor(problem, fleet, deciding)
     change = smallest_change(judge, proposal) if missed else None
-    as_planned = judge_for(SizingProblem.to_plan(judge.service, judge.role)) if change else None
-    planned = planned_fleet(as_planned, problem.pin) if as_planned else None
+    as_planned = judge_for(problem_to_plan(judge.service, judge.role)) if change else None
+    planned = strategy_of(as_planned).planned_fleet() if as_planned else None
     is_exempt = bool(as_planned and as_planned.problem.is_exempt)
     is_far_smaller = change and planned and not is_exempt and change.fleet.nodes > 2 * planned.nodes
     changed = judge_for(problem._replace(proposal=change)) if change else None
@@ -203,7 +204,7 @@ def _verdict(judge: Judge, deciding: Judge, proposal: Proposal) -> Verdict:
 
 def _with_nothing_down(problem: SizingProblem, fleet: Fleet) -> list[Failure]:
     """What the fleet would fail if it had no outage to survive."""
-    judge = judge_for(problem._replace(is_exempt=True))
+    judge = judge_for(problem.overriding(NOTHING_DOWN))
     return summaries.failures(judge, judge.deciding(fleet), fleet) if judge else []
 
 
@@ -219,8 +220,9 @@ def _unneeded(proposal: Proposal) -> Verdict:
     )
 
 
-def _missing(judge: Judge) -> Verdict:
-    found, place = search(judge, NO_PIN), judge.service.place
+def _missing(strategy: Strategy) -> Verdict:
+    judge = strategy.judge
+    found, place = strategy.search(NO_PIN), judge.service.place
     planned = found.best or next(iter(found.unpriced), None)
     return Verdict(
         ok=False,

@@ -12,7 +12,8 @@ from sizer.deployed.pairing import Proposals
 from sizer.engine.judge import Judge
 from sizer.engine.problem import SizingProblem
 from sizer.engine.rules import rule_load
-from sizer.engine.uncertainty import judge_for, judges_of
+from sizer.engine.strategies import RoleOutcome, Strategy, strategies_of
+from sizer.engine.uncertainty import judge_for
 from sizer.engine.usage import node_claims
 from sizer.errors import Diagnostics, InputError
 from sizer.limits import FORMAT_VERSION
@@ -37,7 +38,7 @@ from sizer.results import (
     totals,
 )
 from sizer.roles import bill, summaries, timeline
-from sizer.roles.decision import Decision, RoleOutcome, require_prices
+from sizer.roles.decision import Decision, require_prices
 from sizer.roles.diagnostics import ServiceDiagnostics, assumptions, fleet_warnings
 from sizer.roles.plan_results import Pooled, ServiceRoles, service_roles, whole_plan
 
@@ -93,8 +94,8 @@ class _ServiceCourse(NamedTuple):
 
 def _planned_fleets(service: Service) -> dict[str, _Fleets]:
     return {
-        judge.role.name: _Fleets.planned(timeline.planned_steps(judge, timeline.last_fit(judge)))
-        for judge in judges_of(service, or_earlier=True)
+        strategy.judge.role.name: _Fleets.planned(timeline.planned_steps(strategy, timeline.last_fit(strategy)))
+        for strategy in strategies_of(service, or_earlier=True)
     }
 
 
@@ -175,8 +176,9 @@ def _service_course(
     service: Service, proposed: ServiceProposal, longest: int, years: "PoolYears | None", *, is_whole: bool,
     explain: bool,
 ) -> _ServiceCourse:  # fmt: skip
-    judges = summaries.needed_roles(service, is_whole=is_whole, or_earlier=True)
-    courses = {judge.role.name: _role_course(judge, proposed, longest) for judge in judges}
+    strategies = summaries.needed_roles(service, is_whole=is_whole, or_earlier=True)
+    judges = [strategy.judge for strategy in strategies]
+    courses = {strategy.judge.role.name: _role_course(strategy, proposed, longest) for strategy in strategies}
     if years and service.pool:
         courses = {role: _by_year(course, years, service.name, role) for role, course in courses.items()}
     decisions = [Decision.of(one.outcome) for one in courses.values() if one.outcome]
@@ -210,11 +212,12 @@ def _by_year(course: _RoleCourse, years: "PoolYears", service: str, role: str) -
     )
 
 
-def _role_course(judge: Judge, proposed: ServiceProposal, longest: int) -> _RoleCourse:
-    problem, said = _as_deployed(judge), Diagnostics()
+def _role_course(strategy: Strategy, proposed: ServiceProposal, longest: int) -> _RoleCourse:
+    judge = strategy.judge
+    problem, said = judge.problem.as_deployed, Diagnostics()
     require_prices(problem)
-    last = timeline.last_fit(judge)
-    planned = timeline.planned_steps(judge, last)
+    last = timeline.last_fit(strategy)
+    planned = timeline.planned_steps(strategy, last)
     proposal = proposed.roles.get(judge.role.name)
     deployed = problem._replace(proposal=proposal)
     month, cause = (proposed.roles and timeline.runs_out(deployed)) or (None, None)
@@ -236,20 +239,17 @@ def _role_course(judge: Judge, proposed: ServiceProposal, longest: int) -> _Role
         main_load=_main_load(judge, last.fleet) if last.fleet else None,
     )
     is_needed_at_the_end = judge.problem.month == problem.month
-    outcome = RoleOutcome.of(last.judge, last.found) if last.judge and last.found and is_needed_at_the_end else None
+    outcome = (
+        RoleOutcome.of(last.strategy, last.found) if last.strategy and last.found and is_needed_at_the_end else None
+    )
     upgraded = _upgraded(problem, path, last.fleet, longest) if path else None
     return _RoleCourse(result, outcome, _Fleets.planned(planned), upgraded, said)
-
-
-def _as_deployed(judge: Judge) -> SizingProblem:
-    """A fleet that is planned as if there were no failure runs out as if there were none, too."""
-    return SizingProblem.of(judge.service, judge.role)._replace(is_exempt=judge.problem.is_exempt)
 
 
 def _upgrade_path(
     judge: Judge, proposal: Proposal, fails_in: int | None, final: Fleet | None, said: Diagnostics
 ) -> timeline.UpgradePath | None:
-    name, problem = judge.role.name, _as_deployed(judge)
+    name, problem = judge.role.name, judge.problem.as_deployed
     if not (deployed := judge_for(judge.problem._replace(proposal=proposal))):
         return None
     for assumed in assumptions(deployed, proposal):

@@ -15,15 +15,15 @@ from sizer.deployed.mappings.reference import ResourceReference
 from sizer.deployed.pairing import Proposals
 from sizer.deployed.resource_reader import ResourceReader, connect
 from sizer.engine.problem import SizingProblem
+from sizer.engine.strategies import RoleOutcome, problem_to_plan
 from sizer.errors import BadValue, bad_input
-from sizer.model.fleet import Fleet
 from sizer.model.proposal import ServiceProposal
 from sizer.model.workload import Service, Workload
 from sizer.results import Patch
 from sizer.roles.decision import assess
 from sizer.roles.plan_results import ServiceRoles
 
-Planned = tuple[ServiceRoles, Mapping[str, Fleet]]
+Planned = tuple[ServiceRoles, Mapping[str, RoleOutcome]]
 
 
 class _Change(NamedTuple):
@@ -67,7 +67,8 @@ class Patcher:
             except (BadValue, UnknownValue) as error:
                 change.warn(f"has no patch: {error}")
 
-    def _with_edits(self, change: _Change, fleet: Fleet) -> _Change:
+    def _with_edits(self, change: _Change, outcome: RoleOutcome) -> _Change:
+        fleet, resizes = outcome.fleet, outcome.strategy.RESIZES
         service, current = change.plan.service, change.plan.roles[change.role].current
         found = [(reader, one) for reader in self.readers for one in reader.matching(change.reference.address)]
         if len(found) != 1:
@@ -87,11 +88,11 @@ class Patcher:
             change_of_count = f"its count goes from {current.nodes:,} to {fleet.nodes:,}"
             raise BadValue(f"{change_of_count}, and members must be added or removed in order")
         follow = "limits" in service.base.policy.may_change
-        edits = edits_for(pods, service.today[change.role], fleet, limits_follow=follow, is_resized=problem.is_resized)
+        edits = edits_for(pods, service.today[change.role], fleet, limits_follow=follow, keeps_target=resizes)
         if len(self.sources.counters[resource]) > 1:
             raise BadValue("several roles count it, and each is planned as if it had all of it")
         is_warned = any(one.constraint in FAILING_WARNINGS for one in current.failures)
-        is_hemmed_in = is_warned or pods.changers or pods.around.quotas or pods.running or not problem.is_resized
+        is_hemmed_in = is_warned or pods.changers or pods.around.quotas or pods.running or not resizes
         return change._replace(edits=edits, is_plain=fleet.nodes == current.nodes and not is_hemmed_in)
 
     def patches(self) -> list[Patch]:
@@ -160,7 +161,7 @@ def _still_failing(change: _Change, proposed: ServiceProposal) -> Iterator[str]:
     """What the plan already warns of is left out."""
     service, warned = change.plan.service, change.plan.diagnostics.result().warnings
     role = service.profile.roles[change.role]
-    problem = SizingProblem.of(service, role)._replace(is_exempt=SizingProblem.to_plan(service, role).is_exempt)
+    problem = problem_to_plan(service, role).as_deployed
     if not (now := assess(problem, proposed)):
         yield from (note.message for note in proposed.notes if note.code == PROPOSAL_UNREAD)
     elif failures := [one for one in now.failures if one.message not in {said.message for said in warned}]:

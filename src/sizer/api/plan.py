@@ -52,7 +52,7 @@ def plan(
                         decide(one, proposals[name]) for one in outcomes_of(service, is_whole=scenario is None)
                     ]
                 planned[name] = _results(service, decisions, proposals[name], explain=explain)
-                fleets[name] = {one.outcome.judge.role.name: one.outcome.fleet for one in decisions}
+                fleets[name] = {one.outcome.judge.role.name: one.outcome for one in decisions}
         except NoFitError as error:
             no_fit += error.lines
     problems.raise_any()

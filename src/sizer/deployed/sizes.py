@@ -21,7 +21,7 @@ from sizer.errors import BadValue, bad_input, unknown
 from sizer.formula.scope import Value
 from sizer.model.fleet import Fleet, Machines
 from sizer.model.policy import HighAvailability
-from sizer.model.proposal import AutoscaledRange, ChangeLimits, Proposal, ServiceProposal
+from sizer.model.proposal import AllowedChanges, AutoscaledRange, Proposal, ServiceProposal
 from sizer.model.role import Role
 from sizer.model.workload import Service
 from sizer.quantity import parse
@@ -92,7 +92,7 @@ class SizesReader(Reader):
             place=node.key_place,
             placement=spec.zones,
             ha=_ha(spec, node, role, context.problems),
-            limits=ChangeLimits(autoscaled=scaler and AutoscaledRange(scaler.min_nodes, fleet.nodes)),
+            allowed=AllowedChanges(autoscaled=scaler and AutoscaledRange(scaler.min_nodes, fleet.nodes)),
         )
 
     @classmethod

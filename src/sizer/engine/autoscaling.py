@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from sizer.engine.bisection import first_true, first_true_near
-from sizer.engine.bounds import bounds_of
 from sizer.engine.judge import Judge, Resources
 from sizer.model.fleet import TOLERANCE, Autoscaler, Fleet
 from sizer.quantity.units import Number, scalar
@@ -92,15 +91,6 @@ class Settings:
 def cheapest_autoscaler(judge: Judge, fleet: Fleet, least_minimum: int) -> Autoscaler | None:
     safe = (one for one in Settings(judge, fleet).cheapest_first(least_minimum) if not judge.shortfalls(one))
     return next((one.autoscaler for one in safe), None)
-
-
-def autoscaled(judge: Judge, fleet: Fleet) -> Fleet:
-    """Give a fleet that passes its cheapest safe autoscaler, where the policy asks for one and it can have one."""
-    problem = judge.problem
-    is_fixed = problem.keeps_count or (problem.running and not problem.running.limits.can_autoscale)
-    if not problem.autoscales or is_fixed or (problem.is_planned and problem.is_resized):
-        return fleet
-    return fleet._replace(autoscaler=cheapest_autoscaler(judge, fleet, bounds_of(judge).least_minimum))
 
 
 def average_nodes(judge: Judge, fleet: Fleet) -> float:

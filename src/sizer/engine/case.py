@@ -20,7 +20,6 @@ from sizer.formula.tree import NODES_FOR
 from sizer.model.failure import Quorum, failure_model_of
 from sizer.model.fleet import Autoscaler, Fleet
 from sizer.model.inputs import LINK
-from sizer.model.policy import Survive
 from sizer.model.role import Mode, Rule
 from sizer.model.workload import Conditions, ObservedPeak, Scenario
 from sizer.quantity.samples import Samples
@@ -91,30 +90,29 @@ class Requirements(NamedTuple):
 
 
 class Case:
-    """`today` has the conditions as the workload gives them, and `inputs` has them grown and scaled."""
+    """One scenario at one peak. `today` has the conditions as written, and `inputs` has them grown and scaled."""
 
     def __init__(self, problem: SizingProblem, scenario: Scenario, peak: ObservedPeak | None) -> None:
-        self.role, self.month, self.scenario, self.scale = problem.role, problem.month, scenario.name, scenario.scale
-        self.problem, self.peak_at = problem, peak.at if peak else None
-        self.today = today = scenario.conditions.at(peak, problem.sample)
+        self.problem = problem
+        self.role = problem.role
+        self.month = problem.month
+        self.scenario = scenario.name
+        self.scale = scenario.scale
+        self.peak_at = peak.at if peak else None
+        self.today = scenario.conditions.at(peak, problem.sample)
         self.inputs = _grown(problem, self.today, scenario.scale)
-        self.policy, placement, hosts = today.policy, None, problem.service.hosting.hosts
-        on_hosts = problem.proposal.on_hosts if problem.proposal else ()
+        self.policy = self.today.policy._replace(**problem.overrides) if problem.overrides else self.today.policy
+
+        hosts = problem.service.hosting.hosts
         if proposal := problem.proposal:
             self.inputs |= proposal.deployed
-            self.policy, placement = self.policy._replace(ha=proposal.ha or self.policy.ha), proposal.placement
-        if problem.is_exempt:
-            self.policy = self.policy._replace(survive=Survive.NONE)
-        if problem.is_planned and self.policy.min_nodes > 1 and problem.keeps_count:
-            self.policy = self.policy._replace(min_nodes=1)
-        is_exempt = problem.is_rollout and self.policy.survive is Survive.NONE
-        if problem.is_rollout:  # headroom exists for such a time, and no failure is planned for during it
-            self.policy = self.policy._replace(max_utilization=1, survive=Survive.NONE, reconnect_within=None)
-            placement, on_hosts = None, ()
-        self.failure_model = failure_model_of(self.role, self.policy, placement, hosts, on_hosts)
+            self.policy = self.policy._replace(ha=proposal.ha or self.policy.ha)
+            self.failure_model = failure_model_of(self.role, self.policy, proposal.placement, hosts, proposal.on_hosts)
+        else:
+            self.failure_model = failure_model_of(self.role, self.policy, hosts=hosts)
+
         self.scope = Scope(self.inputs)
-        is_needed = not is_exempt and applies(self.role.when, self.scope)
-        self.rules = rules_that_apply(self.role.rules, self.scope) if is_needed else []
+        self.rules = rules_that_apply(self.role.rules, self.scope) if applies(self.role.when, self.scope) else []
         self.has_demand = any(self.inputs.get(demand) for rule in self.rules for demand in rule.demands)
 
     @cached_property

@@ -1,17 +1,29 @@
 """The question that the engine answers."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from sizer.engine.rules.load import cpu_rule
 from sizer.errors import bad_input
-from sizer.model.failure import failure_model_of
 from sizer.model.fleet import NO_PIN, Fleet, Machine, Machines, Pin, Shape
+from sizer.model.policy import Survive
 from sizer.model.proposal import Proposal
 from sizer.model.role import Role
 from sizer.model.terms import Sample
 from sizer.model.workload import CpuHistory, ObservedPeak, Scenario, Service
 from sizer.quantity.units import Amount, Number, divide_up
+
+
+class PolicyOverrides(TypedDict, total=False):
+    """The keys of a policy that a problem may replace."""
+
+    survive: Survive
+    min_nodes: int
+    max_utilization: Number
+    reconnect_within: None
+
+
+NOTHING_DOWN: PolicyOverrides = {"survive": Survive.NONE}
 
 
 class SizingProblem(NamedTuple):
@@ -24,56 +36,29 @@ class SizingProblem(NamedTuple):
     proposal: Proposal | None = None  # whose zones, `ha` and settings stand in for the workload's
     load_factor: Amount = 1  # which multiplies all the demand
     sample: Sample | None = None  # the one sample to judge, in place of every sample
-    is_rollout: bool = False
-    is_exempt: bool = False  # from the failure, which its count can't survive and may not change to
-    is_planned: bool = False  # so `min_nodes` can't ask for more than a count that never changes
-    never_lowers: bool = False  # since today's hosts must do until the planned ones are there
+    overrides: PolicyOverrides = {}  # which replace parts of every scenario's policy
 
     @classmethod
     def of(cls, service: Service, role: Role) -> "SizingProblem":
         return cls(service, role, service.month, service.base.policy.confidence)
 
-    @classmethod
-    def to_plan(cls, service: Service, role: Role) -> "SizingProblem":
-        """A fleet that is only resized stays where it is, unless no count could survive there."""
-        problem = cls.of(service, role)._replace(is_planned=True)
-        if not ((today := problem.running) and (problem.is_resized or problem.keeps_count)):
-            return problem
-        policies = [one.conditions.policy for one in service.scenarios]
-        today = today._replace(on_hosts=())  # new pods are placed anew
-        models = [failure_model_of(role, policy, today.placement) for policy in policies]
-        if problem.keeps_count and not problem.pin.nodes:
-            return problem._replace(
-                proposal=today, is_exempt=not all(one.survivors(today.fleet.nodes) for one in models)
-            )
-        is_hopeless = any(one.loses_zone and one.placement.zones < 2 for one in models)
-        return problem._replace(proposal=today._replace(placement=None) if is_hopeless else today)
+    def overriding(self, overrides: PolicyOverrides) -> "SizingProblem":
+        return self._replace(overrides=self.overrides | overrides)
+
+    @property
+    def is_exempt(self) -> bool:
+        """Whether the role is sized with nothing down, whatever failure the policy names."""
+        return "survive" in self.overrides
+
+    @property
+    def as_deployed(self) -> "SizingProblem":
+        """The problem in which `check` would judge a fleet of the role, but still exempt if this one is."""
+        return SizingProblem.of(self.service, self.role).overriding(NOTHING_DOWN if self.is_exempt else {})
 
     @property
     def running(self) -> Proposal | None:
         """Today's fleet, with all that its objects say."""
         return self.service.today.get(self.role.name)
-
-    @property
-    def keeps_count(self) -> str | None:
-        """Why today's count never changes, if it doesn't."""
-        today, service = self.running, self.service
-        if not today or today.limits.autoscaled or service.stateless or not today.fleet.nodes:
-            return None
-        if service.stateless is False:
-            return "the service isn't stateless"
-        if not self.role.is_sized_by_usage:
-            return None
-        if today.fleet.nodes == 1:
-            return f"it has one {self.role.node_name}"
-        return today.limits.keeps_count or ("its load is uneven" if self.busiest_share else None)
-
-    @property
-    def is_resized(self) -> bool:
-        """Whether a plan starts from today's fleet, and not from the listed sizes."""
-        if not (self.role.is_sized_by_usage and self.running) or self.machines or self.pin.machine:
-            return False
-        return bool(self.keeps_count) or "count" not in self.service.base.policy.may_change
 
     @property
     def busiest_share(self) -> Number | None:

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from sizer.engine.autoscaling import cheapest_autoscaler
 from sizer.engine.bisection import first_true_near
-from sizer.engine.bounds import SearchBounds
 from sizer.engine.judge import Judge
+from sizer.engine.search_space import SearchSpace
 from sizer.engine.usage import failing_rollout
 from sizer.model.fleet import Autoscaler, Fleet, Pin, Shape
 from sizer.model.proposal import AutoscaledRange
@@ -16,22 +16,23 @@ _MOST = 10**24  # nodes, or steps of CPU
 
 
 class Resizer:
-    """Each method gives its best try, which the caller has judged."""
+    """Resizes today's fleet. Each method returns its best try, which the caller must still have judged."""
 
-    def __init__(self, judge: Judge, pin: Pin, bounds: SearchBounds) -> None:
+    def __init__(self, judge: Judge, pin: Pin, space: SearchSpace) -> None:
         assert judge.problem.running is not None
-        self.judge, self.pin, self.bounds = judge, pin, bounds
-        self.today, self.limits = judge.problem.running.fleet, judge.problem.running.limits
+        self.judge, self.pin, self.space = judge, pin, space
+        self.today, self.allowed = judge.problem.running.fleet, judge.problem.running.allowed
         self.rollout = judge.problem.running.rollout
-        self.step = 1 if bounds.whole_vcpu else CPU_STEP
+        self.step = 1 if space.whole_vcpu else CPU_STEP
 
     def fleet(self) -> Fleet:
-        if self.pin.nodes or self.judge.problem.keeps_count:
-            return self.at_count(self.pin.nodes or self.today.nodes)
-        if self.limits.autoscaled and self.today.vcpu:
-            return self._autoscaled(self.limits.autoscaled)
+        """The fleet of a role whose count may rise."""
+        if self.pin.nodes:
+            return self.at_count(self.pin.nodes)
+        if self.allowed.autoscaled and self.today.vcpu:
+            return self._autoscaled(self.allowed.autoscaled)
         fewest = self._fewest_allowed(self.today.nodes)
-        most = self.pin.vcpu or max(self.bounds.most_vcpu or 0, self._smallest)
+        most = self.pin.vcpu or max(self.space.most_vcpu or 0, self._smallest)
         nodes = fewest if self._carries(fewest, most) else self._count_at(most, fewest)
         return self.at_count(nodes or fewest)
 
@@ -41,7 +42,7 @@ class Resizer:
         return self._sized(nodes, vcpu)
 
     def _least_vcpu(self, passes: Callable[[Number], bool], guess: Number) -> Number:
-        floor, today = self.bounds.least("vcpu"), self.today.vcpu
+        floor, today = self.space.least("vcpu"), self.today.vcpu
 
         def is_enough(vcpu: Number) -> bool:
             return vcpu >= floor and passes(vcpu)
@@ -75,7 +76,7 @@ class Resizer:
     def _sized(self, nodes: int, vcpu: Number) -> Fleet:
         if self.pin.memory:
             return Fleet(nodes, vcpu, self.pin.memory)
-        floor, step, today = self.bounds.least("memory"), self.judge.role.shapes.memory_step, self.today.memory
+        floor, step, today = self.space.least("memory"), self.judge.role.shapes.memory_step, self.today.memory
         needed = self.judge.memory_needed(Shape(vcpu), nodes)
         memory = max(needed or today, divide_up(floor, step) * step if floor else 0)
         if floor <= today < memory and self.judge.has_enough(Fleet(nodes, vcpu, today), ("memory",)):
@@ -120,4 +121,4 @@ class Resizer:
         return fleet._replace(nodes=most) if scaled.counts_ceiling else fleet
 
     def _settings(self, fleet: Fleet, otherwise: Autoscaler) -> Autoscaler:
-        return cheapest_autoscaler(self.judge, fleet, self.bounds.least_minimum) or otherwise
+        return cheapest_autoscaler(self.judge, fleet, self.space.least_minimum) or otherwise

@@ -1,13 +1,10 @@
 """Choosing the judge that suits a problem: exact, under observed growth, or over ranges."""
 
-from itertools import islice
-
 from sizer.engine.bisection import first_true_near
 from sizer.engine.case import cases_of
 from sizer.engine.judge import Judge, Shortfall
 from sizer.engine.problem import SizingProblem
 from sizer.model.fleet import Fleet
-from sizer.model.workload import Service
 from sizer.quantity.ranges import SAMPLE_COUNT, rank_at
 from sizer.quantity.units import Number, scalar
 
@@ -23,16 +20,6 @@ def judge_for(problem: SizingProblem) -> Judge | None:
         return None
     # A trend says nothing new of month 0.
     return TrendJudge(problem, cases) if is_uncertain and problem.month else Judge(problem, cases)
-
-
-def judges_of(service: Service, *, or_earlier: bool = False) -> list[Judge]:
-    """A judge for each role that the demand reaches. `or_earlier` looks back for a month in which it did."""
-    found: list[Judge] = []
-    for role in service.profile.roles.values():
-        problem = SizingProblem.to_plan(service, role)
-        months = range(problem.month, -1, -1) if or_earlier and not problem.only_grows else [problem.month]
-        found += islice(filter(None, (judge_for(problem._replace(month=month)) for month in months)), 1)
-    return found
 
 
 def shortfalls(problem: SizingProblem, fleet: Fleet) -> list[Shortfall]:

@@ -12,6 +12,7 @@ from sizer.engine.rules.need import Need, TieBreak
 from sizer.engine.rules.reconnect import ReconnectStorm
 from sizer.engine.uncertainty import judge_for, shortfalls
 from sizer.model.fleet import Compute, Fleet
+from sizer.model.policy import Survive
 from sizer.model.proposal import Rollout
 from sizer.quantity.units import Number, divide, scalar
 
@@ -125,6 +126,19 @@ def worst_storm(judge: Judge, fleet: Fleet) -> tuple[ReconnectStorm, str | None]
     return max(storms, key=lambda found: (found[0].least_seconds or math.inf, scalar(found[0].lost)), default=None)
 
 
+def _during_a_rollout(problem: SizingProblem) -> SizingProblem:
+    """Headroom exists for such a time, and no failure is planned for during it.
+
+    A scenario that has no failure to survive may be down for a rollout too, and is left out.
+    """
+    every = problem.service.scenarios
+    scenarios = [scenario for scenario in every if scenario.conditions.policy.survive is not Survive.NONE]
+    service = problem.service._replace(scenarios=[] if problem.is_exempt else scenarios)
+    proposal = problem.proposal and problem.proposal._replace(placement=None, on_hosts=())
+    rolling_out = problem._replace(service=service, proposal=proposal)
+    return rolling_out.overriding({"survive": Survive.NONE, "max_utilization": 1, "reconnect_within": None})
+
+
 def failing_rollout(judge: Judge, fleet: Fleet, rollout: Rollout) -> int | None:
     """The nodes that run at the peak, if those that a rollout leaves of them can't carry it even at 100%."""
     scaler, nodes = fleet.autoscaler or rollout.autoscaler, fleet.nodes
@@ -132,7 +146,7 @@ def failing_rollout(judge: Judge, fleet: Fleet, rollout: Rollout) -> int | None:
         return nodes if any(case.failure_model.during for case in judge.cases) else None
     if not scaler and all(rollout.nodes_left(nodes) >= case.failure_model.survivors(nodes) for case in judge.cases):
         return None  # the failure leaves no more, and is judged already
-    if not (in_rollout := judge_for(judge.problem._replace(is_rollout=True))):
+    if not (in_rollout := judge_for(_during_a_rollout(judge.problem))):
         return None
     if scaler:
         wanted = max(int(scalar(load.nodes_for(1, scaler.target))) for load in in_rollout.cpu_loads(fleet))

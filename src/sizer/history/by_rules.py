@@ -9,8 +9,7 @@ from sizer.codes import UNEXPLAINED_CPU
 from sizer.engine.judge import Judge
 from sizer.engine.rules import Inputs, busy_vcpu, rule_load
 from sizer.engine.rules.load import cpu_rule
-from sizer.engine.search import search
-from sizer.engine.uncertainty import judges_of
+from sizer.engine.strategies import strategies_of
 from sizer.engine.usage import node_claims
 from sizer.errors import bad_input
 from sizer.history.record import Record, upper_convex_hull
@@ -66,9 +65,10 @@ def complete(record: Record, service: Service) -> None:
 def _rules_by_claim(record: Record, service: Service) -> Iterator[_RuleOnNode]:
     """The rules that the observed load reaches. The one that asks for the most nodes comes first."""
     found = []
-    for uncertain in judges_of(service):
-        judge, role = Judge(uncertain.problem, uncertain.cases), uncertain.role
-        planned = search(judge, judge.problem.pin).best
+    for strategy in strategies_of(service):
+        judge = Judge(strategy.problem, strategy.judge.cases)  # with each range at its middle
+        role = judge.role
+        planned = strategy.judged_by(judge).search().best
         shape = planned.shape if planned else Shape(max(role.measured_vcpus))
         fleet = planned or Fleet(judge.failure_model.nodes_leaving(1), shape.vcpu, role.shapes.memory_step)
         asked = {claim.rule: (claim.nodes, claim.tie_break) for claim in reversed(node_claims(judge, fleet))}

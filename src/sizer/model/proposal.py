@@ -27,7 +27,7 @@ class Rollout(NamedTuple):
         return max(0, nodes - max(self.pods, math.floor(self.share * nodes)))
 
 
-class Floor(NamedTuple):
+class LeastRequest(NamedTuple):
     """The least that a plan may request. One that `is_from_a_limit` is lifted where limits may change."""
 
     compute: Compute
@@ -44,17 +44,17 @@ class AutoscaledRange(NamedTuple):
     counts_ceiling: bool = False
 
 
-class ChangeLimits(NamedTuple):
+class AllowedChanges(NamedTuple):
     """What today's objects allow a plan to change.
 
-    `keeps_count` is why its count shouldn't change. `fewest_in_budget` is the least count at which a disruption budget
-    still lets a pod go. `heap` is the most that its settings let it use, and `memory_target` is its autoscaler's.
+    `why_count_stays` is None if its count may change. `fewest_in_budget` is the least count at which a disruption
+    budget still lets a pod go. `heap` is the most that its settings let it use. `memory_target` is its autoscaler's.
     """
 
-    floors: Sequence[Floor] = ()
+    floors: Sequence[LeastRequest] = ()
     most_vcpu: Number | None = None
     whole_vcpu: bool = False
-    keeps_count: str | None = None
+    why_count_stays: str | None = None
     fewest_in_budget: int = 0
     heap: Number | None = None
     memory_target: Number | None = None
@@ -74,9 +74,9 @@ class Proposal(NamedTuple):
     address: str | None = None
     placement: Placement | None = None
     ha: HighAvailability | None = None
-    zones_are_trusted: bool = False  # `placement` is only the best that its file leaves possible
+    zones_are_stated: bool = False  # `placement` is only the best that its file leaves possible
     rollout: Rollout | None = None
-    limits: ChangeLimits = ChangeLimits()
+    allowed: AllowedChanges = AllowedChanges()
     may_share_hosts: bool = False  # its nodes run on hosts, and nothing shows that each has its own
     on_hosts: Sequence[OnHost] = ()  # where its pods really run
     ignores_autoscaler: bool = False  # it has one, which `policy.autoscale` would have judged
@@ -84,7 +84,7 @@ class Proposal(NamedTuple):
 
     @property
     def is_parked(self) -> bool:
-        return not (self.fleet.nodes or self.limits.autoscaled)
+        return not (self.fleet.nodes or self.allowed.autoscaled)
 
 
 class Reference(Protocol):

@@ -1,17 +1,18 @@
 """A role on a pool: its fleet for any number of hosts, and the room that this takes."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 from sizer.engine.bisection import first_true
 from sizer.engine.judge import Judge
-from sizer.engine.search import of_the_same_size
+from sizer.engine.strategies import RoleOutcome, Strategy
 from sizer.engine.uncertainty import judge_for
 from sizer.model.failure import Hosts, Placement
 from sizer.model.fleet import Fleet, weight
 from sizer.model.pool import Guests, Overhead, Pool
 from sizer.model.proposal import ServiceProposal
 from sizer.quantity.units import Number
-from sizer.roles.decision import Decision, RoleOutcome, decide
+from sizer.roles.decision import Decision, decide
 
 
 def guests_of(judge: Judge, fleet: Fleet, overhead: Overhead, pool: Pool) -> Guests:
@@ -61,16 +62,16 @@ class HostedRole:
                 else judge_for(self.first.judge.problem._replace(service=service))
             )
             assert judge is not None, "hosts change no demand"
-            outcome = self._outcome(judge)
+            outcome = self._outcome(self.first.strategy.judged_by(judge))
             self._decisions[key] = outcome and self._decided(outcome)
         return self._decisions[key]
 
-    def _outcome(self, judge: Judge) -> RoleOutcome | None:
-        best = of_the_same_size(judge, self.first.fleet)
+    def _outcome(self, strategy: Strategy) -> RoleOutcome | None:
+        judge, best = strategy.judge, strategy.with_node_size_of(self.first.fleet)
         # Where more nodes would share hosts and fail, a search over ranges can miss the count that passes.
         if best is None and self.first.found.best and not judge.shortfalls(self.first.found.best):
             best = self.first.found.best
-        return best and RoleOutcome.of(judge, self.first.found._replace(best=best))
+        return best and RoleOutcome.of(strategy, self.first.found._replace(best=best))
 
     def _decided(self, outcome: RoleOutcome) -> Decision:
         """A patch adds no hosts, so nothing is lowered unless the result passes on today's too."""
@@ -81,8 +82,8 @@ class HostedRole:
         as_today = judge_for(problem._replace(service=problem.service.on_todays_hosts))
         if not (as_today and as_today.shortfalls(decision.outcome.fleet)):
             return decision
-        held = judge_for(problem._replace(never_lowers=True))
-        return decide(again, self.proposed) if held and (again := self._outcome(held)) else decision
+        held = replace(outcome.strategy, no_lower="less would fail on today's hosts")
+        return decide(again, self.proposed) if (again := self._outcome(held)) else decision
 
     def taking(self, hosts: Hosts) -> tuple[Guests, Number] | None:
         """The room that it takes on these hosts, and what it costs beside them."""
@@ -104,6 +105,6 @@ class HostedRole:
         """For the result, whose other node sizes must pass on the same hosts."""
         decision = self.decision(hosts)
         assert decision is not None
-        judge, found, _ = decision.outcome
-        others = [fleet for one in found.others if (fleet := of_the_same_size(judge, one))]
+        strategy, found, _ = decision.outcome
+        others = [fleet for one in found.others if (fleet := strategy.with_node_size_of(one))]
         return decision._replace(outcome=decision.outcome._replace(found=found._replace(others=others)))

@@ -7,7 +7,8 @@ from sizer.engine.judge import Judge, nodes_needed
 from sizer.engine.rules.need import Need
 from sizer.engine.rules.replication import COPIES, QUORUM
 from sizer.engine.rules.tier import TierNeed
-from sizer.engine.search import Search, is_avoided
+from sizer.engine.search import is_avoided
+from sizer.engine.strategies import RoleOutcome
 from sizer.formula.parser import Let, applies
 from sizer.formula.scope import Definition, Level, Scope, Value
 from sizer.model.figures import Evidence, Figure, Tiers
@@ -18,17 +19,17 @@ from sizer.quantity import display
 from sizer.quantity.ranges import SAMPLE_COUNT
 from sizer.quantity.units import Amount
 from sizer.results import Step, StepKind
-from sizer.roles.descriptions import describe_choice, describe_fleet, describe_limit, describe_rejection
+from sizer.roles.descriptions import describe_fleet, describe_limit, describe_rejection
 
 _SHAPES_LISTED = 8
 
 
-def calculation_of(
-    judge: Judge, fleet: Fleet, cases: list[Requirements], found: Search, chance: float | None
-) -> list[Step]:
+def calculation_of(judge: Judge, outcome: RoleOutcome, cases: list[Requirements], chance: float | None) -> list[Step]:
+    """Every step of these cases, in an exact judge's numbers, and then the choice of the node size."""
+    fleet = outcome.fleet
     steps = [] if chance is None else [Step(None, "fleet", "chance", chance_lines(judge, chance))]
     steps += [step for one in cases for step in CaseCalculation(one, fleet).steps(judge.problem.pin)]
-    return [*steps, Step(None, "fleet", "shape", _choice(judge, fleet, found))]
+    return [*steps, Step(None, "fleet", "shape", _choice(judge, outcome))]
 
 
 def chance_lines(judge: Judge, chance: float) -> list[str]:
@@ -206,7 +207,9 @@ class CaseCalculation:
         return self.step("fleet", "nodes", [line, f"nodes left after the failure: {model.arithmetic(fleet.nodes)}"])
 
 
-def _choice(judge: Judge, fleet: Fleet, found: Search) -> list[str]:
+def _choice(judge: Judge, outcome: RoleOutcome) -> list[str]:
+    strategy, found, fleet = outcome
+
     def with_total(option: Fleet) -> str:
         text = f"{describe_fleet(option)}: {display.digits(option.total_vcpu)} vCPU"
         if (
@@ -220,7 +223,7 @@ def _choice(judge: Judge, fleet: Fleet, found: Search) -> list[str]:
         return text
 
     return [
-        describe_choice(judge, fleet, found),
+        strategy.judged_by(judge).reason(fleet, found),
         f"chosen: {with_total(fleet)}",
         *(f"also: {with_total(other)}" for other in found.others[:_SHAPES_LISTED]),
         *(describe_rejection(missed, judge.problem) for missed in found.rejected[:_SHAPES_LISTED]),

@@ -6,14 +6,12 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from sizer.codes import EXTRAPOLATED, KEPT, PROPOSAL_UNREAD
-from sizer.engine.autoscaling import autoscaled
-from sizer.engine.bounds import bounds_of
 from sizer.engine.judge import Judge
 from sizer.engine.problem import SizingProblem
-from sizer.engine.search import Search, search
+from sizer.engine.search import Search
+from sizer.engine.strategies import RoleOutcome
 from sizer.engine.uncertainty import judge_for
 from sizer.errors import Diagnostic, InputError, NoFitError, bad_input
-from sizer.model.fleet import Fleet
 from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.workload import Service
 from sizer.quantity import display
@@ -27,28 +25,15 @@ from sizer.roles.diagnostics import ServiceDiagnostics
 _WORTH_CHANGING = Fraction(9, 10)  # of today's cost, vCPU or memory
 
 
-class RoleOutcome(NamedTuple):
-    """The fleet that a role's search ends with, its disk and its autoscaler included."""
-
-    judge: Judge
-    found: Search
-    fleet: Fleet
-
-    @classmethod
-    def of(cls, judge: Judge, found: Search) -> "RoleOutcome":
-        assert found.best is not None
-        return cls(judge, found, autoscaled(judge, found.best._replace(disk=judge.planned_disk(found.best))))
-
-
 def outcomes_of(service: Service, *, is_whole: bool) -> list[RoleOutcome]:
     """Each needed role's. It raises NoFitError if any has no fleet."""
     outcomes, no_fit = [], []
-    for judge in summaries.needed_roles(service, is_whole=is_whole):
-        require_prices(judge.problem)
-        if (found := search(judge, judge.problem.pin)).best:
-            outcomes.append(RoleOutcome.of(judge, found))
+    for strategy in summaries.needed_roles(service, is_whole=is_whole):
+        require_prices(strategy.problem)
+        if (found := strategy.search()).best:
+            outcomes.append(RoleOutcome.of(strategy, found))
         else:
-            no_fit += describe_no_fit(judge, found)
+            no_fit += describe_no_fit(strategy, found)
     if no_fit:
         raise NoFitError(no_fit)
     return outcomes
@@ -116,9 +101,7 @@ def decide(outcome: RoleOutcome, proposed: ServiceProposal) -> Decision:
     """Where a role that is sized by its usage is kept, today's fleet takes the place of the outcome's."""
     planning, name, decision = outcome.judge.problem, outcome.judge.role.name, Decision.of(outcome)
     service, running = planning.service, planning.running
-    problem = SizingProblem.of(service, planning.role)._replace(
-        is_exempt=planning.is_exempt, never_lowers=planning.never_lowers
-    )
+    problem = planning.as_deployed
     try:
         today = as_planned = assess(SizingProblem.of(service.on_todays_hosts, planning.role), proposed)
         if running and (planning.is_exempt or service.pool or running.on_hosts):
@@ -133,7 +116,9 @@ def decide(outcome: RoleOutcome, proposed: ServiceProposal) -> Decision:
     is_held = planning.role.is_sized_by_usage or planning.service.has_doubtful_history or today.proposal.is_parked
     if action == "keep" and is_held:
         judge, fleet = as_planned.judge, today.proposal.fleet
-        decision = Decision.of(RoleOutcome(judge, Search(fleet, [], [], []), fleet._replace(disk=outcome.fleet.disk)))
+        decision = Decision.of(
+            RoleOutcome(outcome.strategy.judged_by(judge), Search(fleet), fleet._replace(disk=outcome.fleet.disk))
+        )
     return decision._replace(
         current=_current(today, action, decision.size), warnings=list(_doubts(today, decision)), notes=notes
     )
@@ -148,7 +133,7 @@ def _action(today: Assessment, planned: Decision) -> Action:
     pin = judge.problem.pin
     pinned = zip((pin.nodes, pin.vcpu, pin.memory), old[:3], strict=True)
     misses_pin = any(wanted not in (None, has) for wanted, has in pinned) and judge.role.is_sized_by_usage
-    if (misses_pin or not bounds_of(judge).allow(old)) and old[:3] != new[:3]:
+    if (misses_pin or not planned.outcome.strategy.space.allows(old)) and old[:3] != new[:3]:
         return "increase" if any(after > before for before, after in zip(old[:3], new[:3], strict=True)) else "decrease"
     is_doubtful = today.warned or judge.service.has_doubtful_history
     return "decrease" if not is_doubtful and _is_worth_changing(judge, today.size, planned.size) else "keep"
@@ -156,17 +141,17 @@ def _action(today: Assessment, planned: Decision) -> Action:
 
 def _what_is_kept(today: Assessment, planned: Decision) -> Iterator[str]:
     """Say why a fleet isn't changed as its load alone would have it."""
-    judge, limits, name = planned.outcome.judge, today.proposal.limits, planned.outcome.judge.role.node_name
+    judge, limits, name = planned.outcome.judge, today.proposal.allowed, planned.outcome.judge.role.node_name
     policy, fleet = judge.service.base.policy, planned.outcome.fleet
     if today.proposal.is_parked:
         yield f"it has no {display.plural(name)}, and is left alone"
         return
-    if judge.problem.keeps_count and fleet.nodes < policy.min_nodes:
+    if planned.outcome.strategy.why_count_stays and fleet.nodes < policy.min_nodes:
         advice = "write `stateless: true` if it can have more"
-        yield f"it stays under min_nodes, since {judge.problem.keeps_count}; {advice}"
+        yield f"it stays under min_nodes, since {planned.outcome.strategy.why_count_stays}; {advice}"
     if judge.problem.autoscales and not (fleet.autoscaler or limits.autoscaled):
         yield "it has no autoscaler today, and is planned without one"
-    if any(floor.is_from_a_limit for floor in bounds_of(judge).floors.values()) and (
+    if any(floor.is_from_a_limit for floor in planned.outcome.strategy.space.floors.values()) and (
         freed := _freed_by_limits(planned)
     ):
         yield f"its limits hold its requests up; `may_change: [limits]` would free {freed}"
@@ -174,10 +159,10 @@ def _what_is_kept(today: Assessment, planned: Decision) -> Iterator[str]:
 
 def _freed_by_limits(planned: Decision) -> str:
     judge = planned.outcome.judge
-    bounds = bounds_of(judge, may_change_limits=True)
-    if not (best := search(judge, judge.problem.pin, bounds).best):
+    strategy = planned.outcome.strategy
+    if not (best := strategy.search(space=strategy.space_if(limits_may_change=True)).best):
         return ""
-    free = summaries.fleet_size(judge, autoscaled(judge, best))
+    free = summaries.fleet_size(judge, strategy.autoscaled(best))
     if not _is_worth_changing(judge, planned.size, free):
         return ""
     vcpu, mib = (

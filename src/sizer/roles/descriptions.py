@@ -6,29 +6,20 @@ from fractions import Fraction
 from functools import cache
 
 from sizer.engine.bisection import first_true_near
-from sizer.engine.bounds import bounds_of
-from sizer.engine.judge import Judge, Shortfall
+from sizer.engine.judge import Shortfall
 from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.autoscale import AUTOSCALE
 from sizer.engine.rules.need import NEVER, Bound, Need, Resource, RuleNeed
 from sizer.engine.rules.replication import COPIES, QUORUM, QuorumNeed
-from sizer.engine.search import BALANCED_PERCENT, Search, compares_machine_prices, is_avoided, search
-from sizer.engine.uncertainty import judge_for
+from sizer.engine.search import Search
+from sizer.engine.strategies import Strategy
 from sizer.formula.parser import applies
 from sizer.model.fleet import NO_PIN, Compute, Fleet
-from sizer.model.policy import Optimize
 from sizer.model.proposal import Proposal
 from sizer.model.role import Mode
 from sizer.quantity import display, times
 from sizer.quantity.units import MIB, MILLICORE, SIZE, Amount, Number, divide_up, scalar
 
-_CHOICES: dict[Optimize, str] = {
-    "balanced": f"the fewest nodes within {BALANCED_PERCENT - 100}% of the least total vCPU",
-    "vcpu": "the least total vCPU",
-    "nodes": "the fewest nodes",
-    "cost": "the least monthly cost",
-}
-_BALANCED_BY_COST = f"the fewest nodes within {BALANCED_PERCENT - 100}% of the lowest cost"
 # What asks for a minimum, and what allows a maximum.
 _MINIMUMS = {
     "benchmark": "the vendor measured it on",
@@ -117,47 +108,14 @@ def describe_rejection(missed: list[Shortfall], problem: SizingProblem) -> str:
     return f"{describe_fleet(first.fleet)} fails {first.bound.rule}{where}: {describe_shortfall(first, problem)}"
 
 
-def describe_choice(judge: Judge, fleet: Fleet, found: Search) -> str:
-    """Say why this node size was chosen from those that pass."""
-    if judge.problem.is_resized:
-        return _describe_resize(judge, fleet)
-    optimize = judge.service.base.policy.optimize
-    choice = _BALANCED_BY_COST if compares_machine_prices(judge) and fleet.node_price(None) else _CHOICES[optimize]
-    pinned = [field for field, value in judge.problem.pin._asdict().items() if value]
-    with_pins = f", with {', '.join(pinned)} pinned" if pinned else ""
-    if (most := judge.problem.max_planned_vcpu) and fleet.vcpu <= most and not judge.problem.pin.vcpu:
-        with_pins += f", up to {display.digits(most)} vCPU, since nothing shows that it can use larger nodes"
-    if not found.others:
-        return f"no other node size was a choice{with_pins}"
-    avoided = [mode.label for other in found.others if (mode := judge.scale_out_mode(other.nodes)) and mode.avoid]
-    if optimize != "balanced" or not avoided or is_avoided(judge, fleet):
-        return f"optimize: {optimize} takes {choice}{with_pins}"
-    modes = " or ".join(dict.fromkeys(avoided))
-    if len(avoided) == len(found.others):
-        return f"only this node size passes without {modes} scale-out, which optimize: balanced avoids{with_pins}"
-    return f"optimize: balanced avoids {modes} scale-out; of the rest, it takes {choice}{with_pins}"
-
-
-def _describe_resize(judge: Judge, fleet: Fleet) -> str:
-    problem, today = judge.problem, judge.problem.today
-    assert today is not None
-    if fleet._replace(disk=today.disk) == today:
-        return "it is today's fleet, since no change is both safe and worth 10%"
-    if cause := problem.keeps_count:
-        return f"its count never changes, since {cause}; its CPU is the least that passes"
-    if fleet.nodes == today.nodes or fleet.autoscaler:
-        return "its count doesn't fall, and its CPU is the least that passes; `may_change: [count]` would reshape it"
-    return "today's count is too few at the largest size that is known to be of use; its CPU is the least that passes"
-
-
-def describe_floors(judge: Judge, fleet: Fleet) -> Iterator[str]:
-    """Each floor that is above what the load alone needs."""
-    bounds = bounds_of(judge)
+def describe_floors(strategy: Strategy, fleet: Fleet) -> Iterator[str]:
+    """Describe each floor that is above what the load alone needs."""
+    judge, space = strategy.judge, strategy.space
     if fleet.disk and fleet.disk > (judge.disk_needed(fleet) or 0):
         yield "the disk is today's, since one that has data on it never shrinks"
-    if judge.role.ha == "active-standby" and bounds.least_nodes > judge.failure_model.nodes_leaving(1):
+    if judge.role.ha == "active-standby" and space.least_nodes > judge.failure_model.nodes_leaving(1):
         yield "today's standbys stay; `may_change: [count]` would remove those that the failure doesn't need"
-    for compute, floor in bounds.floors.items():
+    for compute, floor in space.floors.items():
         size = getattr(fleet, compute)
         less = floor.amount - (MILLICORE if compute == "vcpu" else MIB)
         lower = fleet.at_minimum.fixed._replace(**{compute: less})  # type: ignore[arg-type]
@@ -166,7 +124,9 @@ def describe_floors(judge: Judge, fleet: Fleet) -> Iterator[str]:
             yield f"{label} is at least {_amount(compute, floor.amount)}: {floor.reason}"
 
 
-def describe_no_fit(judge: Judge, found: Search) -> list[str]:
+def describe_no_fit(strategy: Strategy, found: Search) -> list[str]:
+    """The lines that say why no fleet fits the role, and what would."""
+    judge = strategy.judge
     by_nearness = sorted(found.rejected, key=lambda missed: (len(missed), missed[0].fleet.nodes))
     nearest = sorted(by_nearness[:_SHAPES_EXPLAINED], key=lambda missed: missed[0].fleet.vcpu)
     reasons = [describe_rejection(missed, judge.problem) for missed in nearest]
@@ -180,7 +140,7 @@ def describe_no_fit(judge: Judge, found: Search) -> list[str]:
         reasons.append(f"{describe_fleet(found.unpriced[0])} would fit, but has no price; add it to `prices`")
     elif not found.rejected:
         reasons.append(_why_no_machine(judge.problem))
-    reasons += [f"{remedy}." for remedy in remedies(judge)]
+    reasons += [f"{remedy}." for remedy in remedies(strategy)]
     service = judge.service
     on_pool = f" on the hosts of the pool {service.pool}" if service.pool else ""
     return [
@@ -200,21 +160,21 @@ def _why_no_machine(problem: SizingProblem) -> str:
     return "no allowed machine has the pinned size; allow others, or change the pin"
 
 
-def remedies(judge: Judge) -> Iterator[str]:
+def remedies(strategy: Strategy) -> Iterator[str]:
     """Say what would fit, where nothing does."""
-    problem, pin = judge.problem, judge.problem.pin
-    if pin != NO_PIN and (unpinned := search(judge, NO_PIN).best):
+    judge, problem, pin = strategy.judge, strategy.problem, strategy.problem.pin
+    if pin != NO_PIN and (unpinned := strategy.search(NO_PIN).best):
         yield f"Without the pin, {describe_fleet(unpinned)} would fit"
     if judge.failure_model.ha == "active-standby" and not judge.role.ha:
         layout = Proposal(Fleet(nodes=0, vcpu=0, memory=0), {}, judge.service.place, ha="active-active")
-        all_active = judge_for(problem._replace(proposal=layout))
-        if all_active and (fleet := search(all_active, pin._replace(nodes=None)).best):
+        all_active = strategy.for_problem(problem._replace(proposal=layout))
+        if all_active and (fleet := all_active.search(pin._replace(nodes=None)).best):
             yield f"With `ha: active-active` in place of a standby, {describe_fleet(fleet)} would fit"
 
     @cache
     def fleet_for_one_of(parts: int) -> Fleet | None:
-        part = judge_for(problem._replace(load_factor=Fraction(1, parts)))
-        return search(part, pin).best if part else None
+        part = strategy.for_problem(problem._replace(load_factor=Fraction(1, parts)))
+        return part.search().best if part else None
 
     if fleet_for_one_of(_MOST_PARTS):
         parts = first_true_near(lambda parts: parts > 1 and bool(fleet_for_one_of(parts)), 2, _MOST_PARTS)

@@ -19,9 +19,9 @@ from sizer.codes import (
 )
 from sizer.engine.case import Case, Requirements
 from sizer.engine.judge import Judge
-from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.reconnect import ReconnectNeed
 from sizer.engine.search import Search, is_measured, links_left_to_machine
+from sizer.engine.strategies import Strategy
 from sizer.engine.usage import failing_rollout
 from sizer.errors import Diagnostic, Diagnostics
 from sizer.formula.parser import applies
@@ -165,10 +165,12 @@ class ServiceDiagnostics(Diagnostics):
             message += f"; that is {display.memory(wanted)}, which is more than its nodes can have"
         self.note(ASSUMED_INPUT, message, role=judge.role.name)
 
-    def on_search(self, problem: SizingProblem, found: Search) -> None:
+    def on_search(self, strategy: Strategy, found: Search) -> None:
+        """Add what is doubtful about the way that a role's fleet was chosen."""
+        problem = strategy.problem
         if problem.is_exempt and problem.today:
             outage = self.service.base.policy.survive.outage(problem.role.node_name)
-            cause = f"it keeps its count, since {problem.keeps_count}, and so nothing is left with {outage}"
+            cause = f"it keeps its count, since {strategy.why_count_stays}, and so nothing is left with {outage}"
             advice = "write `stateless: true` if it can have more, or `policy: {survive: none}`"
             self.warn(SINGLE_POINT_OF_FAILURE, f"{cause}; {advice}", role=problem.role.name)
         most, is_pinned = problem.max_planned_vcpu, problem.pin.vcpu or problem.pin.machine
@@ -219,7 +221,7 @@ def assumptions(judge: Judge, proposal: Proposal) -> Iterator[Notice]:
     """What a verdict can't verify, since the proposal says nothing of it either way."""
     fleet, placement = proposal.fleet, judge.failure_model.placement
     loses_zone = any(case.failure_model.loses_zone for case in judge.cases)
-    if loses_zone and fleet.nodes and (proposal.placement is None or proposal.zones_are_trusted):
+    if loses_zone and fleet.nodes and (proposal.placement is None or proposal.zones_are_stated):
         spread = "as shown, and otherwise even" if placement.counts else "even"
         yield Notice("zones", f"zones (assumed {spread} over {placement.zones}; state `zones`)")
     if proposal.may_share_hosts and fleet.nodes > 1 and any(case.failure_model.loses_node for case in judge.cases):

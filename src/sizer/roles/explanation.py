@@ -9,7 +9,7 @@ from sizer.engine.rules.load import CPU_RULE, LoadNeed
 from sizer.engine.rules.need import NEVER, Need, RuleNeed
 from sizer.engine.rules.reconnect import RECONNECT
 from sizer.engine.rules.replication import COPIES, QUORUM
-from sizer.engine.search import Search
+from sizer.engine.strategies import RoleOutcome
 from sizer.engine.usage import NodeClaim
 from sizer.formula.parser import Formula, dependencies
 from sizer.model.figures import Evidence
@@ -20,12 +20,12 @@ from sizer.quantity import display, times
 from sizer.quantity.units import DURATION, divide, divide_up, scalar
 from sizer.results import Reason
 from sizer.roles.calculation import CaseCalculation, chance_lines
-from sizer.roles.descriptions import describe_choice, describe_fleet, describe_floors, describe_limit
+from sizer.roles.descriptions import describe_fleet, describe_floors, describe_limit
 from sizer.roles.load_terms import load_terms
 
 
-def explanation_of(judge: Judge, fleet: Fleet, found: Search | None, chance: float | None) -> list[Reason]:
-    """`found` is the search that chose the fleet. A proposed fleet has none."""
+def explanation_of(judge: Judge, fleet: Fleet, outcome: RoleOutcome | None, chance: float | None) -> list[Reason]:
+    """The reasons for a fleet, in an exact judge's numbers. `outcome` is that of a plan, and None for a proposal."""
     claims, bottleneck = usage.node_claims(judge, fleet), usage.bottleneck(judge, fleet)
     # Where a minimum sets the count, the rule that comes nearest is the one worth showing.
     lead = next((one for one in claims if any(need.name == one.rule for need in one.requirements.needs)), bottleneck)
@@ -33,8 +33,11 @@ def explanation_of(judge: Judge, fleet: Fleet, found: Search | None, chance: flo
     leading = CaseCalculation(lead.requirements, fleet)
     others = [CaseCalculation(one, fleet) for one in usage.busiest_cases(judge, fleet, case) if one.case is not case]
     rows = list(_hand_calculation(judge, fleet, lead))
-    choice = [*_why_more(bottleneck, lead, fleet), describe_choice(judge, fleet, found)] if found else []
-    choice += describe_floors(judge, fleet) if found else []
+    choice: list[str] = []
+    if outcome:
+        strategy = outcome.strategy.judged_by(judge)
+        choice = [*_why_more(bottleneck, lead, fleet), strategy.reason(fleet, outcome.found)]
+        choice += describe_floors(strategy, fleet)
     where = (f" for {case.scenario}" if case.scenario else "") + (
         f", at the peak of {times.shown(case.peak_at)}" if case.peak_at else ""
     )
@@ -42,7 +45,7 @@ def explanation_of(judge: Judge, fleet: Fleet, found: Search | None, chance: flo
         Reason("binding", f"Calculation{where}", ["; ".join(filter(None, row)) for row in rows], rows),
         Reason("binding", "Load", list(_derivations(lead.rule, leading))),
         Reason("fleet", f"Why {describe_fleet(fleet)}", [*choice, *(chance_lines(judge, chance) if chance else [])]),
-        Reason("fleet", "Autoscaler", list(_autoscaler(judge, fleet, is_planned=found is not None))),
+        Reason("fleet", "Autoscaler", list(_autoscaler(judge, fleet, is_planned=outcome is not None))),
         Reason("rules", "Other rules", list(_other_rules(usage.by_scenario(judge, fleet)[case.scenario], fleet, lead))),
         Reason("scenarios", "Other scenarios", list(_other_scenarios(claims, lead))),
         Reason("figures", "Figures", list(_figures(_sizing_formulas(judge, fleet), [leading, *others]))),

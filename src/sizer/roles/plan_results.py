@@ -10,7 +10,7 @@ from sizer.engine.case import Case, Requirements
 from sizer.engine.judge import Judge
 from sizer.engine.rules.load import cpu_rule
 from sizer.engine.rules.need import Resource
-from sizer.engine.search import planned_fleet
+from sizer.engine.strategies import Strategy
 from sizer.formula.parser import applies
 from sizer.formula.scope import CONDITION, Scope, Words
 from sizer.limits import FORMAT_VERSION
@@ -85,7 +85,8 @@ def service_roles(
 
 def _role_plan(decision: Decision, deciding: Judge, diagnostics: ServiceDiagnostics, *, explain: bool) -> RolePlan:
     """`deciding` is the exact judge whose numbers the result shows."""
-    judge, found, fleet = decision.outcome
+    outcome = decision.outcome
+    judge, found, fleet = outcome.judge, outcome.found, outcome.fleet
     bottleneck = usage.bottleneck(deciding, fleet)
     case, model, chance = bottleneck.requirements.case, deciding.failure_model, summaries.chance(judge, fleet)
     by_scenario = usage.by_scenario(deciding, fleet)
@@ -93,7 +94,7 @@ def _role_plan(decision: Decision, deciding: Judge, diagnostics: ServiceDiagnost
     outputs = _outputs(judge, deciding, fleet, case)
     diagnostics.on_fleet(judge, deciding, fleet, outputs.scopes)
     diagnostics.on_planned_memory(judge, deciding, fleet)
-    diagnostics.on_search(judge.problem, found)
+    diagnostics.on_search(outcome.strategy, found)
     explained = usage.busiest_cases(deciding, fleet, case) if explain else []
     return RolePlan(
         **vars(decision.size),
@@ -109,14 +110,14 @@ def _role_plan(decision: Decision, deciding: Judge, diagnostics: ServiceDiagnost
         settings=outputs.settings,
         estimates=outputs.estimates,
         alternatives=[summaries.fleet_size(deciding, other) for other in _alternatives(fleet, found.others)],
-        working=calculation_of(deciding, fleet, explained, found, chance) if explain else None,
+        working=calculation_of(deciding, outcome, explained, chance) if explain else None,
         ha=model.ha,
         reconnect=summaries.reconnect(deciding, fleet),
         chance=chance,
-        by_confidence=None if chance is None else _by_confidence(judge, fleet),
+        by_confidence=None if chance is None else _by_confidence(outcome.strategy, fleet),
         spread=summaries.spread(judge, fleet),
         bound_by_moment=case.peak_at,
-        explanation=explanation_of(deciding, fleet, found, chance) if explain else None,
+        explanation=explanation_of(deciding, fleet, outcome, chance) if explain else None,
         node_name=judge.role.node_name,
         current=decision.current,
         autoscale_replay=summaries.autoscale_replay(judge, fleet),
@@ -220,19 +221,26 @@ def _required(role: Role, peaks: list[Requirements], fleet: Fleet) -> Required:
     )
 
 
-def _alternatives(fleet: Fleet, others: list[Fleet]) -> list[Fleet]:
+def _alternatives(fleet: Fleet, others: Sequence[Fleet]) -> Sequence[Fleet]:
     if fleet.machine:
         return others[:_MACHINE_ALTERNATIVES]
     return sorted(others, key=lambda other: (other.nodes, other.vcpu, other.memory))
 
 
-def _by_confidence(judge: Judge, planned: Fleet) -> dict[str, FleetSize | None]:
-    sizes = {}
+def _by_confidence(strategy: Strategy, planned: Fleet) -> dict[str, FleetSize | None]:
+    """The fleet that a plan would have at each of a few confidences."""
+    sizes: dict[str, FleetSize | None] = {}
     for percent in _CONFIDENCES:
-        is_planned = Fraction(percent, 100) == judge.problem.confidence
-        other = judge if is_planned else judge.at_confidence(Fraction(percent, 100))
-        fleet = planned if is_planned else planned_fleet(other, judge.problem.pin)
-        sizes[f"{percent}%"] = summaries.fleet_size(other if fleet.autoscaler else judge, fleet) if fleet else None
+        confidence = Fraction(percent, 100)
+        judge = strategy.judge
+        fleet: Fleet | None = planned
+        if confidence != strategy.problem.confidence:
+            judge = judge.at_confidence(confidence)
+            fleet = strategy.judged_by(judge).planned_fleet()
+        if fleet is None:
+            sizes[f"{percent}%"] = None
+        else:
+            sizes[f"{percent}%"] = summaries.fleet_size(judge if fleet.autoscaler else strategy.judge, fleet)
     return sizes
 
 

@@ -14,7 +14,7 @@ from sizer.engine.case import Case, Requirements
 from sizer.engine.judge import Judge, Shortfall
 from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.need import NEVER
-from sizer.engine.uncertainty import judges_of
+from sizer.engine.strategies import Strategy, strategies_of
 from sizer.errors import Diagnostic, InputError, Problem, bad_input
 from sizer.formula.scope import Value
 from sizer.model.fleet import Fleet
@@ -66,11 +66,12 @@ def _moved(problem: Problem, service: Service) -> Problem:
     return Problem(service.place, cause, "check their amounts and units")
 
 
-def needed_roles(service: Service, *, is_whole: bool, or_earlier: bool = False) -> list[Judge]:
-    """`is_whole` says that no scenario was left out, so that it is a fault if no role is needed."""
-    if not (judges := judges_of(service, or_earlier=or_earlier)) and is_whole:
+def needed_roles(service: Service, *, is_whole: bool, or_earlier: bool = False) -> list[Strategy]:
+    """A strategy for each role that the load needs. If no scenario was left out (`is_whole`), there must be one."""
+    strategies = strategies_of(service, or_earlier=or_earlier)
+    if is_whole and not strategies:
         raise bad_input(service.place, f"no demand of {service.name} sizes any node", "give another of its inputs")
-    return judges
+    return strategies
 
 
 def fleet_size(judge: Judge | None, fleet: Fleet) -> FleetSize:

@@ -6,12 +6,11 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from sizer.engine import usage
-from sizer.engine.autoscaling import autoscaled
 from sizer.engine.bisection import first_true, first_true_near, months_of_change
-from sizer.engine.bounds import bounds_of
 from sizer.engine.judge import Judge
 from sizer.engine.problem import SizingProblem
-from sizer.engine.search import Search, grown_in_size, planned_fleet, search, solve
+from sizer.engine.search import Search, solve
+from sizer.engine.strategies import Strategy, strategy_of
 from sizer.engine.uncertainty import judge_for, shortfalls
 from sizer.model.failure import Placement
 from sizer.model.fleet import Fleet
@@ -24,10 +23,10 @@ from sizer.roles.diagnostics import fleet_warnings
 
 
 class LastFit(NamedTuple):
-    """The last month in which the role isn't too much for every fleet. It has no judge if it doesn't need the role."""
+    """The last month in which some fleet fits the role. There is no `strategy` if that month doesn't need the role."""
 
     month: int
-    judge: Judge | None
+    strategy: Strategy | None
     found: Search | None
 
     @property
@@ -35,18 +34,17 @@ class LastFit(NamedTuple):
         return self.found.best if self.found else None
 
 
-def last_fit(at_end: Judge) -> LastFit:
-    problem = at_end.problem
-
+def last_fit(at_end: Strategy) -> LastFit:
     def searched(month: int) -> LastFit:
-        judge = judge_for(problem._replace(month=month)) if month >= 0 else None
-        return LastFit(month, judge, search(judge, problem.pin) if judge else None)
+        strategy = at_end.in_month(month) if month >= 0 else None
+        return LastFit(month, strategy, strategy.search() if strategy else None)
 
     def nothing_fits(month: int) -> bool:
-        return (tried := searched(month)).judge is not None and tried.fleet is None
+        tried = searched(month)
+        return tried.strategy is not None and tried.fleet is None
 
-    last = LastFit(problem.month, at_end, search(at_end, problem.pin))
-    return last if last.fleet else searched(first_true(nothing_fits, -1, problem.month) - 1)
+    last = LastFit(at_end.problem.month, at_end, at_end.search())
+    return last if last.fleet else searched(first_true(nothing_fits, -1, last.month) - 1)
 
 
 class Timeline(NamedTuple):
@@ -57,25 +55,29 @@ class Timeline(NamedTuple):
     costs: dict[int, Number | None]
 
 
-def planned_steps(at_end: Judge, last: LastFit) -> Timeline:
-    """The planned fleets and the limits that they reach. `at_end` judges the last month that needs the role."""
+def planned_steps(at_end: Strategy, last: LastFit) -> Timeline:
+    """The planned fleets and the limits that they reach. `at_end` is for the last month that needs the role."""
+    planned = _steps(last.strategy, last.fleet) if last.strategy and last.fleet else Timeline([], [], {})
+    if any(event.code == NO_FIT for event in planned.events):
+        return planned
+    too_much = at_end.in_month(last.month + 1) if last.month < at_end.problem.month else None
+    if too_much:
+        planned.events.append(_no_fit(too_much))
+    elif planned.steps and last.month < at_end.problem.service.month:
+        planned.steps.append(none_needed(planned.steps[-1], last.month + 1))
+    return planned
+
+
+def _steps(at_end: Strategy, final: Fleet) -> Timeline:
     problem = at_end.problem
-    steps, events, costs = (
-        _steps(problem._replace(month=last.month), last.fleet) if last.fleet else Timeline([], [], {})
-    )
-    if not any(event.code == NO_FIT for event in events):
-        if last.month < problem.month and (too_much := judge_for(problem._replace(month=last.month + 1))):
-            events.append(_no_fit(too_much))
-        elif steps and last.month < problem.service.month:
-            steps.append(none_needed(steps[-1], last.month + 1))
-    return Timeline(steps, events, costs)
 
-
-def _steps(problem: SizingProblem, final: Fleet) -> Timeline:
     def state(month: int) -> object:
-        judge = judge_for(problem._replace(month=month))
-        fleet = judge and _fleet_for(judge, final)
-        return judge and fleet and (fleet, {warning.key for warning in fleet_warnings(judge.deciding(fleet), fleet)})
+        """What must be equal in two months for there to be no step between them."""
+        strategy = at_end.in_month(month)
+        fleet = strategy.on_the_way_to(final) if strategy else None
+        if strategy is None or fleet is None:
+            return None
+        return fleet, {warning.key for warning in fleet_warnings(strategy.judge.deciding(fleet), fleet)}
 
     def lasts_until(judge: Judge, fleet: Fleet) -> None:
         """A disk is bought once, for as long as its fleet lasts."""
@@ -90,16 +92,17 @@ def _steps(problem: SizingProblem, final: Fleet) -> Timeline:
     warned: set[object] = set()
     last = None
     # An autoscaler's average follows every rise, and a size falls again when a node is added.
-    skips_months = problem.only_grows and not (problem.autoscales or problem.is_resized or problem.role.stores_data)
+    skips_months = problem.only_grows and not (problem.autoscales or at_end.RESIZES or problem.role.stores_data)
     for month in months_of_change(state, problem.month) if skips_months else range(problem.month + 1):
-        if not (judge := judge_for(problem._replace(month=month))):
+        if not (strategy := at_end.in_month(month)):
             steps += [none_needed(steps[-1], month)] if last else []
             last = None
             continue
-        if not (fleet := _fleet_for(judge, final)):
-            return Timeline(steps, [*events, _no_fit(judge)], costs)
+        if not (fleet := strategy.on_the_way_to(final)):
+            return Timeline(steps, [*events, _no_fit(strategy)], costs)
+        judge = strategy.judge
         deciding = judge.deciding(fleet)
-        fleet = autoscaled(judge, fleet)
+        fleet = strategy.autoscaled(fleet)
         priced_by = judge if fleet.autoscaler else deciding
         size = summaries.fleet_size(priced_by, fleet)
         if fleet != last or size.autoscale != steps[-1].autoscale:
@@ -126,16 +129,8 @@ def step(judge: Judge, fleet: Fleet, size: FleetSize) -> FleetStep:
     )
 
 
-def _fleet_for(judge: Judge, final: Fleet) -> Fleet | None:
-    """The month's least fleet of the final node size, or any that passes if this month needs larger nodes."""
-    if judge.problem.is_resized or judge.problem.keeps_count:
-        return search(judge, judge.problem.pin).best
-    fleet = solve(judge, final.shape, judge.problem.pin.nodes, bounds_of(judge))
-    return search(judge, judge.problem.pin).best if judge.shortfalls(fleet) else fleet
-
-
-def _no_fit(judge: Judge) -> Event:
-    return Event(judge.problem.month, NO_FIT, ". ".join(["nothing fits", *remedies(judge)]))
+def _no_fit(strategy: Strategy) -> Event:
+    return Event(strategy.problem.month, NO_FIT, ". ".join(["nothing fits", *remedies(strategy)]))
 
 
 def none_needed(before: FleetStep, month: int) -> FleetStep:
@@ -215,31 +210,33 @@ def next_failure(problem: SizingProblem, proposal: Proposal, after: int) -> int 
 def _options(problem: SizingProblem, proposal: Proposal, final: Fleet | None, end: int) -> Iterator[Proposal]:
     """More of the same nodes, spread evenly; and then the planned ones, laid out as the policy says."""
     old, zones = proposal.fleet, problem.service.base.policy.zones
-    if problem.keeps_count:
+    as_planned = judge_for(problem)
+    if as_planned and strategy_of(as_planned).why_count_stays:
         yield from _larger(problem._replace(proposal=proposal), proposal, end)
         return
     placement = proposal.placement and Placement(max(zones, proposal.placement.zones))
-    spread = proposal._replace(placement=placement, zones_are_trusted=False)
+    spread = proposal._replace(placement=placement, zones_are_stated=False)
     if old.vcpu and (judge := judge_for(problem._replace(proposal=spread))):
         more = old._replace(nodes=max(old.nodes, solve(judge, old.shape).nodes))
         # A disk is grown once, for the whole period.
         if old.disk is not None and (judge.disk_needed(more) or 0) > old.disk:
             more = more._replace(disk=(judge_for(judge.problem._replace(month=end)) or judge).disk_needed(more))
         yield spread._replace(fleet=_lasting(judge, more.fixed, end) if old.autoscaler else more)
-    if as_planned := judge_for(problem):
+    if as_planned:
         if final:
             larger = solve(as_planned, final.shape, problem.pin.nodes)
             yield Proposal(_lasting(as_planned, larger, end), {}, proposal.place)
-        if fleet := planned_fleet(as_planned, problem.pin):
-            yield Proposal(fleet, {}, proposal.place)
+        strategy = strategy_of(as_planned)
+        if fleet := strategy.search().best:
+            yield Proposal(strategy.with_cheapest_autoscaler(fleet), {}, proposal.place)
 
 
 def _larger(problem: SizingProblem, proposal: Proposal, end: int) -> Iterator[Proposal]:
     """Every resize restarts such a fleet, so each lasts a year if it can."""
     for month in dict.fromkeys((min(problem.month + 12, end), problem.month)):
         if judge := judge_for(problem._replace(month=month)):
-            fleet = grown_in_size(judge, proposal.fleet) if problem.is_resized else search(judge, problem.pin).best
-            if fleet:
+            strategy = strategy_of(judge)
+            if fleet := strategy.enlarged(proposal.fleet) or strategy.search().best:
                 yield proposal._replace(fleet=fleet)
 
 
@@ -249,8 +246,8 @@ def _lasting(judge: Judge, fleet: Fleet, end: int) -> Fleet:
     if not problem.autoscales:
         return fleet
     last = first_true(lambda month: bool(shortfalls(problem._replace(month=month), fleet)), problem.month, end + 1) - 1
-    lasting = autoscaled(judge_for(problem._replace(month=last)) or judge, fleet)
-    return autoscaled(judge, fleet) if judge.shortfalls(lasting) else lasting
+    lasting = strategy_of(judge_for(problem._replace(month=last)) or judge).with_cheapest_autoscaler(fleet)
+    return strategy_of(judge).with_cheapest_autoscaler(fleet) if judge.shortfalls(lasting) else lasting
 
 
 def _upgrade(problem: SizingProblem, proposal: Proposal, before: Proposal | None) -> Upgrade:

@@ -46,18 +46,18 @@ class Document(NamedTuple):
     merge_keys: dict[str, str]
 
 
-def edits_for(pods: Pods, today: Proposal, fleet: Fleet, *, limits_follow: bool, is_resized: bool) -> list[Edit]:
-    """Only for the fields that change. A fleet that `is_resized` keeps its written target while its settings stay."""
-    scalers = _own_autoscalers(pods) if today.limits.autoscaled else []
+def edits_for(pods: Pods, today: Proposal, fleet: Fleet, *, limits_follow: bool, keeps_target: bool) -> list[Edit]:
+    """The edits of the fields that change. With `keeps_target`, an autoscaler that stays keeps its written target."""
+    scalers = _own_autoscalers(pods) if today.allowed.autoscaled else []
     edits, pod, main = _resized(pods, today.fleet, fleet, limits_follow=limits_follow)
-    if not (scaled := today.limits.autoscaled):
+    if not (scaled := today.allowed.autoscaled):
         edits += _replicas(pods, today.fleet.nodes, fleet.nodes)
     elif not scalers:
         if fleet.nodes != today.fleet.nodes:
             raise BadValue("its count is set by an autoscaler that sizer can't patch")
     else:
         edits += _range(scalers[0], scaled, fleet)
-        if fleet.autoscaler and not (is_resized and fleet.autoscaler == today.fleet.autoscaler):
+        if fleet.autoscaler and not (keeps_target and fleet.autoscaler == today.fleet.autoscaler):
             edits += _targets(pods, scalers[0], pod, main, fleet.autoscaler.target)
     documents(edits)  # half a patch may be worse than none
     return edits

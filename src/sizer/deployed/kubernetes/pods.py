@@ -19,7 +19,7 @@ from sizer.deployed.mappings.zones import Zones, zones_of
 from sizer.errors import BadValue, Diagnostics, unknown
 from sizer.model.failure import OnHost
 from sizer.model.fleet import Compute
-from sizer.model.proposal import ChangeLimits, Rollout
+from sizer.model.proposal import AllowedChanges, Rollout
 from sizer.quantity.units import Number, divide
 
 
@@ -196,20 +196,20 @@ class Pods(Group):
         cause = f"its autoscaler's target counts the request of the injected {sidecar.name}, which isn't known"
         return f"{cause}; write the target as a ContainerResource metric"
 
-    def change_limits(self) -> ChangeLimits:
+    def allowed_changes(self) -> AllowedChanges:
         if not self.template.containers or isinstance(self.template.containers, UnknownValue):
-            return ChangeLimits()
+            return AllowedChanges()
         pod, main, ranges = self.pod, self.main, self.around.limit_ranges
         vcpu = main.resources.requests.get("vcpu")
         own_targets = (
             one for scaler in self.autoscalers for one in scaler.memory_targets if one.container in (None, main.name)
         )
         budgets = (one for one in self.around.budgets if one.selector.selects(self.template.labels or {}))
-        return ChangeLimits(
+        return AllowedChanges(
             floors=list(requests.floors(pod, main, ranges)),
             most_vcpu=requests.most_vcpu(pod, main, ranges),
             whole_vcpu=pod.qos_class == "Guaranteed" and isinstance(vcpu, int),
-            keeps_count=self._why_count_stays(),
+            why_count_stays=self._why_count_stays(),
             fewest_in_budget=max((budget.fewest for budget in budgets), default=0),
             heap=self.cluster.addons.heap(main),
             memory_target=min((divide(one.value, 100) for one in own_targets if one.unit == "percent"), default=None),

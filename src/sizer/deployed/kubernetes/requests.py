@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from sizer.deployed.kubernetes.admission import Pod
 from sizer.deployed.kubernetes.objects import COMPUTES, Bounds, Container, LimitRange
 from sizer.model.fleet import Compute
-from sizer.model.proposal import Floor
+from sizer.model.proposal import LeastRequest
 from sizer.quantity.units import CPU_STEP, MIB, MILLICORE, Number, divide, divide_up, exact
 
 _STEPS: dict[Compute, Number] = {"vcpu": MILLICORE, "memory": MIB}
@@ -30,18 +30,18 @@ def _applying(
         yield from ((limit_range.address, bounds, request, limit) for bounds in limit_range.pods)
 
 
-def floors(pod: Pod, main: Container, ranges: Sequence[LimitRange]) -> Iterator[Floor]:
+def floors(pod: Pod, main: Container, ranges: Sequence[LimitRange]) -> Iterator[LeastRequest]:
     is_guaranteed = pod.qos_class == "Guaranteed"
     for compute in COMPUTES:
         request, limit = _own(main, compute)
         if is_guaranteed and request:
-            yield Floor(compute, request, "today's, since the pod is Guaranteed", is_from_a_limit=True)
+            yield LeastRequest(compute, request, "today's, since the pod is Guaranteed", is_from_a_limit=True)
         for address, bounds, other_requests, other_limits in _applying(pod, main, ranges, compute):
             if (least := _number(bounds.least.get(compute)) - other_requests) > 0:
-                yield Floor(compute, least, f"the minimum in {address}")
+                yield LeastRequest(compute, least, f"the minimum in {address}")
             ratio = _number(bounds.ratio.get(compute))
             if ratio and (least := divide(limit + other_limits, ratio) - other_requests) > 0:
-                yield Floor(compute, least, f"its limit over the ratio in {address}", is_from_a_limit=True)
+                yield LeastRequest(compute, least, f"its limit over the ratio in {address}", is_from_a_limit=True)
 
 
 def _most(pod: Pod, main: Container, ranges: Sequence[LimitRange], compute: Compute) -> Number | None:

@@ -18,7 +18,7 @@ from sizer.errors import BadValue, Diagnostics
 from sizer.model.failure import Placement
 from sizer.model.fleet import TOLERANCE, Autoscaler, Fleet, Machine
 from sizer.model.policy import HighAvailability, Survive
-from sizer.model.proposal import AutoscaledRange, ChangeLimits, Proposal, Rollout
+from sizer.model.proposal import AllowedChanges, AutoscaledRange, Proposal, Rollout
 from sizer.model.role import Role
 from sizer.model.workload import Service
 
@@ -64,9 +64,9 @@ class FleetReader(NamedTuple):
             address=self.reference.address,
             placement=placement,
             ha=self._ha(running),
-            zones_are_trusted=is_trusted,
+            zones_are_stated=is_trusted,
             rollout=rollout,
-            limits=self._change_limits(fleet),
+            allowed=self._allowed_changes(fleet),
             may_share_hosts=self._may_share_hosts(running) and not on_hosts,
             on_hosts=on_hosts,
             container_limits=groups[0].container_limits(),
@@ -191,7 +191,7 @@ class FleetReader(NamedTuple):
         worst, _ = min(found, key=lambda pair: pair[0].nodes_left(pair[1]))
         return Rollout(worst.setting, pods=sum(nodes - rollout.nodes_left(nodes) for rollout, nodes in found))
 
-    def _change_limits(self, fleet: Fleet) -> ChangeLimits:
+    def _allowed_changes(self, fleet: Fleet) -> AllowedChanges:
         """Of several instances, the first stands for all."""
         group, scaled = self.groups[0], None
         if fleet.autoscaler:
@@ -200,7 +200,7 @@ class FleetReader(NamedTuple):
             least, most = (self._count(group, Diagnostics(), at_ceiling=end).nodes for end in (False, True))
             least, most = (count if isinstance(count, int) else fleet.nodes for count in (least, most))
             scaled = AutoscaledRange(least, most, counts_ceiling=fleet.nodes > least)
-        return group.change_limits()._replace(autoscaled=scaled)
+        return group.allowed_changes()._replace(autoscaled=scaled)
 
     def _behind_ceiling(self, group: Group) -> Autoscaler | None:
         if not (self.reference.at_ceiling and (target := group.scaling.target)):

@@ -14,7 +14,7 @@ from sizer.deployed.mappings.zones import Zones, excludes_zones, zones_of
 from sizer.errors import BadValue, Diagnostics
 from sizer.model.failure import OnHost
 from sizer.model.fleet import Compute
-from sizer.model.proposal import ChangeLimits, Rollout
+from sizer.model.proposal import AllowedChanges, Rollout
 from sizer.quantity import parse
 from sizer.quantity.units import Number
 
@@ -108,8 +108,8 @@ class Group:
         """What may make its autoscaler's target higher than it seems."""
         return None
 
-    def change_limits(self) -> ChangeLimits:
-        return ChangeLimits()
+    def allowed_changes(self) -> AllowedChanges:
+        return AllowedChanges()
 
     def container_limits(self) -> dict[Compute, Number]:
         """The most that one node may use, where a limit says so."""
