@@ -15,7 +15,7 @@ from sizer.quantity import parse
 from sizer.reading.nodes import Map, Node
 from sizer.reading.validation import Listed, OptionalText, Problems, Spec, Text, Unread
 from sizer.results import Outcome, ServicePlan
-from sizer.workload.document import Document, with_value
+from sizer.workload.document import WorkloadDocument, with_value
 from sizer.workload.reader import WorkloadReader
 
 _SERVICE = "example"
@@ -53,7 +53,7 @@ def _faults(spec: ExampleSpec, node: Node, profile: Profile, library: Library) -
     for key in ("inputs", "policy", "growth", "pin"):
         if node.has(key):
             root = with_value(root, ("services", _SERVICE, key), node.at(key))
-    document = Document(node.place.file, Path(node.place.file).parent, root=root, written=root)
+    document = WorkloadDocument(node.place.file, Path(node.place.file).parent, root=root, written=root)
     workload = WorkloadReader(document, library=library, problems=Problems(), profile=profile).read()
     try:
         service = plan(workload).services[_SERVICE]

@@ -78,7 +78,7 @@ class _RoleCourse(NamedTuple):
     outcome: RoleOutcome | None
     planned: _Fleets
     upgraded: _Fleets | None
-    said: Diagnostics
+    diagnostics: Diagnostics
 
 
 class _ServiceCourse(NamedTuple):
@@ -185,7 +185,7 @@ def _service_course(
     ended = [case for judge in judges if not courses[judge.role.name].outcome for case in judge.cases]
     final = service_roles(decisions, ServiceDiagnostics(service), explain=explain, other_cases=ended)
     for course in courses.values():
-        final.diagnostics.add(course.said.warnings, course.said.notes)
+        final.diagnostics.add(course.diagnostics.warnings, course.diagnostics.notes)
     final.diagnostics.add(proposed.warnings, proposed.notes)
 
     planned, totals_end = {name: course.planned for name, course in courses.items()}, longest
@@ -214,7 +214,7 @@ def _by_year(course: _RoleCourse, years: "PoolYears", service: str, role: str) -
 
 def _role_course(strategy: Strategy, proposed: ServiceProposal, longest: int) -> _RoleCourse:
     judge = strategy.judge
-    problem, said = judge.problem.as_deployed, Diagnostics()
+    problem, diagnostics = judge.problem.as_deployed, Diagnostics()
     require_prices(problem)
     last = timeline.last_fit(strategy)
     planned = timeline.planned_steps(strategy, last)
@@ -222,7 +222,7 @@ def _role_course(strategy: Strategy, proposed: ServiceProposal, longest: int) ->
     deployed = problem._replace(proposal=proposal)
     month, cause = (proposed.roles and timeline.runs_out(deployed)) or (None, None)
     band = judge.band(last.fleet, problem.month) if last.fleet else None
-    path = _upgrade_path(judge, proposal, month, last.fleet, said) if proposal else None
+    path = _upgrade_path(judge, proposal, month, last.fleet, diagnostics) if proposal else None
     result = RoleForecast(
         steps=planned.steps,
         limits=planned.events,
@@ -243,23 +243,23 @@ def _role_course(strategy: Strategy, proposed: ServiceProposal, longest: int) ->
         RoleOutcome.of(last.strategy, last.found) if last.strategy and last.found and is_needed_at_the_end else None
     )
     upgraded = _upgraded(problem, path, last.fleet, longest) if path else None
-    return _RoleCourse(result, outcome, _Fleets.planned(planned), upgraded, said)
+    return _RoleCourse(result, outcome, _Fleets.planned(planned), upgraded, diagnostics)
 
 
 def _upgrade_path(
-    judge: Judge, proposal: Proposal, fails_in: int | None, final: Fleet | None, said: Diagnostics
+    judge: Judge, proposal: Proposal, fails_in: int | None, final: Fleet | None, diagnostics: Diagnostics
 ) -> timeline.UpgradePath | None:
     name, problem = judge.role.name, judge.problem.as_deployed
     if not (deployed := judge_for(judge.problem._replace(proposal=proposal))):
         return None
     for assumed in assumptions(deployed, proposal):
-        said.note("assumed", f"not verified in the proposal: {assumed.message}", role=name)
+        diagnostics.note("assumed", f"not verified in the proposal: {assumed.message}", role=name)
     path = timeline.upgrade_path(problem, proposal, fails_in, final)
     # The last fleet that is advised may have doubts that the planned one doesn't.
     at_last = judge_for(problem._replace(month=path.steps[-1].month, proposal=path.last))
     if len(path.steps) > 1 and at_last:
         for doubt in fleet_warnings(at_last.deciding(path.last.fleet), path.last.fleet):
-            said.warn(doubt.code, f"with the nodes added, {doubt.message}", doubt.cause, name)
+            diagnostics.warn(doubt.code, f"with the nodes added, {doubt.message}", doubt.cause, name)
     return path
 
 
@@ -277,10 +277,10 @@ def _upgraded(problem: SizingProblem, path: timeline.UpgradePath, final: Fleet |
 
 
 def _grown_on(
-    service: Service, planned: dict[str, _Fleets], end: int, said: Diagnostics
+    service: Service, planned: dict[str, _Fleets], end: int, diagnostics: Diagnostics
 ) -> tuple[dict[str, _Fleets], int]:
     """The planned fleets past the service's own period, and the month that they reach. It notes where they change."""
-    note, planned = partial(said.note, "grows-on"), planned.copy()
+    note, planned = partial(diagnostics.note, "grows-on"), planned.copy()
     lead = f"its growth period ends at month {service.month}, and the monthly totals"
     try:
         further = _planned_fleets(service._replace(month=end))

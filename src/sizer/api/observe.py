@@ -25,7 +25,7 @@ from sizer.reading.files import FilePath
 from sizer.reading.validation import Problems
 from sizer.results import Notice, Observed, ObservedSummary, ServiceObserved
 from sizer.roles.summaries import blaming, observed_summary
-from sizer.workload.document import Document, read_workload_document
+from sizer.workload.document import WorkloadDocument, read_workload_document
 from sizer.workload.histories import require_a_file
 from sizer.workload.observed_file import ObservedFile, Request, digest_of_csv, observed_path, read_requests
 from sizer.workload.reader import WorkloadReader
@@ -129,7 +129,7 @@ class _Sources:
     """Where the services' histories come from. There is a `server` if any needs one."""
 
     def __init__(
-        self, document: Document, requests: dict[str, Request], library: Library, server: Server | None,
+        self, document: WorkloadDocument, requests: dict[str, Request], library: Library, server: Server | None,
         window: Window, track: Track,
     ) -> None:  # fmt: skip
         self.folder, self.server, self.window, self.track = document.folder, server, window, track
@@ -154,7 +154,7 @@ class _Sources:
         return record
 
 
-def _without(document: Document, failed: Collection[str]) -> Document:
+def _without(document: WorkloadDocument, failed: Collection[str]) -> WorkloadDocument:
     """The workload without these services and their dependents, and without its scenarios, which may name them."""
     if not failed:
         return document
@@ -166,7 +166,7 @@ def _without(document: Document, failed: Collection[str]) -> Document:
     return document._replace(root=root, written=root)
 
 
-def _requests(path: str, library: Library) -> tuple[Document, dict[str, Request]]:
+def _requests(path: str, library: Library) -> tuple[WorkloadDocument, dict[str, Request]]:
     problems = Problems()
     document = read_workload_document(path, {}, problems)
     requests = read_requests(

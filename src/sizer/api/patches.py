@@ -164,5 +164,5 @@ def _still_failing(change: _Change, proposed: ServiceProposal) -> Iterator[str]:
     problem = problem_to_plan(service, role).as_deployed
     if not (now := assess(problem, proposed)):
         yield from (note.message for note in proposed.notes if note.code == PROPOSAL_UNREAD)
-    elif failures := [one for one in now.failures if one.message not in {said.message for said in warned}]:
+    elif failures := [one for one in now.failures if one.message not in {warning.message for warning in warned}]:
         yield failures[0].message

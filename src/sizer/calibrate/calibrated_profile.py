@@ -13,7 +13,7 @@ import yaml
 
 from sizer import limits
 from sizer.calibrate.calibration import Fit
-from sizer.calibrate.load_test import FULL_NODE, KINDS, Demand
+from sizer.calibrate.load_test import FULL_NODE, KINDS, TestedLoad
 from sizer.codes import EXTRAPOLATED, POOR_FIT, UNMEASURED_COST
 from sizer.errors import BadValue, bad_input
 from sizer.model.figures import Basis, Grade
@@ -61,7 +61,7 @@ def _number(value: float, rounding: str = ROUND_HALF_EVEN) -> str:
     return display.typed(value, 5, rounding)
 
 
-def _amount(value: float, demand: Demand, rounding: str = ROUND_HALF_EVEN) -> str:
+def _amount(value: float, demand: TestedLoad, rounding: str = ROUND_HALF_EVEN) -> str:
     return f"{_number(value, rounding)}{'' if demand.unit.startswith('/') else ' '}{demand.unit}".strip()
 
 
@@ -74,7 +74,7 @@ def _sizes(fit: Fit) -> list[int]:
 class _Names:
     """Names for figures and formulas, none of which is a column's."""
 
-    def __init__(self, demands: list[Demand]) -> None:
+    def __init__(self, demands: list[TestedLoad]) -> None:
         self.taken = {demand.name for demand in demands}
         self.figures: Data = {}
         self.lets: Data = {}
@@ -140,7 +140,7 @@ def profile_text(fit: Fit, about: About) -> str:
     return yaml.safe_dump(profile, sort_keys=False, allow_unicode=True, width=100)
 
 
-def _kind(demand: Demand) -> str:
+def _kind(demand: TestedLoad) -> str:
     # A monitor's mean of open connections isn't whole.
     return "number" if demand.dimension == PLAIN else KINDS[demand.dimension]
 

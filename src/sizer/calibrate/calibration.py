@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import nnls
 
-from sizer.calibrate.load_test import Demand, Measurements
+from sizer.calibrate.load_test import Measurements, TestedLoad
 from sizer.errors import InputError, Problem
 from sizer.reading.cells import Floats, Mask
 
@@ -205,7 +205,7 @@ def _require_evidence(measurements: Measurements, amounts: Floats) -> None:
         raise _refusal(measurements, *_inseparable([demands[index] for index in group]))
 
 
-def _inseparable(demands: list[Demand]) -> tuple[str, str]:
+def _inseparable(demands: list[TestedLoad]) -> tuple[str, str]:
     *others, last = (demand.name for demand in demands)
     return (
         f"{', '.join(others)} and {last} move together, so their costs can't be told apart",

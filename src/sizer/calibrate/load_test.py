@@ -11,7 +11,7 @@ from sizer.errors import BadValue, Place, quoted, unknown
 from sizer.quantity.units import BANDWIDTH, PLAIN, RATE, SIZE, Dimension, read_unit
 from sizer.reading.cells import CellReader, Floats, Mask
 from sizer.reading.columns import Column, columns_of, plain_unit
-from sizer.reading.tables import Table, column_key, headings_found, read_table
+from sizer.reading.tables import CsvTable, column_key, headings_found, read_table
 from sizer.reading.validation import RESERVED, Problems
 
 _CPU = re.compile(r"(.*_)?(busy_vcpu|cpu|millicores)(_(percent|pct|cores|vcpu|m|millicores|usage|used|util\w*))*")
@@ -75,7 +75,7 @@ def _as_memory(column: Column) -> Column | None:
     return column._replace(unit=(column.unit or found[1] or "").replace("bytes", "B"))
 
 
-def sort_columns(table: Table, wanted: Wanted, problems: Problems) -> Sorted:
+def sort_columns(table: CsvTable, wanted: Wanted, problems: Problems) -> Sorted:
     def named(option: str, text: str, among: list[Column]) -> list[Column]:
         exactly = [column for column in among if column.heading == text.strip()]
         if not (found := exactly or [column for column in among if _is_named(column, text)]):
@@ -130,7 +130,7 @@ def _is_memory_in_use(column: Column) -> bool:
     return is_size and not _NOT_IN_USE.search(column.name)
 
 
-def _why_no_demand(table: Table, column: Column) -> str | None:
+def _why_no_demand(table: CsvTable, column: Column) -> str | None:
     cells = table.columns[column.position]
     if column.is_timestamp:
         return "a timestamp"
@@ -141,7 +141,7 @@ def _why_no_demand(table: Table, column: Column) -> str | None:
     return "not numbers" if has_text and not (column.unit or has_numbers) else None
 
 
-def _checked(table: Table, demands: list[Column], problems: Problems) -> list[Column]:
+def _checked(table: CsvTable, demands: list[Column], problems: Problems) -> list[Column]:
     """Each under a name that a formula can use."""
     checked: dict[str, Column] = {}
     for column in demands:
@@ -158,7 +158,7 @@ def _checked(table: Table, demands: list[Column], problems: Problems) -> list[Co
     return list(checked.values())
 
 
-class Demand(NamedTuple):
+class TestedLoad(NamedTuple):
     """`values` are in `unit`, as the file has them."""
 
     name: str
@@ -176,7 +176,7 @@ class Measurements(NamedTuple):
 
     place: Place
     lines: Floats
-    demands: list[Demand]
+    demands: list[TestedLoad]
     busy: Floats
     sizes: Floats
     memory: Floats | None
@@ -264,7 +264,7 @@ def _busy(reader: CellReader, column: Column, sizes: Floats) -> Floats:
     return percent * sizes / 100
 
 
-def _demand(reader: CellReader, column: Column, notes: list[str]) -> Demand:
+def _demand(reader: CellReader, column: Column, notes: list[str]) -> TestedLoad:
     unit = plain_unit(column.unit)
     if not column.unit and re.search(r"(^|_)(rate|[rtq]ps)$", column.name):
         unit = "/s"
@@ -278,6 +278,6 @@ def _demand(reader: CellReader, column: Column, notes: list[str]) -> Demand:
     except BadValue as error:
         advice = f"head it as `{column.name} (/s)`, `(Gb/s)` or `(count)`, or pass --ignore {column.name}"
         reader.fault(None, column, error.cause, f"{advice}, or name the columns that you want with --demand")
-        return Demand(column.name, column.heading, unit="", dimension=PLAIN, values=np.zeros(0))
+        return TestedLoad(column.name, column.heading, unit="", dimension=PLAIN, values=np.zeros(0))
     unit = re.sub("/.*", lambda period: period[0].lower(), unit)
-    return Demand(column.name, column.heading, unit=unit, dimension=dimension, values=reader.numbers(column, unit))
+    return TestedLoad(column.name, column.heading, unit=unit, dimension=dimension, values=reader.numbers(column, unit))

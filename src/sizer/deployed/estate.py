@@ -7,7 +7,7 @@ from sizer.codes import AS_DEPLOYED, PARTIAL_CLUSTER, PROPOSAL_UNREAD
 from sizer.deployed import hosts as pools
 from sizer.deployed.kubernetes import placement, read
 from sizer.deployed.kubernetes.cluster import Cluster
-from sizer.deployed.kubernetes.objects import Host, Resources, Scheduling
+from sizer.deployed.kubernetes.objects import Host, ResourceRequirements, Scheduling
 from sizer.deployed.kubernetes.pods import Pods, controllers
 from sizer.deployed.kubernetes.running import RunningPod, Size, size_of
 from sizer.deployed.mappings.attributes import UnknownValue, known
@@ -18,7 +18,7 @@ from sizer.deployed.pairing import Proposals
 from sizer.deployed.resource_reader import ResourceReader
 from sizer.deployed.sizes import SizesReader
 from sizer.errors import BadValue, Diagnostics, Place, ProblemList, bad_input
-from sizer.model.pool import Guests, HostFleet, Overhead, Pool, ProposedPool
+from sizer.model.pool import HostFleet, NodeGroup, Overhead, Pool, ProposedPool
 from sizer.model.proposal import ServiceProposal
 from sizer.model.workload import Hosting, Service, Workload
 from sizer.reading.catalogues import Catalogues
@@ -38,7 +38,7 @@ class Estate:
         self.workload, self.sources, self.proposals = workload, sources, proposals
         self.readers = [reader for reader in sources.readers if isinstance(reader, ResourceReader)]
         self.cluster = self.readers[0].cluster if self.readers else None
-        self.said = {name: Diagnostics() for name in workload.pools}
+        self.diagnostics = {name: Diagnostics() for name in workload.pools}
         self.faults = ProblemList()
         self.today: dict[str, HostFleet] = {}
         self.places: dict[str, Place] = {}
@@ -52,7 +52,7 @@ class Estate:
             for (service, role), groups in reader.groups_read.items()
             if service in proposals and role in proposals[service].roles
         }
-        self.others: dict[str, list[Guests]] = {name: [] for name in workload.pools}
+        self.others: dict[str, list[NodeGroup]] = {name: [] for name in workload.pools}
         if self.cluster:
             self._add_pods(self.cluster)
             self._add_vms(self.cluster)
@@ -68,17 +68,17 @@ class Estate:
         except (BadValue, UnknownValue) as fault:
             cause = fault if isinstance(fault, BadValue) else BadValue(fault.reason)
             self.faults.add(proposed.place, cause.about(f"the pool {pool.name}"))
-            self.said[pool.name].note(PROPOSAL_UNREAD, str(cause))
+            self.diagnostics[pool.name].note(PROPOSAL_UNREAD, str(cause))
 
     def _hosts(self, pool: Pool, proposed: ProposedPool, catalogues: Catalogues) -> HostFleet:
-        said = self.said[pool.name]
+        diagnostics = self.diagnostics[pool.name]
         if isinstance(reference := proposed.resource, ResourceReference):
             plans = [reader for reader in self.readers if reference.key == reader.KEY]
             if not (reader := next((one for one in plans if one.matching(reference.address)), None)):
                 absent = BadValue(f"it {reference.not_given.cause}", reference.not_given.advice)
                 raise plans[0].why_absent(reference.address) if plans else absent
-            said.add(reader.warnings)
-            return pools.of_resource(pool, reference, reader, catalogues, said)
+            diagnostics.add(reader.warnings)
+            return pools.of_resource(pool, reference, reader, catalogues, diagnostics)
         if proposed.labels is None:
             return pools.as_stated(pool, proposed)
         if not (self.cluster and (every := self.cluster.running.hosts.values())):
@@ -93,19 +93,21 @@ class Estate:
             raise bad_input(proposed.place, f"the labels of the pool {pool.name} match no Node", advice)
         self.nodes[pool.name] = nodes
         self._doubt_pods(pool, nodes, self.cluster.running.pods)
-        return pools.of_nodes(pool, nodes, catalogues, self.cluster.addons, said)
+        return pools.of_nodes(pool, nodes, catalogues, self.cluster.addons, diagnostics)
 
     def _doubt_pods(self, pool: Pool, nodes: Sequence[Host], pods: Sequence[RunningPod]) -> None:
-        names, said = {node.name for node in nodes}, self.said[pool.name]
+        names, diagnostics = {node.name for node in nodes}, self.diagnostics[pool.name]
         namespaces = {pod.owner.namespace for pod in pods}
         advice = "pass `kubectl get pods -A -o yaml` too"
         if not any(pod.host in names for pod in pods):
-            said.warn(
+            diagnostics.warn(
                 PARTIAL_CLUSTER, f"the files have its Nodes but none of their Pods, which may need the room; {advice}"
             )
         elif len(namespaces) == 1 and (only := namespaces.pop()) not in (None, _SYSTEM):
             message = f"the files have the Pods of {only} alone, and other namespaces may need the room; {advice}"
-            said.warn(PARTIAL_CLUSTER, message) if pool.platform.has_system_pods else said.note(AS_DEPLOYED, message)
+            diagnostics.warn(PARTIAL_CLUSTER, message) if pool.platform.has_system_pods else diagnostics.note(
+                AS_DEPLOYED, message
+            )
 
     def _default_pool(self, scheduling: Scheduling | None = None) -> str | None:
         """For pods that run on no known Node: the first pool of pods whose Nodes they may be given."""
@@ -149,7 +151,7 @@ class Estate:
             return Overhead(apart=bool(group and group.needs_hosts_apart))
         main, pod = group.main, group.shown_pod
         others = pod._replace(
-            containers=[one for one in pod.containers if one.name != main.name], resources=Resources()
+            containers=[one for one in pod.containers if one.name != main.name], resources=ResourceRequirements()
         )
         beside = [size_of(others._replace(containers=others.running))]
         beside += [one.beside.get(main.name, (0, 0)) for one in group.running]
@@ -173,7 +175,9 @@ class Estate:
         for pods in loose.values():
             owner = pods[0].owner
             name = "/".join(filter(None, (owner.namespace, owner.name)))
-            self._add_running(Guests(name, 0, 0, 0, on_each_host=owner.kind == "DaemonSet"), pods, self._default_pool())
+            self._add_running(
+                NodeGroup(name, 0, 0, 0, on_each_host=owner.kind == "DaemonSet"), pods, self._default_pool()
+            )
 
     def _add_controller(self, group: Pods, claimed: set[RunningPod]) -> None:
         """It takes the room of its Pods, and of any that it has yet to start."""
@@ -184,22 +188,24 @@ class Estate:
         try:
             count = 0 if group.kind.no_count else Group.count(group, None, 1, Diagnostics(), at_ceiling=False).nodes
             known(group.template.containers)
-            guests = Guests(
+            guests = NodeGroup(
                 group.address, known(count) - len(pods), *size_of(group.shown_pod), apart=group.needs_hosts_apart
             )
         except (BadValue, UnknownValue) as fault:
-            guests = Guests(group.address, 0, 0, 0)
+            guests = NodeGroup(group.address, 0, 0, 0)
             if home and not pods:
-                self.said[home].warn(PARTIAL_CLUSTER, f"the room that {group.address} takes isn't known: {fault}")
+                self.diagnostics[home].warn(
+                    PARTIAL_CLUSTER, f"the room that {group.address} takes isn't known: {fault}"
+                )
         if not group.kind.no_count:
             self._add_running(guests, pods, home)
             return
         vcpu, memory = _largest([(guests.vcpu, guests.memory), *(pod.size for pod in pods)])
         for name, pool in self.workload.pools.items():
             if pool.platform.runs_pods and (name in placed or self._admits(name, scheduling)):
-                self.others[name].append(Guests(group.address, 0, vcpu, memory, on_each_host=True))
+                self.others[name].append(NodeGroup(group.address, 0, vcpu, memory, on_each_host=True))
 
-    def _add_running(self, unstarted: Guests, pods: Iterable[RunningPod], home: str | None) -> None:
+    def _add_running(self, unstarted: NodeGroup, pods: Iterable[RunningPod], home: str | None) -> None:
         sizes: dict[str | None, Counter[Size]] = defaultdict(Counter)
         for pod in pods:
             sizes[self._pool_of(pod, home)][pod.size] += 1
@@ -229,9 +235,11 @@ class Estate:
         try:
             vcpu, memory = group.size("vcpu"), group.size("memory")
         except (BadValue, UnknownValue) as fault:
-            self.said[pool.name].warn(PARTIAL_CLUSTER, f"the room that {group.address} takes isn't known: {fault}")
+            self.diagnostics[pool.name].warn(
+                PARTIAL_CLUSTER, f"the room that {group.address} takes isn't known: {fault}"
+            )
         else:
-            self.others[pool.name].append(Guests(group.address, 1, vcpu, memory, vcpu * pool.policy.max_utilization))
+            self.others[pool.name].append(NodeGroup(group.address, 1, vcpu, memory, vcpu * pool.policy.max_utilization))
 
 
 def _largest(sizes: Collection[Size]) -> Size:

@@ -57,13 +57,17 @@ def as_stated(pool: Pool, stated: ProposedPool) -> HostFleet:
     )
 
 
-def of_nodes(pool: Pool, nodes: Sequence[Host], catalogues: Catalogues, addons: Addons, said: Diagnostics) -> HostFleet:
+def of_nodes(
+    pool: Pool, nodes: Sequence[Host], catalogues: Catalogues, addons: Addons, diagnostics: Diagnostics
+) -> HostFleet:
     """Nodes of one type may differ by a few pages of memory, and count as the least of them."""
     ready = [node for node in nodes if node.takes_pods]
     if idle := [node.name for node in nodes if not node.takes_pods and not node.is_control_plane]:
-        said.note(AS_DEPLOYED, f"these hosts are cordoned or not ready, and don't count: {display.listed(idle, 3)}")
+        diagnostics.note(
+            AS_DEPLOYED, f"these hosts are cordoned or not ready, and don't count: {display.listed(idle, 3)}"
+        )
     if spot := [node.name for node in ready if addons.is_spot(node.labels)]:
-        said.warn(
+        diagnostics.warn(
             CAPACITY_AT_RISK, f"these are spot hosts, which can be taken away at any time: {display.listed(spot, 3)}"
         )
     alike: dict[object, list[Host]] = {}
@@ -90,15 +94,15 @@ def _machine(pool: Pool, node: Host, catalogues: Catalogues) -> Machine:
 
 
 def of_resource(
-    pool: Pool, reference: ResourceReference, reader: ResourceReader, catalogues: Catalogues, said: Diagnostics
+    pool: Pool, reference: ResourceReference, reader: ResourceReader, catalogues: Catalogues, diagnostics: Diagnostics
 ) -> HostFleet:
     """A group that may run several kinds of host counts as the smallest."""
     stated, groups, placed = reference.stated, list[HostGroup](), []
-    for group in reader.groups(reference, said):
+    for group in reader.groups(reference, diagnostics):
         zones = len(group.zones.zones) if group.zones else stated.zones and stated.zones.zones
         at_ceiling = reference.at_ceiling and not group.scaling.stalled
         is_known = group.instance.inventory.kind_of(group.instance.resource) or reference.attributes
-        count = group.count(zones, pool.policy.zones, said, at_ceiling=at_ceiling).nodes
+        count = group.count(zones, pool.policy.zones, diagnostics, at_ceiling=at_ceiling).nodes
         if isinstance(count, UnknownValue) or not is_known:
             if stated.nodes is None or groups:
                 raise BadValue(f"{group.address}: its count isn't shown", "state `hosts` beside the address")

@@ -52,21 +52,21 @@ class ResourceReader(Reader):
         entry = service.proposed.get(role)
         return self.matching(entry.address) if isinstance(entry, ResourceReference) and entry.key == self.KEY else ()
 
-    def groups(self, reference: ResourceReference, said: Diagnostics) -> list[Group]:
+    def groups(self, reference: ResourceReference, diagnostics: Diagnostics) -> list[Group]:
         inventory, resources = self.cluster.inventory, self.matching(reference.address)
         kind = _with_own_paths(inventory.kind_of(resources[0]), resources[0].type, reference)
-        instances = [Instance(resource, kind, inventory, said) for resource in resources]
+        instances = [Instance(resource, kind, inventory, diagnostics) for resource in resources]
         if mapped.runs_pods(kind):
             return [Pods(instance, self.cluster, reference.container) for instance in instances]
         return [*map(Group, instances)]
 
     def read(self, service: Service, role: Role, context: Context) -> ServiceProposal:
-        reference, said = service.proposed[role.name], Diagnostics()
+        reference, diagnostics = service.proposed[role.name], Diagnostics()
         assert isinstance(reference, ResourceReference)
         find = partial(context.catalogues.find, machines=service.machines.get(role.name))
         try:
-            groups = self.groups_read[service.name, role.name] = self.groups(reference, said)
-            proposal = FleetReader(service, role, reference, groups, said).proposal(find)
+            groups = self.groups_read[service.name, role.name] = self.groups(reference, diagnostics)
+            proposal = FleetReader(service, role, reference, groups, diagnostics).proposal(find)
         except BadValue as error:
             context.problems.add(reference.place, error)
             return ServiceProposal({})
@@ -77,8 +77,8 @@ class ResourceReader(Reader):
             return ServiceProposal({})
         return ServiceProposal(
             {role.name: proposal},
-            warnings=[warning._replace(role=role.name) for warning in said.warnings],
-            notes=[note._replace(role=role.name) for note in said.notes],
+            warnings=[warning._replace(role=role.name) for warning in diagnostics.warnings],
+            notes=[note._replace(role=role.name) for note in diagnostics.notes],
         )
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from sizer.engine.bisection import first_true, first_true_near
-from sizer.engine.judge import Judge, Resources
+from sizer.engine.judge import Judge, ResourceKinds
 from sizer.model.fleet import TOLERANCE, Autoscaler, Fleet
 from sizer.quantity.units import Number, scalar
 
-_MINIMUMS: Resources = ("nodes", "survivors", "memory")
+_MINIMUMS: ResourceKinds = ("nodes", "survivors", "memory")
 _TROUGH = 1 / 3  # of the peak, where there is no history
 _FLOAT_ERROR = 1e-9
 

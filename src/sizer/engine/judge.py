@@ -20,7 +20,7 @@ from sizer.model.role import DiagnosticRule, Mode, Output
 from sizer.quantity.samples import Samples
 from sizer.quantity.units import GB, MILLICORE, Amount, Number, divide_up, scalar
 
-Resources = tuple[Resource, ...]
+ResourceKinds = tuple[Resource, ...]
 ShortfallKey = tuple[str | None, str, Resource, bool]
 
 
@@ -151,7 +151,7 @@ class Judge:
         """The same, each with its numbers at the confidence. `deciding` is this judge's `deciding(fleet)`."""
         return self.shortfalls(fleet)
 
-    def has_enough(self, fleet: Fleet, resources: Resources) -> bool:
+    def has_enough(self, fleet: Fleet, resources: ResourceKinds) -> bool:
         """Whether the fleet meets the minimums of these resources, whatever else it misses."""
         return not any(one.bound.is_minimum_of(resources) for one in self.shortfalls(fleet))
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from sizer.engine.bisection import first_true, first_true_near
 from sizer.engine.case import Case, Requirements, cases_of
-from sizer.engine.judge import Judge, Resources, Shortfall, ShortfallKey, compare, exact_judge, key_of
+from sizer.engine.judge import Judge, ResourceKinds, Shortfall, ShortfallKey, compare, exact_judge, key_of
 from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.autoscale import CpuLoad
 from sizer.formula.parser import applies
@@ -31,7 +31,7 @@ T = TypeVar("T")
 
 EVERY_SAMPLE = np.arange(SAMPLE_COUNT)
 _SUBSET = EVERY_SAMPLE[:512]  # it is as even as the whole, and serves for figures that decide nothing
-_EVERY_RESOURCE: Resources = ("nodes", "survivors", "vcpu", "memory", "disk")
+_EVERY_RESOURCE: ResourceKinds = ("nodes", "survivors", "vcpu", "memory", "disk")
 _PLENTY = 10**24  # more nodes, bytes or steps of memory than any sample asks for
 # Load factors are searched as powers of two. Past this one, a fleet passes everything or nothing.
 _WIDEST = 32.0
@@ -122,7 +122,7 @@ class Batches:
         self.batches = batches
         return answers
 
-    def failing(self, fleet: Fleet, minimums: Resources | None = None) -> NDArray[np.bool_]:
+    def failing(self, fleet: Fleet, minimums: ResourceKinds | None = None) -> NDArray[np.bool_]:
         """For each row, whether the fleet misses a bound in any case. Given `minimums`, only those bounds count."""
         fails = np.zeros(SAMPLE_COUNT, dtype=bool)
         for rows, missed in self.answers(fleet, lambda requirements: list(compare(requirements, fleet))):
@@ -164,7 +164,7 @@ class SampledJudge(Judge):
     def _failing(self, fleet: Fleet, batches: Batches) -> NDArray[np.bool_]:
         return batches.failing(fleet) if self.runs_on(fleet) else np.ones(len(batches.rows), dtype=bool)
 
-    def _chance(self, fleet: Fleet, minimums: Resources | None) -> float:
+    def _chance(self, fleet: Fleet, minimums: ResourceKinds | None) -> float:
         """It is remembered by the fleet's size, since a catalogue has many machines that are alike."""
         key = (fleet._replace(machine=None), self.problem.link_of(fleet), minimums)
         if key not in self._chances:
@@ -174,7 +174,7 @@ class SampledJudge(Judge):
     def chance(self, fleet: Fleet) -> float:
         return self._chance(fleet, None) if self.runs_on(fleet) else 0
 
-    def has_enough(self, fleet: Fleet, resources: Resources) -> bool:
+    def has_enough(self, fleet: Fleet, resources: ResourceKinds) -> bool:
         return self._chance(fleet, resources) >= self.problem.confidence
 
     def shortfalls(self, fleet: Fleet) -> list[Shortfall]:
@@ -293,14 +293,14 @@ class SampledJudge(Judge):
             found.append(loads[0][1]._replace(busy=busy, idle=idle))
         return found or super().cpu_loads(fleet)
 
-    def _least(self, fleet: Callable[[int], Fleet], guess: int, own: Resources) -> tuple[int, Resources]:
+    def _least(self, fleet: Callable[[int], Fleet], guess: int, own: ResourceKinds) -> tuple[int, ResourceKinds]:
         """Find the least amount whose fleet reaches the confidence, and give the minimums that were counted.
 
         If no amount is enough, since something else is short, only the minimums of its `own` resources count. If
         none meets even those, it gives the guess. Maximums are left to the verdict.
         """
 
-        def is_enough(minimums: Resources, amount: int) -> bool:
+        def is_enough(minimums: ResourceKinds, amount: int) -> bool:
             return self.has_enough(fleet(amount), minimums)
 
         for minimums in (_EVERY_RESOURCE, own):

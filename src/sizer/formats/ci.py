@@ -83,8 +83,8 @@ def junit(result: Check) -> str:
         for name, service in workload.services.items():
             warnings, location = [*map(phrases.warning, service.warnings)], service.location
             for role, verdict in service.roles.items():
-                said = [phrases.judged(verdict.proposed), busiest(verdict), *room(verdict), *_unverified(verdict)]
-                lines = [*filter(None, said), *warnings]
+                details = [phrases.judged(verdict.proposed), busiest(verdict), *room(verdict), *_unverified(verdict)]
+                lines = [*filter(None, details), *warnings]
                 _case(suite, f"{name}.{role}", verdict.location, why_it_fails(verdict), lines, is_known=verdict.known)
             if service.outdated:
                 _case(suite, f"{name}: recent history", location, [service.outdated])
@@ -110,7 +110,7 @@ def _case(
     name: str,
     location: Location,
     faults: list[str],
-    said: Sequence[str] = (),
+    details: Sequence[str] = (),
     *,
     is_known: bool = False,
 ) -> None:
@@ -122,5 +122,5 @@ def _case(
         SubElement(case, "skipped", message=printable(f"Known failure: {faults[0]}"))
     elif faults:
         SubElement(case, "failure", message=printable(faults[0])).text = "\n".join(map(printable, faults))
-    if said:
-        SubElement(case, "system-out").text = "\n".join(map(printable, said))
+    if details:
+        SubElement(case, "system-out").text = "\n".join(map(printable, details))

@@ -92,7 +92,7 @@ def _series_names(request: Request) -> dict[str, str]:
     return {metric: name for metric, name in names.items() if name not in request.named}
 
 
-class Namespace:
+class ObservedNamespace:
     """The services that observe workloads under the same `labels`, which name the namespace."""
 
     def __init__(self, requests: list[Request], types: ResourceTypes) -> None:
@@ -219,10 +219,10 @@ def _labels(request: Request) -> dict[str, Sequence[str]]:
     return {**labels, "namespace": _address(request)[:1]}
 
 
-def namespaces(requests: Iterable[Request], types: ResourceTypes) -> dict[str, Namespace]:
+def namespaces(requests: Iterable[Request], types: ResourceTypes) -> dict[str, ObservedNamespace]:
     """By service."""
     alike: dict[str, list[Request]] = defaultdict(list)
     for request in requests:
         alike[selector(_labels(request))].append(request)
-    found = (Namespace(some, types) for some in alike.values())
+    found = (ObservedNamespace(some, types) for some in alike.values())
     return {request.service: namespace for namespace in found for request in namespace.requests}

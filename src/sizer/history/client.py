@@ -151,11 +151,11 @@ class Server:
         if reply.status != httpx.codes.OK or document.get("status") == "error":
             # An error may be plain text. A page of HTML says nothing worth showing.
             plain = "" if document or b"<" in reply.body else reply.body.decode(errors="replace")
-            said = str(document.get("error") or plain.strip() or httpx.codes.get_reason_phrase(reply.status))
+            reply_text = str(document.get("error") or plain.strip() or httpx.codes.get_reason_phrase(reply.status))
             kind: type[Failed] = TooSlow if reply.timed_out else Failed
             if reply.status in (400, 413, 422):
-                kind = TooMuch if _TOO_MUCH.search(said) else Refused
-            raise kind(f"{self.name} answered {reply.status}: {self._safe(said)}", _ADVICE.get(reply.status, ""))
+                kind = TooMuch if _TOO_MUCH.search(reply_text) else Refused
+            raise kind(f"{self.name} answered {reply.status}: {self._safe(reply_text)}", _ADVICE.get(reply.status, ""))
         try:
             matrix = _Matrix.model_validate(document)
         except ValidationError:
@@ -165,9 +165,9 @@ class Server:
         warnings = [*map(self._safe, matrix.warnings or []), *(["the answer is partial"] if matrix.isPartial else [])]
         return Answer([(one.metric or {}, one.values) for one in matrix.data.result], warnings)
 
-    def _safe(self, said: object) -> str:
+    def _safe(self, reply_text: object) -> str:
         """A server may quote the request back."""
-        text = str(said).encode(errors="replace").decode()
+        text = str(reply_text).encode(errors="replace").decode()
         for secret in self._secrets:
             text = text.replace(secret, "***")
         return " ".join(text.split())[:_MOST_SHOWN]

@@ -21,7 +21,7 @@ from sizer.quantity.units import PLAIN, Quantity, read_unit
 from sizer.reading import files
 from sizer.reading.cells import CellReader, Floats
 from sizer.reading.columns import Column, columns_of, plain_unit
-from sizer.reading.tables import GAPS, Table, read_table
+from sizer.reading.tables import GAPS, CsvTable, read_table
 from sizer.reading.validation import Problems
 from sizer.workload.observed_file import Request
 
@@ -173,7 +173,7 @@ def _busy_vcpu(reader: CellReader, column: Column, name: str) -> Floats:
     return reader.vcpu(column, column.unit)
 
 
-def _has_a_period(table: Table, column: Column) -> bool:
+def _has_a_period(table: CsvTable, column: Column) -> bool:
     """Whether its heading or its cells give it as so much a second, a minute or the like."""
     cells = table.columns[column.position][:_CELLS_LOOKED_AT]
     units = [
@@ -184,7 +184,7 @@ def _has_a_period(table: Table, column: Column) -> bool:
 
 
 def _refuse_running_totals(
-    table: Table, columns: list[Column], name: str, seconds: Floats, parts: list[Floats]
+    table: CsvTable, columns: list[Column], name: str, seconds: Floats, parts: list[Floats]
 ) -> None:
     """A pod that lived only while the load rose never falls either, so the other pods speak for it."""
     known = [(seconds[~np.isnan(values)], values[~np.isnan(values)]) for values in parts]
@@ -213,7 +213,9 @@ def _is_a_counter(seconds: Floats, values: Floats) -> bool:
     return bool(slow > 0 and (starts_from_nothing or has_a_rhythm)) and not _falls(values)
 
 
-def _refuse_a_row_for_each_series(table: Table, unused: list[Column], order: NDArray[np.intp], seconds: Floats) -> None:
+def _refuse_a_row_for_each_series(
+    table: CsvTable, unused: list[Column], order: NDArray[np.intp], seconds: Floats
+) -> None:
     """A column that names the series takes turns between a few names. Read as one series, they would never add up."""
     for column in unused:
         cells = [table.columns[column.position][row].strip() for row in order]
@@ -226,7 +228,7 @@ def _refuse_a_row_for_each_series(table: Table, unused: list[Column], order: NDA
 
 
 def _report_unused(
-    table: Table, unused: list[Column], chosen: Collection[str], request: Request, diagnostics: Diagnostics
+    table: CsvTable, unused: list[Column], chosen: Collection[str], request: Request, diagnostics: Diagnostics
 ) -> None:
     file, unused = Path(table.file).name, [column for column in unused if column.heading]
     if unused:

@@ -10,7 +10,7 @@ import numpy as np
 from sizer.errors import Place, bad_input, quoted
 from sizer.reading.cells import Floats
 from sizer.reading.columns import VCPU_UNITS, Column, plain_unit
-from sizer.reading.tables import Table, column_key, headings_found
+from sizer.reading.tables import CsvTable, column_key, headings_found
 from sizer.workload.observed_file import CPU, Request, cpu_roles, cpu_series
 
 _TOTAL = frozenset(("total", "totals", "sum", "all", "overall"))
@@ -34,7 +34,7 @@ def is_header(request: Request, headings: list[str]) -> bool:
     return any(chosen.values())
 
 
-def chosen_columns(request: Request, table: Table, columns: list[Column]) -> dict[str, list[Column]]:
+def chosen_columns(request: Request, table: CsvTable, columns: list[Column]) -> dict[str, list[Column]]:
     """The columns of each series, with any unit that the workload gives them."""
     headed = {name: found for name, found in _by_heading(request, columns).items() if name not in request.named}
     chosen = _by_pattern(request, columns, reserved=[one for found in headed.values() for one in found])

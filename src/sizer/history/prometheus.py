@@ -127,10 +127,10 @@ def queries_of(request: Request, step: int, diagnostics: Diagnostics, given: Col
         if name not in (*own, *request.typed, *given)
     }
     if metrics and others and uses_profiles_queries(request):
-        said = [f"the profile's queries were {metrics.evidence}", metrics.note]
+        remarks = [f"the profile's queries were {metrics.evidence}", metrics.note]
         if not request.spec.labels:
-            said.append("with no `labels`, they add up every such series on the server")
-        diagnostics.note("queries", "; ".join(filter(None, said)))
+            remarks.append("with no `labels`, they add up every such series on the server")
+        diagnostics.note("queries", "; ".join(filter(None, remarks)))
     elif others:
         diagnostics.note("queries", f"with no `labels`, the profile's queries for {', '.join(others)} aren't run")
         others = {}

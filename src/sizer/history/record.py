@@ -43,14 +43,14 @@ _UNITS = {
 _NOISE_DIGITS, _DIGITS = 9, 6
 
 
-class Group(NamedTuple):
+class PeakGroup(NamedTuple):
     """Peaks that are merged by their maxima. `row` is the heaviest of them."""
 
     row: int
     highest: Floats
 
 
-def peak_moments(demands: Floats, diagnostics: Diagnostics) -> list[Group]:
+def peak_moments(demands: Floats, diagnostics: Diagnostics) -> list[PeakGroup]:
     """`demands` has a row for each time. The result is in the order of time."""
     scale = np.where(demands.any(axis=0), demands.max(axis=0), 1)
     points, rows = demands / scale, np.arange(len(demands))
@@ -63,7 +63,7 @@ def peak_moments(demands: Floats, diagnostics: Diagnostics) -> list[Group]:
         points, rows = _merged_nearest(points, rows)
         message = f"the peaks are merged into {len(rows)}, each a little heavier than any that happened"
         diagnostics.note("merged-peaks", message)
-    return [Group(int(rows[index]), points[index] * scale) for index in np.argsort(rows)]
+    return [PeakGroup(int(rows[index]), points[index] * scale) for index in np.argsort(rows)]
 
 
 def _pareto_front(points: Floats, most: int) -> list[int] | None:

@@ -11,7 +11,7 @@ from sizer.errors import BadValue, bad_input, quoted
 from sizer.quantity import times
 from sizer.reading.cells import Floats
 from sizer.reading.columns import Column
-from sizer.reading.tables import Table
+from sizer.reading.tables import CsvTable
 
 # As a spreadsheet saves them. Whether the day or the month comes first is told by the whole column.
 _LOCAL = re.compile(
@@ -36,7 +36,7 @@ _CLOCKS_GO_BACK_BY = 4 * 3600  # seconds after midnight
 _MOST_REPEATED = 0.05
 
 
-def time_column(table: Table, columns: list[Column]) -> Column:
+def time_column(table: CsvTable, columns: list[Column]) -> Column:
     """The one that is named as times are. Failing that, the first that starts with a time; an ID may come before it."""
 
     def starts_with_a_time(column: Column) -> bool:
@@ -53,7 +53,7 @@ def time_column(table: Table, columns: list[Column]) -> Column:
     return time
 
 
-def read_times(table: Table, column: int) -> tuple[Floats, bool]:
+def read_times(table: CsvTable, column: int) -> tuple[Floats, bool]:
     """Seconds since 1970, and whether the file gives their zone."""
     cells = table.columns[column]
     if all(_SERIAL.fullmatch(cell.strip()) for cell in cells):
@@ -106,7 +106,7 @@ def _local_time(cell: str, day_first: bool) -> datetime:
     raise BadValue(f"{quoted(cell)} is no time", "write it as 2026-03-04 09:00")
 
 
-def refuse_repeats(table: Table, column: int, seconds: Floats, *, is_utc: bool) -> None:
+def refuse_repeats(table: CsvTable, column: int, seconds: Floats, *, is_utc: bool) -> None:
     """Rows of one time may be a node each, and the largest would then pass for their sum.
 
     Local times repeat for an hour as the clocks go back, and so do the rows of exports that overlap.

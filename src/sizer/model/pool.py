@@ -155,7 +155,7 @@ class Pool(NamedTuple):
         return Room(exact(room.vcpu // MILLICORE * MILLICORE), room.memory // MIB * MIB, pods)
 
 
-class Guests(NamedTuple):
+class NodeGroup(NamedTuple):
     """Like nodes that take room on a pool. `vcpu` and `memory` are for each, with any sidecars.
 
     `load` is the vCPU that they all use at their peak. Those that must be `apart` need a host each. A DaemonSet has
@@ -180,7 +180,7 @@ class Overhead(NamedTuple):
     apart: bool = False
     on_each_host: bool = False
 
-    def guests(self, name: str, nodes: int, vcpu: Number, memory: Number) -> Guests:
+    def guests(self, name: str, nodes: int, vcpu: Number, memory: Number) -> NodeGroup:
         sizes = zip((vcpu, memory), self.beside, self.least, strict=True)
         vcpu, memory = (max(own + beside, least) for own, beside, least in sizes)
-        return Guests(name, nodes, vcpu, memory, apart=self.apart, on_each_host=self.on_each_host)
+        return NodeGroup(name, nodes, vcpu, memory, apart=self.apart, on_each_host=self.on_each_host)

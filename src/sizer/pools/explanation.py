@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sizer.limits import MIB
 from sizer.model.pool import HostFleet, Room
-from sizer.pools.room import Demand, PoolShortfall, fewest_hosts
+from sizer.pools.room import PoolRequests, PoolShortfall, fewest_hosts
 from sizer.quantity import display
 from sizer.quantity.units import GIB, Number, divide, divide_up
 
@@ -19,7 +19,7 @@ def _size(vcpu: Number, memory: Number) -> str:
     return f"{display.digits(vcpu)} vCPU and {display.memory(divide_up(memory, MIB) * MIB)}"
 
 
-def _guests(demand: Demand) -> str:
+def _guests(demand: PoolRequests) -> str:
     return "pod" if demand.pool.platform.runs_pods else "VM"
 
 
@@ -28,7 +28,7 @@ def describe_hosts(fleet: HostFleet) -> str:
     return f"{display.counted(fleet.hosts.number, 'host')} of {machine.name or _size(machine.vcpu, machine.memory)}"
 
 
-def describe_shortfall(demand: Demand, fleet: HostFleet, shortfall: PoolShortfall) -> str:
+def describe_shortfall(demand: PoolRequests, fleet: HostFleet, shortfall: PoolShortfall) -> str:
     pool, guests, noun = demand.pool, shortfall.guests, _guests(demand)
     if guests and shortfall.constraint == "size":
         room = max((demand.largest_node(group.usable) for group in fleet.groups), key=lambda one: one[:2])
@@ -60,7 +60,7 @@ def describe_shortfall(demand: Demand, fleet: HostFleet, shortfall: PoolShortfal
     return f"{out}{display.counted(packing.nodes, noun)} request {wanted}, and the hosts have room for {free}{pieces}"
 
 
-def pool_sum(demand: Demand, fleet: HostFleet) -> Iterator[list[str]]:
+def pool_sum(demand: PoolRequests, fleet: HostFleet) -> Iterator[list[str]]:
     """Each row has a label, vCPU, memory, and a source or a count of hosts."""
     pool, kind, noun = demand.pool, fleet.groups[0], _guests(demand)
     machine, packing = kind.machine, demand.packing
@@ -113,7 +113,7 @@ def pool_sum(demand: Demand, fleet: HostFleet) -> Iterator[list[str]]:
             ]
 
 
-def why_so_many(demand: Demand, fleet: HostFleet, bound_by: str) -> str:
+def why_so_many(demand: PoolRequests, fleet: HostFleet, bound_by: str) -> str:
     fewer = fleet.one_fewer
     if missed := demand.shortfalls(fewer):
         return f"on {display.counted(fewer.hosts.number, 'host')}, {describe_shortfall(demand, fewer, missed[0])}"

@@ -9,13 +9,13 @@ from sizer.engine.strategies import RoleOutcome, Strategy
 from sizer.engine.uncertainty import judge_for
 from sizer.model.failure import Hosts, Placement
 from sizer.model.fleet import Fleet, weight
-from sizer.model.pool import Guests, Overhead, Pool
+from sizer.model.pool import NodeGroup, Overhead, Pool
 from sizer.model.proposal import ServiceProposal
 from sizer.quantity.units import Number
 from sizer.roles.decision import Decision, decide
 
 
-def guests_of(judge: Judge, fleet: Fleet, overhead: Overhead, pool: Pool) -> Guests:
+def node_group_of(judge: Judge, fleet: Fleet, overhead: Overhead, pool: Pool) -> NodeGroup:
     """An autoscaled fleet counts at the nodes that it needs at its peak."""
     service, nodes = judge.service, fleet.nodes
     if scaler := fleet.autoscaler:
@@ -85,19 +85,19 @@ class HostedRole:
         held = replace(outcome.strategy, no_lower="less would fail on today's hosts")
         return decide(again, self.proposed) if (again := self._outcome(held)) else decision
 
-    def taking(self, hosts: Hosts) -> tuple[Guests, Number] | None:
+    def taking(self, hosts: Hosts) -> tuple[NodeGroup, Number] | None:
         """The room that it takes on these hosts, and what it costs beside them."""
         if hosts.number >= self.enough_hosts and hosts.zones == Placement(self.pool.policy.zones):
             return self.on_enough_hosts
         decision = self.decision(hosts)
         return decision and self._taking(decision)
 
-    def _taking(self, decision: Decision) -> tuple[Guests, Number]:
+    def _taking(self, decision: Decision) -> tuple[NodeGroup, Number]:
         """A vendor's fleet that is kept gets no patch, so today's may be what goes on running."""
         judge, fleets = decision.outcome.judge, [decision.outcome.fleet]
         if decision.current and decision.current.action == "keep" and judge.problem.today:
             fleets.append(judge.problem.today)
-        every = (guests_of(judge, fleet, self.overhead, self.pool) for fleet in dict.fromkeys(fleets))
+        every = (node_group_of(judge, fleet, self.overhead, self.pool) for fleet in dict.fromkeys(fleets))
         largest = max(every, key=lambda one: one.nodes * weight(one.vcpu, one.memory))
         return largest, Fraction(str(decision.size.monthly_cost or 0))
 

@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from sizer.engine.rules.need import NEVER, ratio
-from sizer.model.pool import Guests, Room
+from sizer.model.pool import NodeGroup, Room
 from sizer.quantity.units import Number, scalar
 
 Scarce = Literal["cpu", "memory", "pods"]
@@ -87,7 +87,7 @@ class _Sizes:
 class Packing:
     """It keeps only what the test needs, so a million like nodes cost no more than one."""
 
-    def __init__(self, groups: Iterable[Guests]) -> None:
+    def __init__(self, groups: Iterable[NodeGroup]) -> None:
         self.shapes: Counter[tuple[int, int]] = Counter()
         for group in groups:
             if group.nodes:

@@ -13,12 +13,12 @@ from sizer.errors import Diagnostics
 from sizer.limits import MIB
 from sizer.model.failure import Placement
 from sizer.model.policy import Survive
-from sizer.model.pool import Guests, HostFleet, Pool
+from sizer.model.pool import HostFleet, NodeGroup, Pool
 from sizer.model.proposal import ServiceProposal
 from sizer.model.workload import Service, Workload
 from sizer.pools.explanation import describe_shortfall, pool_sum, why_so_many
-from sizer.pools.hosted import guests_of
-from sizer.pools.room import MOST_HOSTS, Demand
+from sizer.pools.hosted import node_group_of
+from sizer.pools.room import MOST_HOSTS, PoolRequests
 from sizer.pools.search import PoolOutcome, plan_pools
 from sizer.quantity import display
 from sizer.quantity.units import Number, divide
@@ -56,14 +56,14 @@ def _size(pool: Pool, fleet: HostFleet) -> PoolSize:
     )
 
 
-def _use(demand: Demand, fleet: HostFleet) -> PoolUse:
-    def requested(guests: Sequence[Guests]) -> HostAmounts:
+def _use(demand: PoolRequests, fleet: HostFleet) -> PoolUse:
+    def requested(guests: Sequence[NodeGroup]) -> HostAmounts:
         counts = [fleet.hosts.number if one.on_each_host else one.nodes for one in guests]
         vcpu = sum(count * one.vcpu for count, one in zip(counts, guests, strict=True))
         memory = sum(count * one.memory for count, one in zip(counts, guests, strict=True))
         return _amounts(vcpu, memory, sum(counts))
 
-    by_name: dict[tuple[str | None, bool], list[Guests]] = {}
+    by_name: dict[tuple[str | None, bool], list[NodeGroup]] = {}
     for one in demand.guests:
         by_name.setdefault((one.service, one.on_each_host and not one.service), []).append(one)
     vcpu, memory = fleet.usable
@@ -80,46 +80,52 @@ def _use(demand: Demand, fleet: HostFleet) -> PoolUse:
     )
 
 
-def todays_demand(pool: Pool, estate: Estate, services: Mapping[str, Service]) -> Demand:
+def todays_demand(pool: Pool, estate: Estate, services: Mapping[str, Service]) -> PoolRequests:
     guests = []
     for service in (one for one in services.values() if one.pool == pool.name):
         for name, proposal in service.today.items():
             problem = SizingProblem.of(service, service.profile.roles[name])._replace(proposal=proposal)
             overhead, fleet = estate.overhead(service.name, name), proposal.fleet
             if judge := judge_for(problem):
-                guests.append(guests_of(judge, fleet, overhead, pool))
+                guests.append(node_group_of(judge, fleet, overhead, pool))
             else:  # no demand needs it, but it runs
                 guests.append(
                     overhead.guests(service.name, fleet.at_minimum.nodes, fleet.vcpu, fleet.memory)._replace(
                         service=service.name
                     )
                 )
-    return Demand(pool, [*guests, *estate.others[pool.name]])
+    return PoolRequests(pool, [*guests, *estate.others[pool.name]])
 
 
-def _said(pool: Pool, estate: Estate, fleet: HostFleet) -> Diagnostics:
-    said = Diagnostics()
-    said.add(estate.said[pool.name].warnings, estate.said[pool.name].notes)
+def _pool_diagnostics(pool: Pool, estate: Estate, fleet: HostFleet) -> Diagnostics:
+    diagnostics = Diagnostics()
+    diagnostics.add(estate.diagnostics[pool.name].warnings, estate.diagnostics[pool.name].notes)
     for group in fleet.groups:
         if group.machine.is_burstable:
-            said.warn(BURSTABLE, f"{group.machine.name} is burstable, so it can't sustain its vCPU")
+            diagnostics.warn(BURSTABLE, f"{group.machine.name} is burstable, so it can't sustain its vCPU")
     if pool.size and pool.size.price and not pool.price_has_period:
         price = display.digits(pool.size.price)
         advice = f"if that is a purchase, write `price: {price.replace(',', '')} per 5 years`"
-        said.note(ASSUMED_PERIOD, f"a host's price of {price} is taken to be for a month; {advice}")
+        diagnostics.note(ASSUMED_PERIOD, f"a host's price of {price} is taken to be for a month; {advice}")
     if assumed := [one.name for one in pool.platform.reserved if not one.source]:
-        said.note("assumed", f"assumed, with no source: what a host keeps back for {' and '.join(assumed)}")
-    return said
+        diagnostics.note("assumed", f"assumed, with no source: what a host keeps back for {' and '.join(assumed)}")
+    return diagnostics
 
 
-def _noticed(pool: Pool, said: Diagnostics) -> Noticed:
-    warnings, notes = ([Notice(one.code, one.message) for one in some] for some in (said.warnings, said.notes))
+def _noticed(pool: Pool, diagnostics: Diagnostics) -> Noticed:
+    warnings, notes = (
+        [Notice(one.code, one.message) for one in some] for some in (diagnostics.warnings, diagnostics.notes)
+    )
     return Noticed(warnings, notes, list(pool.accept))
 
 
 def pool_check(pool: Pool, estate: Estate, services: Mapping[str, Service]) -> PoolCheck:
     fleet, demand = estate.today[pool.name], todays_demand(pool, estate, services)
-    noticed, missed, zones = _noticed(pool, _said(pool, estate, fleet)), demand.shortfalls(fleet), pool.policy.zones
+    noticed, missed, zones = (
+        _noticed(pool, _pool_diagnostics(pool, estate, fleet)),
+        demand.shortfalls(fleet),
+        pool.policy.zones,
+    )
 
     def with_more(added: int) -> HostFleet:
         first, *others = fleet.groups
@@ -143,7 +149,7 @@ def pool_check(pool: Pool, estate: Estate, services: Mapping[str, Service]) -> P
     )
 
 
-def _failures(demand: Demand, fleet: HostFleet, hosts_lacking: int | None) -> list[Failure]:
+def _failures(demand: PoolRequests, fleet: HostFleet, hosts_lacking: int | None) -> list[Failure]:
     return [
         Failure(
             constraint=shortfall.constraint,
@@ -157,9 +163,9 @@ def _failures(demand: Demand, fleet: HostFleet, hosts_lacking: int | None) -> li
     ]
 
 
-def _with_nothing_down(demand: Demand) -> Demand:
+def _with_nothing_down(demand: PoolRequests) -> PoolRequests:
     policy = demand.pool.policy._replace(survive=Survive.NONE)
-    return Demand(demand.pool._replace(policy=policy, spare_hosts=0), demand.guests)
+    return PoolRequests(demand.pool._replace(policy=policy, spare_hosts=0), demand.guests)
 
 
 def checked_pools(
@@ -193,7 +199,7 @@ def pool_plan(outcome: PoolOutcome, estate: Estate, services: Mapping[str, Servi
     zones = pool.policy.zones
     return PoolPlan(
         **vars(use),
-        **vars(_noticed(pool, _said(pool, estate, fleet))),
+        **vars(_noticed(pool, _pool_diagnostics(pool, estate, fleet))),
         platform=pool.platform.name,
         hosts_per_zone=None if use.hosts % zones else use.hosts // zones,
         zones=zones,

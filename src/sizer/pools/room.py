@@ -11,7 +11,7 @@ from sizer.engine.bisection import first_true_near
 from sizer.engine.rules.need import ratio
 from sizer.model.failure import FailureModel, Placement
 from sizer.model.fleet import weight
-from sizer.model.pool import Guests, HostFleet, HostGroup, Pool, Room
+from sizer.model.pool import HostFleet, HostGroup, NodeGroup, Pool, Room
 from sizer.pools.packing import Packing, Scarce
 from sizer.quantity.units import Number, divide, divide_up, scalar
 
@@ -22,13 +22,13 @@ class PoolShortfall(NamedTuple):
     """`guests` are those to blame, where some are. A node that is larger than any host is short of `size`."""
 
     constraint: Scarce | Literal["size", "apart", "load"]
-    guests: Guests | None = None
+    guests: NodeGroup | None = None
 
 
-class Demand:
+class PoolRequests:
     """All that takes room on one pool."""
 
-    def __init__(self, pool: Pool, guests: Sequence[Guests]) -> None:
+    def __init__(self, pool: Pool, guests: Sequence[NodeGroup]) -> None:
         self.pool, self.guests = pool, guests
         self.on_each_host = [one for one in guests if one.on_each_host]
         self.placed = [one for one in guests if one.nodes and not one.on_each_host]
@@ -50,7 +50,7 @@ class Demand:
         room = self.room(usable)
         return room._replace(vcpu=min(room.vcpu, usable.vcpu))
 
-    def too_large(self, usable: Sequence[Room]) -> Guests | None:
+    def too_large(self, usable: Sequence[Room]) -> NodeGroup | None:
         rooms = [room for room in map(self.largest_node, usable) if room.pods != 0]
         candidates = self.largest if len(usable) == 1 else self.placed
         fits = (any(one.vcpu <= room.vcpu and one.memory <= room.memory for room in rooms) for one in candidates)
@@ -108,17 +108,17 @@ class Demand:
         return divide_up(max(self.worth(usable).values()), 1) + self.pool.spare_hosts * bool(self.placed) or 1
 
 
-def _oversize(guests: Guests, room: Room) -> Number:
+def _oversize(guests: NodeGroup, room: Room) -> Number:
     """One node's size as a multiple of the room, by whichever of its CPU and memory is the larger share."""
     pairs = ((guests.vcpu, room.vcpu), (guests.memory, room.memory))
     return max(scalar(ratio(size, has)) if size else 0 for size, has in pairs)
 
 
-def _vcpu(guests: Guests) -> Number:
+def _vcpu(guests: NodeGroup) -> Number:
     return guests.vcpu
 
 
-def _memory(guests: Guests) -> Number:
+def _memory(guests: NodeGroup) -> Number:
     return guests.memory
 
 

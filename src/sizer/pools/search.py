@@ -11,11 +11,11 @@ from sizer.deployed.estate import Estate
 from sizer.errors import NoFitError, ProblemList, bad_input
 from sizer.model.failure import Hosts, Placement
 from sizer.model.fleet import usual_architectures, weight
-from sizer.model.pool import Guests, HostFleet, HostGroup, Pool, Room
+from sizer.model.pool import HostFleet, HostGroup, NodeGroup, Pool, Room
 from sizer.model.workload import Service
 from sizer.pools.explanation import describe_hosts, describe_shortfall
 from sizer.pools.hosted import HostedRole
-from sizer.pools.room import MOST_HOSTS, Demand, PoolShortfall, fewest_hosts
+from sizer.pools.room import MOST_HOSTS, PoolRequests, PoolShortfall, fewest_hosts
 from sizer.quantity.units import Number, divide, divide_up
 from sizer.results import Action
 from sizer.roles import summaries
@@ -40,7 +40,7 @@ class PoolOutcome(NamedTuple):
     """`others` pass too, the next best first. There is no `action` where today's pool isn't known."""
 
     fleet: HostFleet
-    demand: Demand
+    demand: PoolRequests
     bound_by: str
     others: Sequence[Option]
     action: Action | None
@@ -82,11 +82,13 @@ class _PoolSearch:
         self, pool: Pool, estate: Estate, services: Sequence[Service], only: HostGroup | None, *, is_whole: bool
     ) -> None:
         self.pool, self.today, self.others = pool, estate.today.get(pool.name), estate.others[pool.name]
-        self.is_partial = PARTIAL_CLUSTER in {one.code for one in estate.said[pool.name].warnings} - {*pool.accept}
+        self.is_partial = PARTIAL_CLUSTER in {one.code for one in estate.diagnostics[pool.name].warnings} - {
+            *pool.accept
+        }
         self.tiers = [[only]] if only else self._kinds_of_host(services)
         self.roles = list(self._roles(estate, services, is_whole=is_whole))
         self.enough_hosts = max((role.enough_hosts for role in self.roles), default=0)
-        self._demands: dict[str, tuple[Demand, Number] | None] = {}
+        self._demands: dict[str, tuple[PoolRequests, Number] | None] = {}
         self.least, self.least_cost = self._summed([role.on_enough_hosts for role in self.roles])
 
     def _kinds_of_host(self, services: Sequence[Service]) -> list[list[HostGroup]]:
@@ -121,7 +123,7 @@ class _PoolSearch:
 
     def _roles(self, estate: Estate, services: Sequence[Service], *, is_whole: bool) -> Iterator[HostedRole]:
         """Each role's node size is chosen once, among those that some host takes."""
-        kinds, bare = [kind for tier in self.tiers for kind in tier], Demand(self.pool, self.others)
+        kinds, bare = [kind for tier in self.tiers for kind in tier], PoolRequests(self.pool, self.others)
         rooms = [bare.largest_node(usable) for usable in {kind.usable for kind in kinds}]
         most = Room(max(room.vcpu for room in rooms), max(room.memory for room in rooms), None)
         rates = (divide(one.price, weight(one.vcpu, one.memory)) for one, *_ in self.tiers[0] if one.price)
@@ -141,10 +143,10 @@ class _PoolSearch:
         if no_fit:
             raise NoFitError(no_fit)
 
-    def _summed(self, taken: Sequence[tuple[Guests, Number]]) -> tuple[Demand, Number]:
-        return Demand(self.pool, [*(guests for guests, _ in taken), *self.others]), sum(cost for _, cost in taken)
+    def _summed(self, taken: Sequence[tuple[NodeGroup, Number]]) -> tuple[PoolRequests, Number]:
+        return PoolRequests(self.pool, [*(guests for guests, _ in taken), *self.others]), sum(cost for _, cost in taken)
 
-    def demand(self, hosts: Hosts) -> tuple[Demand, Number] | None:
+    def demand(self, hosts: Hosts) -> tuple[PoolRequests, Number] | None:
         """What the roles need on these hosts, and what they cost. It is None if one of them can't pass there."""
         if hosts.number >= self.enough_hosts and hosts.zones == Placement(self.pool.policy.zones):
             return self.least, self.least_cost
@@ -227,7 +229,7 @@ class _PoolSearch:
             return fleet, "decrease"
         return today if (own or self.is_partial) and len(today.groups) == 1 else fleet, "keep"
 
-    def _bound_by(self, fleet: HostFleet, demand: Demand) -> str:
+    def _bound_by(self, fleet: HostFleet, demand: PoolRequests) -> str:
         """What one host fewer would run into."""
         fewer = fleet.one_fewer
         if missed := demand.shortfalls(fewer):

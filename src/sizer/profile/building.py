@@ -11,7 +11,7 @@ from sizer.model.figures import Figure, Tiers
 from sizer.model.inputs import Input
 from sizer.model.profile import Accuracy, Profile
 from sizer.profile.figures import FigureBuilder
-from sizer.profile.namespace import Namespace, Reported, read_value
+from sizer.profile.name_table import NameTable, Reported, read_value
 from sizer.profile.roles import RoleBuilder
 from sizer.profile.spec import InputSpec, ProfileFile
 from sizer.quantity.units import PLAIN, SIZE
@@ -35,7 +35,7 @@ def build_profile(chain: list[ProfileFile], origin: str) -> Profile:
     problems = Problems()
     _check_chain(chain, problems)
     base, top = chain[0], chain[-1]
-    names = Namespace(FACTS, problems)
+    names = NameTable(FACTS, problems)
     figures = {name: FigureBuilder(name, chain, names, problems) for name in base.spec.figures}
     for name, spec in base.spec.inputs.items():
         node = base.node.at("inputs", name)
@@ -104,14 +104,14 @@ def _check_chain(chain: list[ProfileFile], problems: Problems) -> None:
                 problems.add(file.node.at("figures", name).key_place, unknown("figure", name, base.spec.figures))
 
 
-def _check_queries(file: ProfileFile, names: Namespace, problems: Problems) -> None:
+def _check_queries(file: ProfileFile, names: NameTable, problems: Problems) -> None:
     inputs = [name for name, input in names.built.items() if isinstance(input, Input) and input.can_be_observed]
     for name, entry in file.node.at("metrics", "queries").entries():
         if name not in inputs:
             problems.add(entry.key_place, unknown("input to observe", name, inputs))
 
 
-def _let(name: str, text: str, node: Node, names: Namespace) -> Let:
+def _let(name: str, text: str, node: Node, names: NameTable) -> Let:
     return Let(name, names.formula(text, node, name, sees=Level.FLEET))
 
 

@@ -6,7 +6,7 @@ from sizer.errors import BadValue, unknown
 from sizer.formula.scope import Level, Words
 from sizer.model.figures import Columns, Evidence, Figure, Grade, Row, Tier, Tiers
 from sizer.model.inputs import Input
-from sizer.profile.namespace import Namespace, Reported
+from sizer.profile.name_table import NameTable, Reported
 from sizer.profile.spec import ColumnsSpec, FigureSpec, ProfileFile, RowSpec
 from sizer.quantity import parse
 from sizer.quantity.units import PLAIN, Dimension, Number, exact, read_unit
@@ -17,7 +17,7 @@ from sizer.reading.validation import Problems, choose, text_of
 class FigureBuilder:
     """Builds one figure from each file of the chain that gives it. Later rows replace earlier ones."""
 
-    def __init__(self, name: str, chain: list[ProfileFile], names: Namespace, problems: Problems) -> None:
+    def __init__(self, name: str, chain: list[ProfileFile], names: NameTable, problems: Problems) -> None:
         self.name = name
         self.chain = [file for file in chain if name in file.spec.figures]
         self.base = self.chain[0].spec.figures[name]

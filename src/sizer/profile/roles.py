@@ -27,7 +27,7 @@ from sizer.model.role import (
     Rule,
     StandbySetup,
 )
-from sizer.profile.namespace import Namespace, Reported
+from sizer.profile.name_table import NameTable, Reported
 from sizer.profile.role_spec import (
     ClientsSpec,
     CopiesSpec,
@@ -53,7 +53,7 @@ _PLAIN_MEMORY = re.compile(r"[0-9][0-9,. ]*[A-Za-z]+")
 class RoleBuilder:
     """Checks a role's formulas against the profile's names. A faulty part is reported, and left out."""
 
-    def __init__(self, names: Namespace, tiers: dict[str, Tiers | None]) -> None:
+    def __init__(self, names: NameTable, tiers: dict[str, Tiers | None]) -> None:
         self.names = names
         self.tiers = tiers
 
@@ -228,7 +228,7 @@ class RoleBuilder:
         return output
 
 
-def build_clients(name: str, spec: ClientsSpec, names: Namespace, rules: Sequence[Rule]) -> Clients:
+def build_clients(name: str, spec: ClientsSpec, names: NameTable, rules: Sequence[Rule]) -> Clients:
     """A fault is a BadValue."""
     counted_by = _input(names, name)
     if not counted_by.is_demand or counted_by.kind not in ("count", "number"):
@@ -248,7 +248,7 @@ def build_clients(name: str, spec: ClientsSpec, names: Namespace, rules: Sequenc
     return Clients(counted_by=counted_by, returns_as=returns_as, without=without, needs=needs)
 
 
-def _input(names: Namespace, name: str) -> Input:
+def _input(names: NameTable, name: str) -> Input:
     input = names.resolve(name)
     if not isinstance(input, Input) or input.keys:
         raise BadValue(f"{name} is no input with one value")

@@ -11,7 +11,7 @@ from sizer.errors import BadValue, quoted
 from sizer.quantity import parse
 from sizer.quantity.units import PLAIN, Quantity, read_unit
 from sizer.reading.columns import VCPU_UNITS, Column, plain_unit
-from sizer.reading.tables import GAPS, Table, cell_number, with_decimal_point
+from sizer.reading.tables import GAPS, CsvTable, cell_number, with_decimal_point
 from sizer.reading.validation import Problems
 
 Floats = NDArray[np.float64]
@@ -26,7 +26,7 @@ class CellReader:
     `advice` says how to give the unit of a column whose heading isn't understood.
     """
 
-    def __init__(self, table: Table, columns: Iterable[Column], problems: Problems, advice: str) -> None:
+    def __init__(self, table: CsvTable, columns: Iterable[Column], problems: Problems, advice: str) -> None:
         self.advice = advice
         self.table = table
         positions = [column.position for column in columns]

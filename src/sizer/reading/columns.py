@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sizer.errors import BadValue
 from sizer.quantity.units import NoAmount, read_unit
-from sizer.reading.tables import Table, column_key
+from sizer.reading.tables import CsvTable, column_key
 
 VCPU_UNITS = {
     **dict.fromkeys(("", "vcpu", "vcpus", "core", "cores"), 1.0),
@@ -119,7 +119,7 @@ def _is_unit(text: str) -> bool:
     return True
 
 
-def columns_of(table: Table, known: Container[str] = ()) -> list[Column]:
+def columns_of(table: CsvTable, known: Container[str] = ()) -> list[Column]:
     return [Column.headed(heading, position, known) for position, heading in enumerate(table.headings)]
 
 

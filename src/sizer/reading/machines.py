@@ -18,7 +18,7 @@ from sizer.quantity.prices import (
     without_currency,
 )
 from sizer.quantity.units import MBPS, MIB, Number, exact
-from sizer.reading.tables import GAPS, Table, cell_number, column_key, read_table
+from sizer.reading.tables import GAPS, CsvTable, cell_number, column_key, read_table
 from sizer.reading.validation import Problems
 
 Field = Literal[
@@ -65,7 +65,7 @@ _PER_HOUR = re.compile(r"\b(h|hr|hour)\b", re.IGNORECASE)
 _VCPU_UNIT = re.compile(r"(v?cpus?|cores?)?( for .* burst)?", re.IGNORECASE)
 
 
-class Column(NamedTuple):
+class MachineColumn(NamedTuple):
     """`unit` is the heading's, in lower case; empty if it has none."""
 
     position: int
@@ -77,7 +77,7 @@ def is_header(keys: list[str]) -> bool:
     return sum(field in found for field in REQUIRED) > 1
 
 
-def _candidates(headings: Sequence[str], field: Field) -> list[Column]:
+def _candidates(headings: Sequence[str], field: Field) -> list[MachineColumn]:
     """The columns whose headings have the earliest of the field's forms."""
     letters = [re.sub(r"[\W_]", "", without_currency(heading).lower()) for heading in headings]
     for form in _FORMS[field]:
@@ -85,17 +85,17 @@ def _candidates(headings: Sequence[str], field: Field) -> list[Column]:
         for position, heading in enumerate(letters):
             if match := re.fullmatch(form, heading):
                 unit = next(filter(None, match.groupdict().values()), "")
-                columns.append(Column(position, _PERIOD_WORDS.get(unit, unit)))
+                columns.append(MachineColumn(position, _PERIOD_WORDS.get(unit, unit)))
         if columns:
             return columns
     return []
 
 
-def _match(headings: Sequence[str]) -> dict[Field, Column]:
+def _match(headings: Sequence[str]) -> dict[Field, MachineColumn]:
     return {field: columns[0] for field in _FORMS if (columns := _candidates(headings, field))}
 
 
-def _without_physical_cores(table: Table) -> list[Column]:
+def _without_physical_cores(table: CsvTable) -> list[MachineColumn]:
     """The columns that could be the vCPU. A cloud lists `Cores` beside `vCPUs`, with one or two threads on each."""
     columns = _candidates(table.headings, "vcpu")
     by_heading = {table.headings[column.position].lower(): column for column in columns}
@@ -106,7 +106,7 @@ def _without_physical_cores(table: Table) -> list[Column]:
     return [by_heading["vcpus"]] if all(vcpus in (cores, 2 * cores) for vcpus, cores in counts) else columns
 
 
-def _only_column(table: Table, columns: Sequence[Column], meaning: str, spelling: str) -> Column:
+def _only_column(table: CsvTable, columns: Sequence[MachineColumn], meaning: str, spelling: str) -> MachineColumn:
     """The first of the columns. It is an error if another has other values."""
     first, *others = columns
     if any(table.columns[other.position] != table.columns[first.position] for other in others):
@@ -116,13 +116,13 @@ def _only_column(table: Table, columns: Sequence[Column], meaning: str, spelling
     return first
 
 
-def _unknown_brackets(heading: str, found: dict[Field, Column]) -> str | None:
+def _unknown_brackets(heading: str, found: dict[Field, MachineColumn]) -> str | None:
     """The brackets that keep a heading, such as `price (cents)`, from being a field that no other column gives."""
     brackets = re.search(r"[(\[].*[)\]]", heading)
     return brackets[0] if brackets and _match([heading.replace(brackets[0], "")]).keys() - found.keys() else None
 
 
-def read_headings(table: Table) -> tuple[dict[Field, Column], list[str]]:
+def read_headings(table: CsvTable) -> tuple[dict[Field, MachineColumn], list[str]]:
     """The column of each field, and the headings of those that aren't used."""
     problems = Problems()
     columns = _match(table.headings)
@@ -210,7 +210,7 @@ def _architecture(cell: str) -> tuple[str, ...]:
 class _Cells:
     """Reads a list's columns. Most of a column's cells repeat, so each text is read once."""
 
-    def __init__(self, table: Table, columns: dict[Field, Column], problems: Problems) -> None:
+    def __init__(self, table: CsvTable, columns: dict[Field, MachineColumn], problems: Problems) -> None:
         self.table = table
         self.columns = columns
         self.problems = problems

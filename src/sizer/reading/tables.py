@@ -39,7 +39,7 @@ def column_key(heading: str) -> str:
     return re.sub(r"[\W_]+", "_", heading.lower()).strip("_")
 
 
-class Table(NamedTuple):
+class CsvTable(NamedTuple):
     """A CSV's cells, by column. `lines` has each row's line in the file, and `totals` those that are left out."""
 
     file: str
@@ -53,7 +53,7 @@ class Table(NamedTuple):
     def place(self, row: int | None, column: int) -> Place:
         return Place(self.file, self.header_line if row is None else self.lines[row], column + 1)
 
-    def without_last_row(self) -> "Table":
+    def without_last_row(self) -> "CsvTable":
         """For one that is a total."""
         columns = [cells[:-1] for cells in self.columns]
         return self._replace(lines=self.lines[:-1], columns=columns, totals=[*self.totals, self.lines[-1]])
@@ -111,7 +111,7 @@ class _Header(NamedTuple):
 
 def read_table(
     path: str, is_header: Callable[[list[str]], bool], expected: str, *, may_be_aligned: bool = False
-) -> Table:
+) -> CsvTable:
     """The header is the first row that `is_header` knows by its cells, under any delimiter.
 
     A table that `may_be_aligned` can have spaces between its columns instead, as commands print them.
@@ -180,7 +180,7 @@ def _tabs_for_spaces(data: bytes, is_header: Callable[[list[str]], bool]) -> byt
     return b""
 
 
-def _read_rows(lines: Iterable[str], header: _Header, file: str) -> Table:
+def _read_rows(lines: Iterable[str], header: _Header, file: str) -> CsvTable:
     rows, numbers = [], []
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
     try:
@@ -202,7 +202,7 @@ def _read_rows(lines: Iterable[str], header: _Header, file: str) -> Table:
     if not any(map(str.isdigit, "".join(rows[0]))):
         message = "this row has no numbers"
         raise bad_input(Place(file, numbers[0]), message, "the header is one row, with any units in its headings")
-    return Table(
+    return CsvTable(
         file=file,
         delimiter=header.delimiter,
         header_line=header.line,

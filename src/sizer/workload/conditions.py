@@ -12,7 +12,7 @@ from sizer.model.policy import Autoscale, Policy
 from sizer.model.profile import Profile
 from sizer.model.terms import Range, Term, scope_of, with_sources
 from sizer.model.workload import Conditions, History, ObservedPeak
-from sizer.profile.namespace import read_value
+from sizer.profile.name_table import read_value
 from sizer.quantity import display
 from sizer.quantity.ranges import Interval, rank_at
 from sizer.quantity.units import PLAIN, Number

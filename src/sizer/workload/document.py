@@ -110,7 +110,7 @@ def apply_overrides(root: Node, overrides: Mapping[str, str], problems: Problems
     return with_whole_growth(root, before, paths), paths
 
 
-class Document(NamedTuple):
+class WorkloadDocument(NamedTuple):
     """`written` is as the file has it. `root` has the paths that are `overridden` too."""
 
     path: str
@@ -128,7 +128,7 @@ class Document(NamedTuple):
         return None
 
 
-def read_workload_document(path: str, overrides: Mapping[str, str], problems: Problems) -> Document:
+def read_workload_document(path: str, overrides: Mapping[str, str], problems: Problems) -> WorkloadDocument:
     name = files.display_name(path)
     text = files.read_text(path, limits.YAML_BYTES)
     files.allow_quoting(name, text)
@@ -143,7 +143,7 @@ def read_workload_document(path: str, overrides: Mapping[str, str], problems: Pr
         raise bad_input(root.place, found, "it needs `services:`, and `sizer init PROFILE` prints one to start from")
     changed, overridden = apply_overrides(root, overrides, problems)
     _require_known_format(changed)
-    return Document(path, Path(path).parent, root=changed, written=root, overridden=overridden)
+    return WorkloadDocument(path, Path(path).parent, root=changed, written=root, overridden=overridden)
 
 
 def _require_known_format(root: Node) -> None:

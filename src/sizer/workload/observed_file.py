@@ -217,7 +217,7 @@ class CpuHistorySpec(Spec):
     recent_seconds: Annotated[int, whole(1)]
 
 
-class NoticeSpec(Spec):
+class ObservedNoticeSpec(Spec):
     code: Label
     message: Text
 
@@ -243,8 +243,8 @@ class HistorySpec(Spec):
     kill: KillSpec | None = None
     percentile: Annotated[Number | None, Scalar(parse.share)] = None
     lost_inputs: Texts = []
-    warnings: list[NoticeSpec] = []
-    notes: list[NoticeSpec] = []
+    warnings: list[ObservedNoticeSpec] = []
+    notes: list[ObservedNoticeSpec] = []
 
 
 class ObservedSpec(Spec):

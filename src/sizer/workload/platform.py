@@ -12,7 +12,7 @@ from sizer.formula.scope import CONDITION, Fact, Level
 from sizer.model.figures import Source
 from sizer.model.pool import Platform, Reservation
 from sizer.model.workload import DataFolders
-from sizer.profile.namespace import Namespace, Reported
+from sizer.profile.name_table import NameTable, Reported
 from sizer.profile.spec import SourceSpec
 from sizer.quantity.units import PLAIN, SIZE, Dimension
 from sizer.reading import files
@@ -63,7 +63,7 @@ def read_platform(path: Path) -> Platform:
     spec = problems.validate(PlatformSpec, root)
     problems.raise_any()
     assert spec is not None
-    names = Namespace(_FACTS, problems)
+    names = NameTable(_FACTS, problems)
     for name, node in root.at("let").entries():
         names.declare(
             name, node, partial(lambda name, node: Let(name, names.formula(node.value, node, name)), name, node)

@@ -32,7 +32,7 @@ from sizer.reading.files import FilePath
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems
 from sizer.workload.conditions import ConditionsReader
-from sizer.workload.document import Document, read_workload_document
+from sizer.workload.document import WorkloadDocument, read_workload_document
 from sizer.workload.histories import Histories, with_observed_costs
 from sizer.workload.machines import MachinesReader
 from sizer.workload.observed_file import read_requests
@@ -71,7 +71,7 @@ class WorkloadReader:
 
     def __init__(
         self,
-        document: Document,
+        document: WorkloadDocument,
         *,
         library: Library,
         problems: Problems,

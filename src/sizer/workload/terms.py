@@ -14,7 +14,7 @@ from sizer.model.growth import Growth
 from sizer.model.inputs import Input
 from sizer.model.profile import Profile
 from sizer.model.terms import Clamped, Computed, Fixed, Keyed, Range, Term
-from sizer.profile.namespace import Namespace, Reported, read_value
+from sizer.profile.name_table import NameTable, Reported, read_value
 from sizer.quantity import display, parse
 from sizer.quantity.ranges import Distribution, Interval, ends_of, is_range, read_amount_or_range
 from sizer.quantity.units import PLAIN, RATE
@@ -58,7 +58,7 @@ def _names_in(node: Node) -> set[str]:
     return {name for _, entry in node.entries() for name in _names_in(entry)}
 
 
-class TermReader(Namespace):
+class TermReader(NameTable):
     """One document's names: each let, and `SERVICE.INPUT`. A service's profile or growth is None where it is faulty."""
 
     STOPS_AT_ZERO = False  # or 0 ÷ 0 would be no load at all

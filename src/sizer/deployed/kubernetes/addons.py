@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from sizer import limits
 from sizer.deployed.kubernetes import read
-from sizer.deployed.kubernetes.objects import COMPUTES, Container, Resources, Selector
+from sizer.deployed.kubernetes.objects import COMPUTES, Container, ResourceRequirements, Selector
 from sizer.deployed.mappings.attributes import Field, UnknownValue, matches
 from sizer.model.fleet import Compute
 from sizer.model.workload import DataFolders
@@ -75,7 +75,7 @@ class Addons(Spec):
                     if request:
                         own = markers.get(request.annotation)
                         requests[compute] = (own and read.quantity(own, compute)) or request.default
-                yield Container(name, "injected", Resources(requests, doubts))
+                yield Container(name, "injected", ResourceRequirements(requests, doubts))
 
     def is_spot(self, labels: Mapping[str, str]) -> bool:
         return any(key in labels and not matches(labels[key], others) for key, others in self.spot_labels.items())

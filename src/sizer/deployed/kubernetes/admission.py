@@ -3,7 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from sizer.deployed.kubernetes.objects import COMPUTES, Bounds, Container, LimitRange, Quota, Resources
+from sizer.deployed.kubernetes.objects import (
+    COMPUTES,
+    Container,
+    LimitRange,
+    LimitRangeItem,
+    ResourceQuota,
+    ResourceRequirements,
+)
 from sizer.deployed.mappings.attributes import UnknownValue
 from sizer.errors import BadValue
 from sizer.model.fleet import Compute
@@ -20,7 +27,7 @@ class Pod(NamedTuple):
     """`resources` are the whole pod's own. `defaulted` has each LimitRange that filled in a request, and for what."""
 
     containers: Sequence[Container]
-    resources: Resources
+    resources: ResourceRequirements
     defaulted: Sequence[tuple[str, Compute]] = ()
 
     @property
@@ -57,9 +64,9 @@ def _of_containers(containers: Sequence[Container], side: Side, compute: Compute
     return exact(max(starting, sum(amount or 0 for kind, amount in amounts if kind != "init")))
 
 
-def admitted(containers: Sequence[Container], own: Resources, ranges: Sequence[LimitRange]) -> Pod:
+def admitted(containers: Sequence[Container], own: ResourceRequirements, ranges: Sequence[LimitRange]) -> Pod:
     """A missing request comes first from the limit beside it, and only then from the namespace's defaults."""
-    containers = [_with_defaults(one, Resources(requests=one.resources.limits)) for one in containers]
+    containers = [_with_defaults(one, ResourceRequirements(requests=one.resources.limits)) for one in containers]
     own, defaulted = _with_requests(own, containers), []
     for limit_range in ranges:
         lacking = {compute for one in containers for compute in COMPUTES if compute not in one.resources.requests}
@@ -70,7 +77,7 @@ def admitted(containers: Sequence[Container], own: Resources, ranges: Sequence[L
     return Pod(containers, _with_requests(own, containers), defaulted)
 
 
-def _with_requests(own: Resources, containers: Sequence[Container]) -> Resources:
+def _with_requests(own: ResourceRequirements, containers: Sequence[Container]) -> ResourceRequirements:
     """A pod that has limits of its own requests its containers' total, or else its limit."""
     if not own.limits:
         return own
@@ -79,12 +86,14 @@ def _with_requests(own: Resources, containers: Sequence[Container]) -> Resources
     return own._replace(requests={**own.limits, **requested, **own.requests})
 
 
-def _with_defaults(container: Container, defaults: Resources) -> Container:
+def _with_defaults(container: Container, defaults: ResourceRequirements) -> Container:
     requests, limits = container.resources
-    return container._replace(resources=Resources({**defaults.requests, **requests}, {**defaults.limits, **limits}))
+    return container._replace(
+        resources=ResourceRequirements({**defaults.requests, **requests}, {**defaults.limits, **limits})
+    )
 
 
-def refusal(pod: Pod, ranges: Sequence[LimitRange], quotas: Sequence[Quota]) -> BadValue | None:
+def refusal(pod: Pod, ranges: Sequence[LimitRange], quotas: Sequence[ResourceQuota]) -> BadValue | None:
     """Why the API server would refuse the pod, if it would. An amount that isn't known refuses nothing."""
     for compute in COMPUTES:
         for cause, advice in _faults(pod, ranges, quotas, compute):
@@ -93,7 +102,7 @@ def refusal(pod: Pod, ranges: Sequence[LimitRange], quotas: Sequence[Quota]) -> 
 
 
 def _faults(
-    pod: Pod, ranges: Sequence[LimitRange], quotas: Sequence[Quota], compute: Compute
+    pod: Pod, ranges: Sequence[LimitRange], quotas: Sequence[ResourceQuota], compute: Compute
 ) -> Iterator[tuple[str, str]]:
     def shown(amount: object) -> str:
         return show_amount(amount, compute)
@@ -131,7 +140,7 @@ def _faults(
 
 
 def _outside(
-    bounds: Bounds, address: str, who: str, compute: Compute, request: object, limit: object
+    bounds: LimitRangeItem, address: str, who: str, compute: Compute, request: object, limit: object
 ) -> Iterator[tuple[str, str]]:
     least, most, ratio = (amounts.get(compute) for amounts in bounds)
     noun = _NOUNS[compute]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sizer.deployed.kubernetes import mapped, read
 from sizer.deployed.kubernetes.addons import Addons, read_addons
-from sizer.deployed.kubernetes.objects import DisruptionBudget, LimitRange, Quota
+from sizer.deployed.kubernetes.objects import DisruptionBudget, LimitRange, ResourceQuota
 from sizer.deployed.kubernetes.running import Running
 from sizer.deployed.mappings.attributes import Field, Resource
 from sizer.deployed.mappings.changers import Changer, mapped_changer
@@ -42,7 +42,7 @@ class Surroundings(NamedTuple):
 
     changers: Sequence[Changer]
     limit_ranges: Sequence[LimitRange]
-    quotas: Sequence[Quota]
+    quotas: Sequence[ResourceQuota]
     budgets: Sequence[DisruptionBudget]
     markers: Mapping[str, Field]
 
@@ -74,7 +74,7 @@ class Cluster:
         return Surroundings(
             changers=[one for one in objects if isinstance(one, Changer)],
             limit_ranges=[one for one in objects if isinstance(one, LimitRange)],
-            quotas=[one for one in objects if isinstance(one, Quota)],
+            quotas=[one for one in objects if isinstance(one, ResourceQuota)],
             budgets=[one for one in objects if isinstance(one, DisruptionBudget)],
             markers={key: field for one in objects if isinstance(one, dict) for key, field in one.items()},
         )

@@ -9,14 +9,14 @@ from sizer.deployed.kubernetes.objects import (
     COMPUTES,
     ZONE_LABELS,
     Amounts,
-    Bounds,
     Container,
     Controller,
     LimitRange,
+    LimitRangeItem,
     PodTemplate,
     PodTerm,
-    Quota,
-    Resources,
+    ResourceQuota,
+    ResourceRequirements,
 )
 from sizer.deployed.mappings import types
 from sizer.deployed.mappings.attributes import Attributes, UnknownValue
@@ -48,7 +48,9 @@ def controller(instance: Instance) -> Controller:
         template = template._replace(containers=_containers(instance, template))
     if "whole_pod" in kind.model_fields_set:
         whole = own._replace(within=own.field(kind.whole_pod).path) if kind.whole_pod else None
-        template = template._replace(resources=_container(whole, kind, "regular").resources if whole else Resources())
+        template = template._replace(
+            resources=_container(whole, kind, "regular").resources if whole else ResourceRequirements()
+        )
     if kind.default_container:
         template = template._replace(default_container=own.field(kind.default_container).text)
     if kind.labels:
@@ -84,7 +86,7 @@ def _containers(instance: Instance, template: PodTemplate) -> Sequence[Container
 
 def _container(block: Attributes, kind: ResourceType, role: Literal["regular", "sidecar"]) -> Container:
     given = kind.model_fields_set
-    usual = Container("", role, Resources())
+    usual = Container("", role, ResourceRequirements())
     if kind.pod_template and block.within:
         usual = read.container(block.resource.field(block.within), role)
     requests, limits = dict(usual.resources.requests), dict(usual.resources.limits)
@@ -103,7 +105,14 @@ def _container(block: Attributes, kind: ResourceType, role: Literal["regular", "
         env = read.environment([as_manifest(field) for field in block.fields(*(f"{path}[*]" for path in kind.env))])
     name = block.field("name").text if block.within else None
     return Container(
-        name or "", role, Resources(requests, limits), request_at, limit_at, env, usual.arguments, block.within
+        name or "",
+        role,
+        ResourceRequirements(requests, limits),
+        request_at,
+        limit_at,
+        env,
+        usual.arguments,
+        block.within,
     )
 
 
@@ -118,11 +127,11 @@ def _lowest(block: Attributes, paths: Sequence[str], compute: Compute, *, in_mib
     return {compute: doubt or min(one for one in found if isinstance(one, Number))} if found else {}
 
 
-def _resources(block: Attributes, paths: types.Amounts | None) -> Resources:
+def _resources(block: Attributes, paths: types.Amounts | None) -> ResourceRequirements:
     if paths is None:
-        return Resources()
+        return ResourceRequirements()
     requests = {**_first(block, paths.vcpu, "vcpu"), **_first(block, paths.memory_bytes, "memory")}
-    return Resources(
+    return ResourceRequirements(
         requests, {**_lowest(block, paths.vcpu_limit, "vcpu"), **_lowest(block, paths.memory_limit, "memory")}
     )
 
@@ -131,12 +140,14 @@ def limit_range(pointer: Pointer) -> LimitRange:
     own, type = pointer.attributes, pointer.type
     most = _resources(own, type.container_maximums).limits
     defaults = _resources(own, type.container_defaults)
-    return LimitRange(own.resource.address, defaults._replace(limits={**most, **defaults.limits}), [Bounds(most=most)])
+    return LimitRange(
+        own.resource.address, defaults._replace(limits={**most, **defaults.limits}), [LimitRangeItem(most=most)]
+    )
 
 
-def quota(pointer: Pointer) -> Quota:
+def quota(pointer: Pointer) -> ResourceQuota:
     own, paths = pointer.attributes, pointer.type.quota
     assert paths is not None
     pods = [one for field in own.fields(*paths.pods) if isinstance(one := field.get(parse.kubernetes), Number)]
     requests = {**_lowest(own, paths.vcpu, "vcpu"), **_lowest(own, paths.memory_bytes, "memory")}
-    return Quota(own.resource, min(pods, default=None), _resources(own, paths)._replace(requests=requests))
+    return ResourceQuota(own.resource, min(pods, default=None), _resources(own, paths)._replace(requests=requests))

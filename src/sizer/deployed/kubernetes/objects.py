@@ -15,7 +15,7 @@ COMPUTES: tuple[Compute, ...] = ("vcpu", "memory")
 Amounts = Mapping[Compute, Number | UnknownValue]
 
 
-class Resources(NamedTuple):
+class ResourceRequirements(NamedTuple):
     """Of a container, or of a whole pod."""
 
     requests: Amounts = {}
@@ -30,7 +30,7 @@ class Container(NamedTuple):
 
     name: str
     kind: Literal["regular", "sidecar", "injected", "init"]
-    resources: Resources
+    resources: ResourceRequirements
     request_at: Mapping[Compute, Field] = {}
     limit_at: Mapping[Compute, Field] = {}
     env: Mapping[str, str | UnknownValue] | UnknownValue = {}
@@ -83,7 +83,7 @@ class PodTemplate(NamedTuple):
     """`labels` are None where they aren't shown, and `resources` are the whole pod's own."""
 
     containers: Sequence[Container] | UnknownValue = ()
-    resources: Resources = Resources()
+    resources: ResourceRequirements = ResourceRequirements()
     default_container: str | None = None
     labels: Mapping[str, str] | None = None
     annotations: Mapping[str, Field] = {}
@@ -98,7 +98,7 @@ class Controller(NamedTuple):
     in_order: bool = False
 
 
-class Bounds(NamedTuple):
+class LimitRangeItem(NamedTuple):
     """One item of a LimitRange. `ratio` is the most that a limit may be, as a multiple of its request."""
 
     least: Amounts = {}
@@ -108,9 +108,9 @@ class Bounds(NamedTuple):
 
 class LimitRange(NamedTuple):
     address: str
-    defaults: Resources
-    containers: Sequence[Bounds]
-    pods: Sequence[Bounds] = ()
+    defaults: ResourceRequirements
+    containers: Sequence[LimitRangeItem]
+    pods: Sequence[LimitRangeItem] = ()
 
 
 class DisruptionBudget(NamedTuple):
@@ -120,12 +120,12 @@ class DisruptionBudget(NamedTuple):
     fewest: int
 
 
-class Quota(NamedTuple):
+class ResourceQuota(NamedTuple):
     """The most that a namespace's pods may have together. If it `covers_every_pod`, each must set what it caps."""
 
     resource: Resource
     pods: Number | None
-    hard: Resources
+    hard: ResourceRequirements
     covers_every_pod: bool = False
 
 

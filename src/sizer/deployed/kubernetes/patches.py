@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 from sizer.deployed.kubernetes import admission, scaling
 from sizer.deployed.kubernetes.admission import Pod
-from sizer.deployed.kubernetes.objects import COMPUTES, Container, Resources
+from sizer.deployed.kubernetes.objects import COMPUTES, Container, ResourceRequirements
 from sizer.deployed.kubernetes.pods import Pods
 from sizer.deployed.kubernetes.read import NAMES
 from sizer.deployed.kubernetes.requests import limit_for
 from sizer.deployed.mappings.attributes import ExactPath, Field, Resource, as_text, dig, known
 from sizer.deployed.mappings.autoscalers import EffectiveTarget
-from sizer.deployed.mappings.changers import Autoscaler, Target
+from sizer.deployed.mappings.changers import DeployedAutoscaler, Target
 from sizer.errors import BadValue
 from sizer.model.fleet import Compute, Fleet
 from sizer.model.proposal import AutoscaledRange, Proposal
@@ -39,7 +39,7 @@ class Edit(NamedTuple):
     is_rise: bool = False
 
 
-class Document(NamedTuple):
+class ObjectPatch(NamedTuple):
     """One object's patch. `merge_keys` are those of its lists that only a schema would tell."""
 
     fields: dict[str, Any]
@@ -63,7 +63,7 @@ def edits_for(pods: Pods, today: Proposal, fleet: Fleet, *, limits_follow: bool,
     return edits
 
 
-def _own_autoscalers(pods: Pods) -> list[Autoscaler]:
+def _own_autoscalers(pods: Pods) -> list[DeployedAutoscaler]:
     """The one to patch, if there is any. An autoscaler that has an owner is changed through that owner."""
     addresses = {one.resource.address for one in pods.autoscalers}
     for one in pods.autoscalers:
@@ -90,7 +90,7 @@ def _replicas(pods: Pods, old: int, new: int) -> list[Edit]:
     return []
 
 
-def _range(scaler: Autoscaler, today: AutoscaledRange, fleet: Fleet) -> list[Edit]:
+def _range(scaler: DeployedAutoscaler, today: AutoscaledRange, fleet: Fleet) -> list[Edit]:
     if fleet.autoscaler:
         least, most = fleet.autoscaler.min_nodes, fleet.nodes
     elif today.counts_ceiling:
@@ -125,7 +125,7 @@ def _resized(pods: Pods, today: Fleet, fleet: Fleet, *, limits_follow: bool) -> 
             written = quantity(limit, compute)
             edits.append(Edit(main.limit_at[compute], written, ("resources", "limits", name), new > old))
     declared = [*pods.declared]
-    declared[at] = main._replace(resources=Resources(requests, limits))
+    declared[at] = main._replace(resources=ResourceRequirements(requests, limits))
     pod = admission.admitted(declared, pods.template.resources, ranges)
     if fault := pods.refusal(pod):
         raise BadValue(f"with the planned size, {fault.cause}")
@@ -140,7 +140,7 @@ def quantity(amount: Number, compute: Compute) -> str:
     return f"{amount // GIB}Gi" if amount % GIB == 0 else f"{divide_up(amount, MIB)}Mi"
 
 
-def _targets(pods: Pods, scaler: Autoscaler, pod: Pod, main: Container, share: Number) -> list[Edit]:
+def _targets(pods: Pods, scaler: DeployedAutoscaler, pod: Pod, main: Container, share: Number) -> list[Edit]:
     """`pod` and `main` have their new sizes."""
 
     def full_scale(target: Target) -> Number | None:
@@ -160,7 +160,7 @@ def _targets(pods: Pods, scaler: Autoscaler, pod: Pod, main: Container, share: N
     return [edit for edit in edits if str(edit.value) != edit.field.text]
 
 
-def _for_container(scaler: Autoscaler, fields: Sequence[Field], main: Container, share: Number) -> list[Edit]:
+def _for_container(scaler: DeployedAutoscaler, fields: Sequence[Field], main: Container, share: Number) -> list[Edit]:
     """An injected sidecar's request may change with no change to the files. There are none if the kind can't say so."""
     resource, percent = scaler.resource, max(1, math.floor(100 * share))
     if resource.kind == "ScaledObject":
@@ -184,7 +184,7 @@ def _written(target: EffectiveTarget, share: Number) -> int | str:
     return percent if target.changer.resource.kind == _HPA else str(percent)
 
 
-def _new_target(scaler: Autoscaler, full: Number | None, share: Number) -> Edit:
+def _new_target(scaler: DeployedAutoscaler, full: Number | None, share: Number) -> Edit:
     resource = scaler.resource
     spec, version = resource.field(("spec",)), resource.field(("apiVersion",)).text
     if resource.kind != _HPA or version == "autoscaling/v2beta1" or not full:
@@ -226,15 +226,15 @@ def by_object(edits: Iterable[Edit]) -> dict[Resource, list[Edit]]:
     return grouped
 
 
-def documents(edits: Iterable[Edit]) -> list[Document]:
+def documents(edits: Iterable[Edit]) -> list[ObjectPatch]:
     return [_document(resource, own) for resource, own in by_object(edits).items()]
 
 
-def _document(resource: Resource, edits: Sequence[Edit]) -> Document:
+def _document(resource: Resource, edits: Sequence[Edit]) -> ObjectPatch:
     named = {key: resource.field(("metadata", key)).text for key in ("name", "namespace")}
     version = resource.field(("apiVersion",)).text
     metadata = {key: text for key, text in named.items() if text}
-    document = Document({"apiVersion": version, "kind": resource.kind, "metadata": metadata}, {})
+    document = ObjectPatch({"apiVersion": version, "kind": resource.kind, "metadata": metadata}, {})
     for field, value, *_ in edits:
         here: Any = document.fields
         path = field.path

@@ -8,7 +8,14 @@ from sizer.codes import AS_DEPLOYED, CAPACITY_AT_RISK
 from sizer.deployed.kubernetes import admission, mapped, placement, requests, scaling
 from sizer.deployed.kubernetes.admission import Pod
 from sizer.deployed.kubernetes.cluster import Cluster
-from sizer.deployed.kubernetes.objects import COMPUTES, HOST_LABEL, ZONE_LABELS, Container, Quota, Resources
+from sizer.deployed.kubernetes.objects import (
+    COMPUTES,
+    HOST_LABEL,
+    ZONE_LABELS,
+    Container,
+    ResourceQuota,
+    ResourceRequirements,
+)
 from sizer.deployed.kubernetes.running import RunningPod
 from sizer.deployed.mappings.attributes import Field, NoRequest, Resource, UnknownValue, known, show_path
 from sizer.deployed.mappings.changers import Changer, Target
@@ -83,7 +90,7 @@ class Pods(Group):
     @property
     def shown_pod(self) -> Pod:
         """What isn't known of it counts as nothing."""
-        pod = Pod([], Resources()) if isinstance(self.template.containers, UnknownValue) else self.pod
+        pod = Pod([], ResourceRequirements()) if isinstance(self.template.containers, UnknownValue) else self.pod
         return Pod([one._replace(resources=_shown(one.resources)) for one in pod.containers], _shown(pod.resources))
 
     @cached_property
@@ -137,25 +144,29 @@ class Pods(Group):
             raise NoRequest(f"{where} is not set", can_be_set=True)
         return own
 
-    def count(self, zones: int | None, policy_zones: int, said: Diagnostics, *, at_ceiling: bool) -> Count:
-        count = super().count(zones, policy_zones, said, at_ceiling=at_ceiling)
+    def count(self, zones: int | None, policy_zones: int, diagnostics: Diagnostics, *, at_ceiling: bool) -> Count:
+        count = super().count(zones, policy_zones, diagnostics, at_ceiling=at_ceiling)
         if placement.may_avoid_itself(self.template, *ZONE_LABELS):
             cap = Cap(zones or policy_zones, "a required pod anti-affinity allows one pod in each zone")
-            count = capped(count, cap, self.address, said)
+            count = capped(count, cap, self.address, diagnostics)
         for quota in self.around.quotas:
-            count = self._within(quota, count, said)
+            count = self._within(quota, count, diagnostics)
         return count
 
-    def _within(self, quota: Quota, count: Count, said: Diagnostics) -> Count:
+    def _within(self, quota: ResourceQuota, count: Count, diagnostics: Diagnostics) -> Count:
         """A quota caps its namespace's total. Where the other pods take it past that, any of them may not start."""
         address, users = quota.resource.address, self._users(quota)
         caps = [quota.pods, *(side.get(compute) for compute in COMPUTES for side in quota.hard)]
         own = users.get(self.instance.resource.origin, [0] * len(caps))
         for hard, each, by_all, by_this in zip(caps, self._quota_use(), users[quota.resource], own, strict=True):
             if isinstance(hard, Number) and each:
-                count = capped(count, Cap(int(hard // each), f"{address} has no room for more"), self.address, said)
+                count = capped(
+                    count, Cap(int(hard // each), f"{address} has no room for more"), self.address, diagnostics
+                )
                 if isinstance(count.nodes, int) and count.nodes * each + by_all - by_this > hard:
-                    said.warn(CAPACITY_AT_RISK, f"{address} has no room for its pods beside the namespace's others")
+                    diagnostics.warn(
+                        CAPACITY_AT_RISK, f"{address} has no room for its pods beside the namespace's others"
+                    )
         return count
 
     def _quota_use(self) -> list[Number]:
@@ -163,7 +174,7 @@ class Pods(Group):
         pod = self.shown_pod
         return [1, *(known(pod.total(side, compute)) or 0 for compute in COMPUTES for side in ("requests", "limits"))]
 
-    def _users(self, quota: Quota) -> dict[Resource, Sequence[Number]]:
+    def _users(self, quota: ResourceQuota) -> dict[Resource, Sequence[Number]]:
         """What each controller is sure to use of the quota, and under the quota itself, the total."""
         if quota.resource not in self.cluster.quota_use:
             users: dict[Resource, Sequence[Number]] = {}
@@ -247,8 +258,10 @@ class Pods(Group):
         return known(known(self.main.env).get(name)) if self.template.containers else None
 
 
-def _shown(resources: Resources) -> Resources:
-    return Resources(*({key: one for key, one in side.items() if isinstance(one, Number)} for side in resources))
+def _shown(resources: ResourceRequirements) -> ResourceRequirements:
+    return ResourceRequirements(
+        *({key: one for key, one in side.items() if isinstance(one, Number)} for side in resources)
+    )
 
 
 def controllers(cluster: Cluster) -> list[Pods]:

@@ -8,23 +8,23 @@ from sizer import limits
 from sizer.deployed.kubernetes.objects import (
     HOST_LABEL,
     ZONE_LABELS,
-    Bounds,
     Container,
     Controller,
     DisruptionBudget,
     Host,
     LimitRange,
+    LimitRangeItem,
     Owner,
     PodTemplate,
     PodTerm,
-    Quota,
     Requirement,
-    Resources,
+    ResourceQuota,
+    ResourceRequirements,
     Scheduling,
     Selector,
 )
 from sizer.deployed.mappings.attributes import Field, Resource, UnknownValue, as_text, known
-from sizer.deployed.mappings.changers import Autoscaler, Target, Unit
+from sizer.deployed.mappings.changers import DeployedAutoscaler, Target, Unit
 from sizer.deployed.mappings.group import read_vcpu
 from sizer.errors import BadValue
 from sizer.model.fleet import TOLERANCE, Compute, ScaleUp, ScalingPolicy
@@ -129,8 +129,8 @@ def environment(variables: Sequence[Field]) -> dict[str, str | UnknownValue] | U
     return found
 
 
-def resources(block: Field) -> Resources:
-    return Resources(_amounts(block.at("requests")), _amounts(block.at("limits")))
+def resources(block: Field) -> ResourceRequirements:
+    return ResourceRequirements(_amounts(block.at("requests")), _amounts(block.at("limits")))
 
 
 def _amounts(block: Field, prefix: str = "") -> dict[Compute, Number | UnknownValue]:
@@ -273,7 +273,7 @@ def limit_range(resource: Resource) -> LimitRange:
     """As the API server stores it: each default that is left out comes from the next."""
     requests: dict[Compute, Number | UnknownValue] = {}
     ceilings: dict[Compute, Number | UnknownValue] = {}
-    bounds: dict[str | None, list[Bounds]] = {"Container": [], "Pod": []}
+    bounds: dict[str | None, list[LimitRangeItem]] = {"Container": [], "Pod": []}
     for item in resource.field(("spec",)).at("limits").items():
         if (type := item.at("type").text) not in bounds:
             continue
@@ -282,14 +282,14 @@ def limit_range(resource: Resource) -> LimitRange:
         )
         ratios = ((compute, item.at("maxLimitRequestRatio", name)) for compute, name in NAMES.items())
         ratio = {compute: value for compute, field in ratios if (value := field.get(parse.kubernetes))}
-        bounds[type].append(Bounds(least, most, ratio))
+        bounds[type].append(LimitRangeItem(least, most, ratio))
         if type == "Container":
             ceilings |= most | default
             requests |= least | most | default | request
-    return LimitRange(resource.address, Resources(requests, ceilings), bounds["Container"], bounds["Pod"])
+    return LimitRange(resource.address, ResourceRequirements(requests, ceilings), bounds["Container"], bounds["Pod"])
 
 
-def quota(resource: Resource) -> Quota | None:
+def quota(resource: Resource) -> ResourceQuota | None:
     """None if no pod that has a size and goes on running is in its scopes."""
     spec = resource.field(("spec",))
     if {scope.text for scope in spec.at("scopes").items()} & {"BestEffort", "Terminating"}:
@@ -300,8 +300,8 @@ def quota(resource: Resource) -> Quota | None:
     for compute, amount in plain.items():
         if not isinstance(other := requests.get(compute), Number) or (isinstance(amount, Number) and amount < other):
             requests[compute] = amount
-    caps = Resources(requests, _amounts(hard, "limits."))
-    return Quota(resource, min(pods, default=None), caps, covers_every_pod=not spec.at("scopeSelector").value)
+    caps = ResourceRequirements(requests, _amounts(hard, "limits."))
+    return ResourceQuota(resource, min(pods, default=None), caps, covers_every_pod=not spec.at("scopeSelector").value)
 
 
 def disruption_budget(resource: Resource) -> DisruptionBudget | None:
@@ -316,7 +316,7 @@ def disruption_budget(resource: Resource) -> DisruptionBudget | None:
     return DisruptionBudget(pods, divide_up(1, 1 - share) if share < 1 else limits.NUMBER_SIZE)
 
 
-def horizontal_pod_autoscaler(resource: Resource, *, is_sure: bool) -> Autoscaler:
+def horizontal_pod_autoscaler(resource: Resource, *, is_sure: bool) -> DeployedAutoscaler:
     """`kubectl get` lists one that KEDA made beside its owner, which is no rival."""
     spec = resource.field(("spec",))
     owners = resource.field(("metadata",)).at("ownerReferences").items()
@@ -328,7 +328,7 @@ def horizontal_pod_autoscaler(resource: Resource, *, is_sure: bool) -> Autoscale
         stalled, targets, scale_up, tolerance = _disabled(behavior), _cpu_metrics(spec), *_scale_up(behavior)
     except UnknownValue as doubt:
         stalled, targets, scale_up, tolerance = doubt, [], None, TOLERANCE
-    return Autoscaler(
+    return DeployedAutoscaler(
         resource=resource,
         because=_SCALES,
         least=_fewest(_count(least, 1)),
@@ -371,7 +371,7 @@ def _targets(fields: dict[Unit, list[Field]], container: str | None) -> Iterator
                 yield Target(value, unit, container, field)
 
 
-def scaled_object(resource: Resource, *, is_sure: bool) -> Autoscaler | None:
+def scaled_object(resource: Resource, *, is_sure: bool) -> DeployedAutoscaler | None:
     """None while it is paused, since it then leaves the count as it is."""
     spec, annotations = resource.field(("spec",)), resource.field(("metadata",)).at("annotations")
     paused_at = _count(annotations.at(f"{_KEDA}paused-replicas"))
@@ -388,7 +388,7 @@ def scaled_object(resource: Resource, *, is_sure: bool) -> Autoscaler | None:
     except UnknownValue as doubt:
         stalled, targets, scale_up, tolerance = doubt, [], None, TOLERANCE
     has_old_type = any(one.at("type").text in NAMES.values() and one.at("metadata", "type").text for one in triggers)
-    return Autoscaler(
+    return DeployedAutoscaler(
         resource=resource,
         because=_SCALES,
         least=_fewest(_count(least, 0), _count(spec.at("idleReplicaCount")), paused_at),

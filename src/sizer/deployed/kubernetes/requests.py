@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from sizer.deployed.kubernetes.admission import Pod
-from sizer.deployed.kubernetes.objects import COMPUTES, Bounds, Container, LimitRange
+from sizer.deployed.kubernetes.objects import COMPUTES, Container, LimitRange, LimitRangeItem
 from sizer.model.fleet import Compute
 from sizer.model.proposal import LeastRequest
 from sizer.quantity.units import CPU_STEP, MIB, MILLICORE, Number, divide, divide_up, exact
@@ -21,7 +21,7 @@ def _own(main: Container, compute: Compute) -> tuple[Number, Number]:
 
 def _applying(
     pod: Pod, main: Container, ranges: Sequence[LimitRange], compute: Compute
-) -> Iterator[tuple[str, Bounds, Number, Number]]:
+) -> Iterator[tuple[str, LimitRangeItem, Number, Number]]:
     """Each item of a LimitRange, with what the other containers add to the request and the limit that it bounds."""
     others = [_own(one, compute) for one in pod.running if one is not main]
     request, limit = (sum(pair[side] for pair in others) for side in (0, 1))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from sizer.deployed.kubernetes import admission, read
-from sizer.deployed.kubernetes.objects import COMPUTES, Host, Owner, Resources
+from sizer.deployed.kubernetes.objects import COMPUTES, Host, Owner, ResourceRequirements
 from sizer.deployed.mappings.attributes import Resource, known
 from sizer.deployed.mappings.inventory import Instance, Inventory
 from sizer.errors import BadValue, Place, bad_input
@@ -63,7 +63,7 @@ class Running:
             rest = {one.name: [other for other in pod.running if other is not one] for one in pod.running}
             self._sizes[sizing] = (
                 size(pod),
-                {name: size(admission.Pod(some, Resources())) for name, some in rest.items()},
+                {name: size(admission.Pod(some, ResourceRequirements())) for name, some in rest.items()},
             )
         return RunningPod(read.owner(resource, host), read.own_labels(resource), host, *self._sizes[sizing])
 

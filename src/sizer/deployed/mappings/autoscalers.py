@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sizer.deployed.mappings.attributes import known
-from sizer.deployed.mappings.changers import Autoscaler, Changer, Target
+from sizer.deployed.mappings.changers import Changer, DeployedAutoscaler, Target
 from sizer.quantity import display
 from sizer.quantity.units import Number, divide
 
@@ -32,9 +32,9 @@ class Scaling(NamedTuple):
     targets: Sequence[EffectiveTarget] = ()
 
     @property
-    def autoscaler(self) -> Autoscaler | None:
+    def autoscaler(self) -> DeployedAutoscaler | None:
         """The one whose target counts, if it works as Kubernetes' does."""
-        return self.target.changer if self.target and isinstance(self.target.changer, Autoscaler) else None
+        return self.target.changer if self.target and isinstance(self.target.changer, DeployedAutoscaler) else None
 
     def why_no_ceiling(self, max_utilization: Number) -> str | None:
         """Why `count: ceiling` doesn't apply, if it doesn't."""

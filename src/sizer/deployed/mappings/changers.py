@@ -49,7 +49,7 @@ class Changer:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Autoscaler(Changer):
+class DeployedAutoscaler(Changer):
     """One that works as Kubernetes' own does. `risk` is what may keep it from working at all."""
 
     tolerance: Number = TOLERANCE
@@ -82,7 +82,7 @@ def mapped_changer(pointer: Pointer) -> Changer:
         stalled=stalled,
         cpu_targets=targets,
     )
-    return Autoscaler(**vars(changer), tolerance=tolerance) if type.tolerance else changer
+    return DeployedAutoscaler(**vars(changer), tolerance=tolerance) if type.tolerance else changer
 
 
 def first_stall(stalls: Sequence[Stall], own: Attributes) -> str | None:

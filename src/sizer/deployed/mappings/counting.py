@@ -67,10 +67,10 @@ def require_only(attributes: Attributes, only_if: dict[str, list[str]]) -> None:
 
 
 def changed_count(
-    own: Count, changers: Sequence[Changer], address: str, said: Diagnostics, *, at_ceiling: bool
+    own: Count, changers: Sequence[Changer], address: str, diagnostics: Diagnostics, *, at_ceiling: bool
 ) -> Count:
     leaves: dict[Changer, int] = {}
-    for changer in _in_force(own, changers, address, said):
+    for changer in _in_force(own, changers, address, diagnostics):
         nodes = changer.most if at_ceiling else changer.least
         if isinstance(nodes, UnknownValue):
             reason = f"{changer.resource.address} changes its count, and there {nodes.reason}"
@@ -79,28 +79,28 @@ def changed_count(
         if nodes is not None:
             leaves[changer] = nodes
     sure = {changer: nodes for changer, nodes in leaves.items() if changer.is_sure}
-    count = _after(own, sure, address, said) if sure else own
+    count = _after(own, sure, address, diagnostics) if sure else own
     for changer, nodes in leaves.items():
         if not changer.is_sure and (isinstance(count.nodes, UnknownValue) or nodes < count.nodes):
             left = display.counted(nodes, "node")
-            said.warn(CAPACITY_AT_RISK, f"{changer.resource.address} may point at it, and would leave {left}")
+            diagnostics.warn(CAPACITY_AT_RISK, f"{changer.resource.address} may point at it, and would leave {left}")
     return count
 
 
-def _in_force(own: Count, changers: Sequence[Changer], address: str, said: Diagnostics) -> Sequence[Changer]:
+def _in_force(own: Count, changers: Sequence[Changer], address: str, diagnostics: Diagnostics) -> Sequence[Changer]:
     """An autoscaler leaves a count of zero alone. Two of them disable each other, at whatever count they reached."""
     if own.nodes == 0 and (idle := [changer for changer in changers if changer.off_at_zero]):
-        said.note(AS_DEPLOYED, f"{idle[0].resource.address} does nothing while {address} has 0 replicas")
+        diagnostics.note(AS_DEPLOYED, f"{idle[0].resource.address} does nothing while {address} has 0 replicas")
         changers = [changer for changer in changers if changer not in idle]
     rivals = [changer for changer in changers if changer.must_be_alone and changer.is_sure]
     if len(rivals) < 2:
         return changers
     names = " and ".join(changer.resource.address for changer in rivals)
-    said.note(AS_DEPLOYED, f"{names} both scale {address}, and so disable each other")
+    diagnostics.note(AS_DEPLOYED, f"{names} both scale {address}, and so disable each other")
     return [replace(one, replaces_count=False, most=one.least) if one in rivals else one for one in changers]
 
 
-def _after(own: Count, leaves: dict[Changer, int], address: str, said: Diagnostics) -> Count:
+def _after(own: Count, leaves: dict[Changer, int], address: str, diagnostics: Diagnostics) -> Count:
     """An autoscaler replaces the resource's own count. Any other changer can only lower it."""
     changer = min(leaves, key=leaves.__getitem__)
     least, is_replaced = leaves[changer], any(one.replaces_count for one in leaves)
@@ -110,16 +110,16 @@ def _after(own: Count, leaves: dict[Changer, int], address: str, said: Diagnosti
         message = (
             f"{changer.resource.address} {changer.because}, so {address} counts as {display.counted(least, 'node')}"
         )
-        said.note(AS_DEPLOYED, message, cause=REPLACED if changer.replaces_count else "")
+        diagnostics.note(AS_DEPLOYED, message, cause=REPLACED if changer.replaces_count else "")
     place = (changer.least_at and changer.least_at.place) or own.place
     if not is_replaced and isinstance(own.nodes, UnknownValue) and least:
         return Count(own.nodes, most=least, place=place)
     return Count(least, place=place)
 
 
-def capped(count: Count, cap: Cap, address: str, said: Diagnostics) -> Count:
+def capped(count: Count, cap: Cap, address: str, diagnostics: Diagnostics) -> Count:
     if isinstance(count.nodes, UnknownValue):
         return count._replace(most=cap.nodes if count.most is None else min(cap.nodes, count.most))
     if cap.nodes < count.nodes:
-        said.note(AS_DEPLOYED, f"{cap.cause}, so {address} counts as {display.counted(cap.nodes, 'node')}")
+        diagnostics.note(AS_DEPLOYED, f"{cap.cause}, so {address} counts as {display.counted(cap.nodes, 'node')}")
     return count._replace(nodes=min(cap.nodes, count.nodes))

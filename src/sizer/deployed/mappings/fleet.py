@@ -31,13 +31,13 @@ class _Counted(NamedTuple):
 
 
 class FleetReader(NamedTuple):
-    """Reads one role. What it has to say is left in `said`."""
+    """Reads one role. What it has to say is left in `diagnostics`."""
 
     service: Service
     role: Role
     reference: ResourceReference
     groups: Sequence[Group]
-    said: Diagnostics
+    diagnostics: Diagnostics
 
     def proposal(self, find: Callable[[str], Machine]) -> Proposal:
         groups, stated = self.groups, self.reference.stated
@@ -59,7 +59,7 @@ class FleetReader(NamedTuple):
         self._note_what_is_set_aside(fleet)
         return Proposal(
             fleet=fleet,
-            deployed=deployed_inputs(self.service, self.role, self.reference, running, fleet, self.said),
+            deployed=deployed_inputs(self.service, self.role, self.reference, running, fleet, self.diagnostics),
             place=next((count.place for count in counts if count.place), self.reference.place),
             address=self.reference.address,
             placement=placement,
@@ -96,9 +96,9 @@ class FleetReader(NamedTuple):
         least, most = self._range(group)
         minimums = [one for one in (least.nodes, stated and stated.min_nodes) if isinstance(one, int)]
         if not minimums or not isinstance(most.nodes, int) or most.nodes <= min(minimums):
-            return _Counted([self._count(group, self.said, at_ceiling=False)])
+            return _Counted([self._count(group, self.diagnostics, at_ceiling=False)])
         if dilution := scaling.dilution:
-            self.said.note(AS_DEPLOYED, dilution)
+            self.diagnostics.note(AS_DEPLOYED, dilution)
         self._warn_of_scaling(group)
         target, shown = (
             max(scaling.target.share if scaling.target else 0, stated.target if stated else 0),
@@ -111,32 +111,32 @@ class FleetReader(NamedTuple):
         """The fewest and the most nodes. Both count, so no note says that one of them does."""
         aside, stated = Diagnostics(), self.reference.stated.nodes
         least, most = (self._count(group, aside, at_ceiling=end) for end in (False, True))
-        self.said.add(aside.warnings, [note for note in aside.notes if note.cause != REPLACED])
+        self.diagnostics.add(aside.warnings, [note for note in aside.notes if note.cause != REPLACED])
         if (group.kind.ceiling or any(one.replaces_count for one in group.changers)) and isinstance(most.nodes, int):
             return least, most
         if stated is None:
             raise BadValue(f"{group.address} shows no maximum", "state it as `nodes` beside the address")
-        self.said.note(AS_DEPLOYED, "the file shows no maximum, so the stated `nodes` is taken for it")
+        self.diagnostics.note(AS_DEPLOYED, "the file shows no maximum, so the stated `nodes` is taken for it")
         return least, most._replace(nodes=stated if most.most is None else min(stated, most.most))
 
     def _fixed_count(self, group: Group) -> Count:
         if not self.reference.at_ceiling:
-            return self._count(group, self.said, at_ceiling=False)
+            return self._count(group, self.diagnostics, at_ceiling=False)
         allowed = min(one.conditions.policy.max_utilization for one in self.service.scenarios)
         if cause := group.scaling.why_no_ceiling(allowed):
             return self._sure_count(group, cause)
         self._warn_of_scaling(group)
-        return self._count(group, self.said, at_ceiling=True)
+        return self._count(group, self.diagnostics, at_ceiling=True)
 
     def _warn_of_scaling(self, group: Group) -> None:
         if risk := group.scaling_risk:
-            self.said.warn(CAPACITY_AT_RISK, risk)
+            self.diagnostics.warn(CAPACITY_AT_RISK, risk)
 
     def _sure_count(self, group: Group, cause: str) -> Count:
-        self.said.note(AS_DEPLOYED, f"{cause}; only the nodes that are sure to run count")
-        return self._count(group, self.said, at_ceiling=False)
+        self.diagnostics.note(AS_DEPLOYED, f"{cause}; only the nodes that are sure to run count")
+        return self._count(group, self.diagnostics, at_ceiling=False)
 
-    def _count(self, group: Group, said: Diagnostics, *, at_ceiling: bool) -> Count:
+    def _count(self, group: Group, diagnostics: Diagnostics, *, at_ceiling: bool) -> Count:
         instance, stated = group.instance, self.reference.stated.zones
         if not (instance.inventory.kind_of(instance.resource) or group.kind.nodes) and (
             why := self._why_not_one(group)
@@ -145,8 +145,10 @@ class FleetReader(NamedTuple):
         zones = len(group.zones.zones) if group.zones else stated.zones if stated else None
         loses_zone = any(one.conditions.policy.survive.loses_zone for one in self.service.scenarios)
         if loses_zone and not group.zones and group.excludes_zones:
-            said.warn(CAPACITY_AT_RISK, "its node affinity rules some zones out; list the others with the operator In")
-        return group.count(zones, self.service.base.policy.zones, said, at_ceiling=at_ceiling)
+            diagnostics.warn(
+                CAPACITY_AT_RISK, "its node affinity rules some zones out; list the others with the operator In"
+            )
+        return group.count(zones, self.service.base.policy.zones, diagnostics, at_ceiling=at_ceiling)
 
     def _why_not_one(self, group: Group) -> str | None:
         """Of a resource whose type is unknown. A group of nodes has a size too, so that alone proves nothing."""
@@ -214,7 +216,7 @@ class FleetReader(NamedTuple):
         has_failure = any(one.conditions.policy.survive is not Survive.NONE for one in self.service.scenarios)
         if has_failure and (together := max(hosts.values(), default=0)) > 1:
             whose = "all" if together == len(groups) else f"{together:,} of"
-            self.said.warn(CAPACITY_AT_RISK, f"{whose} its VMs are bound to one host, and are lost with it")
+            self.diagnostics.warn(CAPACITY_AT_RISK, f"{whose} its VMs are bound to one host, and are lost with it")
         return any(group.may_share_hosts for group in groups)
 
     def _placement(self, nodes: int, groups: list[tuple[int, Zones | None]]) -> tuple[Placement | None, bool]:
@@ -233,7 +235,7 @@ class FleetReader(NamedTuple):
         if extra_loss >= 0 and not is_certain:
             return stated, False
         if shown and extra_loss:
-            self.said.note(STATED_UNUSED, "the stated zones are set aside, since the file shows otherwise")
+            self.diagnostics.note(STATED_UNUSED, "the stated zones are set aside, since the file shows otherwise")
         return shown, not is_certain
 
     def _note_what_is_set_aside(self, fleet: Fleet) -> None:
@@ -248,7 +250,7 @@ class FleetReader(NamedTuple):
         }
         for key, is_used in used.items():
             if not is_used:
-                self.said.note(STATED_UNUSED, f"the stated {key} is set aside, since the file shows otherwise")
+                self.diagnostics.note(STATED_UNUSED, f"the stated {key} is set aside, since the file shows otherwise")
 
     def _ha(self, groups: Sequence[Group]) -> HighAvailability | None:
         shown = {group.kind.ha for group in groups}

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from sizer.deployed.mappings.attributes import ExactPath, UnknownValue, show_path
 from sizer.deployed.mappings.autoscalers import FullScale, Scaling, scaling_of
-from sizer.deployed.mappings.changers import Autoscaler, Changer, Target, first_stall, mapped_changer
+from sizer.deployed.mappings.changers import Changer, DeployedAutoscaler, Target, first_stall, mapped_changer
 from sizer.deployed.mappings.counting import Count, changed_count, own_count
 from sizer.deployed.mappings.inventory import Instance
 from sizer.deployed.mappings.types import ResourceType
@@ -31,8 +31,8 @@ class Group:
         return [mapped_changer(pointer) for pointer in self.instance.pointers]
 
     @property
-    def autoscalers(self) -> list[Autoscaler]:
-        return [changer for changer in self.changers if isinstance(changer, Autoscaler)]
+    def autoscalers(self) -> list[DeployedAutoscaler]:
+        return [changer for changer in self.changers if isinstance(changer, DeployedAutoscaler)]
 
     @property
     def is_autoscaled(self) -> bool:
@@ -70,10 +70,10 @@ class Group:
         """Whether it gives its vCPU and memory outright, and not by a machine type."""
         return bool(self.kind.vcpu)
 
-    def count(self, zones: int | None, policy_zones: int, said: Diagnostics, *, at_ceiling: bool) -> Count:
+    def count(self, zones: int | None, policy_zones: int, diagnostics: Diagnostics, *, at_ceiling: bool) -> Count:
         """`zones` is how many it is in, where that is known or stated."""
         own = own_count(self.instance, zones, at_ceiling=at_ceiling)
-        return changed_count(own, self.changers, self.address, said, at_ceiling=at_ceiling)
+        return changed_count(own, self.changers, self.address, diagnostics, at_ceiling=at_ceiling)
 
     def size(self, compute: Compute) -> Number:
         """It raises an UnknownValue where the file doesn't show it."""

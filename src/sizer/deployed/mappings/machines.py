@@ -91,7 +91,7 @@ class UnlistedMachine(UnknownValue):
     """The file names a machine that no catalogue has. Its size may be stated, but not another machine."""
 
 
-class Machines(NamedTuple):
+class PossibleMachines(NamedTuple):
     """Those that are shown, and why others that it may run are not."""
 
     shown: list[Machine]
@@ -108,7 +108,7 @@ class MachineReader:
         self.find = find
         self.templates: list[Template] = []
 
-    def read(self) -> Machines:
+    def read(self) -> PossibleMachines:
         shown: list[Machine] = []
         try:
             self.instance.require("size")
@@ -119,8 +119,8 @@ class MachineReader:
                 self.templates = likely_templates(self.instance, self.kind.links)
                 with suppress(UnknownValue):
                     shown += self._of_templates(self.templates)
-            return Machines(shown, doubt, self.templates)
-        return Machines(shown, None, self.templates)
+            return PossibleMachines(shown, doubt, self.templates)
+        return PossibleMachines(shown, None, self.templates)
 
     def _all(self) -> Iterator[Machine]:
         own = self.instance.attributes

@@ -17,18 +17,23 @@ from sizer.quantity.units import MBPS, Number
 
 
 def deployed_inputs(
-    service: Service, role: Role, reference: ResourceReference, groups: Sequence[Group], fleet: Fleet, said: Diagnostics
+    service: Service,
+    role: Role,
+    reference: ResourceReference,
+    groups: Sequence[Group],
+    fleet: Fleet,
+    diagnostics: Diagnostics,
 ) -> dict[str, Value]:
     return dict(
         [
-            *_from_env(service, groups, said),
+            *_from_env(service, groups, diagnostics),
             *_from_attributes(role, reference, groups),
-            *_licensed_links(service, groups, fleet, said),
+            *_licensed_links(service, groups, fleet, diagnostics),
         ]
     )
 
 
-def _from_env(service: Service, groups: Sequence[Group], said: Diagnostics) -> Iterator[tuple[str, Value]]:
+def _from_env(service: Service, groups: Sequence[Group], diagnostics: Diagnostics) -> Iterator[tuple[str, Value]]:
     """Of unlike instances, the least counts."""
     for input in service.profile.inputs.values():
         amounts = []
@@ -38,7 +43,7 @@ def _from_env(service: Service, groups: Sequence[Group], said: Diagnostics) -> I
                 amount = variable.get(input.read_env)
                 amounts.append(known(amount))
             except UnknownValue as doubt:
-                said.warn(CAPACITY_AT_RISK, f"{doubt}, and may set {input.name} too low")
+                diagnostics.warn(CAPACITY_AT_RISK, f"{doubt}, and may set {input.name} too low")
         if least := min(filter(None, amounts), default=None):
             yield input.name, least
 
@@ -66,7 +71,7 @@ def _from_attributes(role: Role, reference: ResourceReference, groups: Sequence[
 
 
 def _licensed_links(
-    service: Service, groups: Sequence[Group], fleet: Fleet, said: Diagnostics
+    service: Service, groups: Sequence[Group], fleet: Fleet, diagnostics: Diagnostics
 ) -> Iterator[tuple[str, Value]]:
     """The NIC speed, where the resource caps it below what would be judged otherwise."""
     caps = [
@@ -76,7 +81,9 @@ def _licensed_links(
         return
     if not (links := [input for input in service.profile.inputs.values() if input.is_link_speed]):
         cap = display.amount(min(caps), parse.KINDS["bandwidth"].dimension)
-        said.warn(CAPACITY_AT_RISK, f"its bandwidth is capped at {cap}, and this profile has no NIC speed to judge")
+        diagnostics.warn(
+            CAPACITY_AT_RISK, f"its bandwidth is capped at {cap}, and this profile has no NIC speed to judge"
+        )
     for link in links:
         usual = service.base.inputs.get(link.name) or fleet.link or link.default
         if not isinstance(usual, Number) or min(caps) < usual:

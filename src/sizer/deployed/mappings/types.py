@@ -92,7 +92,7 @@ class Amounts(Spec):
     memory_limit: Paths = []
 
 
-class Quota(Amounts):
+class QuotaPaths(Amounts):
     pods: Paths = []
 
 
@@ -222,7 +222,7 @@ class ChangerType(Spec):
     tolerance: Paths = []
     container_defaults: Amounts | None = None
     container_maximums: Amounts | None = None
-    quota: Quota | None = None
+    quota: QuotaPaths | None = None
     adds_disk: Flag = False
     separates_hosts: Flag = False
     because: OptionalText = None

@@ -23,7 +23,7 @@ class Reported(Exception):
     """A fault that is already among the problems. What depends on it is skipped in silence."""
 
 
-class Namespace:
+class NameTable:
     """`built` holds None for a name that is faulty; `building` is the chain of names that is being built."""
 
     STOPS_AT_ZERO = True  # see `Product`
