@@ -32,8 +32,8 @@ class Baseline:
 
     def of(self, workload: Workload) -> WorkloadCheck | None:
         """The baseline may come from another checkout, so the path that ends most alike is taken."""
-        alike = [one for one in self.checked if one.name == workload.name or self.is_alone]
-        return max(alike, key=lambda one: _steps_in_common(one.path, workload.path), default=None)
+        alike = [checked for checked in self.checked if checked.name == workload.name or self.is_alone]
+        return max(alike, key=lambda candidate: _steps_in_common(candidate.path, workload.path), default=None)
 
     def service(self, workload: Workload, name: str) -> ServiceCheck | None:
         return found.services.get(name) if (found := self.of(workload)) else None
@@ -42,8 +42,8 @@ class Baseline:
         return found.pools.get(name) if (found := self.of(workload)) else None
 
 
-def _steps_in_common(one: str, other: str) -> int:
-    pairs = zip(reversed(Path(one).parts), reversed(Path(other).parts), strict=False)
+def _steps_in_common(path: str, other: str) -> int:
+    pairs = zip(reversed(Path(path).parts), reversed(Path(other).parts), strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
@@ -133,9 +133,13 @@ def _keys(failure: Failure) -> list[_Key]:
 def _scenarios_with_nothing_left(verdict: Judged) -> set[str | None]:
     """Those in which no node of a role survives the failure, or no host of a pool is left beside its spares."""
     if isinstance(verdict, PoolCheck):
-        total = [one for one in verdict.failures if one.constraint in ("cpu", "memory") and one.severity is None]
+        total = [
+            failure
+            for failure in verdict.failures
+            if failure.constraint in ("cpu", "memory") and failure.severity is None
+        ]
     else:
-        total = [one for one in verdict.failures if one.constraint == "survive"]
+        total = [failure for failure in verdict.failures if failure.constraint == "survive"]
     return {key.scenario for failure in total for key in _keys(failure)}
 
 

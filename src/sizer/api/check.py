@@ -77,7 +77,7 @@ def check(
             from sizer.pools.results import checked_pools  # a workload with no pool loads no code for one
 
             running, pools = checked_pools(workload, sources, selected[workload], proposals)
-            pools = {name: compared(one, earlier.pool(workload, name)) for name, one in pools.items()}
+            pools = {name: compared(pool, earlier.pool(workload, name)) for name, pool in pools.items()}
         for name in track(proposals, "checking"):
             with summaries.blaming(service := running[name]):
                 diagnostics = ServiceDiagnostics(service)

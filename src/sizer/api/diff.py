@@ -106,7 +106,7 @@ def _changes(old: Workload, new: Workload, service: str) -> dict[str, Changed]:
 
 def _pool_diff(old: Workload, new: Workload, before: Plan, after: Plan, name: str) -> PoolDiff:
     was, now = (
-        PoolSize(*(getattr(pool, one.name) for one in fields(PoolSize))) if (pool := plan.pools.get(name)) else None
+        PoolSize(*(getattr(pool, field.name) for field in fields(PoolSize))) if (pool := plan.pools.get(name)) else None
         for plan in (before, after)
     )
     inputs = _changed(_of_pool(old.pools[name]), _of_pool(new.pools[name])) if was and now else {}
@@ -131,13 +131,13 @@ def _of_pool(pool: "Pool") -> dict[str, str]:
 
 
 def _amounts(block: str, amounts: Mapping[str, Number]) -> dict[str, str]:
-    return {f"{block}.{key}": display.digits(one, _EVERY_DIGIT) for key, one in amounts.items() if one}
+    return {f"{block}.{key}": display.digits(amount, _EVERY_DIGIT) for key, amount in amounts.items() if amount}
 
 
 def _prices(machines: Machines) -> dict[str, str]:
     """List prices are too many to name, and `written` says that they are used."""
     priced = () if machines.price_list else machines.catalogue.values()
-    return _amounts("prices", {one.name: one.price for one in priced if one.price is not None})
+    return _amounts("prices", {machine.name: machine.price for machine in priced if machine.price is not None})
 
 
 def _changed(before: dict[str, str], after: dict[str, str]) -> dict[str, Changed]:
@@ -170,7 +170,7 @@ def _role_diff(old: RolePlan | None, new: RolePlan | None, role: Role | None) ->
         shape_changed = (old.vcpu, old.memory_mib, old.machine) != (new.vcpu, new.memory_mib, new.machine)
         scale_out_changed = old.scale_out != new.scale_out
         ha_changed = None not in (old.ha, new.ha) and old.ha != new.ha  # a singleton has no `ha`
-    old_disk, new_disk = (one.disk_gb if one and one.required.disk_gb else None for one in (old, new))
+    old_disk, new_disk = (side.disk_gb if side and side.required.disk_gb else None for side in (old, new))
     return RoleDiff(
         before=before,
         after=after,
@@ -185,7 +185,7 @@ def _role_diff(old: RolePlan | None, new: RolePlan | None, role: Role | None) ->
         on_resize=role.on_resize if role and shape_changed else None,
         chance_before=old.chance if old else None,
         chance_after=new.chance if new else None,
-        node_name=next(one.node_name for one in (new, old) if one),
+        node_name=next(side.node_name for side in (new, old) if side),
     )
 
 
@@ -208,7 +208,7 @@ def _statements(service: Service) -> dict[str, str]:
         fixed = ((role, cost.fixed_vcpu) for role, cost in history.costs.items() if cost.fixed_vcpu)
         stated |= {f"fixed vCPU of {role}": display.digits(vcpu) for role, vcpu in fixed}
         stated |= {
-            f"{name} a day": display.memory(one.per_day) for name, one in history.per_node.items() if one.per_day
+            f"{name} a day": display.memory(trend.per_day) for name, trend in history.per_node.items() if trend.per_day
         }
     if service.stateless is not None:
         stated["stateless"] = str(service.stateless).lower()

@@ -135,21 +135,25 @@ def forecast(
             running = (years.hosted(service) if years else service).running(proposed)
             done[name] = _service_course(running, proposed, longest, years, is_whole=scenario is None, explain=explain)
 
-    end = min((one.totals_end for one in done.values()), default=longest)
-    planned = [fleets for one in done.values() for fleets in one.planned.values()]
-    upgraded = [fleets for one in done.values() for fleets in (one.planned | one.upgraded).values()]
+    end = min((course.totals_end for course in done.values()), default=longest)
+    planned = [fleets for course in done.values() for fleets in course.planned.values()]
+    upgraded = [fleets for course in done.values() for fleets in (course.planned | course.upgraded).values()]
     budget = None
     if end == longest and (costs := _yearly_costs(planned, years, longest)) is not None:
-        likely_fleets = [fleets for one in done.values() for fleets in _likely_fleets(one, likely_years, longest)]
+        likely_fleets = [fleets for course in done.values() for fleets in _likely_fleets(course, likely_years, longest)]
         if (likely_costs := _yearly_costs(likely_fleets, likely_years, longest)) is not None:
             budget = Budget(round(sum(likely_costs), 2), round(sum(costs), 2), costs)
     return Forecast(
         format_version=FORMAT_VERSION,
         name=workload.name,
-        services={name: one.result for name, one in done.items()},
+        services={name: course.result for name, course in done.items()},
         totals=_monthly_totals(planned, years, end),
-        final=whole_plan(workload, scenario, [one.final for one in done.values()], years.last if years else Pooled()),
-        upgrade_totals=_monthly_totals(upgraded, years, end) if any(one.roles for one in proposals.values()) else None,
+        final=whole_plan(
+            workload, scenario, [course.final for course in done.values()], years.last if years else Pooled()
+        ),
+        upgrade_totals=_monthly_totals(upgraded, years, end)
+        if any(proposal.roles for proposal in proposals.values())
+        else None,
         budget=budget,
         pools=years.result() if years else {},
     )
@@ -181,7 +185,7 @@ def _service_course(
     courses = {strategy.judge.role.name: _role_course(strategy, proposed, longest) for strategy in strategies}
     if years and service.pool:
         courses = {role: _by_year(course, years, service.name, role) for role, course in courses.items()}
-    decisions = [Decision.of(one.outcome) for one in courses.values() if one.outcome]
+    decisions = [Decision.of(role_course.outcome) for role_course in courses.values() if role_course.outcome]
     ended = [case for judge in judges if not courses[judge.role.name].outcome for case in judge.cases]
     final = service_roles(decisions, ServiceDiagnostics(service), explain=explain, other_cases=ended)
     for course in courses.values():
@@ -189,7 +193,7 @@ def _service_course(
     final.diagnostics.add(proposed.warnings, proposed.notes)
 
     planned, totals_end = {name: course.planned for name, course in courses.items()}, longest
-    if service.month < longest and not all(one.conditions.growth.is_flat for one in service.scenarios):
+    if service.month < longest and not all(scenario.conditions.growth.is_flat for scenario in service.scenarios):
         planned, totals_end = _grown_on(service, planned, longest, final.diagnostics)
     result = ServiceForecast(
         months=service.month,
@@ -204,7 +208,7 @@ def _service_course(
 def _by_year(course: _RoleCourse, years: "PoolYears", service: str, role: str) -> _RoleCourse:
     """A pooled role's planned fleets are those that each year's hosts are bought for."""
     planned, last = years.steps(service, role), years.decision(service, role)
-    events = [one for one in course.result.limits if one.code != NO_FIT] + planned.events
+    events = [event for event in course.result.limits if event.code != NO_FIT] + planned.events
     return course._replace(
         result=replace(course.result, steps=planned.steps, limits=events),
         outcome=last.outcome if last else None,

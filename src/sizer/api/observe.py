@@ -208,8 +208,8 @@ def _seen_before(path: str, requests: dict[str, Request]) -> dict[str, _Before]:
 def _observed(service: Service, record: Record, before: _Before | None) -> ServiceObserved:
     assert service.history is not None
     return ServiceObserved(
-        warnings=[Notice(one.code, one.message) for one in service.history.warnings],
-        notes=[Notice(one.code, one.message) for one in service.history.notes],
+        warnings=[Notice(warning.code, warning.message) for warning in service.history.warnings],
+        notes=[Notice(note.code, note.message) for note in service.history.notes],
         accept=list(service.accept),
         seen=observed_summary(service.history, service.profile),
         before=before.seen if before else None,

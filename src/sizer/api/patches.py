@@ -57,7 +57,9 @@ class Patcher:
         if not named:
             advice = "write `proposed: {ROLE: {kubernetes: KIND/NAME}}`"
             raise bad_input(workload.path, "no role names a Kubernetes object", advice)
-        if not any(reader.matching(one.reference.address) for one, _ in named for reader in self.readers):
+        if not any(
+            reader.matching(named_change.reference.address) for named_change, _ in named for reader in self.readers
+        ):
             reference = named[0][0].reference
             raise bad_input(reference.place, self.readers[0].why_absent(reference.address))
         self.changes = []
@@ -70,12 +72,12 @@ class Patcher:
     def _with_edits(self, change: _Change, outcome: RoleOutcome) -> _Change:
         fleet, resizes = outcome.fleet, outcome.strategy.RESIZES
         service, current = change.plan.service, change.plan.roles[change.role].current
-        found = [(reader, one) for reader in self.readers for one in reader.matching(change.reference.address)]
+        found = [(reader, match) for reader in self.readers for match in reader.matching(change.reference.address)]
         if len(found) != 1:
             raise BadValue(f"the manifests have {len(found) or 'none'} of that name")
         if current is None:
             raise BadValue(
-                next((one.message for one in change.plan.diagnostics.notes if one.code == PROPOSAL_UNREAD), "unread")
+                next((note.message for note in change.plan.diagnostics.notes if note.code == PROPOSAL_UNREAD), "unread")
             )
         if current.action == "keep":
             return change._replace(is_plain=True)
@@ -91,18 +93,20 @@ class Patcher:
         edits = edits_for(pods, service.today[change.role], fleet, limits_follow=follow, keeps_target=resizes)
         if len(self.sources.counters[resource]) > 1:
             raise BadValue("several roles count it, and each is planned as if it had all of it")
-        is_warned = any(one.constraint in FAILING_WARNINGS for one in current.failures)
+        is_warned = any(failure.constraint in FAILING_WARNINGS for failure in current.failures)
         is_hemmed_in = is_warned or pods.changers or pods.around.quotas or pods.running or not resizes
         return change._replace(edits=edits, is_plain=fleet.nodes == current.nodes and not is_hemmed_in)
 
     def patches(self) -> list[Patch]:
         self._warn_if_unmended(self.changes)
-        return [Patch(*one) for one in documents(edit for change in self.changes for edit in change.edits)]
+        return [Patch(*patch) for patch in documents(edit for change in self.changes for edit in change.edits)]
 
     def helm_values(self) -> dict[str, Any]:
         """Part of a change is written only where all of it is a rise, since a fall may rest on the rest."""
-        references = [one for service in self.workload.services.values() for one in _references(service).values()]
-        shared, written = _shared_paths([path for one in references for path in one.helm.values()]), []
+        references = [
+            reference for service in self.workload.services.values() for reference in _references(service).values()
+        ]
+        shared, written = _shared_paths([path for reference in references for path in reference.helm.values()]), []
         values: dict[str, Any] = {}
         for change in self.changes:
             paths = {part: path for part, path in change.reference.helm.items() if path not in shared}
@@ -119,13 +123,14 @@ class Patcher:
         return values
 
     def _warn_if_unmended(self, changes: Sequence[_Change]) -> None:
-        if not (changed := [one for one in changes if not one.is_plain]):
+        if not (changed := [candidate for candidate in changes if not candidate.is_plain]):
             return
         edits = by_object(edit for change in changes for edit in change.edits)
         readers = [
-            one.edited(edits) if isinstance(one, KubernetesReader) else copy.copy(one) for one in self.sources.readers
+            reader.edited(edits) if isinstance(reader, KubernetesReader) else copy.copy(reader)
+            for reader in self.sources.readers
         ]
-        of_resources = [one for one in readers if isinstance(one, ResourceReader)]
+        of_resources = [reader for reader in readers if isinstance(reader, ResourceReader)]
         cluster = of_resources[0].cluster
         connect(of_resources, cluster.inventory.types, cluster.folders)
         names = {change.plan.service.name for change in changed}
@@ -138,7 +143,9 @@ class Patcher:
 def _references(service: Service) -> dict[str, ResourceReference]:
     entries = service.proposed.items()
     return {
-        role: one for role, one in entries if isinstance(one, ResourceReference) and one.key == KubernetesReader.KEY
+        role: entry
+        for role, entry in entries
+        if isinstance(entry, ResourceReference) and entry.key == KubernetesReader.KEY
     }
 
 
@@ -164,5 +171,7 @@ def _still_failing(change: _Change, proposed: ServiceProposal) -> Iterator[str]:
     problem = problem_to_plan(service, role).as_deployed
     if not (now := assess(problem, proposed)):
         yield from (note.message for note in proposed.notes if note.code == PROPOSAL_UNREAD)
-    elif failures := [one for one in now.failures if one.message not in {warning.message for warning in warned}]:
+    elif failures := [
+        failure for failure in now.failures if failure.message not in {warning.message for warning in warned}
+    ]:
         yield failures[0].message

@@ -49,10 +49,10 @@ def plan(
             with problems.gathering(), summaries.blaming(service):
                 if (decisions := pooled.decisions.get(name)) is None:
                     decisions = [
-                        decide(one, proposals[name]) for one in outcomes_of(service, is_whole=scenario is None)
+                        decide(outcome, proposals[name]) for outcome in outcomes_of(service, is_whole=scenario is None)
                     ]
                 planned[name] = _results(service, decisions, proposals[name], explain=explain)
-                fleets[name] = {one.outcome.judge.role.name: one.outcome for one in decisions}
+                fleets[name] = {decision.outcome.judge.role.name: decision.outcome for decision in decisions}
         except NoFitError as error:
             no_fit += error.lines
     problems.raise_any()

@@ -114,7 +114,7 @@ def plan(
             helm=destination.name == "helm",
             track=track,
         )
-    refused = [warning.code for _, one in result.noticed for warning in one.unaccepted if strict]
+    refused = [warning.code for _, noticed in result.noticed for warning in noticed.unaccepted if strict]
     # Terraform would pick up a refused plan from its file, whatever the exit code.
     withheld = refused and destination.path
     if not withheld:

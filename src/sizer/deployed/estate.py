@@ -74,7 +74,7 @@ class Estate:
         diagnostics = self.diagnostics[pool.name]
         if isinstance(reference := proposed.resource, ResourceReference):
             plans = [reader for reader in self.readers if reference.key == reader.KEY]
-            if not (reader := next((one for one in plans if one.matching(reference.address)), None)):
+            if not (reader := next((plan for plan in plans if plan.matching(reference.address)), None)):
                 absent = BadValue(f"it {reference.not_given.cause}", reference.not_given.advice)
                 raise plans[0].why_absent(reference.address) if plans else absent
             diagnostics.add(reader.warnings)
@@ -136,8 +136,8 @@ class Estate:
         pods = [
             pod
             for role in service.profile.roles
-            for one in self.groups.get((service.name, role), ())
-            for pod in _running(one)
+            for group in self.groups.get((service.name, role), ())
+            for pod in _running(group)
         ]
         if pool and not service.names_its_pool and (placed := [pod for pod in pods if pod.host]):
             [(pool, _)] = Counter(self._pool_of(pod, pool) for pod in placed).most_common(1)
@@ -151,19 +151,23 @@ class Estate:
             return Overhead(apart=bool(group and group.needs_hosts_apart))
         main, pod = group.main, group.shown_pod
         others = pod._replace(
-            containers=[one for one in pod.containers if one.name != main.name], resources=ResourceRequirements()
+            containers=[container for container in pod.containers if container.name != main.name],
+            resources=ResourceRequirements(),
         )
         beside = [size_of(others._replace(containers=others.running))]
-        beside += [one.beside.get(main.name, (0, 0)) for one in group.running]
+        beside += [running_pod.beside.get(main.name, (0, 0)) for running_pod in group.running]
         least = size_of(others._replace(resources=pod.resources))
         return Overhead(_largest(beside), least, group.needs_hosts_apart, on_each_host=bool(group.kind.no_count))
 
     def _add_pods(self, cluster: Cluster) -> None:
         covered = [group for groups in self.groups.values() for group in groups]
-        origins = {one.instance.resource.origin for one in covered}
-        claimed = {pod for one in covered for pod in _running(one)}
+        origins = {covered_group.instance.resource.origin for covered_group in covered}
+        claimed = {pod for covered_group in covered for pod in _running(covered_group)}
         every = controllers(cluster)
-        workloads = {(one.instance.resource.kind, read.whole_name(one.instance.resource)[1]) for one in every}
+        workloads = {
+            (controller.instance.resource.kind, read.whole_name(controller.instance.resource)[1])
+            for controller in every
+        }
         for group in every:
             resource = group.instance.resource
             if resource.origin not in origins and read.owner(resource, None)[1:] not in workloads:
@@ -222,7 +226,11 @@ class Estate:
 
     def _add_vms(self, cluster: Cluster) -> None:
         """Those of a type that runs on hosts take room on the first pool of VMs."""
-        if not (pool := next((one for one in self.workload.pools.values() if not one.platform.runs_pods), None)):
+        if not (
+            pool := next(
+                (candidate for candidate in self.workload.pools.values() if not candidate.platform.runs_pods), None
+            )
+        ):
             return
         inventory = cluster.inventory
         for type, kind in inventory.types.resources.items():

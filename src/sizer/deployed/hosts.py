@@ -78,7 +78,7 @@ def of_nodes(
         vcpu, memory = (min(amounts) for amounts in zip(*(node.allocatable for node in same), strict=True))
         usable = Room(vcpu, memory, min(node.max_pods for node in same)).less(*pool.reserved)
         groups.append(HostGroup(_machine(pool, same[0], catalogues), usable, len(same) if ready else 0))
-    groups.sort(key=lambda one: (-one.hosts, weight(one.machine.vcpu, one.machine.memory)))
+    groups.sort(key=lambda group: (-group.hosts, weight(group.machine.vcpu, group.machine.memory)))
     zones = Counter(node.zone for node in ready if node.zone)
     return HostFleet(groups, Placement.of(dict(sorted(zones.items()))) if zones else Placement(pool.policy.zones))
 
@@ -117,8 +117,8 @@ def of_resource(
         groups.append(HostGroup(machine, pool.usable(machine), count))
         placed.append((count, group.zones))
     alike: Counter[tuple[Machine, Room]] = Counter()
-    for one in groups:
-        alike[one.machine, one.usable] += one.hosts
+    for host_group in groups:
+        alike[host_group.machine, host_group.usable] += host_group.hosts
     shown = place_fleet(placed, stated.zones.zones if stated.zones else pool.policy.zones).placement
     merged = [HostGroup(machine, usable, hosts) for (machine, usable), hosts in alike.most_common()]
     return HostFleet(merged, shown or stated.zones or Placement(pool.policy.zones))

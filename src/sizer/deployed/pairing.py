@@ -123,7 +123,7 @@ class Proposals:
             "kubernetes" in self.keys or (pool.resource and pool.resource.key in self.keys) for pool in pools
         )
         has_addresses = self.keys and len(self.keys) == len(self.readers)
-        if has_hosts or not (has_addresses and all(isinstance(one, Proposal) for one in entries)):
+        if has_hosts or not (has_addresses and all(isinstance(entry, Proposal) for entry in entries)):
             return []
         advice = f"write `proposed: {{ROLE: {{{self.keys[0]}: ADDRESS}}}}`"
         return [Problem(Place(workload.path), f"nothing proposed refers to {self.names}", advice)]

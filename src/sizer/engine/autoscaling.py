@@ -89,8 +89,10 @@ class Settings:
 
 
 def cheapest_autoscaler(judge: Judge, fleet: Fleet, least_minimum: int) -> Autoscaler | None:
-    safe = (one for one in Settings(judge, fleet).cheapest_first(least_minimum) if not judge.shortfalls(one))
-    return next((one.autoscaler for one in safe), None)
+    safe = (
+        setting for setting in Settings(judge, fleet).cheapest_first(least_minimum) if not judge.shortfalls(setting)
+    )
+    return next((option.autoscaler for option in safe), None)
 
 
 def average_nodes(judge: Judge, fleet: Fleet) -> float:

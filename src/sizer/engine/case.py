@@ -194,7 +194,9 @@ class Case:
 
 
 def _cpu_need(needs: list[Need]) -> LoadNeed | None:
-    return next((one for one in needs if one.name == CPU_RULE and isinstance(one, LoadNeed) and one.has_load), None)
+    return next(
+        (need for need in needs if need.name == CPU_RULE and isinstance(need, LoadNeed) and need.has_load), None
+    )
 
 
 def cases_of(problem: SizingProblem) -> list[Case]:

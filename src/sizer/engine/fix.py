@@ -43,7 +43,7 @@ def _layouts(policy: Policy, proposal: Proposal) -> list[Proposal]:
     layouts = [proposal]
     if (placement := proposal.placement) and (even := Placement(max(policy.zones, placement.zones))) != placement:
         layouts.append(proposal._replace(placement=even, zones_are_stated=False))
-    if any(one.nodes > 1 for one in proposal.on_hosts):
+    if any(host.nodes > 1 for host in proposal.on_hosts):
         layouts += [layout._replace(on_hosts=()) for layout in layouts]
     if proposal.ha not in (None, policy.ha):
         layouts += [layout._replace(ha=policy.ha) for layout in layouts]
@@ -68,7 +68,9 @@ def _shapes_to_change_to(judge: Judge, fleet: Fleet) -> list[Shape]:
         listed = {shape.vcpu for group in profile_shapes(judge.role, NO_PIN) for shape in group}
         others = [*map(Shape, sorted({fleet.vcpu, *listed}))]
     most = judge.problem.max_planned_vcpu
-    return [shape for shape in (fleet.shape, *(one for one in others if not most or one.vcpu <= most)) if shape.vcpu]
+    return [
+        shape for shape in (fleet.shape, *(other for other in others if not most or other.vcpu <= most)) if shape.vcpu
+    ]
 
 
 def _changed_fleets(judge: Judge, fleet: Fleet, shape: Shape) -> Iterator[Fleet]:

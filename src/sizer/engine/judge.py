@@ -65,7 +65,9 @@ def compare(requirements: Requirements, fleet: Fleet) -> Iterator[Comparison]:
     """Give each bound that the fleet may miss, what it has, at which count, and whether it misses in each sample."""
     if not fleet.vcpu:
         yield Bound("requests", "vcpu", MILLICORE, "requests"), 0, fleet.fixed, True
-        yield from (one for one in _compare(requirements, fleet.fixed) if not _follows_from_cpu(one[0]))
+        yield from (
+            comparison for comparison in _compare(requirements, fleet.fixed) if not _follows_from_cpu(comparison[0])
+        )
         return
     yield from _compare(requirements, fleet.fixed)
     if not (scaler := fleet.autoscaler):
@@ -73,11 +75,16 @@ def compare(requirements: Requirements, fleet: Fleet) -> Iterator[Comparison]:
     at_minimum = list(_compare(requirements, fleet.at_minimum))
     # Where the minimum carries the peak, nothing rests on the autoscaler.
     if short := next(
-        (one for one in at_minimum if one[0].rule == CPU_RULE and one[0].resource == "survivors" and one[3]), None
+        (
+            comparison
+            for comparison in at_minimum
+            if comparison[0].rule == CPU_RULE and comparison[0].resource == "survivors" and comparison[3]
+        ),
+        None,
     ):
         yield from _compare_autoscaler(requirements, fleet, scaler, short)
     if scaler.min_nodes < fleet.nodes:  # it watches only CPU, so nothing else makes it add a node
-        yield from (one for one in at_minimum if one[0].rule != CPU_RULE)
+        yield from (comparison for comparison in at_minimum if comparison[0].rule != CPU_RULE)
 
 
 def _follows_from_cpu(bound: Bound) -> bool:
@@ -153,7 +160,7 @@ class Judge:
 
     def has_enough(self, fleet: Fleet, resources: ResourceKinds) -> bool:
         """Whether the fleet meets the minimums of these resources, whatever else it misses."""
-        return not any(one.bound.is_minimum_of(resources) for one in self.shortfalls(fleet))
+        return not any(shortfall.bound.is_minimum_of(resources) for shortfall in self.shortfalls(fleet))
 
     def runs_on(self, fleet: Fleet) -> bool:
         return not fleet.machine or fleet.machine.runs(self.service.profile.architectures)
@@ -211,7 +218,7 @@ class Judge:
     def disk_needed(self, fleet: Fleet) -> Number | None:
         """None for a role that has no disk rule."""
         diskless = fleet._replace(disk=0)
-        bounds = (bound for one in self.requirements(fleet) for bound in one.bounds_on(diskless, survivors=0))
+        bounds = (bound for in_case in self.requirements(fleet) for bound in in_case.bounds_on(diskless, survivors=0))
         return max((scalar(bound.limit) for bound in bounds if bound.is_minimum_of(["disk"])), default=None)
 
     def planned_disk(self, fleet: Fleet) -> Number | None:
@@ -228,7 +235,7 @@ class Judge:
         for requirements in self.requirements(fleet):
             load = requirements.cpu_load()
             key = (requirements.case.scenario, load.idle)
-            found[key] = max(found.get(key, load), load, key=lambda one: scalar(one.busy))
+            found[key] = max(found.get(key, load), load, key=lambda cpu_load: scalar(cpu_load.busy))
         return list(found.values())
 
     @cached_property

@@ -122,11 +122,13 @@ class SizingProblem(NamedTuple):
     @property
     def only_grows(self) -> bool:
         """Whether a later month is sure to need no less. In some samples of a range of growth, the load falls."""
-        return self.role.only_grows and not any(one.conditions.growth.range for one in self.service.scenarios)
+        return self.role.only_grows and not any(scenario.conditions.growth.range for scenario in self.service.scenarios)
 
     def scenarios_and_peaks(self) -> list[tuple[Scenario, ObservedPeak | None]]:
         unobserved: Sequence[ObservedPeak | None] = [None]
-        return [(one, peak) for one in self.service.scenarios for peak in one.conditions.peaks or unobserved]
+        return [
+            (scenario, peak) for scenario in self.service.scenarios for peak in scenario.conditions.peaks or unobserved
+        ]
 
     def machines_of(self, node: Shape | Fleet) -> Sequence[Machine]:
         """The machines that a node may be. A proposal in vCPU and memory may be any allowed one of that size."""
@@ -134,7 +136,9 @@ class SizingProblem(NamedTuple):
             return node.machine.parts or [node.machine]
         if not (self.proposal and self.machines):
             return []
-        sized = (one for one in self.machines.allowed if (one.vcpu, one.memory) == (node.vcpu, node.memory))
+        sized = (
+            machine for machine in self.machines.allowed if (machine.vcpu, machine.memory) == (node.vcpu, node.memory)
+        )
         return [machine for machine in sized if machine.runs(self.service.profile.architectures)]
 
     def link_of(self, node: Shape | Fleet) -> Number | None:

@@ -62,7 +62,8 @@ class Resizer:
         """It tells the search where to start."""
         loads = self.judge.cpu_loads(Fleet(nodes, 1, 0))
         return max(
-            divide(scalar(one.busy), one.max_utilization * max(1, one.failure_model.survivors(nodes))) for one in loads
+            divide(scalar(load.busy), load.max_utilization * max(1, load.failure_model.survivors(nodes)))
+            for load in loads
         )
 
     def _carries(self, nodes: int, vcpu: Number) -> bool:

@@ -183,7 +183,7 @@ class SampledJudge(Judge):
             return []
         for sample in _likeliest_first(self.problem, EVERY_SAMPLE[self._failing(fleet, self.batches)]):
             if (judge := exact_judge(sample)) and (missed := judge.shortfalls(fleet)):
-                return [one._replace(chance=chance) for one in missed]
+                return [shortfall._replace(chance=chance) for shortfall in missed]
         return []  # every miss was a rounding error of the floats
 
     def shortfalls_to_report(self, deciding: Judge, fleet: Fleet) -> list[Shortfall]:
@@ -281,7 +281,9 @@ class SampledJudge(Judge):
 
     def cpu_loads(self, fleet: Fleet) -> list[CpuLoad]:
         by_scenario: dict[str | None, list[tuple[Rows, CpuLoad]]] = {}
-        for rows, (scenario, load) in self.batches.answers(fleet, lambda one: (one.case.scenario, one.cpu_load())):
+        for rows, (scenario, load) in self.batches.answers(
+            fleet, lambda sampled: (sampled.case.scenario, sampled.cpu_load())
+        ):
             by_scenario.setdefault(scenario, []).append((rows, load))
         found = []
         for loads in by_scenario.values():
@@ -289,7 +291,7 @@ class SampledJudge(Judge):
             for rows, load in loads:
                 for of_each, amount in zip(amounts, (load.busy, load.idle), strict=True):
                     of_each[rows] = np.maximum(of_each[rows], values_of(amount))
-            busy, idle = (Fraction(f"{one:.12g}") for one in np.sort(amounts)[:, rank_at(self.problem.confidence)])
+            busy, idle = (Fraction(f"{vcpu:.12g}") for vcpu in np.sort(amounts)[:, rank_at(self.problem.confidence)])
             found.append(loads[0][1]._replace(busy=busy, idle=idle))
         return found or super().cpu_loads(fleet)
 

@@ -111,7 +111,9 @@ def _above_floors(judge: Judge, shapes: list[Shape], pin: Pin, space: SearchSpac
         size = pin.vcpu or exact(divide_up(max(shape.vcpu, vcpu), step) * step)
         return Shape(size, shape.memory and max(shape.memory, memory))
 
-    large_enough = (one for one in shapes if not one.machine or (one.vcpu >= vcpu and one.machine.memory >= memory))
+    large_enough = (
+        shape for shape in shapes if not shape.machine or (shape.vcpu >= vcpu and shape.machine.memory >= memory)
+    )
     return list(dict.fromkeys(shape if shape.machine else raised(shape) for shape in large_enough))
 
 
@@ -191,8 +193,8 @@ def links_left_to_machine(judge: Judge) -> list[Input]:
         for link in judge.service.profile.inputs.values()
         if link.is_link_speed
         and any(
-            (link, None) in one.scope.known[link.level] and link.name not in one.scope.inputs
-            for one in judge.requirements(Shape(min(judge.role.measured_vcpus)))
+            (link, None) in in_case.scope.known[link.level] and link.name not in in_case.scope.inputs
+            for in_case in judge.requirements(Shape(min(judge.role.measured_vcpus)))
         )
     ]
 
@@ -236,8 +238,10 @@ def _beaten_by_fewer(priced: dict[Fleet, Number | None]) -> set[Fleet]:
     is_priced = None not in priced.values()
     beaten: set[Fleet] = set()
     cheapest: Number | float = math.inf
-    for nodes, alike in groupby(sorted(priced, key=lambda one: one.nodes), lambda one: one.nodes):
-        costs = {one: priced[one] or 0 if is_priced else nodes * weight(one.vcpu, one.memory) for one in alike}
+    for nodes, alike in groupby(sorted(priced, key=lambda fleet: fleet.nodes), lambda fleet: fleet.nodes):
+        costs = {
+            fleet: priced[fleet] or 0 if is_priced else nodes * weight(fleet.vcpu, fleet.memory) for fleet in alike
+        }
         beaten |= {fleet for fleet, cost in costs.items() if cost >= cheapest}
         cheapest = min(cheapest, *costs.values())
     return beaten

@@ -38,12 +38,12 @@ def diff_report(result: Diff, detail: Detail) -> Iterator[Block]:
     if result.pools:
         yield from (Gap(), Table.of([_compared_pool(name, pool) for name, pool in result.pools.items()]))
     nouns = [role.node_name for _, _, role in roles]
-    before, after = (phrases.totals(one, result.currency, nouns) for one in (result.before, result.after))
+    before, after = (phrases.totals(totals, result.currency, nouns) for totals in (result.before, result.after))
     yield from (Text(f"Total: {before} → {after}."), Gap())
     for name, pool in result.pools.items():
         if pool.before and pool.after and pools.machine(pool.before) != pools.machine(pool.after):
             yield Text(f"The pool {name} changes its machine: every host is replaced.", "warning")
-    changed = [(name, one.inputs) for name, one in result.services.items()]
+    changed = [(name, changes.inputs) for name, changes in result.services.items()]
     changed += [(f"pool {name}", pool.inputs) for name, pool in result.pools.items()]
     for title, service, role in roles:
         yield from (Text(f"{title} {text}.", "warning") for text in _disruptions(service, role))
@@ -127,19 +127,19 @@ def _in_brief(result: Observed) -> Iterator[Block]:
     rows: list[dict[str, Cell | None]] = [
         {
             "Service": name,
-            "Peaks": ", ".join(f"{input} {phrases.rounded(peak.value)}" for input, peak in one.seen.peaks.items()),
-            "Trend": None if one.seen.yearly_trend is None else f"{one.seen.yearly_trend:+,.0%} a year",
-            "History": _sparkline(next(iter(one.outlines.values()))),
+            "Peaks": ", ".join(f"{input} {phrases.rounded(peak.value)}" for input, peak in service.seen.peaks.items()),
+            "Trend": None if service.seen.yearly_trend is None else f"{service.seen.yearly_trend:+,.0%} a year",
+            "History": _sparkline(next(iter(service.outlines.values()))),
         }
-        for name, one in services
+        for name, service in services
     ]
     yield from (Table.of(rows), Gap())
-    windows = ((name, ", ".join(_window(one.seen))) for name, one in services)
+    windows = ((name, ", ".join(_window(service.seen))) for name, service in services)
     yield from (Text(f"Observed: {text}.") for text in phrases.once(windows, len(services)))
-    fits = ((name, text) for name, one in services for text in _fits(one.seen))
+    fits = ((name, text) for name, service in services for text in _fits(service.seen))
     yield from (Text(f"{text}.") for text in phrases.once(fits, len(services) + 1))
     yield from phrases.warnings(services)
-    notes = ((name, note.message) for name, one in services for note in one.notes)
+    notes = ((name, note.message) for name, service in services for note in service.notes)
     yield from (Text(f"Note: {text}", "quiet") for text in phrases.once(notes, len(services)))
 
 

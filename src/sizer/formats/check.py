@@ -19,7 +19,9 @@ _PER_NODE = ("vcpu", "memory_mib", "disk_gb")
 
 def report(result: Check, detail: Detail) -> Iterator[Block]:
     services = named_services(result)
-    verdicts = [(f"{name}.{role}", one) for name, service in services for role, one in service.roles.items()]
+    verdicts = [
+        (f"{name}.{role}", role_verdict) for name, service in services for role, role_verdict in service.roles.items()
+    ]
     yield Title("Capacity check")
     yield Text(headline(result), "good" if result.ok else "bad")
     judged: list[tuple[str, Verdict | PoolCheck]] = [*verdicts, *named_pools(result)]
@@ -35,10 +37,10 @@ def report(result: Check, detail: Detail) -> Iterator[Block]:
         for name, service in services:
             yield from _detail(name, service, detail)
     if len(services) > 1:
-        months = ((name, phrases.when(one.start, one.month)) for name, one in services if one.month)
+        months = ((name, phrases.when(checked.start, checked.month)) for name, checked in services if checked.month)
         if lines := phrases.once(months, len(services)):
             yield Text(f"Checked for the load in {'; '.join(lines)}.")
-    assumed = ((title, one.message) for title, verdict in verdicts for one in verdict.assumed)
+    assumed = ((title, notice.message) for title, verdict in verdicts for notice in verdict.assumed)
     if lines := phrases.once(assumed, len(verdicts)):
         yield Text(f"Not verified: {'; '.join(lines)}.", "warning" if result.assume_nothing else "")
     yield from (Text(line) for line in uncovered(result))
@@ -48,16 +50,24 @@ def report(result: Check, detail: Detail) -> Iterator[Block]:
 
 def named_services(result: Check) -> list[tuple[str, ServiceCheck]]:
     """A name that several workloads have is given with its file."""
-    return _named([(one.path, name, service) for one in result.workloads for name, service in one.services.items()])
+    return _named(
+        [(workload.path, name, service) for workload in result.workloads for name, service in workload.services.items()]
+    )
 
 
 def named_pools(result: Check) -> list[tuple[str, PoolCheck]]:
-    return _named([(one.path, f"pool {name}", pool) for one in result.workloads for name, pool in one.pools.items()])
+    return _named(
+        [
+            (workload.path, f"pool {name}", pool)
+            for workload in result.workloads
+            for name, pool in workload.pools.items()
+        ]
+    )
 
 
 def _named(found: list[tuple[str, str, Item]]) -> list[tuple[str, Item]]:
     counts = Counter(name for _, name, _ in found)
-    return [(f"{path}:{name}" if counts[name] > 1 else name, one) for path, name, one in found]
+    return [(f"{path}:{name}" if counts[name] > 1 else name, service) for path, name, service in found]
 
 
 def proposed(verdict: Verdict | PoolCheck) -> str:
@@ -70,8 +80,8 @@ def uncovered(result: Check) -> list[str]:
 
 def headline(result: Check) -> str:
     services = named_services(result)
-    verdicts = {f"{name}.{role}": one for name, service in services for role, one in service.roles.items()}
-    known = sum(one.known for one in verdicts.values()) + sum(pool.known for _, pool in named_pools(result))
+    verdicts = {f"{name}.{role}": verdict for name, service in services for role, verdict in service.roles.items()}
+    known = sum(verdict.known for verdict in verdicts.values()) + sum(pool.known for _, pool in named_pools(result))
     if not known:
         return _outcome(result, verdicts)
     outcome = "PASS: nothing new fails" if result.ok else _outcome(result, verdicts)
@@ -91,7 +101,7 @@ def _outcome(result: Check, verdicts: dict[str, Verdict]) -> str:
         causes.append(f"{display.listed(failing, 3)} {verbs[len(failing) > 1]}")
     if full := [title for title, pool in hosts if pool.fails_the_run]:
         causes.append(f"{display.listed(full, 3)} {'fail' if full[1:] else 'fails'}")
-    if refused := sum(len(one.unaccepted) for _, one in (*services, *hosts) if result.strict):
+    if refused := sum(len(holder.unaccepted) for _, holder in (*services, *hosts) if result.strict):
         causes.append(f"--strict refuses {display.counted(refused, 'warning')}")
     if outdated := sum(bool(service.outdated) for _, service in services):
         causes.append(f"--max-age refuses the history of {display.counted(outdated, 'service')}")
@@ -114,22 +124,25 @@ def why_it_fails(verdict: Verdict | PoolCheck) -> list[str]:
     """Say what runs out, once for each resource and where it is worst, and then the fix."""
     if isinstance(verdict, PoolCheck):
         return pools.why_it_fails(verdict)
-    warned = [one for one in verdict.failures if one.constraint in FAILING_WARNINGS]
-    short = [one for one in verdict.failures if one not in warned]
-    if any(one.constraint == "survive" for one in short):  # with no node left, every load is short too
-        short = [one for one in short if one.unit != "survivors" or one.constraint == "survive"]
+    warned = [failure for failure in verdict.failures if failure.constraint in FAILING_WARNINGS]
+    short = [failure for failure in verdict.failures if failure not in warned]
+    if any(failure.constraint == "survive" for failure in short):  # with no node left, every load is short too
+        short = [failure for failure in short if failure.unit != "survivors" or failure.constraint == "survive"]
     worst: dict[object, Failure] = {}
-    for one in short:
+    for short_of in short:
         resource = (
-            (one.unit, one.constraint.startswith("limits.max"))
-            if one.unit in _PER_NODE
-            else (one.constraint, one.unit == "target_utilization")
+            (short_of.unit, short_of.constraint.startswith("limits.max"))
+            if short_of.unit in _PER_NODE
+            else (short_of.constraint, short_of.unit == "target_utilization")
         )
-        worst[resource] = max(worst.get(resource, one), one, key=lambda failure: failure.shortfall or 0)
+        worst[resource] = max(worst.get(resource, short_of), short_of, key=lambda failure: failure.shortfall or 0)
     by_fix: dict[object, Failure] = {}  # rules that lack as many nodes make one line
-    for key, one in worst.items():
+    for key, short_of in worst.items():
         by_fix.setdefault(
-            (one.unit, one.shortfall) if one.unit in ("nodes", "survivors") and one.shortfall else key, one
+            (short_of.unit, short_of.shortfall)
+            if short_of.unit in ("nodes", "survivors") and short_of.shortfall
+            else key,
+            short_of,
         )
     lines = [*map(phrases.failure, by_fix.values())]
     lines += [f"It is worse than in the baseline: {verdict.worse}."] if verdict.worse else []
@@ -148,7 +161,7 @@ def _fix(verdict: Verdict) -> str:
     if old is None:
         return f"Fix: add {phrases.judged(new)}."
 
-    scaling = ", or ".join(filter(None, (_scaling(old, one) for one in (new, verdict.other_change) if one)))
+    scaling = ", or ".join(filter(None, (_scaling(old, fleet) for fleet in (new, verdict.other_change) if fleet)))
     if old.busiest_host and not new.busiest_host:
         change = _change(old, new, verdict.node_name, scaling)
         spread = f"spread it by host, with {change}" if change else "spread it by host"
@@ -182,7 +195,7 @@ def _scaling(old: JudgedFleet, new: JudgedFleet) -> str:
     if not (old.autoscale and new.autoscale):
         return ""
     changes = {
-        "minimum": [f"{one.min_nodes:,}" for one in (old.autoscale, new.autoscale)],
+        "minimum": [f"{autoscaling.min_nodes:,}" for autoscaling in (old.autoscale, new.autoscale)],
         "target": [phrases.target(old), phrases.target(new)],
     }
     return " and ".join(f"{name} {before} → {after}" for name, (before, after) in changes.items() if before != after)

@@ -50,7 +50,7 @@ def github(result: Check) -> str:
 
 
 def _unverified(verdict: Verdict) -> list[str]:
-    return [f"Not verified: {phrases.warning(one)}" for one in verdict.assumed]
+    return [f"Not verified: {phrases.warning(notice)}" for notice in verdict.assumed]
 
 
 def _annotation(level: str, location: Location, *, title: str, message: str) -> str:
@@ -89,7 +89,7 @@ def junit(result: Check) -> str:
             if service.outdated:
                 _case(suite, f"{name}: recent history", location, [service.outdated])
             if result.assume_nothing:
-                assumed = [f"{role}: {line}" for role, one in service.roles.items() for line in _unverified(one)]
+                assumed = [f"{role}: {line}" for role, judged in service.roles.items() for line in _unverified(judged)]
                 _case(suite, f"{name}: nothing assumed", location, assumed)
             if result.strict:
                 _case(suite, f"{name}: no warnings", location, [*map(phrases.warning, service.unaccepted)])

@@ -59,8 +59,8 @@ def _forecast(result: Forecast) -> str:
     for name, service in result.services.items():
         start = result.final.services[name].start
         for key, role in service.roles.items():
-            events = [(one.month, "fleet", None, one) for one in role.steps]
-            others = [(one.month, one.code, one.message, None) for one in role.limits]
+            events = [(fleet_step.month, "fleet", None, fleet_step) for fleet_step in role.steps]
+            others = [(limit.month, limit.code, limit.message, None) for limit in role.limits]
             if role.runs_out_month is not None:
                 others.append((role.runs_out_month, "runs-out", f"{role.runs_out_on}: {role.runs_out_message}", None))
             for month, event, message, step in sorted([*events, *others], key=lambda row: row[0]):
@@ -93,7 +93,7 @@ def _fields(holder: object, names: Iterable[str], prefix: str = "") -> _Row:
 
 
 def _codes(warnings: Iterable[Notice], role: str | None) -> str:
-    return " ".join(dict.fromkeys(one.code for one in warnings if one.role in (None, role)))
+    return " ".join(dict.fromkeys(warning.code for warning in warnings if warning.role in (None, role)))
 
 
 def _scaling(size: FleetSize | None, found: Reconnect | None) -> _Row:

@@ -48,7 +48,7 @@ def _figures(service: ServicePlan) -> str:
 
 def _busiest(title: str, role: RolePlan) -> dict[str, Cell | None] | None:
     rules = [rule for rule in role.constraints.values() if rule.utilization is not None]
-    rule = max(rules, key=lambda one: one.utilization or 0, default=role.constraints.get(role.bound_by))
+    rule = max(rules, key=lambda constraint: constraint.utilization or 0, default=role.constraints.get(role.bound_by))
     if not rule:
         return None
     after: Cell = "none left" if rule.utilization_after_failure is None else Bar(rule.utilization_after_failure)

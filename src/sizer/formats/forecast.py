@@ -89,7 +89,7 @@ def report(result: Forecast, detail: Detail) -> Iterator[Block]:
     headings = {"At the end": last_heading}
     if result.pools and not has_proposals:
         headings |= dict.fromkeys(("Runs out", "Runs out: earliest"), "Grows in")
-    yield table._replace(headings=[headings.get(one, one) for one in table.headings])
+    yield table._replace(headings=[headings.get(heading, heading) for heading in table.headings])
     final, months = replace(result.final, services=finals), max((row.service.months for row in rows), default=0)
     yield from phrases.policies(final, _totals(result, rows, start))
     if result.pools or months > 12:
@@ -104,7 +104,7 @@ def report(result: Forecast, detail: Detail) -> Iterator[Block]:
     for row in rows:
         if (detail or len(finals) == 1) and (row.later or row.role.limits or row.runs_out is not None):
             yield from (Gap(), Heading(row.title), Table((), list(_timeline(row))))
-        elif event := next((one for one in row.role.limits if one.code == NO_FIT and row.ends is not None), None):
+        elif event := next((limit for limit in row.role.limits if limit.code == NO_FIT and row.ends is not None), None):
             no_fit.append((row.title, f"from {when(row.start, event.month)}: {event.message}"))
         yield Chart(row.title, row.service, row.role, row.start)
     for text, titles in phrases.grouped(no_fit).items():
@@ -217,7 +217,7 @@ def _timeline(row: _Row) -> Iterator[tuple[str, str]]:
     for before, after in zip([row.today, *row.later], row.later, strict=False):
         events.append((after.month, _change(before, after, role.node_name)))
     passed_over = ("scale-out", *([NO_FIT] if row.ends is None else [])) if role.upgrades else ()
-    events += [(one.month, phrases.sentence(one.message)) for one in role.limits if one.code not in passed_over]
+    events += [(event.month, phrases.sentence(event.message)) for event in role.limits if event.code not in passed_over]
     if row.today:
         yield "Now", _in_full(row.today)
     for month, text in sorted(events, key=lambda event: event[0]):

@@ -119,7 +119,9 @@ def plot_autoscaler(role: RolePlan) -> AutoscalePlot:
     return AutoscalePlot(
         load=" ".join(f"{x(part + 0.5)},{y(vcpu)}" for part, vcpu in enumerate(replay.load_vcpu)),
         capacity=" ".join(f"{across},{up}" for across, up in stairs),
-        times=[(x(parts - one * unit / replay.step_seconds), f"−{one} {name}" if one else "end") for one in ago],
+        times=[
+            (x(parts - months * unit / replay.step_seconds), f"−{months} {name}" if months else "end") for months in ago
+        ],
         loads=[(y(between_marks * mark), display.rough(between_marks * mark)) for mark in range(marks + 1)],
     )
 
@@ -137,24 +139,29 @@ def plot_fill(chart: FillChart) -> tuple[list[FillBar], dict[str, str]]:
     """The bars, and the colour of each name in them. The smaller services share one."""
     largest: dict[str, float] = {}
     for use in chart.states.values():
-        for one in use.requested_by:
-            if one.service:
-                shares = one.vcpu / (use.capacity.vcpu or 1), one.memory_mib / (use.capacity.memory_mib or 1)
-                largest[one.service] = max(*shares, largest.get(one.service, 0))
+        for requested in use.requested_by:
+            if requested.service:
+                shares = (
+                    requested.vcpu / (use.capacity.vcpu or 1),
+                    requested.memory_mib / (use.capacity.memory_mib or 1),
+                )
+                largest[requested.service] = max(*shares, largest.get(requested.service, 0))
     colours = dict(zip(sorted(largest, key=lambda name: -largest[name]), _COLOURS, strict=False))
 
-    def name_of(one: Requested) -> str:
-        if one.service:
-            return one.service if one.service in colours else "other services"
-        return "on every host" if one.on_each_host else "in no service"
+    def name_of(requested: Requested) -> str:
+        if requested.service:
+            return requested.service if requested.service in colours else "other services"
+        return "on every host" if requested.on_each_host else "in no service"
 
     bars = []
     for key, amount in pools.AMOUNTS.items():
         for state, use in chart.states.items():
             if (share := pools.shares(use).get(key)) is not None:
                 widths = dict.fromkeys([*colours, *_GREYS], 0.0)
-                for one in use.requested_by:
-                    widths[name_of(one)] += 100 * getattr(one, key) / getattr(use.capacity, key) / max(1, share)
+                for requested in use.requested_by:
+                    widths[name_of(requested)] += (
+                        100 * getattr(requested, key) / getattr(use.capacity, key) / max(1, share)
+                    )
                 parts = [(name, round(width, 2)) for name, width in widths.items() if width]
                 bars.append(FillBar(display.capitalized(amount), state, f"{share:.0%}", parts))
     drawn = {name for bar in bars for name, _ in bar.parts}

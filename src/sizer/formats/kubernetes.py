@@ -38,12 +38,12 @@ def _head(result: Plan, use: str, *, is_empty: bool) -> str:
             if (today := role.current) and today.action != "keep":
                 title = phrases.role_title(name, key, service.roles)
                 lines.append(f"{title}: {today.action}, from {phrases.fleet(today)} to {phrases.fleet(role)}")
-        lines += [f"Warning: {name}: {one.message}" for one in service.warnings]
+        lines += [f"Warning: {name}: {warning.message}" for warning in service.warnings]
     for name, pool in result.pools.items():
         if pool.current and pool.current.action != "keep":
             when = "before you apply this" if pool.current.action == "increase" else "after you apply this"
             lines.append(f"Pool {name}: change {pools.hosts(pool.current)} to {pools.hosts(pool)} yourself, {when}")
-        lines += [f"Warning: pool {name}: {one.message}" for one in pool.warnings]
+        lines += [f"Warning: pool {name}: {warning.message}" for warning in pool.warnings]
     return "".join(f"# {printable(line)}\n" for line in lines)
 
 

@@ -57,7 +57,7 @@ def is_priced(result: Plan) -> bool:
 
 def about_prices(result: Plan) -> Iterator[Block]:
     """Where they are from, and what lacks one."""
-    if lists := [f"{one.region} of {times.month_name(one.month)}" for one in result.list_prices]:
+    if lists := [f"{price.region} of {times.month_name(price.month)}" for price in result.list_prices]:
         yield Text(f"Costs are in {result.currency}, at on-demand list prices for {' and '.join(lists)}.")
     if not is_priced(result):
         return
@@ -206,12 +206,12 @@ def policies(result: Plan, lead: str) -> Iterator[Block]:
     usual, *others = sorted(by_policy, key=lambda text: -len(by_policy[text]))
     alone = f", in {result.scenario} alone" if result.scenario else ""
     exceptions = [f"{display.listed(by_policy[text], 3)}: {text}" for text in others]
-    exempt = [name for name, one in result.services.items() if SINGLE_POINT_OF_FAILURE in codes(one.warnings)]
+    exempt = [name for name, service in result.services.items() if SINGLE_POINT_OF_FAILURE in codes(service.warnings)]
     exempt += [
-        role_title(name, note.role or "", one.roles)
-        for name, one in result.services.items()
-        for note in one.notes
-        if note.code == SINGLETON and one.policy.survive != "none"
+        role_title(name, note.role or "", service.roles)
+        for name, service in result.services.items()
+        for note in service.notes
+        if note.code == SINGLETON and service.policy.survive != "none"
     ]
     if exempt:
         exceptions.append(f"{display.listed(exempt, 3)}: no spare")
@@ -303,9 +303,9 @@ def warning(notice: Notice) -> str:
 
 
 def failing_warnings(warned: Sequence[Failure], holder: str) -> list[str]:
-    codes = ", ".join(dict.fromkeys(one.constraint for one in warned))
+    codes = ", ".join(dict.fromkeys(failure.constraint for failure in warned))
     fix = [f"Fix: remove the cause, or give the {holder} `accept: [{codes}]`."] if warned else []
-    return [*(f"{one.message} [{one.constraint}]" for one in warned), *fix]
+    return [*(f"{failure.message} [{failure.constraint}]" for failure in warned), *fix]
 
 
 def labelled(label: str, found: Iterable[tuple[str, Notice]], everyone: int) -> Section:
@@ -313,8 +313,8 @@ def labelled(label: str, found: Iterable[tuple[str, Notice]], everyone: int) -> 
     pairs = list(found)
     texts = [
         Text(f"{label}: {text}", "warning", code)
-        for code in dict.fromkeys(one.code for _, one in pairs)
-        for text in once(((name, one.message) for name, one in pairs if one.code == code), everyone)
+        for code in dict.fromkeys(notice.code for _, notice in pairs)
+        for text in once(((name, notice.message) for name, notice in pairs if notice.code == code), everyone)
     ]
     return Section("limits", texts)
 
@@ -323,10 +323,10 @@ def warnings(named: Named, without: Container[str] = ()) -> Iterator[Block]:
     """Those whose codes are `without` are left out, unless they are accepted."""
     for is_accepted, label in ((False, "Warning"), (True, "Warning (accepted)")):
         found = (
-            (name, one)
+            (name, warning)
             for name, holder in named
-            for one in holder.warnings
-            if (one.code in holder.accept) == is_accepted and (is_accepted or one.code not in without)
+            for warning in holder.warnings
+            if (warning.code in holder.accept) == is_accepted and (is_accepted or warning.code not in without)
         )
         yield labelled(label, found, len(named))
 
@@ -343,7 +343,7 @@ def footer(named: Named, detail: Detail, lead: str = "") -> Iterator[Block]:
     def sentences(texts: list[str]) -> list[Block]:
         return [Text(f"{text}." if len(named) > 1 else sentence(text)) for text in texts]
 
-    loads = [(name, one.load) for name, one in named if isinstance(one, ServicePlan | ServiceCheck)]
+    loads = [(name, service.load) for name, service in named if isinstance(service, ServicePlan | ServiceCheck)]
     zeros = [(name, [key for key in load.left_out if key not in load.assumed]) for name, load in loads if load]
     if lines := once(((name, ", ".join(keys)) for name, keys in zeros if keys), len(loads)):
         text = f"Not given, so counted as zero: {'; '.join(lines[:3])}{'; and more' if lines[3:] else ''}."

@@ -9,7 +9,7 @@ from sizer.formats import document, phrases
 from sizer.formats.blocks import AutoscaleChart, Block, Cell, Detail, Gap, Heading, Items, Section, Table, Text, Title
 from sizer.model.workload import BASE
 from sizer.quantity import display, times
-from sizer.results import Constraint, CurrentTotals, FleetSize, Notice, Plan, RolePlan, ServicePlan, Step
+from sizer.results import Constraint, CurrentTotals, Estimate, FleetSize, Notice, Plan, RolePlan, ServicePlan, Step
 
 _ACTIONS = ("increase", "decrease", "keep")
 _LIMITS = {"reconnect": "reconnects", "limits.min_nodes": "product minimum", "survive": "redundancy", "ha": "standby"}
@@ -102,11 +102,11 @@ def _today(today: CurrentTotals, roles: list[tuple[str, RolePlan]], currency: st
 def _warnings_of_today(result: Plan) -> Block:
     """Those that fail today's fleets, and aren't among the plan's own."""
     found = (
-        (name, Notice(one.constraint, one.message))
+        (name, Notice(failure.constraint, failure.message))
         for name, service in result.services.items()
         for role in service.roles.values()
-        for one in (role.current.failures if role.current else ())
-        if one.constraint in FAILING_WARNINGS and all(one.message != own.message for own in service.warnings)
+        for failure in (role.current.failures if role.current else ())
+        if failure.constraint in FAILING_WARNINGS and all(failure.message != own.message for own in service.warnings)
     )
     return phrases.labelled("Warning (today)", found, len(result.services))
 
@@ -149,10 +149,7 @@ def _facts(role: RolePlan, detail: Detail) -> Iterator[tuple[str, str]]:
     if first := phrases.measure_first(role.spread):
         yield "Measure", first
     if detail and role.estimates:
-        shown = (
-            f"{name.replace('_', ' ')} {display.rough(one.value)}{'' if one.unit == '%' else ' '}{one.unit}".strip()
-            for name, one in role.estimates.items()
-        )
+        shown = (_estimate(name, estimate) for name, estimate in role.estimates.items())
         yield "Estimates", ", ".join(shown)
     if detail and (alternatives := [other for other in role.alternatives if _differs(other, role)]):
         yield "Also fits, fixed" if role.autoscale else "Also fits", ", ".join(map(_alternative, alternatives))
@@ -204,3 +201,8 @@ def _step(step: Step) -> str:
     source, profile = f": {step.source}" if step.source else "", f" (profile {step.profile})" if step.profile else ""
     lines = [*step.lines, f"{step.grade}{source}{profile}"] if step.grade else step.lines
     return f"{step.kind} {step.name}: " + "; ".join(lines).replace("; = ", " = ").replace(":; ", ": ")
+
+
+def _estimate(name: str, estimate: Estimate) -> str:
+    gap = "" if estimate.unit == "%" else " "
+    return f"{name.replace('_', ' ')} {display.rough(estimate.value)}{gap}{estimate.unit}".strip()

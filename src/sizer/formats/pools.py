@@ -67,8 +67,12 @@ def charts(pools: Mapping[str, PoolPlan]) -> Iterator[Block]:
 def shortages(pools: Mapping[str, PoolPlan]) -> Iterator[Block]:
     """Why today's hosts are too few, where they are too few for what runs today."""
     for name, pool in pools.items():
-        short = [one for one in pool.current.failures if one.constraint not in FAILING_WARNINGS] if pool.current else []
-        yield from (Text(f"Today, in the pool {name}, {one.message}.") for one in short[:1])
+        short = (
+            [failure for failure in pool.current.failures if failure.constraint not in FAILING_WARNINGS]
+            if pool.current
+            else []
+        )
+        yield from (Text(f"Today, in the pool {name}, {failure.message}.") for failure in short[:1])
 
 
 def explained(pools: Mapping[str, PoolPlan]) -> Iterator[Block]:
@@ -83,17 +87,18 @@ def _sum(name: str, pool: PoolPlan) -> Iterator[Block]:
         else:
             yield from (Text(f"{reason.heading}: {line}.") for line in reason.lines)
     others = [
-        hosts(one) + ("" if one.monthly_cost is None else f" ({phrases.money(one.monthly_cost)})")
-        for one in pool.alternatives
+        hosts(alternative)
+        + ("" if alternative.monthly_cost is None else f" ({phrases.money(alternative.monthly_cost)})")
+        for alternative in pool.alternatives
     ]
     if others:
         yield Text(f"Also fits: {'; '.join(others)}.")
 
 
 def why_it_fails(pool: PoolCheck) -> list[str]:
-    warned = [one for one in pool.failures if one.constraint in FAILING_WARNINGS]
-    too_large = [one for one in pool.failures if one.constraint == "size"]  # that explains any lack of room
-    lines = [phrases.failure(one) for one in too_large or pool.failures if one not in warned]
+    warned = [failure for failure in pool.failures if failure.constraint in FAILING_WARNINGS]
+    too_large = [failure for failure in pool.failures if failure.constraint == "size"]  # that explains any lack of room
+    lines = [phrases.failure(failure) for failure in too_large or pool.failures if failure not in warned]
     if lines:
         fix = pool.smallest_change
         lines.append(f"Fix: {pool.hosts:,} → {fix.hosts:,} hosts." if fix else "Fix: larger hosts, or smaller nodes.")

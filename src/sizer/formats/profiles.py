@@ -17,7 +17,9 @@ def listing(profiles: dict[str, Profile]) -> Iterator[Block]:
     def origin(profile: Profile) -> str:
         return "" if profile.origin == "bundled" else f", {profile.origin}"
 
-    yield Table((), [(name, f"{one.title} ({one.years}{origin(one)})") for name, one in profiles.items()])
+    yield Table(
+        (), [(name, f"{profile.title} ({profile.years}{origin(profile)})") for name, profile in profiles.items()]
+    )
 
 
 def reference(profile: Profile) -> Iterator[Block]:

@@ -20,7 +20,9 @@ def sizing(result: Plan) -> dict[str, dict[str, dict[str, Any]]]:
         autoscale = {"autoscale": vars(role.autoscale)} if role.autoscale else {}
         return {field: getattr(role, field) for field in FIELDS} | autoscale
 
-    return {name: {key: fields(role) for key, role in one.roles.items()} for name, one in result.services.items()}
+    return {
+        name: {key: fields(role) for key, role in service.roles.items()} for name, service in result.services.items()
+    }
 
 
 def pools(result: Plan) -> dict[str, dict[str, Any]]:
@@ -76,9 +78,11 @@ def external(result: Plan) -> str:
             flat = fields | {f"{key}.{name}": value for key, name, value in inner}
             strings |= {f"{service}.{role}.{field}": _flat(value) for field, value in flat.items()}
     if hosts := pools(result):
-        strings |= {f"pools.{name}.{key}": _flat(value) for name, one in hosts.items() for key, value in one.items()}
+        strings |= {f"pools.{name}.{key}": _flat(value) for name, pool in hosts.items() for key, value in pool.items()}
         strings["pools"] = json.dumps(hosts)
-    warnings = [f"{name}: {one.code}: {one.message}" for name, holder in result.noticed for one in holder.warnings]
+    warnings = [
+        f"{name}: {warning.code}: {warning.message}" for name, holder in result.noticed for warning in holder.warnings
+    ]
     return dumps(strings | {"json": json.dumps(whole), "warnings": "\n".join(warnings)})
 
 

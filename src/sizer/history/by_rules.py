@@ -52,7 +52,7 @@ def complete(record: Record, service: Service) -> None:
         if cpu_series(name) in record.series.values
     }
     autoscale = service.base.policy.autoscale
-    for on_node in (one for one in rules if one.rule is cpu_rule(one.role)):
+    for on_node in (rule for rule in rules if rule.rule is cpu_rule(rule.role)):
         load = (
             fitted[on_node.role.name] if on_node.role.name in fitted else _rule_loads(record.series, service, on_node)
         )
@@ -83,7 +83,7 @@ def _varying(record: Record, service: Service) -> set[str]:
     terms = service.base.terms.items()
     return {
         *record.series.loads,
-        *(name for name, term in terms if any(one.name in observed for one in with_sources([term]))),
+        *(name for name, term in terms if any(source.name in observed for source in with_sources([term]))),
     }
 
 

@@ -61,7 +61,7 @@ def _address(request: Request) -> list[str]:
 
 def _owner(request: Request, types: ResourceTypes) -> _Owner:
     _, kind, name = _address(request)
-    kinds = {key.lower(): one.pod_names for key, one in types.resources.items() if one.pod_names}
+    kinds = {key.lower(): mapping.pod_names for key, mapping in types.resources.items() if mapping.pod_names}
     if not (pod_names := kinds.get(kind.lower())):
         known = [key for key in types.resources if key.lower() in kinds]
         raise bad_input(request.node.at("kubernetes").place, unknown("kind", kind, known))
@@ -128,7 +128,7 @@ class ObservedNamespace:
         busiest_started = by_workload("max", f"{cpu} and on (pod, container) {earlier}")
         starting = owned(f"{cpu} unless on (pod, container) {earlier}")
         spikes = f"{starting} - on (workload, container) group_left () {busiest_started} > 0"
-        throttled, periods = (by_workload("sum", each("rate", series(one))) for one in (_THROTTLED, _PERIODS))
+        throttled, periods = (by_workload("sum", each("rate", series(metric))) for metric in (_THROTTLED, _PERIODS))
         reasons = each("max_over_time", series(_KILLS, f'{self.state_labels},reason="OOMKilled"'))
         kills = f"({reasons} > 0 and on (pod, container) {series(_CPU)})"
         return {

@@ -163,7 +163,7 @@ class Server:
                 f"the reply of {self.name} isn't a range of numbers from Prometheus", "check the URL"
             ) from None
         warnings = [*map(self._safe, matrix.warnings or []), *(["the answer is partial"] if matrix.isPartial else [])]
-        return Answer([(one.metric or {}, one.values) for one in matrix.data.result], warnings)
+        return Answer([(series.metric or {}, series.values) for series in matrix.data.result], warnings)
 
     def _safe(self, reply_text: object) -> str:
         """A server may quote the request back."""

@@ -56,7 +56,7 @@ def read_export(request: Request, folder: Path, diagnostics: Diagnostics) -> Ser
     problems = Problems()
     advice = "give the column's unit under `observe`, as in `units: {INPUT: /s}`"
     reader = CellReader(table, [column for column in others if column not in unused], problems, advice)
-    parts = {name: [_amounts(reader, one, name, request) for one in columns] for name, columns in chosen.items()}
+    parts = {name: [_amounts(reader, column, name, request) for column in columns] for name, columns in chosen.items()}
     problems.raise_any()
     seconds, is_utc = read_times(table, time.position)
     refuse_repeats(table, time.position, seconds, is_utc=is_utc)
@@ -79,7 +79,7 @@ def read_export(request: Request, folder: Path, diagnostics: Diagnostics) -> Ser
     series = Series(path.name, seconds, step=max(1, round(step)), is_utc=is_utc, values={})
     for name, columns in chosen.items():
         _warn_of_averages(columns, step, diagnostics)
-        aligned = np.array([_on_every_row(seconds, step, one) for one in parts[name]])
+        aligned = np.array([_on_every_row(seconds, step, part) for part in parts[name]])
         input = request.profile.inputs.get(name)
         if is_cpu(name, request) and len(columns) > 1:
             aligned = without_startup_spikes(aligned, seconds, step)
@@ -96,7 +96,7 @@ def read_export(request: Request, folder: Path, diagnostics: Diagnostics) -> Ser
 
 
 def _warn_of_averages(columns: list[Column], step: float, diagnostics: Diagnostics) -> None:
-    averages = [one.heading for one in columns if _AVERAGE.search(one.heading)]
+    averages = [column.heading for column in columns if _AVERAGE.search(column.heading)]
     if averages and step > _LONGEST_AVERAGE:
         cause = f"{quoted(averages[0])} is an average over {span(step)}, which hides the peaks"
         diagnostics.warn(PARTIAL_HISTORY, f"{cause}; export the maximum, or steps of a few minutes")
@@ -233,11 +233,12 @@ def _report_unused(
     file, unused = Path(table.file).name, [column for column in unused if column.heading]
     if unused:
         diagnostics.note(
-            "unused-columns", f"these columns of {file} aren't used: {display.listed([one.heading for one in unused])}"
+            "unused-columns",
+            f"these columns of {file} aren't used: {display.listed([column.heading for column in unused])}",
         )
     given = {*chosen, *request.typed}
     for input in request.profile.inputs.values():
-        named = [one.heading for one in unused if {input.name, *input.aliases} & set(one.name.split("_"))]
+        named = [column.heading for column in unused if {input.name, *input.aliases} & set(column.name.split("_"))]
         if named and input.is_per_node and input.name not in given:
             cause = f"{file} has {display.listed(named)}, which isn't used, so {input.name} isn't sized"
             diagnostics.warn(PARTIAL_HISTORY, f"{cause}; name it under `columns`")

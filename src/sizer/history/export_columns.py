@@ -37,9 +37,11 @@ def is_header(request: Request, headings: list[str]) -> bool:
 def chosen_columns(request: Request, table: CsvTable, columns: list[Column]) -> dict[str, list[Column]]:
     """The columns of each series, with any unit that the workload gives them."""
     headed = {name: found for name, found in _by_heading(request, columns).items() if name not in request.named}
-    chosen = _by_pattern(request, columns, reserved=[one for found in headed.values() for one in found])
-    taken = {one for found in chosen.values() for one in found}
-    chosen |= {name: free for name, found in headed.items() if (free := [one for one in found if one not in taken])}
+    chosen = _by_pattern(request, columns, reserved=[column for found in headed.values() for column in found])
+    taken = {column for found in chosen.values() for column in found}
+    chosen |= {
+        name: free for name, found in headed.items() if (free := [column for column in found if column not in taken])
+    }
     for name, found in chosen.items():
         if not found:
             message = f"no column of {Path(table.file).name} fits. {headings_found(table.headings)}"
@@ -48,8 +50,8 @@ def chosen_columns(request: Request, table: CsvTable, columns: list[Column]) -> 
             advice = "to add them up, give `observe` a pattern under `columns`"
             raise bad_input(table.place(None, found[1].position), f"two columns are named {name}", advice)
         # Where brackets are all that tell the columns apart, as in pod[1] and pod[2], they hold the series' names.
-        are_alike = len({(one.name, one.unit, one.scale) for one in found}) == 1
-        if len(found) > 1 and are_alike and len({one.unknown for one in found}) == len(found):
+        are_alike = len({(column.name, column.unit, column.scale) for column in found}) == 1
+        if len(found) > 1 and are_alike and len({column.unknown for column in found}) == len(found):
             found = [column._replace(unknown="") for column in found]
         if is_cpu(name, request):
             found = [column._replace(unit=column.unit or _cpu_unit(column)) for column in found]
@@ -67,7 +69,9 @@ def _cpu_unit(column: Column) -> str:
 
 def _with_unit(column: Column, text: str, place: Place) -> Column:
     given = Column.headed(f"({text})")
-    own, wanted = (VCPU_UNITS.get(one.unit.lower()) or plain_unit(one.unit) for one in (column, given))
+    own, wanted = (
+        VCPU_UNITS.get(candidate.unit.lower()) or plain_unit(candidate.unit) for candidate in (column, given)
+    )
     has_own = column.unit and (plain_unit(column.unit) or (column.unit in VCPU_UNITS and given.unit in VCPU_UNITS))
     if (has_own and own != wanted) or (column.scale != 1 and given.scale != 1):
         raise bad_input(place, f"units: the column {quoted(column.heading)} has a unit of its own", "delete this one")

@@ -90,13 +90,13 @@ def _merged_nearest(points: Floats, rows: np.ndarray) -> tuple[Floats, np.ndarra
     points, real = points.copy(), points.sum(axis=1)
     is_left = np.ones(len(points), dtype=bool)
 
-    def added_by_merging(one: int) -> Floats:
-        added = np.maximum(points, points[one]).sum(axis=1) - np.maximum(real, real[one])
-        return np.where(is_left & (np.arange(len(points)) != one), added, np.inf)
+    def added_by_merging(index: int) -> Floats:
+        added = np.maximum(points, points[index]).sum(axis=1) - np.maximum(real, real[index])
+        return np.where(is_left & (np.arange(len(points)) != index), added, np.inf)
 
-    added = np.array([added_by_merging(one) for one in range(len(points))])
+    added = np.array([added_by_merging(index) for index in range(len(points))])
     while is_left.sum() > limits.MOMENTS:
-        lighter, heavier = sorted(divmod(int(added.argmin()), len(points)), key=lambda one: real[one])
+        lighter, heavier = sorted(divmod(int(added.argmin()), len(points)), key=lambda index: real[index])
         points[heavier] = np.maximum(points[heavier], points[lighter])
         is_left[lighter] = False
         added[lighter] = added[:, lighter] = np.inf
@@ -237,7 +237,7 @@ class Record:
                 name: {"at": series.time(row), "per_day": f"{daily_slope(series, series.values[name]):.0f}"}
                 for name, row in self._per_node.items()
             },
-            "cpu_load": {role: _cpu_history(one) for role, one in self.cpu_loads.items()},
+            "cpu_load": {role: _cpu_history(history) for role, history in self.cpu_loads.items()},
             "cpu": self.costs,
             "peak_cpu": self.peak_cpu,
             "busiest_share": self.busiest_share and display.typed(self.busiest_share, _DIGITS, ROUND_CEILING),

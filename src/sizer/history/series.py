@@ -56,7 +56,7 @@ class Series(NamedTuple):
     def clipped(self, name: str, percentile: float, period: float = math.inf) -> "Series":
         """With no value of that series above its percentile in each period, counting back from the end."""
         values, periods = self.values[name].copy(), (self.times[-1] - self.times) // period
-        for rows in (periods == one for one in np.unique(periods)):
+        for rows in (periods == number for number in np.unique(periods)):
             values[rows] = np.minimum(values[rows], np.quantile(values[rows], percentile, method="inverted_cdf"))
         return self._replace(values=self.values | {name: values})
 

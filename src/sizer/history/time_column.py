@@ -115,7 +115,8 @@ def refuse_repeats(table: CsvTable, column: int, seconds: Floats, *, is_utc: boo
     repeats = np.flatnonzero(np.diff(seconds[order]) == 0)
     earlier, later = order[repeats], order[repeats + 1]
     is_copy = [
-        all(cells[one] == cells[other] for cells in table.columns) for one, other in zip(earlier, later, strict=True)
+        all(cells[first] == cells[other] for cells in table.columns)
+        for first, other in zip(earlier, later, strict=True)
     ]
     differing = later[~np.array(is_copy, dtype=bool)]
     at_night = (seconds[differing] % times.DAY < _CLOCKS_GO_BACK_BY).all() and (seconds % times.DAY).any()

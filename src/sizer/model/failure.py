@@ -105,13 +105,13 @@ class FailureModel:
         """The most that the failure takes of the nodes that were seen."""
         if not self.loses_node:
             return 0
-        if not (self.loses_zone and all(one.zone for one in self.on_hosts)):
-            in_a_zone = self.placement.largest_zone(sum(one.nodes for one in self.on_hosts)) * self.loses_zone
-            return in_a_zone + max(one.nodes for one in self.on_hosts)
+        if not (self.loses_zone and all(host.zone for host in self.on_hosts)):
+            in_a_zone = self.placement.largest_zone(sum(host.nodes for host in self.on_hosts)) * self.loses_zone
+            return in_a_zone + max(host.nodes for host in self.on_hosts)
         return max(
-            sum(one.nodes for one in self.on_hosts if one.zone == zone)
-            + max((one.nodes for one in self.on_hosts if one.zone != zone), default=0)
-            for zone in {one.zone for one in self.on_hosts}
+            sum(host.nodes for host in self.on_hosts if host.zone == zone)
+            + max((host.nodes for host in self.on_hosts if host.zone != zone), default=0)
+            for zone in {host.zone for host in self.on_hosts}
         )
 
     def counts_that_lose_more(self, least: int) -> set[int]:
@@ -125,7 +125,7 @@ class FailureModel:
     def most_on_a_host(self, nodes: int) -> int:
         """Of a fleet of so many, the most that the failure of a host takes."""
         outside = self._outside_lost_zone(nodes)
-        return self.loses_node * max([1, self.on_one_host(outside), *(one.nodes for one in self.on_hosts)])
+        return self.loses_node * max([1, self.on_one_host(outside), *(host.nodes for host in self.on_hosts)])
 
     def copies_lost(self, copies: int, nodes: int) -> int:
         """Nodes that share a host may hold copies of the same item."""
@@ -188,7 +188,7 @@ class FailureModel:
 
     def why_so_few(self, nodes: int) -> str | None:
         """Why so few nodes are left, where the count of nodes and the policy's zones don't tell."""
-        if self.loses_node and self.on_hosts and (busiest := max(self.on_hosts, key=lambda one: one.nodes)).nodes > 1:
+        if self.loses_node and self.on_hosts and (busiest := max(self.on_hosts, key=lambda host: host.nodes)).nodes > 1:
             return f"{busiest.host} runs {busiest.nodes:,} of its {display.counted(nodes, self.node_name)}"
         if self.hosts and not self.loses_zone and (lost := self.on_one_host(nodes)) > 1:
             return f"one host of {self.hosts.number:,} runs {lost:,} of its {display.counted(nodes, self.node_name)}"

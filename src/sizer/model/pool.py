@@ -65,7 +65,7 @@ class Platform(NamedTuple):
         def amount(formula: Formula | None) -> Number:
             return formula.number(scope) if formula else 0
 
-        return [(amount(one.vcpu), amount(one.memory)) for one in self.reserved], max_pods
+        return [(amount(reservation.vcpu), amount(reservation.memory)) for reservation in self.reserved], max_pods
 
 
 class HostGroup(NamedTuple):

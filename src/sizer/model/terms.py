@@ -34,7 +34,9 @@ class Term(Definition):
         super().__init__(name, type)
         self.show: Show = show or (lambda value, digits: show_value(value, type, digits))
         self.named = tuple(named)
-        self.ranges: dict[str, Range] = {path: one for term in self.named for path, one in term.ranges.items()}
+        self.ranges: dict[str, Range] = {
+            path: uncertain for term in self.named for path, uncertain in term.ranges.items()
+        }
         self.demands = frozenset(service for term in self.named for service in term.demands)
         self.depth = max((term.depth for term in self.named), default=1)
 

@@ -125,7 +125,7 @@ class Conditions(NamedTuple):
     def ranges(self) -> dict[str, Range | Trend]:
         terms = [*self.terms.values(), *filter(None, [self.growth.range])]
         trend = {self.growth.trend.path: self.growth.trend} if self.growth.trend else {}
-        return {**{path: one for term in terms for path, one in term.ranges.items()}, **trend}
+        return {**{path: uncertain for term in terms for path, uncertain in term.ranges.items()}, **trend}
 
     def inputs_at(self, service: str, observed: Mapping[str, Amount]) -> dict[str, Value]:
         """With these values of the observed inputs in place of their peaks, and the formulas that follow them."""
@@ -227,12 +227,12 @@ class Service(NamedTuple):
             policy, growth = old.policy._replace(confidence=confidence), old.growth._replace(rank=rank_at(confidence))
             return old._replace(policy=policy, growth=growth)
 
-        scenarios = [one._replace(conditions=changed(one.conditions)) for one in self.scenarios]
+        scenarios = [scenario._replace(conditions=changed(scenario.conditions)) for scenario in self.scenarios]
         return self._replace(base=changed(self.base), scenarios=scenarios)
 
     @property
     def has_ranges(self) -> bool:
-        return any(isinstance(one, Range) for one in self.ranges.values())
+        return any(isinstance(uncertain, Range) for uncertain in self.ranges.values())
 
 
 class DataFolders(Protocol):
@@ -267,7 +267,7 @@ class Workload:
         return {
             name: service._replace(
                 month=service.month if month is None else month,
-                scenarios=[one for one in service.scenarios if scenario in (None, one.name or BASE)],
+                scenarios=[candidate for candidate in service.scenarios if scenario in (None, candidate.name or BASE)],
             )
             for name, service in self.services.items()
             if name in only or not only

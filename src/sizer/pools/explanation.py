@@ -31,7 +31,7 @@ def describe_hosts(fleet: HostFleet) -> str:
 def describe_shortfall(demand: PoolRequests, fleet: HostFleet, shortfall: PoolShortfall) -> str:
     pool, guests, noun = demand.pool, shortfall.guests, _guests(demand)
     if guests and shortfall.constraint == "size":
-        room = max((demand.largest_node(group.usable) for group in fleet.groups), key=lambda one: one[:2])
+        room = max((demand.largest_node(group.usable) for group in fleet.groups), key=lambda candidate: candidate[:2])
         host = f"a host of {fleet.machine.name}" if fleet.machine.name and len(fleet.groups) == 1 else "a host"
         most = "no more pods" if room.pods == 0 else _size(room.vcpu, room.memory)
         return f"a {noun} of {guests.name} requests {_size(guests.vcpu, guests.memory)}, and {host} has room for {most}"

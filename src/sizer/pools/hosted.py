@@ -35,8 +35,8 @@ def node_group_of(judge: Judge, fleet: Fleet, overhead: Overhead, pool: Pool) ->
 def _load(judge: Judge, fleet: Fleet) -> Number:
     """A role with no figure for its CPU is taken to be as busy as the policy allows."""
     cases = judge.requirements(fleet)
-    loads = [load for one in cases for need in one.needs if (load := need.required(fleet).get("vcpu"))]
-    allowed = (one.case.failure_model.survivors(fleet.nodes) * one.case.policy.max_utilization for one in cases)
+    loads = [load for case in cases for need in case.needs if (load := need.required(fleet).get("vcpu"))]
+    allowed = (case.case.failure_model.survivors(fleet.nodes) * case.case.policy.max_utilization for case in cases)
     return max(loads) if loads else fleet.vcpu * max(allowed)
 
 
@@ -98,7 +98,7 @@ class HostedRole:
         if decision.current and decision.current.action == "keep" and judge.problem.today:
             fleets.append(judge.problem.today)
         every = (node_group_of(judge, fleet, self.overhead, self.pool) for fleet in dict.fromkeys(fleets))
-        largest = max(every, key=lambda one: one.nodes * weight(one.vcpu, one.memory))
+        largest = max(every, key=lambda group: group.nodes * weight(group.vcpu, group.memory))
         return largest, Fraction(str(decision.size.monthly_cost or 0))
 
     def with_alternatives(self, hosts: Hosts) -> Decision:
@@ -106,5 +106,5 @@ class HostedRole:
         decision = self.decision(hosts)
         assert decision is not None
         strategy, found, _ = decision.outcome
-        others = [fleet for one in found.others if (fleet := strategy.with_node_size_of(one))]
+        others = [fleet for other in found.others if (fleet := strategy.with_node_size_of(other))]
         return decision._replace(outcome=decision.outcome._replace(found=found._replace(others=others)))

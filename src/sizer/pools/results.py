@@ -58,16 +58,16 @@ def _size(pool: Pool, fleet: HostFleet) -> PoolSize:
 
 def _use(demand: PoolRequests, fleet: HostFleet) -> PoolUse:
     def requested(guests: Sequence[NodeGroup]) -> HostAmounts:
-        counts = [fleet.hosts.number if one.on_each_host else one.nodes for one in guests]
-        vcpu = sum(count * one.vcpu for count, one in zip(counts, guests, strict=True))
-        memory = sum(count * one.memory for count, one in zip(counts, guests, strict=True))
+        counts = [fleet.hosts.number if group.on_each_host else group.nodes for group in guests]
+        vcpu = sum(count * group.vcpu for count, group in zip(counts, guests, strict=True))
+        memory = sum(count * group.memory for count, group in zip(counts, guests, strict=True))
         return _amounts(vcpu, memory, sum(counts))
 
     by_name: dict[tuple[str | None, bool], list[NodeGroup]] = {}
-    for one in demand.guests:
-        by_name.setdefault((one.service, one.on_each_host and not one.service), []).append(one)
+    for group in demand.guests:
+        by_name.setdefault((group.service, group.on_each_host and not group.service), []).append(group)
     vcpu, memory = fleet.usable
-    pods = sum(one.hosts * (one.usable.pods or 0) for one in fleet.groups)
+    pods = sum(group.hosts * (group.usable.pods or 0) for group in fleet.groups)
     return PoolUse(
         **vars(_size(demand.pool, fleet)),
         usable=_amounts(*fleet.groups[0].usable),
@@ -82,7 +82,7 @@ def _use(demand: PoolRequests, fleet: HostFleet) -> PoolUse:
 
 def todays_demand(pool: Pool, estate: Estate, services: Mapping[str, Service]) -> PoolRequests:
     guests = []
-    for service in (one for one in services.values() if one.pool == pool.name):
+    for service in (candidate for candidate in services.values() if candidate.pool == pool.name):
         for name, proposal in service.today.items():
             problem = SizingProblem.of(service, service.profile.roles[name])._replace(proposal=proposal)
             overhead, fleet = estate.overhead(service.name, name), proposal.fleet
@@ -107,14 +107,15 @@ def _pool_diagnostics(pool: Pool, estate: Estate, fleet: HostFleet) -> Diagnosti
         price = display.digits(pool.size.price)
         advice = f"if that is a purchase, write `price: {price.replace(',', '')} per 5 years`"
         diagnostics.note(ASSUMED_PERIOD, f"a host's price of {price} is taken to be for a month; {advice}")
-    if assumed := [one.name for one in pool.platform.reserved if not one.source]:
+    if assumed := [reservation.name for reservation in pool.platform.reserved if not reservation.source]:
         diagnostics.note("assumed", f"assumed, with no source: what a host keeps back for {' and '.join(assumed)}")
     return diagnostics
 
 
 def _noticed(pool: Pool, diagnostics: Diagnostics) -> Noticed:
     warnings, notes = (
-        [Notice(one.code, one.message) for one in some] for some in (diagnostics.warnings, diagnostics.notes)
+        [Notice(diagnostic.code, diagnostic.message) for diagnostic in some]
+        for some in (diagnostics.warnings, diagnostics.notes)
     )
     return Noticed(warnings, notes, list(pool.accept))
 
@@ -136,7 +137,7 @@ def pool_check(pool: Pool, estate: Estate, services: Mapping[str, Service]) -> P
         first_true_near(lambda added: not demand.shortfalls(with_more(added)), 1, MOST_HOSTS) if can_be_mended else None
     )
     failures = _failures(demand, fleet, added)
-    failures += as_failures(one for one in noticed.unaccepted if one.code in FAILING_WARNINGS)
+    failures += as_failures(notice for notice in noticed.unaccepted if notice.code in FAILING_WARNINGS)
     resource = pool.proposed.resource if pool.proposed else None
     return PoolCheck(
         **vars(_use(demand, fleet)),
@@ -180,7 +181,7 @@ def checked_pools(
 
 
 def _pools_for(workload: Workload, services: Mapping[str, Service], shown: Collection[str]) -> list[Pool]:
-    hidden = {one.pool for one in services.values()} - {services[name].pool for name in shown}
+    hidden = {service.pool for service in services.values()} - {services[name].pool for name in shown}
     return [pool for name, pool in workload.pools.items() if name not in hidden]
 
 
@@ -192,7 +193,7 @@ def pool_plan(outcome: PoolOutcome, estate: Estate, services: Mapping[str, Servi
         change = None
         if today.monthly_cost is not None and use.monthly_cost is not None:
             change = 0 if outcome.action == "keep" else round(use.monthly_cost - today.monthly_cost, 2)
-        in_use = {one.name: getattr(today, one.name) for one in fields(PoolUse)}
+        in_use = {field.name: getattr(today, field.name) for field in fields(PoolUse)}
         current = CurrentPool(
             **in_use, ok=today.ok, failures=today.failures, action=outcome.action, monthly_change=change
         )
@@ -248,12 +249,14 @@ class PoolPlanner:
         services = {name: estate.hosted(service) for name, service in every.items()}
         wanted = _pools_for(estate.workload, services, shown)
         outcomes = plan_pools(wanted, estate, services, is_whole=self.is_whole, machines=like.machines if like else {})
-        decisions = {name: some for one in outcomes.values() for name, some in one.decisions.items()}
+        decisions = {name: some for outcome in outcomes.values() for name, some in outcome.decisions.items()}
         planned = services | {name: some[0].outcome.judge.service for name, some in decisions.items()}
         return Pooled(
             services=planned,
             decisions=decisions,
-            pools={name: pool_plan(one, estate, services, explain=explain) for name, one in outcomes.items()},
-            charges=[charge for one in outcomes.values() for charge in pool_charges(one.demand.pool, one.fleet)],
-            machines={name: one.fleet.groups[0] for name, one in outcomes.items()},
+            pools={name: pool_plan(outcome, estate, services, explain=explain) for name, outcome in outcomes.items()},
+            charges=[
+                charge for outcome in outcomes.values() for charge in pool_charges(outcome.demand.pool, outcome.fleet)
+            ],
+            machines={name: outcome.fleet.groups[0] for name, outcome in outcomes.items()},
         )

@@ -30,16 +30,16 @@ class PoolRequests:
 
     def __init__(self, pool: Pool, guests: Sequence[NodeGroup]) -> None:
         self.pool, self.guests = pool, guests
-        self.on_each_host = [one for one in guests if one.on_each_host]
-        self.placed = [one for one in guests if one.nodes and not one.on_each_host]
+        self.on_each_host = [group for group in guests if group.on_each_host]
+        self.placed = [group for group in guests if group.nodes and not group.on_each_host]
         self.packing = Packing(self.placed)
-        self.on_each = sum(one.vcpu for one in self.on_each_host), sum(one.memory for one in self.on_each_host)
-        self.apart = max((one for one in self.placed if one.apart), key=lambda one: one.nodes, default=None)
+        self.on_each = sum(group.vcpu for group in self.on_each_host), sum(group.memory for group in self.on_each_host)
+        self.apart = max((group for group in self.placed if group.apart), key=lambda group: group.nodes, default=None)
         self.largest = [max(self.placed, key=key) for key in (_vcpu, _memory)] if self.placed else []
 
     @cached_property
     def load(self) -> Number:
-        return sum(one.load for one in self.guests)
+        return sum(group.load for group in self.guests)
 
     def room(self, usable: Room) -> Room:
         """What one host has for the nodes that are placed."""
@@ -53,13 +53,18 @@ class PoolRequests:
     def too_large(self, usable: Sequence[Room]) -> NodeGroup | None:
         rooms = [room for room in map(self.largest_node, usable) if room.pods != 0]
         candidates = self.largest if len(usable) == 1 else self.placed
-        fits = (any(one.vcpu <= room.vcpu and one.memory <= room.memory for room in rooms) for one in candidates)
-        return next((one for one, fit in zip(candidates, fits, strict=True) if not fit), None)
+        fits = (
+            any(candidate.vcpu <= room.vcpu and candidate.memory <= room.memory for room in rooms)
+            for candidate in candidates
+        )
+        return next((group for group, fit in zip(candidates, fits, strict=True) if not fit), None)
 
     def without_spares(self, fleet: HostFleet) -> list[tuple[Room, int]]:
         """The hosts that are out may be the largest."""
         rooms, out = [], self.pool.spare_hosts
-        for group in sorted(fleet.groups, key=lambda one: weight(one.usable.vcpu, one.usable.memory), reverse=True):
+        for group in sorted(
+            fleet.groups, key=lambda host_group: weight(host_group.usable.vcpu, host_group.usable.memory), reverse=True
+        ):
             rooms.append((self.room(group.usable), max(0, group.hosts - out)))
             out = max(0, out - group.hosts)
         return rooms

@@ -82,7 +82,7 @@ class _PoolSearch:
         self, pool: Pool, estate: Estate, services: Sequence[Service], only: HostGroup | None, *, is_whole: bool
     ) -> None:
         self.pool, self.today, self.others = pool, estate.today.get(pool.name), estate.others[pool.name]
-        self.is_partial = PARTIAL_CLUSTER in {one.code for one in estate.diagnostics[pool.name].warnings} - {
+        self.is_partial = PARTIAL_CLUSTER in {warning.code for warning in estate.diagnostics[pool.name].warnings} - {
             *pool.accept
         }
         self.tiers = [[only]] if only else self._kinds_of_host(services)
@@ -94,8 +94,8 @@ class _PoolSearch:
     def _kinds_of_host(self, services: Sequence[Service]) -> list[list[HostGroup]]:
         """In groups, the most trusted first. Today's Nodes show what their own machine really has."""
         pool, today = self.pool, self.today
-        if one := pool.pinned_machine or pool.size:
-            machines = [one]
+        if machine := pool.pinned_machine or pool.size:
+            machines = [machine]
         elif pool.machines:
             machines = list(pool.machines.allowed)
         elif today:
@@ -104,20 +104,24 @@ class _PoolSearch:
             cause = f"the pool {pool.name} keeps today's machine, which can't be read"
             raise bad_input(pool.place, cause, "pass --against with its Nodes or its plan, or give it `machines`")
         for service in services:
-            if not (machines := [one for one in machines if one.runs(supported := service.profile.architectures)]):
+            if not (
+                machines := [
+                    machine for machine in machines if machine.runs(supported := service.profile.architectures)
+                ]
+            ):
                 cause = f"{service.name} runs on {' or '.join(supported)}, and no machine of the pool {pool.name} does"
                 raise NoFitError([f"{pool.place}: {cause}"])
         usual = usual_architectures(today.machine if today else None)
-        machines = [one for one in machines if one.runs(usual)] or machines
+        machines = [machine for machine in machines if machine.runs(usual)] or machines
         usable = cache(pool.usable)
         seen = {
             group.machine.name: group.usable for group in (today.groups if today else ()) if group.machine in machines
         }
         by_doubt: dict[tuple[bool, bool], list[HostGroup]] = {}
-        for one in machines:
-            room = seen.get(one.name) or usable(one._replace(name="", link=None, price=None))
-            by_doubt.setdefault((one.is_burstable or one.is_niche, one.price is None), []).append(
-                HostGroup(one, room, 0)
+        for machine in machines:
+            room = seen.get(machine.name) or usable(machine._replace(name="", link=None, price=None))
+            by_doubt.setdefault((machine.is_burstable or machine.is_niche, machine.price is None), []).append(
+                HostGroup(machine, room, 0)
             )
         return [by_doubt[doubt] for doubt in sorted(by_doubt)]
 
@@ -126,11 +130,15 @@ class _PoolSearch:
         kinds, bare = [kind for tier in self.tiers for kind in tier], PoolRequests(self.pool, self.others)
         rooms = [bare.largest_node(usable) for usable in {kind.usable for kind in kinds}]
         most = Room(max(room.vcpu for room in rooms), max(room.memory for room in rooms), None)
-        rates = (divide(one.price, weight(one.vcpu, one.memory)) for one, *_ in self.tiers[0] if one.price)
+        rates = (
+            divide(machine.price, weight(machine.vcpu, machine.memory))
+            for machine, *_ in self.tiers[0]
+            if machine.price
+        )
         hosts, rate, no_fit = Hosts(MOST_HOSTS, Placement(self.pool.policy.zones)), min(rates, default=1), list[str]()
         for service in services:
             overheads = {role: estate.overhead(service.name, role) for role in service.profile.roles}
-            largest = {role: most.less(*one.beside)[:2] for role, one in overheads.items()}
+            largest = {role: most.less(*overhead.beside)[:2] for role, overhead in overheads.items()}
             hosted = service._replace(hosting=service.hosting._replace(hosts=hosts, largest=largest, rate=rate))
             try:
                 with summaries.blaming(hosted):
@@ -152,7 +160,9 @@ class _PoolSearch:
             return self.least, self.least_cost
         if (key := repr(hosts)) not in self._demands:
             taken = list(takewhile(bool, (role.taking(hosts) for role in self.roles)))
-            self._demands[key] = self._summed([one for one in taken if one]) if len(taken) == len(self.roles) else None
+            self._demands[key] = (
+                self._summed([share for share in taken if share]) if len(taken) == len(self.roles) else None
+            )
         return self._demands[key]
 
     def passes(self, fleet: HostFleet) -> bool:
@@ -194,7 +204,7 @@ class _PoolSearch:
             if len(options) > _ALTERNATIVES and least > options[_ALTERNATIVES].bill:
                 break
             if option := self._option(kind):
-                options = sorted([*options, option], key=lambda one: one.rank)
+                options = sorted([*options, option], key=lambda candidate: candidate.rank)
         return options[: _ALTERNATIVES + 1]
 
     def outcome(self) -> PoolOutcome:
@@ -206,7 +216,7 @@ class _PoolSearch:
         decisions: dict[str, list[Decision]] = {}
         for role in self.roles:
             decisions.setdefault(role.service.name, []).append(role.with_alternatives(fleet.hosts))
-        others = [one for one in options if one.fleet.machine != fleet.machine][:_ALTERNATIVES]
+        others = [option for option in options if option.fleet.machine != fleet.machine][:_ALTERNATIVES]
         return PoolOutcome(fleet, found[0], self._bound_by(fleet, found[0]), others, action, decisions)
 
     def _beside_today(self, best: Option) -> tuple[HostFleet, Action | None]:
@@ -217,7 +227,7 @@ class _PoolSearch:
         if own and (same := self._option(own)) and (same.fleet.price is None) == (best.fleet.price is None):
             best = same if best.bill > _WORTH_REPLACING * same.bill else best
         fleet, is_priced = best.fleet, best.fleet.price is not None and today.price is not None
-        old, new = (one.price or 0 if is_priced else one.weight for one in (today, fleet))
+        old, new = (host_fleet.price or 0 if is_priced else host_fleet.weight for host_fleet in (today, fleet))
         is_same = len(today.groups) == 1 and fleet.machine == today.machine
         if not self.passes(today):
             return fleet, "increase"
@@ -245,11 +255,14 @@ class _PoolSearch:
 
     def _why_nothing_fits(self) -> Iterator[str]:
         pool = self.pool
-        kind = max((kind for tier in self.tiers for kind in tier), key=lambda one: weight(*one.usable[:2]))
+        kind = max((kind for tier in self.tiers for kind in tier), key=lambda group: weight(*group.usable[:2]))
         fleet = HostFleet([kind._replace(hosts=pool.pinned_hosts or MOST_HOSTS)], Placement(pool.policy.zones))
         yield f"{pool.place}: no hosts fit the pool {pool.name}"
         if found := self.demand(fleet.hosts):
-            yield from (f"  {describe_shortfall(found[0], fleet, one)}" for one in _to_show(found[0].shortfalls(fleet)))
+            yield from (
+                f"  {describe_shortfall(found[0], fleet, shortfall)}"
+                for shortfall in _to_show(found[0].shortfalls(fleet))
+            )
         else:
             role = next(role for role in self.roles if not role.taking(fleet.hosts))
             yield f"  no fleet of {role.on_enough_hosts[0].name} survives the failure on {describe_hosts(fleet)}"

@@ -49,7 +49,7 @@ class PoolYears:
     def decision(self, service: str, role: str, plan: Pooled | None = None) -> Decision | None:
         """By default, that of the last year."""
         decisions = (plan or self.last).decisions.get(service, ())
-        return next((one for one in decisions if one.outcome.judge.role.name == role), None)
+        return next((decision for decision in decisions if decision.outcome.judge.role.name == role), None)
 
     def steps(self, service: str, role: str) -> timeline.Timeline:
         steps: list[FleetStep] = []

@@ -176,7 +176,7 @@ class FigureBuilder:
             return Row(per, evidence, cells=(self.cell(node),))
         # A profile that extends this one may have been written before a column was added.
         known = filter(None, (self.columns, self.former_columns))
-        if (columns := next((one for one in known if len(one.at) == len(node.value)), None)) is None:
+        if (columns := next((candidate for candidate in known if len(candidate.at) == len(node.value)), None)) is None:
             wanted = len(self.columns.at) if self.columns else "no"
             raise BadValue(
                 f"there are {len(node.value)} values for {wanted} `columns`",

@@ -77,7 +77,7 @@ class RoleBuilder:
             return build_clients(name, spec, self.names, rules)
 
         named = dependencies(formula for rule in rules for formula in rule.formulas.values())
-        per_node = (one for one in named if isinstance(one, Input) and one.is_per_node)
+        per_node = (input for input in named if isinstance(input, Input) and input.is_per_node)
         return Role(
             name=name,
             node_name=spec.node_name,

@@ -37,8 +37,8 @@ def typed(value: float, significant: int, rounding: str = ROUND_HALF_EVEN) -> st
     return f"{text}0" if MAYBE_THOUSANDS.fullmatch(text) else text
 
 
-def amount(one: Amount, dimension: Dimension = PLAIN, significant: int = 6) -> str:
-    value = scalar(one)
+def amount(quantity: Amount, dimension: Dimension = PLAIN, significant: int = 6) -> str:
+    value = scalar(quantity)
     magnitude = abs(float(value))
     if dimension == SIZE and value and value.denominator == 1 and value % MIB == 0 and value % 10**6:
         return memory(value)

@@ -46,7 +46,7 @@ def source_line(place: Place) -> str | None:
 
 
 def was_read(path: str) -> bool:
-    return os.path.isfile(path) and any(os.path.samestat(one, Path(path).stat()) for one in _inputs.get([]))  # noqa: PTH113
+    return os.path.isfile(path) and any(os.path.samestat(status, Path(path).stat()) for status in _inputs.get([]))  # noqa: PTH113
 
 
 def paths(given: FilePath | Iterable[FilePath] | None) -> list[str]:

@@ -28,7 +28,7 @@ def calculation_of(judge: Judge, outcome: RoleOutcome, cases: list[Requirements]
     """Every step of these cases, in an exact judge's numbers, and then the choice of the node size."""
     fleet = outcome.fleet
     steps = [] if chance is None else [Step(None, "fleet", "chance", chance_lines(judge, chance))]
-    steps += [step for one in cases for step in CaseCalculation(one, fleet).steps(judge.problem.pin)]
+    steps += [step for case in cases for step in CaseCalculation(case, fleet).steps(judge.problem.pin)]
     return [*steps, Step(None, "fleet", "shape", _choice(judge, outcome))]
 
 

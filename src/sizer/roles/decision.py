@@ -213,7 +213,7 @@ def current_totals(roles: Sequence[RolePlan], pools: Collection[PoolPlan]) -> Cu
     fleets, hosts = [role.current for role in roles if role.current], [pool.current for pool in pools if pool.current]
     if not (fleets or hosts):
         return None
-    changes = [*(one.monthly_change for one in fleets), *(one.monthly_change for one in hosts)]
+    changes = [*(fleet.monthly_change for fleet in fleets), *(pool.monthly_change for pool in hosts)]
     if len(hosts) < len(pools):
         return CurrentTotals(**vars(replace(totals(fleets), monthly_cost=None)), monthly_change=None)
     change = None if None in changes else round(sum(filter(None, changes)), 2)

@@ -133,7 +133,9 @@ def describe_no_fit(strategy: Strategy, found: Search) -> list[str]:
     if more := len(found.rejected) - len(nearest):
         reasons.append(f"and {display.counted(more, 'other node size')}")
     # No node size helps where the zones or the copies are too few.
-    hopeless = [one for missed in found.rejected for one in missed if one.bound.rule in (QUORUM, COPIES)]
+    hopeless = [
+        shortfall for missed in found.rejected for shortfall in missed if shortfall.bound.rule in (QUORUM, COPIES)
+    ]
     if hopeless and hopeless[0].bound.limit >= NEVER:
         reasons = [describe_shortfall(hopeless[0], judge.problem)]
     if found.unpriced:

@@ -87,7 +87,7 @@ class ServiceDiagnostics(Diagnostics):
     def on_fleet(self, judge: Judge, deciding: Judge, fleet: Fleet, scopes: Iterable[Scope] | None = None) -> None:
         """`scopes` are the fleet's scope in each of the deciding judge's cases, if outputs were evaluated in them."""
         role, cases = judge.role, deciding.requirements(fleet)
-        for requirements, scope in zip(cases, scopes or (one.fleet_scope(fleet) for one in cases), strict=True):
+        for requirements, scope in zip(cases, scopes or (in_case.fleet_scope(fleet) for in_case in cases), strict=True):
             if requirements.case.failure_model.survivors(fleet.nodes):
                 self._on_case(deciding, requirements, fleet, scope)
         # Every sample is asked, since a warning may depend on a range that doesn't set the fleet's size.
@@ -292,9 +292,9 @@ def _history_notes(service: Service, history: History) -> Iterator[Diagnostic]:
         fixed = f", and a fixed {display.digits(cost.fixed_vcpu, 3)} vCPU" if cost.fixed_vcpu else ""
         spent = f"these machines spend {display.digits(cost.factor, 3)} × the CPU that the profile says{fixed}"
         yield Diagnostic("measured-cpu", f"{spent}; the plan is corrected, for today's mix of load", role=role)
-    for name, one in history.per_node.items():
-        if one.per_day and service.month:
-            message = f"{name} follows its own trend, of {display.memory(one.per_day, 3)} more a day"
+    for name, per_node_trend in history.per_node.items():
+        if per_node_trend.per_day and service.month:
+            message = f"{name} follows its own trend, of {display.memory(per_node_trend.per_day, 3)} more a day"
             yield Diagnostic("observed-growth", message)
 
 

@@ -28,10 +28,16 @@ def explanation_of(judge: Judge, fleet: Fleet, outcome: RoleOutcome | None, chan
     """The reasons for a fleet, in an exact judge's numbers. `outcome` is that of a plan, and None for a proposal."""
     claims, bottleneck = usage.node_claims(judge, fleet), usage.bottleneck(judge, fleet)
     # Where a minimum sets the count, the rule that comes nearest is the one worth showing.
-    lead = next((one for one in claims if any(need.name == one.rule for need in one.requirements.needs)), bottleneck)
+    lead = next(
+        (claim for claim in claims if any(need.name == claim.rule for need in claim.requirements.needs)), bottleneck
+    )
     case = lead.requirements.case
     leading = CaseCalculation(lead.requirements, fleet)
-    others = [CaseCalculation(one, fleet) for one in usage.busiest_cases(judge, fleet, case) if one.case is not case]
+    others = [
+        CaseCalculation(in_case, fleet)
+        for in_case in usage.busiest_cases(judge, fleet, case)
+        if in_case.case is not case
+    ]
     rows = list(_hand_calculation(judge, fleet, lead))
     choice: list[str] = []
     if outcome:
@@ -102,7 +108,7 @@ def _autoscaler(judge: Judge, fleet: Fleet, *, is_planned: bool) -> Iterator[str
     ramp = display.percent(judge.problem.ramp, 3)
     source = f"the 99th percentile of its observed rises over {startup}" if autoscale.ramp is None else "as given"
     yield f"the load can rise by {ramp} of its peak while a node starts ({source})"
-    busiest = max(judge.requirements(fleet), key=lambda one: scalar(one.cpu_load().busy))
+    busiest = max(judge.requirements(fleet), key=lambda in_case: scalar(in_case.cpu_load().busy))
     for need in busiest.autoscale_needs(fleet):
         yield from need.calculation(fleet, busiest.scope)
     load = (

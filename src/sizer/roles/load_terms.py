@@ -44,7 +44,9 @@ def load_terms(formula: Formula, scope: Scope, profile: Profile, vcpu: Number | 
             case tree.Conditional():
                 terms = expanded(node.then if node.test.value(scope, key) else node.otherwise, key)
             case tree.Call(name="min" | "max"):
-                terms = expanded(next(one for one in node.arguments if one.value(scope, key) == value), key)
+                terms = expanded(
+                    next(argument for argument in node.arguments if argument.value(scope, key) == value), key
+                )
             case tree.Total():
                 terms = [term for name in node.keys(scope) for term in expanded(node.term, name)]
             case tree.Addition() if node.sign == "+" or not node.right.value(scope, key):
@@ -54,7 +56,7 @@ def load_terms(formula: Formula, scope: Scope, profile: Profile, vcpu: Number | 
             case tree.Product():
                 right = expanded(node.right, key)
                 divisors = right[0] if len(right) == 1 else [Factor(node.right, key)]
-                inverse = [one._replace(divides=not one.divides) for one in divisors]
+                inverse = [divisor._replace(divides=not divisor.divides) for divisor in divisors]
                 terms = [left + inverse for left in expanded(node.left, key)]
         return terms if terms and sum(map(len, terms)) <= _MOST_FACTORS else [[Factor(node, key)]]
 

@@ -136,8 +136,8 @@ class _Outputs(NamedTuple):
 
 
 def _outputs(judge: Judge, deciding: Judge, fleet: Fleet, bottleneck: Case) -> _Outputs:
-    scopes = {one.case: one.fleet_scope(fleet) for one in deciding.requirements(fleet)}
-    at_minimum = [one.fleet_scope(fleet.at_minimum) for one in deciding.requirements(fleet) if fleet.autoscaler]
+    scopes = {in_case.case: in_case.fleet_scope(fleet) for in_case in deciding.requirements(fleet)}
+    at_minimum = [in_case.fleet_scope(fleet.at_minimum) for in_case in deciding.requirements(fleet) if fleet.autoscaler]
     settings = _settings(judge, fleet, [*scopes.values(), *at_minimum])
     estimates = {
         output.name: Estimate(display.json_number(scalar(output.amount(scopes[bottleneck]))), output.unit)
@@ -190,7 +190,7 @@ def whole_plan(
     patches: list[Patch] | None = None,
     helm_values: dict[str, Any] | None = None,
 ) -> Plan:
-    services = {one.service.name: service_plan(one) for one in planned}
+    services = {service_roles.service.name: service_plan(service_roles) for service_roles in planned}
     roles = [role for service in services.values() for role in service.roles.values()]
     return Plan(
         format_version=FORMAT_VERSION,
@@ -200,9 +200,12 @@ def whole_plan(
         totals=totals(roles, pooled.pools.values()),
         current_totals=current_totals(roles, pooled.pools.values()),
         pools=dict(pooled.pools),
-        bill=[*(charge.line for charge in pooled.charges), *(line for one in planned for line in one.bill)],
+        bill=[
+            *(charge.line for charge in pooled.charges),
+            *(line for service_roles in planned for line in service_roles.bill),
+        ],
         currency=workload.currency,
-        list_prices=[ListPrices(*one) for one in workload.price_lists],
+        list_prices=[ListPrices(*price_list) for price_list in workload.price_lists],
         patches=patches,
         helm_values=helm_values,
     )

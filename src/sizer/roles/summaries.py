@@ -111,7 +111,7 @@ def gigabytes(disk: Number | None) -> float | None:
 def judged_fleet(judge: Judge | None, proposal: Proposal) -> JudgedFleet:
     fleet, placement = proposal.fleet, proposal.placement
     zones = placement and (dict(placement.counts) if placement.counts else placement.zones)
-    busiest = max(proposal.on_hosts, key=lambda one: one.nodes, default=None)
+    busiest = max(proposal.on_hosts, key=lambda host: host.nodes, default=None)
     crowded = busiest.host if busiest and busiest.nodes > 1 else None
     return JudgedFleet(
         **vars(fleet_size(judge, fleet)),
@@ -155,7 +155,7 @@ def severity(ratio: Number) -> float | None:
 
 
 def as_failures(warnings: Iterable[Diagnostic | Notice]) -> list[Failure]:
-    return [Failure(one.code, one.message, None, None, None) for one in warnings]
+    return [Failure(warning.code, warning.message, None, None, None) for warning in warnings]
 
 
 def failures(judge: Judge, deciding: Judge, fleet: Fleet) -> list[Failure]:
@@ -227,7 +227,7 @@ def observed_summary(history: History, profile: Profile) -> ObservedSummary:
         yearly_trend=round(history.trend.yearly_rate, 4) if history.trend else None,
         cpu_factors={role: round(float(cost.factor), 3) for role, cost in history.costs.items()},
         cpu_fixed_vcpu={role: round(float(cost.fixed_vcpu), 3) for role, cost in history.costs.items()},
-        memory_mib_per_day={name: round(float(one.per_day / MIB), 3) for name, one in history.per_node.items()},
+        memory_mib_per_day={name: round(float(trend.per_day / MIB), 3) for name, trend in history.per_node.items()},
         percentile=float(history.percentile) if history.percentile else None,
         busiest_share=round(float(history.busiest_share), 3) if history.busiest_share else None,
     )

@@ -113,7 +113,9 @@ def _steps(at_end: Strategy, final: Fleet) -> Timeline:
             costs[month] = bill.exact_total(bill.role_charges(priced_by, fleet, size.average_nodes))
         lasts_until(judge, fleet)
         warnings, last = fleet_warnings(deciding, fleet), fleet
-        events += [Event(month, one.code, one.message) for one in warnings if month and one.key not in warned]
+        events += [
+            Event(month, warning.code, warning.message) for warning in warnings if month and warning.key not in warned
+        ]
         warned.update(warning.key for warning in warnings)
     return Timeline(steps, events, costs)
 
@@ -183,7 +185,7 @@ def upgrade_path(problem: SizingProblem, proposal: Proposal, fails_in: int | Non
     steps = [_upgrade(problem._replace(month=0), proposal, before=None)]
     while fails_in is not None:
         then = problem._replace(month=fails_in)
-        passing = (one for one in _options(then, proposal, final, problem.month) if not _fails(then, one))
+        passing = (option for option in _options(then, proposal, final, problem.month) if not _fails(then, option))
         if (larger := next(passing, None)) is None:
             break
         steps.append(_upgrade(then, larger, before=proposal))

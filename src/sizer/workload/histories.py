@@ -67,7 +67,7 @@ class Histories:
             yield
         except InputError as error:
             advice = f"run `sizer observe {shlex.quote(files.display_name(self.workload))}`"
-            raise InputError(one._replace(advice=advice) for one in error.problems) from None
+            raise InputError(problem._replace(advice=advice) for problem in error.problems) from None
 
     def stale(self, request: Request, cause: str) -> InputError:
         return bad_input(request.node.key_place, f"{self.name} is out of date for {request.service}, since {cause}")

@@ -52,7 +52,7 @@ class MachinesReader:
 
     @property
     def price_lists(self) -> list[PriceList]:
-        return sorted({one.price_list for one in self._by_text.values() if one and one.price_list})
+        return sorted({machines.price_list for machines in self._by_text.values() if machines and machines.price_list})
 
     def _extended(self, chain: list[_Block], node: Node) -> list[_Block]:
         """A block adds to those above it, unless it names another catalogue or is `none`."""

@@ -295,8 +295,8 @@ class ObservedFile:
             peaks=moments,
             outline=spec.outline,
             trend=Trend(**dict(spec.trend), path=f"services.{service}.growth.rate") if spec.trend else None,
-            per_node={name: PerNodeTrend(one.at, one.per_day) for name, one in spec.per_node.items()},
-            cpu_loads={role: CpuHistory(**dict(one)) for role, one in spec.cpu_load.items()},
+            per_node={name: PerNodeTrend(trend.at, trend.per_day) for name, trend in spec.per_node.items()},
+            cpu_loads={role: CpuHistory(**dict(history)) for role, history in spec.cpu_load.items()},
             costs=costs,
             peak_cpu={
                 role: PeakCpu(peak.vcpu, _read_inputs(node.at("peak_cpu", role, "inputs"), profile))

@@ -82,11 +82,11 @@ def read_platform(path: Path) -> Platform:
     reserved = [
         Reservation(
             name,
-            formula(one.at("vcpu"), "vcpu", PLAIN),
-            formula(one.at("memory"), "memory", SIZE),
-            source(one.at("source")),
+            formula(entry.at("vcpu"), "vcpu", PLAIN),
+            formula(entry.at("memory"), "memory", SIZE),
+            source(entry.at("source")),
         )
-        for name, one in root.at("reserved").entries()
+        for name, entry in root.at("reserved").entries()
     ]
     max_pods = formula(root.at("max_pods", "value"), "max_pods", PLAIN)
     source(root.at("max_pods", "source"))

@@ -200,7 +200,7 @@ class WorkloadReader:
             return None
         others = [scenario for reader in self.scenarios if (scenario := reader.of(name, profile, base))]
         scenarios, history = [Scenario(BASE if self.scenarios else None, 1, base), *others], self.histories.of.get(name)
-        check_copies(profile, [one.conditions for one in scenarios], node.at("inputs"), problems)
+        check_copies(profile, [each.conditions for each in scenarios], node.at("inputs"), problems)
         service = Service(
             name=name,
             profile=profile,
@@ -213,8 +213,8 @@ class WorkloadReader:
             machines=machines,
             accept=tuple(spec.accept),
             place=node.key_place,
-            diagnostics=self._diagnostics(name, node, profile, [one.conditions for one in scenarios]),
-            ranges=self._ranges(name, node, [*(one.conditions for one in others), base]),
+            diagnostics=self._diagnostics(name, node, profile, [each.conditions for each in scenarios]),
+            ranges=self._ranges(name, node, [*(other.conditions for other in others), base]),
             history=history,
             prices=self.node_prices,
             stateless=spec.stateless,
@@ -247,7 +247,7 @@ class WorkloadReader:
         return node.holding((key, entry) for key, entry in node.entries() if key not in misplaced)
 
     def _ranges(self, name: str, node: Node, every: list[Conditions]) -> dict[str, Range | Trend]:
-        ranges = {path: one for conditions in every for path, one in conditions.ranges.items()}
+        ranges = {path: uncertain for conditions in every for path, uncertain in conditions.ranges.items()}
         if len(ranges) > limits.RANGES:
             message = f"{name} depends on {len(ranges)} ranges, over the limit of {limits.RANGES}"
             self.problems.add(node.key_place, message, "fix the narrowest")
@@ -308,8 +308,8 @@ def read_pin(node: Node, role: Role, *, policy: Policy, machines: Machines | Non
 
 def check_copies(profile: Profile, conditions: Iterable[Conditions], inputs: Node, problems: Problems) -> None:
     """With fewer copies than it needs, a store takes no writes even with nothing down."""
-    for copies, one in product(filter(None, (role.copies for role in profile.roles.values())), conditions):
-        number, needed = (formula.number(Scope(one.inputs)) for formula in copies)
+    for copies, condition in product(filter(None, (role.copies for role in profile.roles.values())), conditions):
+        number, needed = (formula.number(Scope(condition.inputs)) for formula in copies)
         if number < needed:
             given = (inputs.at(input.name) for input in dependencies(copies) if inputs.has(input.name))
             amounts = [display.digits(amount) for amount in (number, needed)]
@@ -323,15 +323,15 @@ def check_deadlines(
 ) -> Diagnostic | None:
     """Over all a service's scenarios. Clients that lack an input are a fault. With no clients, it says so."""
     kinds = [clients for role in profile.roles.values() for clients in role.clients if clients.returns_as]
-    with_deadline = [one for one in conditions if one.policy.reconnect_within]
-    for one in with_deadline:
+    with_deadline = [condition for condition in conditions if condition.policy.reconnect_within]
+    for condition in with_deadline:
         for clients in kinds:
             name = clients.counted_by.name
-            if one.inputs.get(name) and (lacking := clients.lacking(one.inputs)):
+            if condition.inputs.get(name) and (lacking := clients.lacking(condition.inputs)):
                 message = f"{' and '.join(lacking)} is required with {name} and reconnect_within"
                 problems.add(inputs.at(name).key_place, message, "add it")
     counted_by = [clients.counted_by.name for role in profile.roles.values() for clients in role.clients]
-    if not with_deadline or any(one.inputs.get(name) for one in with_deadline for name in counted_by):
+    if not with_deadline or any(condition.inputs.get(name) for condition in with_deadline for name in counted_by):
         return None
     names = " or ".join(dict.fromkeys(clients.counted_by.name for clients in kinds))
     cause = f"it has no {names}; give them, or" if kinds else f"the profile {profile.name} has no clients;"

@@ -68,7 +68,11 @@ class Addons(Spec):
             return any(key in markers and matches(markers[key].text or "", wanted[key]) for key in wanted)
 
         for name, spec in self.sidecars.items():
-            if has_any(spec.when) and not has_any(spec.unless) and all(one.name != name for one in declared):
+            if (
+                has_any(spec.when)
+                and not has_any(spec.unless)
+                and all(container.name != name for container in declared)
+            ):
                 doubts = dict.fromkeys(COMPUTES, UnknownValue(f"the injected {name} has no known size"))
                 requests: dict[Compute, Number | UnknownValue] = dict(doubts)
                 for compute, request in zip(COMPUTES, (spec.vcpu, spec.memory), strict=True):
@@ -83,7 +87,7 @@ class Addons(Spec):
     def is_only_spot(self, selector: Selector) -> bool:
         """An empty value stands for a host that lacks the label."""
         return any(
-            not any(all(one.allows(value or None) for one in selector.on(key)) for value in others)
+            not any(all(requirement.allows(value or None) for requirement in selector.on(key)) for value in others)
             for key, others in self.spot_labels.items()
             if selector.on(key)
         )

@@ -32,7 +32,7 @@ class Pod(NamedTuple):
 
     @property
     def running(self) -> list[Container]:
-        return [one for one in self.containers if one.kind != "init"]
+        return [container for container in self.containers if container.kind != "init"]
 
     def total(self, side: Side, compute: Compute) -> Number | UnknownValue | None:
         """What the scheduler and a quota count: the pod's own amount, or else its containers' at their highest."""
@@ -41,8 +41,8 @@ class Pod(NamedTuple):
 
     @property
     def qos_class(self) -> QosClass:
-        parts = [self.resources] if any(self.resources) else [one.resources for one in self.containers]
-        pairs = [(one.requests.get(compute), one.limits.get(compute)) for one in parts for compute in COMPUTES]
+        parts = [self.resources] if any(self.resources) else [container.resources for container in self.containers]
+        pairs = [(part.requests.get(compute), part.limits.get(compute)) for part in parts for compute in COMPUTES]
         if not any(request or limit for request, limit in pairs):
             return "BestEffort"
         return "Guaranteed" if all(limit and request == limit for request, limit in pairs) else "Burstable"
@@ -50,7 +50,7 @@ class Pod(NamedTuple):
 
 def _of_containers(containers: Sequence[Container], side: Side, compute: Compute) -> Number | UnknownValue | None:
     """An init container runs alone, but for the sidecars that started before it."""
-    amounts = [(one.kind, getattr(one.resources, side).get(compute)) for one in containers]
+    amounts = [(container.kind, getattr(container.resources, side).get(compute)) for container in containers]
     if doubt := next((amount for _, amount in amounts if isinstance(amount, UnknownValue)), None):
         return doubt
     if all(amount is None for _, amount in amounts):
@@ -66,14 +66,20 @@ def _of_containers(containers: Sequence[Container], side: Side, compute: Compute
 
 def admitted(containers: Sequence[Container], own: ResourceRequirements, ranges: Sequence[LimitRange]) -> Pod:
     """A missing request comes first from the limit beside it, and only then from the namespace's defaults."""
-    containers = [_with_defaults(one, ResourceRequirements(requests=one.resources.limits)) for one in containers]
+    containers = [
+        _with_defaults(container, ResourceRequirements(requests=container.resources.limits)) for container in containers
+    ]
     own, defaulted = _with_requests(own, containers), []
     for limit_range in ranges:
-        lacking = {compute for one in containers for compute in COMPUTES if compute not in one.resources.requests}
+        lacking = {
+            compute for container in containers for compute in COMPUTES if compute not in container.resources.requests
+        }
         defaulted += [
-            (limit_range.address, one) for one in COMPUTES if one in lacking & {*limit_range.defaults.requests}
+            (limit_range.address, compute)
+            for compute in COMPUTES
+            if compute in lacking & {*limit_range.defaults.requests}
         ]
-        containers = [_with_defaults(one, limit_range.defaults) for one in containers]
+        containers = [_with_defaults(container, limit_range.defaults) for container in containers]
     return Pod(containers, _with_requests(own, containers), defaulted)
 
 
@@ -114,7 +120,7 @@ def _faults(
         request, limit = (side.get(compute) for side in container.resources)
         if _is_over(request, limit):
             written = container.limit_at.get(compute)
-            given_by = (one.address for one in ranges if compute in one.defaults.limits)
+            given_by = (source.address for source in ranges if compute in source.defaults.limits)
             source = "" if written and written.value else f" from {next(given_by, 'its defaults')}"
             yield f"{who} requests {shown(request)}, and its limit{source} is {shown(limit)}", "raise the limit"
         if container.kind == "regular" and _is_over(limit, whole_limit):

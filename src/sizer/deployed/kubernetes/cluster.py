@@ -67,16 +67,16 @@ class Cluster:
         """Where a mapping describes an object that is also built in, it counts once, as the mapping says."""
         found: dict[object, object] = {}
         for pointer in sorted(instance.pointers, key=_is_built_in):
-            for one in self._read(pointer):
-                is_plain = type(one) is Changer  # one resource may be several of those
-                found.setdefault(one if is_plain else (type(one), pointer.attributes.resource.origin), one)
+            for item in self._read(pointer):
+                is_plain = type(item) is Changer  # one resource may be several of those
+                found.setdefault(item if is_plain else (type(item), pointer.attributes.resource.origin), item)
         objects = found.values()
         return Surroundings(
-            changers=[one for one in objects if isinstance(one, Changer)],
-            limit_ranges=[one for one in objects if isinstance(one, LimitRange)],
-            quotas=[one for one in objects if isinstance(one, ResourceQuota)],
-            budgets=[one for one in objects if isinstance(one, DisruptionBudget)],
-            markers={key: field for one in objects if isinstance(one, dict) for key, field in one.items()},
+            changers=[item for item in objects if isinstance(item, Changer)],
+            limit_ranges=[item for item in objects if isinstance(item, LimitRange)],
+            quotas=[item for item in objects if isinstance(item, ResourceQuota)],
+            budgets=[item for item in objects if isinstance(item, DisruptionBudget)],
+            markers={key: field for item in objects if isinstance(item, dict) for key, field in item.items()},
         )
 
     def _read(self, pointer: Pointer) -> list[object]:

@@ -59,16 +59,18 @@ def discover(path: str, folders: DataFolders, platforms: Sequence[Platform]) -> 
     reader.prepare(Sources([reader], folders))
     types, workloads = reader.cluster.inventory.types, reader.workloads()
     kinds = {name: kind for name, kind in types.resources.items() if _is_sized_by_replicas(kind)}
-    if not (objects := {_address(one): one for one in workloads if one.type in kinds}):
+    if not (objects := {_address(workload): workload for workload in workloads if workload.type in kinds}):
         advice = f"the kinds that sizer looks for are {', '.join(kinds)}"
         raise bad_input(file.name, "there is nothing to size here", advice)
     names = _service_names(objects)
-    found = [_discovered(names[address], one, kinds[one.type], reader) for address, one in objects.items()]
-    others = [*(one for one in workloads if one.type not in kinds), *chain(*map(reader.of_type, _JOBS))]
+    found = [
+        _discovered(names[address], manifest, kinds[manifest.type], reader) for address, manifest in objects.items()
+    ]
+    others = [*(workload for workload in workloads if workload.type not in kinds), *chain(*map(reader.of_type, _JOBS))]
     hosts = [host for host in reader.cluster.running.hosts.values() if not host.is_control_plane]
     zones = len({host.zone for host in hosts}) or 1
     return Discovery(
-        types.init_profile, sorted(found), [one.whole_address for one in others], _pools(hosts, platforms), zones
+        types.init_profile, sorted(found), [other.whole_address for other in others], _pools(hosts, platforms), zones
     )
 
 
@@ -77,7 +79,12 @@ def _pools(hosts: list[Host], platforms: Sequence[Platform]) -> list[DiscoveredP
     labels = [(platform, label) for platform in platforms for label in platform.pool_labels]
     groups = Counter(
         next(
-            ((one.name, one.machines, label, host.labels[label]) for one, label in labels if label in host.labels), None
+            (
+                (owner.name, owner.machines, label, host.labels[label])
+                for owner, label in labels
+                if label in host.labels
+            ),
+            None,
         )
         for host in hosts
     )
@@ -100,7 +107,7 @@ def _address(manifest: Manifest) -> str:
 
 def _service_names(objects: dict[str, Manifest]) -> dict[str, str]:
     """Each is named after its object. Where two clash, their namespaces are added, and then their kinds."""
-    names = {address: one.name.replace(".", "-") for address, one in objects.items()}
+    names = {address: manifest.name.replace(".", "-") for address, manifest in objects.items()}
     for part in (0, 1):
         counts = Counter(names.values())
         names = {
@@ -118,21 +125,21 @@ def _discovered(service: str, manifest: Manifest, kind: ResourceType, reader: Ku
         pods = Pods(Instance(inventory.stand_in(manifest), kind, inventory, Diagnostics()), reader.cluster, None)
     except BadValue as error:
         raise bad_input(place, error) from None
-    running = [one for one in pods.pod.running if one.kind != "injected"]
-    if not (manifest.name and running and all(one.name for one in running)):
+    running = [container for container in pods.pod.running if container.kind != "injected"]
+    if not (manifest.name and running and all(container.name for container in running)):
         raise bad_input(place, f"this {manifest.type} lacks a name, or named containers", "pass whole manifests")
 
-    def likelihood(one: Container) -> tuple[bool, bool, bool, Number]:
-        can_work = one.kind == "regular" and one.name not in reader.cluster.addons.proxies
-        vcpu = one.resources.requests.get("vcpu")
-        named = one.name == pods.template.default_container, one.name == manifest.name
+    def likelihood(container: Container) -> tuple[bool, bool, bool, Number]:
+        can_work = container.kind == "regular" and container.name not in reader.cluster.addons.proxies
+        vcpu = container.resources.requests.get("vcpu")
+        named = container.name == pods.template.default_container, container.name == manifest.name
         return *named, can_work, vcpu if isinstance(vcpu, Number) else 0
 
     return Discovered(
         service=service,
         address=_address(manifest),
         has_namespace=manifest.namespace is not None,
-        containers=[one.name for one in sorted(running, key=likelihood, reverse=True)],
+        containers=[container.name for container in sorted(running, key=likelihood, reverse=True)],
         is_autoscaled=bool(pods.autoscalers),
         is_single=not pods.autoscalers and pods.instance.attributes.limits(kind.nodes, str) == ["1"],
     )

@@ -305,7 +305,7 @@ class KubernetesReader(ResourceReader):
         changers = (type for changer in types.changers.values() for type in changer.resource)
         manifests = Manifests(self.file, {*types.resources, *changers, *self.other_kinds})
         self.kinds = manifests.kinds
-        self._index(one for one in manifests.objects if not types.ignores(one))
+        self._index(manifest for manifest in manifests.objects if not types.ignores(manifest))
 
     def _index(self, manifests: Iterable[Manifest]) -> None:
         self.by_kind: dict[str, list[Manifest]] = defaultdict(list)
@@ -317,11 +317,15 @@ class KubernetesReader(ResourceReader):
     def edited(self, edits: Mapping[Resource, Sequence[Edit]]) -> Self:
         """A copy of the file, as these edits leave it."""
 
-        def after(one: Manifest) -> Manifest:
-            return Manifest(one.node._replace(value=edited(one, edits[one]))) if one in edits else one
+        def after(manifest: Manifest) -> Manifest:
+            return (
+                Manifest(manifest.node._replace(value=edited(manifest, edits[manifest])))
+                if manifest in edits
+                else manifest
+            )
 
         copied = copy.copy(self)
-        copied._index(after(one) for listed in self.by_kind.values() for one in listed)
+        copied._index(after(manifest) for listed in self.by_kind.values() for manifest in listed)
         return copied
 
     def at_address(self, address: str) -> Sequence[Manifest]:
@@ -329,7 +333,9 @@ class KubernetesReader(ResourceReader):
         found = self.by_name.get((kind.lower(), name), [])
         if namespace is None:
             return found
-        return [one for one in found if one.namespace == namespace] or [one for one in found if one.namespace is None]
+        return [manifest for manifest in found if manifest.namespace == namespace] or [
+            manifest for manifest in found if manifest.namespace is None
+        ]
 
     def of_type(self, type: str) -> Sequence[Manifest]:
         return self.by_kind.get(type, [])
@@ -343,8 +349,8 @@ class KubernetesReader(ResourceReader):
                 return proposed
             message = f"{judged.address} replaces the pods of {reference.address}, and is judged"
             return proposed._replace(notes=[Diagnostic(AS_DEPLOYED, message, role=role.name), *proposed.notes])
-        lines = ", ".join(str(one.node.at("kind").key_place.line) for one in found)
-        namespaces = {one.namespace for one in found}
+        lines = ", ".join(str(manifest.node.at("kind").key_place.line) for manifest in found)
+        namespaces = {manifest.namespace for manifest in found}
         advice = (
             f"write NAMESPACE/{found[0].address}"
             if len(namespaces) == len(found) and None not in namespaces
@@ -357,11 +363,16 @@ class KubernetesReader(ResourceReader):
         """The objects that run pods, but for any whose pods another has taken over."""
         inventory = self.cluster.inventory
         kinds = [name for name, kind in inventory.types.resources.items() if kind.pod_names]
-        return [one for kind in kinds for one in self.of_type(kind) if inventory.stand_in(one).origin is one]
+        return [
+            manifest
+            for kind in kinds
+            for manifest in self.of_type(kind)
+            if inventory.stand_in(manifest).origin is manifest
+        ]
 
     def uncovered(self, counted: Collection[Hashable]) -> list[str]:
-        covered = {one.origin for one in counted if isinstance(one, Resource)}
-        return [one.whole_address for one in self.workloads() if one not in covered]
+        covered = {resource.origin for resource in counted if isinstance(resource, Resource)}
+        return [manifest.whole_address for manifest in self.workloads() if manifest not in covered]
 
     def why_absent(self, address: str) -> BadValue:
         kind = _read_address(address).kind
@@ -369,8 +380,8 @@ class KubernetesReader(ResourceReader):
         if kind.lower() in {seen.lower() for seen in self.kinds} - known:
             advice = "add it to kubernetes/resources.yaml in a folder of profiles"
             return BadValue(f"sizer doesn't know the kind {quoted(kind)}", advice)
-        objects = [one for type, listed in self.by_kind.items() if type.lower() in known for one in listed]
+        objects = [manifest for type, listed in self.by_kind.items() if type.lower() in known for manifest in listed]
         has_namespace = address.count("/") == 2
-        addresses = [one.whole_address if has_namespace else one.address for one in objects]
+        addresses = [manifest.whole_address if has_namespace else manifest.address for manifest in objects]
         fault = unknown("object", address, addresses[:500], listed=10)
         return BadValue(f"{fault.cause}: it matches nothing in {self.name}", fault.advice)

@@ -57,7 +57,7 @@ def controller(instance: Instance) -> Controller:
         template = template._replace(labels=read.labels(own.field(kind.labels)))
     if kind.one_in_each_zone:
         selectors = (read.selector(as_manifest(field)) for field in own.fields(kind.one_in_each_zone))
-        terms = [*template.scheduling.anti_affinity, *(PodTerm(ZONE_LABELS[0], one) for one in selectors)]
+        terms = [*template.scheduling.anti_affinity, *(PodTerm(ZONE_LABELS[0], selector) for selector in selectors)]
         template = template._replace(scheduling=template.scheduling._replace(anti_affinity=terms))
     return found._replace(template=template)
 
@@ -68,7 +68,7 @@ def _containers(instance: Instance, template: PodTemplate) -> Sequence[Container
 
     def parts(key: str, path: str | None, role: str) -> list[Attributes]:
         if kind.pod_template and key not in kind.model_fields_set:
-            return [own._replace(within=one.path) for one in usual if one.kind == role]
+            return [own._replace(within=block.path) for block in usual if block.kind == role]
         return own.parts(path) if path else []
 
     try:
@@ -79,8 +79,8 @@ def _containers(instance: Instance, template: PodTemplate) -> Sequence[Container
     if kind.vcpu and not (regular or kind.containers):  # its size is in the object itself
         regular = [own]
     return [
-        *(_container(one, kind, "regular") for one in regular),
-        *(_container(one, kind, "sidecar") for one in sidecars),
+        *(_container(attributes, kind, "regular") for attributes in regular),
+        *(_container(sidecar, kind, "sidecar") for sidecar in sidecars),
     ]
 
 
@@ -123,8 +123,8 @@ def _first(block: Attributes, paths: Sequence[str], compute: Compute, *, in_mib:
 def _lowest(block: Attributes, paths: Sequence[str], compute: Compute, *, in_mib: bool = False) -> Amounts:
     fields = block.fields(*paths)
     found = [field.get(read_mebibytes) if in_mib else read.quantity(field, compute) for field in fields]
-    doubt = next((one for one in found if isinstance(one, UnknownValue)), None)
-    return {compute: doubt or min(one for one in found if isinstance(one, Number))} if found else {}
+    doubt = next((value for value in found if isinstance(value, UnknownValue)), None)
+    return {compute: doubt or min(amount for amount in found if isinstance(amount, Number))} if found else {}
 
 
 def _resources(block: Attributes, paths: types.Amounts | None) -> ResourceRequirements:
@@ -148,6 +148,6 @@ def limit_range(pointer: Pointer) -> LimitRange:
 def quota(pointer: Pointer) -> ResourceQuota:
     own, paths = pointer.attributes, pointer.type.quota
     assert paths is not None
-    pods = [one for field in own.fields(*paths.pods) if isinstance(one := field.get(parse.kubernetes), Number)]
+    pods = [amount for field in own.fields(*paths.pods) if isinstance(amount := field.get(parse.kubernetes), Number)]
     requests = {**_lowest(own, paths.vcpu, "vcpu"), **_lowest(own, paths.memory_bytes, "memory")}
     return ResourceQuota(own.resource, min(pods, default=None), _resources(own, paths)._replace(requests=requests))

@@ -55,10 +55,10 @@ class Selector(NamedTuple):
     requirements: Sequence[Requirement]
 
     def on(self, key: str) -> list[Requirement]:
-        return [one for one in self.requirements if one.key == key]
+        return [requirement for requirement in self.requirements if requirement.key == key]
 
     def selects(self, labels: Mapping[str, str]) -> bool:
-        return all(one.allows(labels.get(one.key)) for one in self.requirements)
+        return all(requirement.allows(labels.get(requirement.key)) for requirement in self.requirements)
 
 
 class PodTerm(NamedTuple):

@@ -65,13 +65,16 @@ def edits_for(pods: Pods, today: Proposal, fleet: Fleet, *, limits_follow: bool,
 
 def _own_autoscalers(pods: Pods) -> list[DeployedAutoscaler]:
     """The one to patch, if there is any. An autoscaler that has an owner is changed through that owner."""
-    addresses = {one.resource.address for one in pods.autoscalers}
-    for one in pods.autoscalers:
-        if one.owner and one.owner not in addresses:
-            raise BadValue(f"{one.resource.address} belongs to {one.owner}, which isn't in the files", "add it to them")
-    own = [one for one in pods.autoscalers if not one.owner]
+    addresses = {autoscaler.resource.address for autoscaler in pods.autoscalers}
+    for autoscaler in pods.autoscalers:
+        if autoscaler.owner and autoscaler.owner not in addresses:
+            raise BadValue(
+                f"{autoscaler.resource.address} belongs to {autoscaler.owner}, which isn't in the files",
+                "add it to them",
+            )
+    own = [autoscaler for autoscaler in pods.autoscalers if not autoscaler.owner]
     if len(own) > 1:
-        raise BadValue(f"{' and '.join(one.resource.address for one in own)} both scale it", "delete one")
+        raise BadValue(f"{' and '.join(autoscaler.resource.address for autoscaler in own)} both scale it", "delete one")
     return own
 
 
@@ -148,9 +151,11 @@ def _targets(pods: Pods, scaler: DeployedAutoscaler, pod: Pod, main: Container, 
 
     if stalled := (found := pods.scaling_by(full_scale)).stalled:
         raise BadValue(stalled)
-    own = [(one.written.field, one) for one in found.targets if one.changer is scaler and one.written.field]
-    is_for_the_pod = all(one.written.unit == "percent" and not one.written.container for _, one in own)
-    is_injected = any(one.kind == "injected" for one in pod.containers)
+    own = [
+        (target.written.field, target) for target in found.targets if target.changer is scaler and target.written.field
+    ]
+    is_for_the_pod = all(target.written.unit == "percent" and not target.written.container for _, target in own)
+    is_injected = any(container.kind == "injected" for container in pod.containers)
     if is_for_the_pod and is_injected and (edits := _for_container(scaler, [field for field, _ in own], main, share)):
         return edits
     if not own:
@@ -169,7 +174,7 @@ def _for_container(scaler: DeployedAutoscaler, fields: Sequence[Field], main: Co
     if resource.kind != _HPA or resource.field(("apiVersion",)).text in _FIRST_VERSIONS:
         return []
     metrics = resource.field(("spec",)).at("metrics")
-    others = [_typed(one.value) for one in metrics.items() if one.at("resource", "name").text != "cpu"]
+    others = [_typed(field.value) for field in metrics.items() if field.at("resource", "name").text != "cpu"]
     cpu = {"name": "cpu", "container": main.name, "target": {"type": "Utilization", "averageUtilization": percent}}
     return [Edit(metrics, [*others, {"type": "ContainerResource", "containerResource": cpu}])]
 

@@ -28,15 +28,23 @@ def zones(scheduling: Scheduling) -> Zones | None:
 def _allowed(selector: Selector, label: str) -> set[str] | None:
     """None if it lists no values of the label, or some that aren't known."""
     requirements = selector.on(label)
-    listed = [one.values for one in requirements if one.operator == "In"]
-    if not any(listed) or any(one.values is None for one in requirements):
+    listed = [requirement.values for requirement in requirements if requirement.operator == "In"]
+    if not any(listed) or any(requirement.values is None for requirement in requirements):
         return None
-    return {value for values in listed for value in values or () if all(one.allows(value) for one in requirements)}
+    return {
+        value
+        for values in listed
+        for value in values or ()
+        if all(requirement.allows(value) for requirement in requirements)
+    }
 
 
 def excludes_zones(scheduling: Scheduling) -> bool:
-    requirements = (one for term in scheduling.node_terms for one in term.requirements)
-    return any(one.key in ZONE_LABELS and one.operator == "NotIn" and one.values for one in requirements)
+    requirements = (requirement for term in scheduling.node_terms for requirement in term.requirements)
+    return any(
+        requirement.key in ZONE_LABELS and requirement.operator == "NotIn" and requirement.values
+        for requirement in requirements
+    )
 
 
 def risks(scheduling: Scheduling, addons: Addons) -> Iterator[str]:
@@ -45,7 +53,7 @@ def risks(scheduling: Scheduling, addons: Addons) -> Iterator[str]:
     yield from (f"{doubt}, and it may be that {_ONE_HOST}" for doubt in scheduling.doubts[:1])
     if scheduling.has_node_name or selector.on(HOST_LABEL):
         yield _ONE_HOST
-    if any(one.operator == "In" for term in terms for one in term.on(HOST_LABEL)):
+    if any(requirement.operator == "In" for term in terms for requirement in term.on(HOST_LABEL)):
         yield "a required node affinity may put all its pods on one host"
     if HOST_LABEL in topologies:
         yield "a required pod affinity may put all its pods on one host"
@@ -63,4 +71,7 @@ def may_run_on(scheduling: Scheduling, labels: Mapping[str, str]) -> bool:
 def may_avoid_itself(template: PodTemplate, *topologies: str) -> bool:
     """Whether a required anti-affinity keeps two of these pods out of one such place. Labels not shown may match."""
     selectors = (term.selector for term in template.scheduling.anti_affinity if term.topology in topologies)
-    return any(one is not None and (template.labels is None or one.selects(template.labels)) for one in selectors)
+    return any(
+        selector is not None and (template.labels is None or selector.selects(template.labels))
+        for selector in selectors
+    )

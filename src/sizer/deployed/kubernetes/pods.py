@@ -40,7 +40,9 @@ class Pods(Group):
         self.template = self.controller.template
         self.around = cluster.around(instance)
         risks = list(placement.risks(self.template.scheduling, cluster.addons))
-        for risk in risks + [f"{one.resource.address} {one.risk}" for one in self.autoscalers if one.risk]:
+        for risk in risks + [
+            f"{autoscaler.resource.address} {autoscaler.risk}" for autoscaler in self.autoscalers if autoscaler.risk
+        ]:
             instance.diagnostics.warn(CAPACITY_AT_RISK, risk)
 
     def _fault(self, fault: BadValue) -> BadValue:
@@ -91,7 +93,10 @@ class Pods(Group):
     def shown_pod(self) -> Pod:
         """What isn't known of it counts as nothing."""
         pod = Pod([], ResourceRequirements()) if isinstance(self.template.containers, UnknownValue) else self.pod
-        return Pod([one._replace(resources=_shown(one.resources)) for one in pod.containers], _shown(pod.resources))
+        return Pod(
+            [container._replace(resources=_shown(container.resources)) for container in pod.containers],
+            _shown(pod.resources),
+        )
 
     @cached_property
     def running(self) -> list[RunningPod]:
@@ -110,8 +115,11 @@ class Pods(Group):
     @cached_property
     def main(self) -> Container:
         """The container that does the role's work."""
-        running = [one for one in self.pod.running if one.kind != "injected"]
-        names, regular = [one.name for one in running], [one for one in running if one.kind == "regular"]
+        running = [container for container in self.pod.running if container.kind != "injected"]
+        names, regular = (
+            [container.name for container in running],
+            [container for container in running if container.kind == "regular"],
+        )
         if not regular:
             where = self.kind.containers or f"{self.kind.pod_template}.spec.containers"
             raise UnknownValue(f"{where} is not set", can_be_set=True)
@@ -136,7 +144,7 @@ class Pods(Group):
             raise self._fault(fault)
         own = known(main.resources.requests.get(compute))
         if own is None and (whole := known(pod.resources.requests.get(compute))):
-            own = whole - sum(known(one.resources.requests.get(compute)) or 0 for one in pod.running)
+            own = whole - sum(known(container.resources.requests.get(compute)) or 0 for container in pod.running)
         if not own:
             where = show_path(main.request_at[compute].path) if compute in main.request_at else f"its {compute}"
             if compute in main.resources.requests:
@@ -213,9 +221,12 @@ class Pods(Group):
         pod, main, ranges = self.pod, self.main, self.around.limit_ranges
         vcpu = main.resources.requests.get("vcpu")
         own_targets = (
-            one for scaler in self.autoscalers for one in scaler.memory_targets if one.container in (None, main.name)
+            target
+            for scaler in self.autoscalers
+            for target in scaler.memory_targets
+            if target.container in (None, main.name)
         )
-        budgets = (one for one in self.around.budgets if one.selector.selects(self.template.labels or {}))
+        budgets = (budget for budget in self.around.budgets if budget.selector.selects(self.template.labels or {}))
         return AllowedChanges(
             floors=list(requests.floors(pod, main, ranges)),
             most_vcpu=requests.most_vcpu(pod, main, ranges),
@@ -223,7 +234,9 @@ class Pods(Group):
             why_count_stays=self._why_count_stays(),
             fewest_in_budget=max((budget.fewest for budget in budgets), default=0),
             heap=self.cluster.addons.heap(main),
-            memory_target=min((divide(one.value, 100) for one in own_targets if one.unit == "percent"), default=None),
+            memory_target=min(
+                (divide(target.value, 100) for target in own_targets if target.unit == "percent"), default=None
+            ),
             can_autoscale=self.is_autoscaled and bool(self.scaling.target) and not self.scaling.stalled,
         )
 
@@ -260,7 +273,7 @@ class Pods(Group):
 
 def _shown(resources: ResourceRequirements) -> ResourceRequirements:
     return ResourceRequirements(
-        *({key: one for key, one in side.items() if isinstance(one, Number)} for side in resources)
+        *({key: amount for key, amount in side.items() if isinstance(amount, Number)} for side in resources)
     )
 
 

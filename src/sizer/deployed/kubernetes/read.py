@@ -74,7 +74,9 @@ def pod_template(template: Field) -> PodTemplate:
         labels=labels(template.at("metadata", "labels")),
         annotations=annotations,
         scheduling=scheduling([spec]),
-        has_volume_claim=any(one.at("persistentVolumeClaim").value for one in spec.at("volumes").optional.items()),
+        has_volume_claim=any(
+            volume.at("persistentVolumeClaim").value for volume in spec.at("volumes").optional.items()
+        ),
     )
 
 
@@ -94,11 +96,11 @@ def metadata(resource: Resource) -> dict[str, Field]:
 
 def _containers(spec: Field) -> list[Container] | UnknownValue:
     regular, init = spec.at("containers").items(), spec.at("initContainers").optional.items()
-    if doubt := next((one.value for one in (*regular, *init) if isinstance(one.value, UnknownValue)), None):
+    if doubt := next((block.value for block in (*regular, *init) if isinstance(block.value, UnknownValue)), None):
         return doubt
-    is_sidecar = (one.at("restartPolicy").text == "Always" for one in init)
-    others = (container(one, "sidecar" if stays else "init") for one, stays in zip(init, is_sidecar, strict=True))
-    return [*(container(one, "regular") for one in regular), *others]
+    is_sidecar = (block.at("restartPolicy").text == "Always" for block in init)
+    others = (container(block, "sidecar" if stays else "init") for block, stays in zip(init, is_sidecar, strict=True))
+    return [*(container(block, "regular") for block in regular), *others]
 
 
 def container(block: Field, kind: Literal["regular", "sidecar", "init"]) -> Container:
@@ -110,7 +112,7 @@ def container(block: Field, kind: Literal["regular", "sidecar", "init"]) -> Cont
         request_at={compute: own.at("requests", name) for compute, name in NAMES.items()},
         limit_at={compute: own.at("limits", name) for compute, name in NAMES.items()},
         env=environment(block.at("env").items()),
-        arguments=[one.text or "" for key in ("command", "args") for one in block.at(key).items()],
+        arguments=[word.text or "" for key in ("command", "args") for word in block.at(key).items()],
         path=block.path,
     )
 
@@ -165,7 +167,7 @@ def scheduling(specs: Sequence[Field]) -> Scheduling:
     node_terms = shown("affinity", "nodeAffinity", _REQUIRED, "nodeSelectorTerms")
     return Scheduling(
         has_node_name=any(name.text for name in shown("nodeName")),
-        node_selector=Selector([one for block in shown("nodeSelector") for one in _equalities(block)]),
+        node_selector=Selector([requirement for block in shown("nodeSelector") for requirement in _equalities(block)]),
         node_terms=[_node_term(term) for listed in node_terms for term in listed.items()],
         affinity=pod_terms("podAffinity"),
         anti_affinity=pod_terms("podAntiAffinity"),
@@ -182,7 +184,7 @@ def selector(block: Field) -> Selector | None:
 
 def _node_term(term: Field) -> Selector:
     """The only field that a term can match is the host's name."""
-    by_name = (one._replace(key=HOST_LABEL) for one in _expressions(term.at("matchFields")))
+    by_name = (requirement._replace(key=HOST_LABEL) for requirement in _expressions(term.at("matchFields")))
     return Selector([*_expressions(term.at("matchExpressions")), *by_name])
 
 
@@ -192,8 +194,12 @@ def _equalities(block: Field) -> list[Requirement]:
 
 def _expressions(listed: Field) -> list[Requirement]:
     return [
-        Requirement(one.at("key").text or "", one.at("operator").text or "", _texts(one.at("values").items()))
-        for one in listed.optional.items()
+        Requirement(
+            expression.at("key").text or "",
+            expression.at("operator").text or "",
+            _texts(expression.at("values").items()),
+        )
+        for expression in listed.optional.items()
     ]
 
 
@@ -219,8 +225,12 @@ def host(resource: Resource) -> Host:
     if len(allocatable) < len(NAMES):
         raise status.at("allocatable").fault("lacks the CPU or the memory", "pass Nodes as `kubectl get` prints them")
     capacity = allocatable | _amounts(status.at("capacity"))
-    conditions = {one.at("type").text: one.at("status").text for one in status.at("conditions").items()}
-    is_closed = any(one.at("key").text in _CONTROL_PLANE and one.at("effect").text == "NoSchedule" for one in taints)
+    conditions = {
+        condition.at("type").text: condition.at("status").text for condition in status.at("conditions").items()
+    }
+    is_closed = any(
+        taint.at("key").text in _CONTROL_PLANE and taint.at("effect").text == "NoSchedule" for taint in taints
+    )
     is_cordoned = (whole.at("spec", "unschedulable").text or "").lower() == "true"
     zone = next((own[label] for label in ZONE_LABELS if own.get(label)), None)
     return Host(
@@ -295,7 +305,8 @@ def quota(resource: Resource) -> ResourceQuota | None:
     if {scope.text for scope in spec.at("scopes").items()} & {"BestEffort", "Terminating"}:
         return None
     hard = spec.at("hard")
-    pods = [one for key in ("pods", "count/pods") if isinstance(one := hard.at(key).get(parse.kubernetes), Number)]
+    counts = (hard.at(key).get(parse.kubernetes) for key in ("pods", "count/pods"))
+    pods = [count for count in counts if isinstance(count, Number)]
     plain, requests = _amounts(hard), _amounts(hard, "requests.")
     for compute, amount in plain.items():
         if not isinstance(other := requests.get(compute), Number) or (isinstance(amount, Number) and amount < other):
@@ -320,8 +331,8 @@ def horizontal_pod_autoscaler(resource: Resource, *, is_sure: bool) -> DeployedA
     """`kubectl get` lists one that KEDA made beside its owner, which is no rival."""
     spec = resource.field(("spec",))
     owners = resource.field(("metadata",)).at("ownerReferences").items()
-    owner = next((f"{one.at('kind').text}/{one.at('name').text}" for one in owners), None)
-    is_own = not any(one.at("kind").text == "ScaledObject" for one in owners)
+    owner = next((f"{reference.at('kind').text}/{reference.at('name').text}" for reference in owners), None)
+    is_own = not any(reference.at("kind").text == "ScaledObject" for reference in owners)
     least, most, behavior = spec.at("minReplicas"), spec.at("maxReplicas"), spec.at("behavior", "scaleUp")
     stalled: str | UnknownValue | None
     try:
@@ -387,7 +398,9 @@ def scaled_object(resource: Resource, *, is_sure: bool) -> DeployedAutoscaler | 
         targets, (scale_up, tolerance) = list(trigger_targets(triggers, "vcpu")), _scale_up(behavior)
     except UnknownValue as doubt:
         stalled, targets, scale_up, tolerance = doubt, [], None, TOLERANCE
-    has_old_type = any(one.at("type").text in NAMES.values() and one.at("metadata", "type").text for one in triggers)
+    has_old_type = any(
+        trigger.at("type").text in NAMES.values() and trigger.at("metadata", "type").text for trigger in triggers
+    )
     return DeployedAutoscaler(
         resource=resource,
         because=_SCALES,
@@ -445,8 +458,10 @@ def _scale_up(block: Field) -> tuple[ScaleUp, Number]:
         return known(_count(field)) or 0
 
     policies = tuple(
-        ScalingPolicy(whole(one.at("value")), one.at("type").text == "Percent", max(1, whole(one.at("periodSeconds"))))
-        for one in block.at("policies").optional.items()
+        ScalingPolicy(
+            whole(policy.at("value")), policy.at("type").text == "Percent", max(1, whole(policy.at("periodSeconds")))
+        )
+        for policy in block.at("policies").optional.items()
     )
     window, takes_least = whole(block.at("stabilizationWindowSeconds")), block.at("selectPolicy").text == "Min"
     tolerance = known(block.at("tolerance").optional.get(parse.kubernetes)) or 0

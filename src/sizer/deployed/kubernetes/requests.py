@@ -23,7 +23,7 @@ def _applying(
     pod: Pod, main: Container, ranges: Sequence[LimitRange], compute: Compute
 ) -> Iterator[tuple[str, LimitRangeItem, Number, Number]]:
     """Each item of a LimitRange, with what the other containers add to the request and the limit that it bounds."""
-    others = [_own(one, compute) for one in pod.running if one is not main]
+    others = [_own(container, compute) for container in pod.running if container is not main]
     request, limit = (sum(pair[side] for pair in others) for side in (0, 1))
     for limit_range in ranges:
         yield from ((limit_range.address, bounds, 0, 0) for bounds in limit_range.containers)
@@ -46,7 +46,9 @@ def floors(pod: Pod, main: Container, ranges: Sequence[LimitRange]) -> Iterator[
 
 def _most(pod: Pod, main: Container, ranges: Sequence[LimitRange], compute: Compute) -> Number | None:
     items = _applying(pod, main, ranges, compute)
-    return min((most - others for _, one, _, others in items if (most := _number(one.most.get(compute)))), default=None)
+    return min(
+        (most - others for _, item, _, others in items if (most := _number(item.most.get(compute)))), default=None
+    )
 
 
 def most_vcpu(pod: Pod, main: Container, ranges: Sequence[LimitRange]) -> Number | None:
@@ -70,6 +72,11 @@ def limit_for(
         if limit == request
         else divide_up(divide(amount * limit, request) if request else amount + limit, step) * step
     )
-    ratios = [ratio for one in ranges for item in one.containers if (ratio := _number(item.ratio.get(compute)))]
+    ratios = [
+        ratio
+        for limit_range in ranges
+        for item in limit_range.containers
+        if (ratio := _number(item.ratio.get(compute)))
+    ]
     caps = [_most(pod, main, ranges, compute), *(amount * ratio // step * step for ratio in ratios)]
     return exact(max(amount, min([scaled, *filter(None, caps)])))

@@ -60,7 +60,9 @@ class Running:
                 vcpu, memory = size_of(part)
                 return vcpu + more_vcpu, memory + more_memory
 
-            rest = {one.name: [other for other in pod.running if other is not one] for one in pod.running}
+            rest = {
+                container.name: [other for other in pod.running if other is not container] for container in pod.running
+            }
             self._sizes[sizing] = (
                 size(pod),
                 {name: size(admission.Pod(some, ResourceRequirements())) for name, some in rest.items()},

@@ -25,8 +25,10 @@ def full_scale(target: Target, compute: Compute, pod: Pod, main: Container, size
         return scale if main.resources.requests.get(compute) else 0
     if whole := pod.resources.requests.get(compute):
         return scale * divide(size, known(whole))
-    requests = [one.resources.requests.get(compute) for one in pod.running if not has_no_known_size(one)]
-    return scale * divide(size, sum(known(one) or 0 for one in requests)) if all(requests) else 0
+    requests = [
+        container.resources.requests.get(compute) for container in pod.running if not has_no_known_size(container)
+    ]
+    return scale * divide(size, sum(known(request) or 0 for request in requests)) if all(requests) else 0
 
 
 def has_no_known_size(container: Container) -> bool:

@@ -316,7 +316,7 @@ class Attributes(NamedTuple):
 
     def limits(self, paths: Iterable[str | None], read: Callable[[str], T]) -> list[T]:
         """The values of all these optional paths. A negative one stands for no limit, and is left out."""
-        fields = (one for one in self.fields(*filter(None, paths), optional=True) if (one.text or "")[:1] != "-")
+        fields = (field for field in self.fields(*filter(None, paths), optional=True) if (field.text or "")[:1] != "-")
         return [value for field in fields if (value := known(field.get(read))) is not None]
 
     def parts(self, path: str) -> list["Attributes"]:

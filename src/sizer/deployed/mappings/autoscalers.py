@@ -69,4 +69,6 @@ def scaling_of(changers: Sequence[Changer], full_scale: FullScale) -> Scaling:
         address = next((target.changer.resource.address for group in groups for target in group), None)
         return Scaling(address and f"{address} can't scale, since a container has no CPU request")
     highest = [max(group, key=lambda target: target.share) for group in usable]
-    return Scaling(None, min(highest, key=lambda target: target.share), [one for group in usable for one in group])
+    return Scaling(
+        None, min(highest, key=lambda target: target.share), [target for group in usable for target in group]
+    )

@@ -97,13 +97,16 @@ def _in_force(own: Count, changers: Sequence[Changer], address: str, diagnostics
         return changers
     names = " and ".join(changer.resource.address for changer in rivals)
     diagnostics.note(AS_DEPLOYED, f"{names} both scale {address}, and so disable each other")
-    return [replace(one, replaces_count=False, most=one.least) if one in rivals else one for one in changers]
+    return [
+        replace(changer, replaces_count=False, most=changer.least) if changer in rivals else changer
+        for changer in changers
+    ]
 
 
 def _after(own: Count, leaves: dict[Changer, int], address: str, diagnostics: Diagnostics) -> Count:
     """An autoscaler replaces the resource's own count. Any other changer can only lower it."""
     changer = min(leaves, key=leaves.__getitem__)
-    least, is_replaced = leaves[changer], any(one.replaces_count for one in leaves)
+    least, is_replaced = leaves[changer], any(left.replaces_count for left in leaves)
     if not is_replaced and isinstance(own.nodes, int) and own.nodes <= least:
         return own
     if least != own.nodes:

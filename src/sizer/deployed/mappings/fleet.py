@@ -48,13 +48,13 @@ class FleetReader(NamedTuple):
         fleet = self._smallest_node(running, find)._replace(nodes=sum(each), autoscaler=autoscaler)
         rollout = self._rollout(each)
         placement, is_trusted = self._placement(
-            fleet.nodes, [(n, one.zones) for n, one in zip(each, groups, strict=True)]
+            fleet.nodes, [(n, group.zones) for n, group in zip(each, groups, strict=True)]
         )
         on_hosts = groups[0].on_hosts() if len(groups) == 1 and not autoscaler else ()
-        if sum(one.nodes for one in on_hosts) != fleet.nodes:  # as during a rollout, or where the count is to change
+        if sum(host.nodes for host in on_hosts) != fleet.nodes:  # as during a rollout, or where the count is to change
             on_hosts = ()
-        elif on_hosts and all(one.zone for one in on_hosts):
-            by_zone = sum((Counter({str(one.zone): one.nodes}) for one in on_hosts), Counter[str]())
+        elif on_hosts and all(host.zone for host in on_hosts):
+            by_zone = sum((Counter({str(host.zone): host.nodes}) for host in on_hosts), Counter[str]())
             placement, is_trusted = Placement.of(dict(sorted(by_zone.items()))), False
         self._note_what_is_set_aside(fleet)
         return Proposal(
@@ -87,14 +87,14 @@ class FleetReader(NamedTuple):
         group, stated = self.groups[0], self.reference.stated.autoscaler
         can_scale = SizingProblem.of(self.service, self.role).autoscales and self._ha(self.groups) != "active-standby"
         if not (can_scale and (stated or group.autoscalers)):
-            return _Counted([self._fixed_count(one) for one in self.groups])
+            return _Counted([self._fixed_count(member) for member in self.groups])
         if len(self.groups) > 1:
             raise BadValue(f"{self.reference.address} has {len(self.groups)} instances, which scale apart", "name one")
         scaling = group.scaling
         if scaling.stalled or not (scaling.autoscaler or stated):
             return _Counted([self._sure_count(group, scaling.stalled or "its autoscaler has no CPU target")])
         least, most = self._range(group)
-        minimums = [one for one in (least.nodes, stated and stated.min_nodes) if isinstance(one, int)]
+        minimums = [minimum for minimum in (least.nodes, stated and stated.min_nodes) if isinstance(minimum, int)]
         if not minimums or not isinstance(most.nodes, int) or most.nodes <= min(minimums):
             return _Counted([self._count(group, self.diagnostics, at_ceiling=False)])
         if dilution := scaling.dilution:
@@ -112,7 +112,9 @@ class FleetReader(NamedTuple):
         aside, stated = Diagnostics(), self.reference.stated.nodes
         least, most = (self._count(group, aside, at_ceiling=end) for end in (False, True))
         self.diagnostics.add(aside.warnings, [note for note in aside.notes if note.cause != REPLACED])
-        if (group.kind.ceiling or any(one.replaces_count for one in group.changers)) and isinstance(most.nodes, int):
+        if (group.kind.ceiling or any(changer.replaces_count for changer in group.changers)) and isinstance(
+            most.nodes, int
+        ):
             return least, most
         if stated is None:
             raise BadValue(f"{group.address} shows no maximum", "state it as `nodes` beside the address")
@@ -122,7 +124,7 @@ class FleetReader(NamedTuple):
     def _fixed_count(self, group: Group) -> Count:
         if not self.reference.at_ceiling:
             return self._count(group, self.diagnostics, at_ceiling=False)
-        allowed = min(one.conditions.policy.max_utilization for one in self.service.scenarios)
+        allowed = min(scenario.conditions.policy.max_utilization for scenario in self.service.scenarios)
         if cause := group.scaling.why_no_ceiling(allowed):
             return self._sure_count(group, cause)
         self._warn_of_scaling(group)
@@ -143,7 +145,7 @@ class FleetReader(NamedTuple):
         ):
             return Count(UnknownValue(why))
         zones = len(group.zones.zones) if group.zones else stated.zones if stated else None
-        loses_zone = any(one.conditions.policy.survive.loses_zone for one in self.service.scenarios)
+        loses_zone = any(scenario.conditions.policy.survive.loses_zone for scenario in self.service.scenarios)
         if loses_zone and not group.zones and group.excludes_zones:
             diagnostics.warn(
                 CAPACITY_AT_RISK, "its node affinity rules some zones out; list the others with the operator In"
@@ -176,7 +178,7 @@ class FleetReader(NamedTuple):
     def _smallest_node(self, groups: Sequence[Group], find: Callable[[str], Machine]) -> Fleet:
         needs_disk = any(rule.kind == "disk" for rule in self.role.rules)
         used, by_usage = self.role.memory_input, self.role.is_sized_by_usage
-        needs_memory = not used or any(used.name in one.conditions.inputs for one in self.service.scenarios)
+        needs_memory = not used or any(used.name in scenario.conditions.inputs for scenario in self.service.scenarios)
         readers = (
             SizeReader(group, self.reference.stated, needs_memory=needs_memory, may_be_zero=by_usage)
             for group in groups
@@ -185,7 +187,7 @@ class FleetReader(NamedTuple):
 
     def _rollout(self, each: Sequence[int]) -> Rollout | None:
         """Several instances of one resource may all roll out at once."""
-        found = [(one, nodes) for group, nodes in zip(self.groups, each, strict=True) if (one := group.rollout())]
+        found = [(own, nodes) for group, nodes in zip(self.groups, each, strict=True) if (own := group.rollout())]
         if not found:
             return None
         if len(self.groups) == 1:
@@ -213,7 +215,7 @@ class FleetReader(NamedTuple):
     def _may_share_hosts(self, groups: Sequence[Group]) -> bool:
         """It warns of those that are sure to."""
         hosts = Counter(group.host for group in groups if group.host)
-        has_failure = any(one.conditions.policy.survive is not Survive.NONE for one in self.service.scenarios)
+        has_failure = any(scenario.conditions.policy.survive is not Survive.NONE for scenario in self.service.scenarios)
         if has_failure and (together := max(hosts.values(), default=0)) > 1:
             whose = "all" if together == len(groups) else f"{together:,} of"
             self.diagnostics.warn(CAPACITY_AT_RISK, f"{whose} its VMs are bound to one host, and are lost with it")

@@ -38,7 +38,7 @@ class Group:
     def is_autoscaled(self) -> bool:
         """An autoscaler that is off at zero leaves a parked resource alone."""
         is_parked = own_count(self.instance, 1, at_ceiling=False).nodes == 0
-        return any(one.replaces_count and not (one.off_at_zero and is_parked) for one in self.changers)
+        return any(changer.replaces_count and not (changer.off_at_zero and is_parked) for changer in self.changers)
 
     @cached_property
     def zones(self) -> Zones | None:
@@ -59,7 +59,7 @@ class Group:
 
     @property
     def needs_hosts_apart(self) -> bool:
-        return any(one.type.separates_hosts and one.is_traced for one in self.instance.pointers)
+        return any(pointer.type.separates_hosts and pointer.is_traced for pointer in self.instance.pointers)
 
     def on_hosts(self) -> Sequence[OnHost]:
         """Where its nodes really run, if the files show that."""

@@ -58,9 +58,11 @@ class Inventory:
                     yield from ((resource.origin, both), (other.origin, both))
 
     def _referred_to(self, own: Attributes, type: str | None, name: str | None) -> Resource | None:
-        others = (Attributes(one, {}) for one in self._of_type(type or ""))
-        named = (one for one in others if name and one.field("metadata.name").text == name)
-        return next((one.resource for one in named if _agree(own, _NAMESPACE, one, [_NAMESPACE])), None)
+        others = (Attributes(resource, {}) for resource in self._of_type(type or ""))
+        named = (other for other in others if name and other.field("metadata.name").text == name)
+        return next(
+            (attributes.resource for attributes in named if _agree(own, _NAMESPACE, attributes, [_NAMESPACE])), None
+        )
 
     def stand_in(self, resource: Resource) -> Resource:
         return self._stand_ins.get(resource.origin, resource)

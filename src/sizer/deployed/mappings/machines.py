@@ -27,7 +27,10 @@ def templates(instance: Instance, owner: Attributes, links: list[Link]) -> list[
     for link in links:
         for block in _blocks(owner, link):
             if found := _linked(instance, block, link):
-                return [(link, Attributes(_at_version(instance, block, link, one), link.defaults)) for one in found]
+                return [
+                    (link, Attributes(_at_version(instance, block, link, resource), link.defaults))
+                    for resource in found
+                ]
             if found is not None:
                 lost = lost or link
     if lost:

@@ -75,7 +75,9 @@ def _licensed_links(
 ) -> Iterator[tuple[str, Value]]:
     """The NIC speed, where the resource caps it below what would be judged otherwise."""
     caps = [
-        cap * MBPS for one in groups for cap in one.instance.attributes.limits(one.kind.most_link_mbps, parse.number)
+        cap * MBPS
+        for group in groups
+        for cap in group.instance.attributes.limits(group.kind.most_link_mbps, parse.number)
     ]
     if not caps:
         return

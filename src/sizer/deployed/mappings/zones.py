@@ -67,7 +67,7 @@ def _allowed_by(term: Attributes, source: ZoneSource) -> set[str] | None:
     """None if it names no zones. Where it has several lists of them, a zone must be in all."""
     assert source.names is not None
     lists = term.parts(source.names.removesuffix("[*]")) if source.in_each and source.names.endswith("[*]") else []
-    named = [set(one.values("[*]", read=str)) for one in lists] or [set(term.values(source.names, read=str))]
+    named = [set(zones.values("[*]", read=str)) for zones in lists] or [set(term.values(source.names, read=str))]
     if not any(named):
         return None
     return set.intersection(*named).difference(term.values(source.excluded, read=str) if source.excluded else ())

@@ -111,10 +111,10 @@ class TerraformReader(ResourceReader):
                 self.by_kind.setdefault(found.kind, []).append(found)
 
     def at_address(self, address: str) -> Sequence[Resource]:
-        return [self.objects.get(one, one) for one in self.plan.matching(read_address(address))]
+        return [self.objects.get(resource, resource) for resource in self.plan.matching(read_address(address))]
 
     def of_type(self, type: str) -> Sequence[Resource]:
-        return self.by_kind.get(type) or [self.objects.get(one, one) for one in self.plan.of_type(type)]
+        return self.by_kind.get(type) or [self.objects.get(resource, resource) for resource in self.plan.of_type(type)]
 
     def why_absent(self, address: str) -> BadValue:
         alike = [*islice(self.plan.addresses(read_address(address)[-2].name), _ADDRESSES_COMPARED)]

@@ -105,7 +105,7 @@ class PlannedResource(Resource):
         references = _references(dig(self._expressions, path))
         found = list(dict.fromkeys(self.plan.follow(self.module, references, type, _LINK_DEPTH)))
         others = {reference for reference in references if not reference.startswith(f"{type}.")}
-        if others == {"each.key"} and (paired := [one for one in found if one.key == self.key]):
+        if others == {"each.key"} and (paired := [resource for resource in found if resource.key == self.key]):
             return Referenced(paired, is_exact=True)
         return Referenced(found, is_exact=not others)
 
@@ -121,7 +121,7 @@ def _marked_part(marks: object, path: ExactPath) -> ExactPath | None:
 
 def _references(expression: object) -> list[str]:
     references = dig(expression, ["references"])
-    return [one for one in references if isinstance(one, str)] if isinstance(references, list) else []
+    return [reference for reference in references if isinstance(reference, str)] if isinstance(references, list) else []
 
 
 def _checked(value: object, kind: type[T]) -> T:
@@ -133,10 +133,10 @@ def _checked(value: object, kind: type[T]) -> T:
 def _objects(parent: object, key: str, *names: str) -> list[Json]:
     """The list under a key, each of whose objects has text under these names."""
     listed: list[Json] = _checked(dig(parent, [key]) or [], list)
-    for one in listed:
-        _checked(one, dict)
+    for item in listed:
+        _checked(item, dict)
         for name in names:
-            _checked(one.get(name), str)
+            _checked(item.get(name), str)
     return listed
 
 
@@ -157,8 +157,8 @@ class TerraformPlan:
             for entry in _objects(module, "resources", "address", "type", "name"):
                 if entry.get("mode") != "data":
                     self._entries[entry["type"]][entry["name"]].append(entry)
-        changes = (one for one in _objects(data, "resource_changes", "address") if "deposed" not in one)
-        self.changes: dict[str, Json] = {one["address"]: _checked(one.get("change"), dict) for one in changes}
+        changes = (change for change in _objects(data, "resource_changes", "address") if "deposed" not in change)
+        self.changes: dict[str, Json] = {change["address"]: _checked(change.get("change"), dict) for change in changes}
 
     def named(self, type: str, name: str) -> list[PlannedResource]:
         if (type, name) not in self._named:
@@ -206,7 +206,7 @@ class TerraformPlan:
         names = tuple(segment.name for segment in module)
         if names not in self._expressions:
             resources = _objects(self._configuration(module), "resources", "address")
-            self._expressions[names] = {one["address"]: one.get("expressions", {}) for one in resources}
+            self._expressions[names] = {resource["address"]: resource.get("expressions", {}) for resource in resources}
         return self._expressions[names]
 
     def follow(self, module: Address, references: list[str], type: str, depth: int) -> Iterator[PlannedResource]:

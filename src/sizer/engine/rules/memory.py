@@ -79,7 +79,7 @@ class MemoryNeed(RuleNeed):
         if not self.shared:
             return needed
         shares = [display.percent(share, 3) for share in (self.max_utilization, self.usable) if share != 1]
-        divisors = "".join(f" ÷ {one}" for one in (*shares, *([f"{survivors:,} nodes"] if survivors > 1 else [])))
+        divisors = "".join(f" ÷ {part}" for part in (*shares, *([f"{survivors:,} nodes"] if survivors > 1 else [])))
         own = f"{_like(self.each_node, fleet.memory)} + " if self.each_node else ""
         return f"{own}{_like(self.shared, fleet.memory)}{divisors} = {needed}"
 

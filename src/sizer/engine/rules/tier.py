@@ -76,10 +76,10 @@ class TierNeed(RuleNeed):
     def _placed(self) -> str:
         """Say how the input becomes the demand that is looked up, and where that falls in the table."""
         top, demand, with_headroom = (
-            display.amount(one, self.tiers.dimension)
-            for one in (self.row.up_to, _rounded(self.demand), _rounded(self.with_headroom))
+            display.amount(amount, self.tiers.dimension)
+            for amount in (self.row.up_to, _rounded(self.demand), _rounded(self.with_headroom))
         )
-        used = [one for one in dependencies([self.rule.formulas["demand"]]) if isinstance(one, Input)]
+        used = [input for input in dependencies([self.rule.formulas["demand"]]) if isinstance(input, Input)]
         given = [input for input in used if input.name in self.scope.inputs]
         demands = [input for input in given if input.is_demand and not input.keys]
         if len(demands) == 1 and (plain := self.scope.inputs[demands[0].name]) != self.demand:
@@ -99,7 +99,9 @@ class TierNeed(RuleNeed):
         lines = self.rule.formulas["demand"].equations(scope)
         lines.append(f"{self._placed()}, which is {self.row}")
         if self.is_beyond:
-            demand, top = (display.amount(one, self.tiers.dimension) for one in (self.with_headroom, self.row.up_to))
+            demand, top = (
+                display.amount(amount, self.tiers.dimension) for amount in (self.with_headroom, self.row.up_to)
+            )
             lines.append(f"ceil({self.row.nodes} × {demand} ÷ {top}) = {display.digits(self.nodes)} nodes")
         return [*lines, f"of which {self.tiers.spare_nodes} may be lost"]
 
