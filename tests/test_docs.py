@@ -9,10 +9,9 @@ import pytest
 
 from sizer import codes, limits
 from sizer.cli.app import app
-from sizer.deployed.mappings.reference import BesideSpec
-from sizer.deployed.sizes import SizeSpec
+from sizer.deployed.entry_spec import BesideSpec, SizeSpec
 from sizer.profile.library import Library
-from sizer.workload import platform, pools, prices, spec
+from sizer.workload import platform, prices, spec
 from tests.helpers import PROFILES, ROOT, shell, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -84,7 +83,7 @@ def test_the_references_have_every_key_and_code():
 
     specs = [spec.WorkloadSpec, spec.ServiceSpec, spec.PolicySpec, spec.GrowthSpec, spec.MachinesSpec]
     specs += [spec.ScenarioSpec, spec.ObserveSpec, spec.AutoscaleSpec, SizeSpec, BesideSpec]
-    specs += [prices.PricesSpec, prices.LicenseSpec, pools.PoolSpec, pools.ProposedPoolSpec, pools.HostSizeSpec]
+    specs += [prices.PricesSpec, prices.LicenseSpec, spec.PoolSpec, spec.ProposedPoolSpec, spec.HostSizeSpec]
     keys = [field.alias or name for one in specs for name, field in one.model_fields.items()]
     assert missing("workloads.md", keys) == []
     assert missing("hosts.md", platform.PlatformSpec.model_fields) == []

@@ -11,13 +11,12 @@ from sizer.deployed.kubernetes.manifests import KubernetesReader
 from sizer.deployed.kubernetes.patches import Edit, by_object, documents, edits_for, helm_value
 from sizer.deployed.kubernetes.pods import Pods
 from sizer.deployed.mappings.attributes import UnknownValue, show_path
-from sizer.deployed.mappings.reference import ResourceReference
 from sizer.deployed.pairing import Proposals
 from sizer.deployed.resource_reader import ResourceReader, connect
 from sizer.engine.problem import SizingProblem
 from sizer.engine.strategies import RoleOutcome, problem_to_plan
 from sizer.errors import BadValue, bad_input
-from sizer.model.proposal import ServiceProposal
+from sizer.model.proposal import ResourceReference, ServiceProposal
 from sizer.model.workload import Service, Workload
 from sizer.results import Patch
 from sizer.roles.decision import assess

@@ -5,7 +5,6 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from sizer.deployed.reader import ProposalFile, Reader
-from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems
 
 
@@ -27,10 +26,6 @@ READERS = (
     _Row("sizer.deployed.terraform.file:TerraformReader", ("terraform", "attributes")),
     _Row("sizer.deployed.sizes:SizesReader"),
 )
-
-
-def reader_of_entry(node: Node) -> type[Reader]:
-    return next((row for row in READERS if any(map(node.has, row.keys))), READERS[-1]).reader
 
 
 def open_file(path: str, services: Collection[str], problems: Problems) -> Reader:

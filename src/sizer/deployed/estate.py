@@ -13,13 +13,12 @@ from sizer.deployed.kubernetes.running import RunningPod, Size, size_of
 from sizer.deployed.mappings.attributes import UnknownValue, known
 from sizer.deployed.mappings.group import Group
 from sizer.deployed.mappings.inventory import Instance
-from sizer.deployed.mappings.reference import ResourceReference
 from sizer.deployed.pairing import Proposals
 from sizer.deployed.resource_reader import ResourceReader
 from sizer.deployed.sizes import SizesReader
 from sizer.errors import BadValue, Diagnostics, Place, ProblemList, bad_input
 from sizer.model.pool import HostFleet, NodeGroup, Overhead, Pool, ProposedPool
-from sizer.model.proposal import ServiceProposal
+from sizer.model.proposal import ResourceReference, ServiceProposal
 from sizer.model.workload import Hosting, Service, Workload
 from sizer.reading.catalogues import Catalogues
 
@@ -75,7 +74,7 @@ class Estate:
         if isinstance(reference := proposed.resource, ResourceReference):
             plans = [reader for reader in self.readers if reference.key == reader.KEY]
             if not (reader := next((plan for plan in plans if plan.matching(reference.address)), None)):
-                absent = BadValue(f"it {reference.not_given.cause}", reference.not_given.advice)
+                absent = reference.not_given("it")
                 raise plans[0].why_absent(reference.address) if plans else absent
             diagnostics.add(reader.warnings)
             return pools.of_resource(pool, reference, reader, catalogues, diagnostics)

@@ -9,7 +9,6 @@ from sizer.codes import AS_DEPLOYED, CAPACITY_AT_RISK
 from sizer.deployed.kubernetes.addons import Addons
 from sizer.deployed.kubernetes.objects import Host
 from sizer.deployed.mappings.attributes import UnknownValue
-from sizer.deployed.mappings.reference import ResourceReference
 from sizer.deployed.mappings.sizing import SizeReader, smallest
 from sizer.deployed.mappings.zones import place_fleet
 from sizer.deployed.resource_reader import ResourceReader
@@ -17,6 +16,7 @@ from sizer.errors import BadValue, Diagnostics
 from sizer.model.failure import Placement
 from sizer.model.fleet import Machine, weight
 from sizer.model.pool import HostFleet, HostGroup, Pool, ProposedPool, Room
+from sizer.model.proposal import ResourceReference
 from sizer.quantity import display, parse
 from sizer.quantity.units import GIB
 from sizer.reading.catalogues import Catalogues, UnknownMachine

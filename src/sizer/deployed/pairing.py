@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from sizer.codes import AS_DEPLOYED, NOT_IN_PLAN, PROPOSAL_UNREAD, SHARED_RESOURCE
 from sizer.deployed import open_file
-from sizer.deployed.reader import Context, Reader, Sources
+from sizer.deployed.reader import Reader, Sources
 from sizer.engine.problem import SizingProblem
 from sizer.errors import BadValue, Diagnostic, Place, Problem, unknown
-from sizer.model.proposal import Proposal, Reference, ServiceProposal
+from sizer.model.proposal import Proposal, ResourceReference, ServiceProposal
 from sizer.model.role import Role
 from sizer.model.workload import Service, Workload
-from sizer.reading.catalogues import Catalogues
+from sizer.reading.catalogues import Catalogues, Context
 from sizer.reading.validation import Problems
 
 
@@ -148,10 +148,10 @@ class Proposals:
             context.problems.add(entry.place, self._why_absent(role.name, entry))
         return ServiceProposal({})
 
-    def _why_absent(self, role: str, reference: Reference) -> BadValue:
+    def _why_absent(self, role: str, reference: ResourceReference) -> BadValue:
         faults = [reader.why_absent(reference.address) for reader in self.readers if reference.key == reader.KEY]
         if not faults:
-            return BadValue(f"{role} {reference.not_given.cause}", reference.not_given.advice)
+            return reference.not_given(role)
         return BadValue(". ".join(fault.cause for fault in faults), max((fault.advice for fault in faults), key=len))
 
     def _shared(self, this: _Counter, resources: Sequence[Hashable]) -> list[Diagnostic]:

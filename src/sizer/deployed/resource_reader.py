@@ -10,13 +10,13 @@ from sizer.deployed.mappings.attributes import Resource, UnknownValue
 from sizer.deployed.mappings.fleet import FleetReader
 from sizer.deployed.mappings.group import Group
 from sizer.deployed.mappings.inventory import Instance, Inventory
-from sizer.deployed.mappings.reference import ResourceReference
 from sizer.deployed.mappings.types import ResourceType, ResourceTypes, ZoneSource, read_resource_types
-from sizer.deployed.reader import Context, Reader, Sources
+from sizer.deployed.reader import Reader, Sources
 from sizer.errors import BadValue, Diagnostics
-from sizer.model.proposal import ServiceProposal
+from sizer.model.proposal import ResourceReference, ServiceProposal
 from sizer.model.role import Role
 from sizer.model.workload import DataFolders, Service
+from sizer.reading.catalogues import Context
 
 
 class ResourceReader(Reader):

@@ -128,25 +128,11 @@ def why_it_fails(verdict: Verdict | PoolCheck) -> list[str]:
     short = [failure for failure in verdict.failures if failure not in warned]
     if any(failure.constraint == "survive" for failure in short):  # with no node left, every load is short too
         short = [failure for failure in short if failure.unit != "survivors" or failure.constraint == "survive"]
-    worst: dict[object, Failure] = {}
-    for short_of in short:
-        resource = (
-            (short_of.unit, short_of.constraint.startswith("limits.max"))
-            if short_of.unit in _PER_NODE
-            else (short_of.constraint, short_of.unit == "target_utilization")
-        )
-        worst[resource] = max(worst.get(resource, short_of), short_of, key=lambda failure: failure.shortfall or 0)
-    by_fix: dict[object, Failure] = {}  # rules that lack as many nodes make one line
-    for key, short_of in worst.items():
-        by_fix.setdefault(
-            (short_of.unit, short_of.shortfall)
-            if short_of.unit in ("nodes", "survivors") and short_of.shortfall
-            else key,
-            short_of,
-        )
-    lines = [*map(phrases.failure, by_fix.values())]
-    lines += [f"It is worse than in the baseline: {verdict.worse}."] if verdict.worse else []
-    lines += [_fix(verdict)] if short else []
+    lines = [phrases.failure(failure) for failure in _worst_of_each_resource(short)]
+    if verdict.worse:
+        lines.append(f"It is worse than in the baseline: {verdict.worse}.")
+    if short:
+        lines.append(_fix(verdict))
     if verdict.single_point_of_failure:
         lines.append("If it may be down for a while, give the service `policy: {survive: none}` instead.")
     if short and verdict.ignores_autoscaler:
@@ -252,3 +238,19 @@ def room(verdict: Verdict) -> Iterator[str]:
         yield f"Measure first: {first}."
     if verdict.reconnect:
         yield phrases.reconnect(verdict.reconnect)
+
+
+def _worst_of_each_resource(failures: list[Failure]) -> list[Failure]:
+    """The largest shortfall of each resource. Rules that lack as many nodes count as one."""
+    worst: dict[object, Failure] = {}
+    for failure in failures:
+        resource: object = (failure.constraint, failure.unit == "target_utilization")
+        if failure.unit in _PER_NODE:
+            resource = (failure.unit, failure.constraint.startswith("limits.max"))
+        if resource not in worst or (failure.shortfall or 0) > (worst[resource].shortfall or 0):
+            worst[resource] = failure
+    by_fix: dict[object, Failure] = {}
+    for resource, failure in worst.items():
+        lacks_nodes = failure.unit in ("nodes", "survivors") and failure.shortfall
+        by_fix.setdefault((failure.unit, failure.shortfall) if lacks_nodes else resource, failure)
+    return list(by_fix.values())

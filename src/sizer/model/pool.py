@@ -12,7 +12,7 @@ from sizer.model.failure import Hosts, Placement
 from sizer.model.figures import Source
 from sizer.model.fleet import License, Machine, Machines, weight
 from sizer.model.policy import Policy
-from sizer.model.proposal import Reference
+from sizer.model.proposal import ResourceReference
 from sizer.quantity.units import MILLICORE, Number, exact
 
 
@@ -124,7 +124,7 @@ class ProposedPool(NamedTuple):
     machine: Machine | None = None
     zones: Placement | None = None
     labels: Mapping[str, str] | None = None
-    resource: Reference | None = None
+    resource: ResourceReference | None = None
 
 
 class Pool(NamedTuple):

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple
 
 from sizer.errors import BadValue, Diagnostic, Place
 from sizer.formula.scope import Value
 from sizer.model.failure import OnHost, Placement
-from sizer.model.fleet import Autoscaler, Compute, Fleet
+from sizer.model.fleet import Autoscaler, Compute, Fleet, Machine
 from sizer.model.policy import HighAvailability
 from sizer.quantity.units import Number
 
@@ -87,22 +87,48 @@ class Proposal(NamedTuple):
         return not (self.fleet.nodes or self.allowed.autoscaled)
 
 
-class Reference(Protocol):
-    """Stands in a workload for a proposal that another file holds."""
+class Stated(NamedTuple):
+    """What a workload states beside an address. It fills in what the file can't show, and never overrules the file."""
+
+    nodes: int | None
+    machine: Machine | None
+    vcpu: Number | None
+    memory: Number | None
+    disk: Number | None
+    zones: Placement | None
+    ha: HighAvailability | None
+    autoscaler: Autoscaler | None
 
     @property
-    def key(self) -> str:
-        """The key that holds its address, and so tells the kind of file."""
+    def has_size(self) -> bool:
+        return bool(self.machine or (self.vcpu and self.memory))
 
-    @property
-    def address(self) -> str: ...
 
-    @property
-    def place(self) -> Place: ...
+# The key under `proposed:` that holds an address, which tells the kind of file that has it.
+AddressKey = Literal["kubernetes", "terraform"]
 
-    @property
-    def not_given(self) -> BadValue:
-        """What to say of its role when that file isn't given."""
+
+class ResourceReference(NamedTuple):
+    """A workload's reference to a fleet in another file. `attributes` and `settings` are the user's own paths."""
+
+    key: AddressKey
+    address: str
+    place: Place
+    at_ceiling: bool
+    container: str | None
+    stated: Stated
+    attributes: Mapping[str, str] = {}
+    settings: Mapping[str, str] = {}
+    helm: Mapping[str, tuple[str, ...]] = {}  # where a chart's values have its replicas, resources and autoscaling
+
+    def not_given(self, subject: str) -> BadValue:
+        """The fault of a role or a pool for which no such file is given."""
+        if self.key == "kubernetes":
+            return BadValue(
+                f"{subject} is proposed as a Kubernetes object", "pass --against with its rendered manifest"
+            )
+        advice = "pass --against with the output of `terraform show -json`"
+        return BadValue(f"{subject} is proposed as a Terraform resource", advice)
 
 
 class ServiceProposal(NamedTuple):

@@ -15,7 +15,7 @@ from sizer.model.fleet import License, Machines, Pin, PriceList, Prices
 from sizer.model.growth import Growth, Trend
 from sizer.model.policy import Policy
 from sizer.model.profile import Profile
-from sizer.model.proposal import Proposal, Reference, ServiceProposal
+from sizer.model.proposal import Proposal, ResourceReference, ServiceProposal
 from sizer.model.role import Role
 from sizer.model.terms import Range, Sample, Term, scope_of, with_sources
 from sizer.quantity.ranges import rank_at
@@ -185,7 +185,7 @@ class Service(NamedTuple):
     month: int  # the month to size for, which is at first the end of the growth period
     start: str | None  # the calendar month that is month 0, as 2027-01
     pins: Mapping[str, Pin]
-    proposed: Mapping[str, Proposal | Reference]
+    proposed: Mapping[str, Proposal | ResourceReference]
     machines: Mapping[str, Machines]
     accept: tuple[str, ...]
     place: Place

@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from sizer.errors import BadValue, Place, bad_input, unknown
 from sizer.model.fleet import Machine, Machines
@@ -83,3 +83,10 @@ class Catalogues:
         if path not in self._read:
             self._read[path] = read_machine_list(str(path))
         return self._read[path]
+
+
+class Context(NamedTuple):
+    """Where a reader looks up machines, and where it reports faults."""
+
+    catalogues: Catalogues
+    problems: Problems

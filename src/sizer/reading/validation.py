@@ -61,20 +61,13 @@ def short_for(key: str, schema: dict[str, Any]) -> Shorthand:
 
 
 class Later:
-    """Marks a field that is validated by itself, from its own node. Here its type only gives the JSON Schema.
-
-    `make_type` gives the type where it isn't known until it is needed.
-    """
-
-    def __init__(self, make_type: Callable[[], Any] | None = None) -> None:
-        self.make_type = make_type
+    """Marks a field that is validated by itself, from its own node. Here its type only gives the JSON Schema."""
 
     def __get_pydantic_core_schema__(self, source: object, handler: object) -> Any:
         return core_schema.any_schema(metadata={"sizer_type": source})
 
     def __get_pydantic_json_schema__(self, core: Any, handler: Callable[[object], Any]) -> Any:
-        type = self.make_type() if self.make_type else core["metadata"]["sizer_type"]
-        return handler(TypeAdapter(type).core_schema)
+        return handler(TypeAdapter(core["metadata"]["sizer_type"]).core_schema)
 
 
 def text_of(value: object) -> str:

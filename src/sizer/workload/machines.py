@@ -4,10 +4,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from sizer.deployed.reader import Context
 from sizer.errors import Diagnostic, unknown
 from sizer.model.fleet import Catalogue, Machines, PriceList
 from sizer.model.profile import Profile
+from sizer.reading.catalogues import Context
 from sizer.reading.nodes import Node
 from sizer.reading.price_lists import read_price_list
 from sizer.workload.prices import Currencies

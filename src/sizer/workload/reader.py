@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 
 from sizer import limits
 from sizer.codes import ACCEPTABLE, NO_EFFECT
-from sizer.deployed import reader_of_entry
-from sizer.deployed.reader import Context, role_entries
+from sizer.deployed.entries import read_entry, role_entries
 from sizer.errors import Diagnostic, Diagnostics, unknown
 from sizer.formula.parser import dependencies
 from sizer.formula.scope import Scope
@@ -19,7 +18,7 @@ from sizer.model.fleet import Machines, Pin
 from sizer.model.growth import Trend
 from sizer.model.policy import Policy
 from sizer.model.profile import Profile
-from sizer.model.proposal import Proposal, Reference
+from sizer.model.proposal import Proposal, ResourceReference
 from sizer.model.role import Role
 from sizer.model.terms import Clamped, Range, with_sources
 from sizer.model.workload import BASE, Conditions, Scenario, Service, Workload
@@ -27,7 +26,7 @@ from sizer.profile.library import Library
 from sizer.progress import Track, untracked
 from sizer.quantity import display
 from sizer.reading import files
-from sizer.reading.catalogues import Catalogues
+from sizer.reading.catalogues import Catalogues, Context
 from sizer.reading.files import FilePath
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems
@@ -277,10 +276,12 @@ class WorkloadReader:
     def _profile_of(self, service: str) -> Profile | None:
         return self.fixed_profile or self.document.profile_of(service, self.library, self.problems)
 
-    def _proposed(self, node: Node, profile: Profile, machines: dict[str, Machines]) -> dict[str, Proposal | Reference]:
+    def _proposed(
+        self, node: Node, profile: Profile, machines: dict[str, Machines]
+    ) -> dict[str, Proposal | ResourceReference]:
         proposed = {}
         for role, entry in role_entries(node, "proposed", profile, self.problems):
-            if proposal := reader_of_entry(entry).read_entry(entry, role, machines.get(role.name), self.context):
+            if proposal := read_entry(entry, role, machines.get(role.name), self.context):
                 proposed[role.name] = proposal
         return proposed
 

@@ -3,17 +3,13 @@
 A part marked `LATER` is validated by itself, so that one fault doesn't hide the others.
 """
 
-import operator
-import pkgutil
 import re
-from functools import reduce
-from types import GenericAlias
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import ConfigDict, Field, model_validator
 
 from sizer import limits
-from sizer.deployed import READERS
+from sizer.deployed.entry_spec import EntrySpec, Zones
 from sizer.errors import BadValue, quoted
 from sizer.model.growth import OBSERVED
 from sizer.model.policy import HighAvailability, MayChange, Optimize, Survive
@@ -28,8 +24,8 @@ from sizer.reading.validation import (
     MEMORY,
     TEXT,
     FormatVersion,
-    Later,
     Listed,
+    Memory,
     OptionalText,
     Scalar,
     Shorthand,
@@ -42,7 +38,7 @@ from sizer.reading.validation import (
     short_for,
     whole,
 )
-from sizer.workload.prices import PRICE, PricesSpec, ServiceLicenseSpec
+from sizer.workload.prices import PRICE, LicenseSpec, PricesSpec, ServiceLicenseSpec
 
 _STRING = {"type": "string"}
 
@@ -226,13 +222,73 @@ class ScenarioSpec(Spec):
     policy: Annotated[PolicySpec | None, LATER] = None
 
 
-def _proposed_type() -> object:
-    any_reader = reduce(operator.or_, (row.reader.SPEC for row in READERS))
-    return GenericAlias(dict, (str, any_reader)) | None
+def _overcommit(text: str) -> Number:
+    if (ratio := parse.number(text.strip().removesuffix(":1"))) < 1:
+        raise BadValue(f"{text} is under 1", "write the vCPU for each core, such as 2")
+    return ratio
 
 
-def _pools_type() -> object:
-    return GenericAlias(dict, (str, pkgutil.resolve_name("sizer.workload.pools:PoolSpec"))) | None
+class HostSizeSpec(Spec):
+    vcpu: Annotated[Number, Scalar(parse.vcpu)]
+    memory: Memory
+    price: Annotated[Price | None, PRICE] = None
+
+
+class ReservedSpec(Spec):
+    vcpu: Annotated[Number, Scalar(parse.KINDS["vcpu"].read)] = 0
+    memory: Annotated[Number, Scalar(parse.KINDS["memory"].read)] = 0
+
+
+class PoolPinSpec(Spec):
+    hosts: Annotated[int | None, whole(1)] = None
+    machine: OptionalText = None
+
+
+class ProposedPoolSpec(Spec):
+    hosts: Annotated[int | None, whole(0)] = None
+    machine: OptionalText = None
+    zones: Zones = None
+    kubernetes: dict[Text, Text] | None = None
+    terraform: OptionalText = None
+    attributes: Unread = None
+    count: Annotated[Literal["running", "ceiling"] | None, one_of("running", "ceiling")] = None
+
+    @model_validator(mode="after")
+    def _has_one_form(self) -> Self:
+        given = self.model_fields_set
+        if "kubernetes" in given and (len(given) > 1 or self.kubernetes is None):
+            raise BadValue(
+                "the Nodes show all there is to know", "write only `kubernetes: {LABEL: VALUE}`, or {} for all"
+            )
+        if given & {"count", "attributes"} and not self.terraform:
+            raise BadValue("`count` and `attributes` go with `terraform`", "name the resource")
+        if not given & {"hosts", "kubernetes", "terraform"}:
+            raise BadValue(
+                "it has no `hosts`", "give those, a `terraform` address, or the Nodes' labels under `kubernetes`"
+            )
+        return self
+
+
+class PoolSpec(Spec):
+    platform: Text
+    machines: Annotated[MachinesSpec | None, LATER] = None
+    size: HostSizeSpec | None = None
+    reserved: ReservedSpec = Field(default_factory=ReservedSpec)
+    spare_hosts: Annotated[int | None, whole(0)] = None
+    overcommit: Annotated[Number, Scalar(_overcommit)] = 1
+    max_pods: Annotated[int | None, whole(1)] = None
+    pin: PoolPinSpec = Field(default_factory=PoolPinSpec)
+    license: LicenseSpec = Field(default_factory=LicenseSpec)
+    accept: Texts = []
+    proposed: ProposedPoolSpec | None = None
+
+    @model_validator(mode="after")
+    def _has_one_kind_of_host(self) -> Self:
+        if self.size and (self.machines or self.pin.machine):
+            raise BadValue("it has both a `size` and machines", "keep one")
+        if not (self.size or self.machines or self.pin.machine or self.proposed):
+            raise BadValue("nothing says what its hosts are", "give `machines`, or `size: {vcpu: 8, memory: 32 GiB}`")
+        return self
 
 
 class ServiceSpec(Spec):
@@ -242,7 +298,7 @@ class ServiceSpec(Spec):
     growth: Annotated[GrowthSpec | None, LATER] = None
     machines: Annotated[ServiceMachinesSpec | Literal["none"] | None, LATER] = None
     pin: Annotated[dict[str, PinSpec] | None, LATER] = None
-    proposed: Annotated[object, Later(_proposed_type)] = None
+    proposed: Annotated[dict[str, EntrySpec] | None, LATER] = None
     observe: Annotated[ObserveSpec | None, LATER] = None
     stateless: Annotated[bool | None, FLAG] = None
     pool: OptionalText = None
@@ -261,7 +317,7 @@ class WorkloadSpec(Spec):
     growth: Annotated[GrowthSpec | None, LATER] = None
     machines: Annotated[MachinesBlock | None, LATER] = None
     prices: Annotated[PricesSpec | None, LATER] = None
-    pools: Annotated[object, Later(_pools_type)] = None
+    pools: Annotated[dict[str, PoolSpec] | None, LATER] = None
     scenarios: Annotated[dict[str, ScenarioSpec] | None, LATER] = None
     services: Annotated[
         dict[str, ServiceSpec], LATER, Field(json_schema_extra={"propertyNames": {"pattern": "^[^.]+$"}})

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import sizer
+from sizer.deployed.addresses import read_segments, read_terraform_address
 from sizer.deployed.mappings.attributes import EVERY, read_attribute_path
-from sizer.deployed.terraform.plan import read_address, read_segments
 from tests.helpers import DATA, codes, load, refusal, size, verdict, write
 
 REAL = DATA / "plan-aws-k8s.json"
@@ -245,4 +245,4 @@ def test_paths_are_read_whole():
 )
 def test_bad_addresses(text):
     with pytest.raises(ValueError, match="address"):
-        read_address(text)
+        read_terraform_address(text)

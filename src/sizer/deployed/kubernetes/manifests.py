@@ -4,27 +4,27 @@ import copy
 import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import yaml
 
 from sizer import limits
 from sizer.codes import AS_DEPLOYED
+from sizer.deployed.addresses import read_object_address
 from sizer.deployed.kubernetes.patches import Edit, edited
 from sizer.deployed.kubernetes.read import KEPT_FIELDS
 from sizer.deployed.mappings.attributes import ExactPath, Resource, as_text
-from sizer.deployed.mappings.reference import BesideSpec, ResourceReference, read_stated
 from sizer.deployed.mappings.types import ResourceTypes
-from sizer.deployed.reader import Context, ProposalFile
+from sizer.deployed.reader import ProposalFile
 from sizer.deployed.resource_reader import ResourceReader
 from sizer.errors import BadValue, Diagnostic, InputError, Place, ProblemList, bad_input, quoted, unknown
-from sizer.model.fleet import Machines
-from sizer.model.proposal import ServiceProposal
+from sizer.model.proposal import ResourceReference, ServiceProposal
 from sizer.model.role import Role
 from sizer.model.workload import Service
 from sizer.reading import files
+from sizer.reading.catalogues import Context
 from sizer.reading.nodes import Node, Spot, place_of
-from sizer.reading.validation import Problems, Scalar, Shorthand, Spec, Text
+from sizer.reading.validation import Problems
 from sizer.reading.yaml_text import NULLS, Event, build_value, parsing
 
 _NO_BREAK_SPACES = re.compile("[\xa0\u2007\u202f]")
@@ -32,7 +32,6 @@ _NO_BREAK_SPACE = re.compile(rf"[ -]*([\w./-]+: *)?{_NO_BREAK_SPACES.pattern}") 
 _OPENS = (yaml.MappingStartEvent, yaml.SequenceStartEvent)
 _CLOSES = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 _API_VERSION = re.compile(r"""(^|\r)(- |\{ *)?["']?apiVersion["']? *:\s*\S""", re.MULTILINE)
-_ADDRESS = re.compile(r"(?:([^/\s]+)/)?([^/\s]+)/([^/\s]+)")
 
 
 class Manifest(Resource):
@@ -220,55 +219,8 @@ def _only(value: object, fields: Mapping[str, Any] | None) -> object:
     return {key: _only(inner, fields and fields[key]) for key, inner in value.items() if not fields or key in fields}
 
 
-class _Address(NamedTuple):
-    namespace: str | None
-    kind: str
-    name: str
-
-
-def _read_address(text: str) -> _Address:
-    if not (found := _ADDRESS.fullmatch(text.strip())):
-        raise BadValue(f"{quoted(text)} is no object's address", "write it as KIND/NAME or NAMESPACE/KIND/NAME")
-    return _Address(namespace=found[1], kind=found[2], name=found[3])
-
-
-def _values_path(text: str) -> tuple[str, ...]:
-    keys = () if text.strip() == "." else tuple(text.strip().removeprefix(".Values").removeprefix(".").split("."))
-    if not all(keys) or len(keys) > limits.NESTING or any("[" in key for key in keys):
-        raise BadValue(f"{quoted(text)} is no path of keys", "write it as shop.login, or . for the top")
-    return keys
-
-
-def _key_path(text: str) -> tuple[str, ...]:
-    if not (keys := _values_path(text)):
-        raise BadValue("this is the top of the values", "name the key itself, as in login.replicaCount")
-    return keys
-
-
-def _as_helm_create(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    keys = {"replicas": "replicaCount", "resources": "resources", "autoscaling": "autoscaling"}
-    return {part: ".".join((*_values_path(value), key)) for part, key in keys.items()}
-
-
-_KeyPath = Annotated[tuple[str, ...], Scalar(_key_path, {"type": "string"})]
-
-
-class HelmSpec(Spec):
-    replicas: _KeyPath = ()
-    resources: _KeyPath = ()
-    autoscaling: _KeyPath = ()
-
-
-class ObjectSpec(BesideSpec):
-    kubernetes: Text
-    helm: Annotated[HelmSpec | None, Shorthand(_as_helm_create, {"type": "string"})] = None
-
-
 class KubernetesReader(ResourceReader):
     KEY = "kubernetes"
-    SPEC = ObjectSpec
 
     def __init__(self, file: ProposalFile, other_kinds: Collection[str] = ()) -> None:
         """It reads the kinds that the mappings name, and these others."""
@@ -276,24 +228,6 @@ class KubernetesReader(ResourceReader):
         self.name = file.name
         self.file = file
         self.kinds: set[str] = set()
-
-    @classmethod
-    def read_entry(
-        cls, node: Node, role: Role, machines: Machines | None, context: Context
-    ) -> ResourceReference | None:
-        if not (spec := context.problems.validate(ObjectSpec, node, role.name)):
-            return None
-        context.problems.read(_read_address, node.at("kubernetes"), "kubernetes")
-        return ResourceReference(
-            key=cls.KEY,
-            address=spec.kubernetes,
-            not_given=BadValue("is proposed as a Kubernetes object", "pass --against with its rendered manifest"),
-            place=node.at("kubernetes").place,
-            at_ceiling=spec.count == "ceiling",
-            container=spec.container,
-            stated=read_stated(spec, node, machines, context),
-            helm={part: path for part, path in spec.helm or () if path},
-        )
 
     @classmethod
     def open(cls, file: ProposalFile, services: Collection[str], problems: Problems) -> Self | None:
@@ -329,7 +263,7 @@ class KubernetesReader(ResourceReader):
         return copied
 
     def at_address(self, address: str) -> Sequence[Manifest]:
-        namespace, kind, name = _read_address(address)
+        namespace, kind, name = read_object_address(address)
         found = self.by_name.get((kind.lower(), name), [])
         if namespace is None:
             return found
@@ -375,7 +309,7 @@ class KubernetesReader(ResourceReader):
         return [manifest.whole_address for manifest in self.workloads() if manifest not in covered]
 
     def why_absent(self, address: str) -> BadValue:
-        kind = _read_address(address).kind
+        kind = read_object_address(address).kind
         known = {known.lower() for known in self.cluster.inventory.types.resources}
         if kind.lower() in {seen.lower() for seen in self.kinds} - known:
             advice = "add it to kubernetes/resources.yaml in a folder of profiles"

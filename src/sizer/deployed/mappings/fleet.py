@@ -5,20 +5,19 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sizer.codes import AS_DEPLOYED, CAPACITY_AT_RISK, STATED_UNUSED
+from sizer.deployed.entries import placement_fault
 from sizer.deployed.mappings.attributes import UnknownValue
 from sizer.deployed.mappings.counting import REPLACED, Count
 from sizer.deployed.mappings.group import Group
-from sizer.deployed.mappings.reference import ResourceReference
 from sizer.deployed.mappings.settings import deployed_inputs
 from sizer.deployed.mappings.sizing import SizeReader, smallest
 from sizer.deployed.mappings.zones import Zones, place_fleet
-from sizer.deployed.reader import placement_fault
 from sizer.engine.problem import SizingProblem
 from sizer.errors import BadValue, Diagnostics
 from sizer.model.failure import Placement
 from sizer.model.fleet import TOLERANCE, Autoscaler, Fleet, Machine
 from sizer.model.policy import HighAvailability, Survive
-from sizer.model.proposal import AllowedChanges, AutoscaledRange, Proposal, Rollout
+from sizer.model.proposal import AllowedChanges, AutoscaledRange, Proposal, ResourceReference, Rollout
 from sizer.model.role import Role
 from sizer.model.workload import Service
 

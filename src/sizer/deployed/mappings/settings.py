@@ -6,10 +6,10 @@ from itertools import product
 from sizer.codes import CAPACITY_AT_RISK
 from sizer.deployed.mappings.attributes import Field, UnknownValue, known
 from sizer.deployed.mappings.group import Group
-from sizer.deployed.mappings.reference import ResourceReference
 from sizer.errors import BadValue, Diagnostics
 from sizer.formula.scope import Value
 from sizer.model.fleet import Fleet
+from sizer.model.proposal import ResourceReference
 from sizer.model.role import Role
 from sizer.model.workload import Service
 from sizer.quantity import display, parse

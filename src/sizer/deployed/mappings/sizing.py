@@ -6,9 +6,9 @@ from sizer.codes import AS_DEPLOYED, EXISTING_NODES
 from sizer.deployed.mappings.attributes import Attributes, NoRequest, UnknownValue
 from sizer.deployed.mappings.group import Group
 from sizer.deployed.mappings.machines import MachineReader, Template, UnlistedMachine, usable_vcpu
-from sizer.deployed.mappings.reference import Stated
 from sizer.errors import BadValue
 from sizer.model.fleet import Compute, Fleet, Machine
+from sizer.model.proposal import Stated
 from sizer.quantity import display, parse
 from sizer.quantity.units import GB, MIB, Number
 

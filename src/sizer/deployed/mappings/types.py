@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Annotated, Literal, NamedTuple, Self, get_args
 
 from sizer import limits
+from sizer.deployed.entry_spec import Ha
 from sizer.deployed.mappings.attributes import Attributes, Resource, UnknownValue, read_attribute_path
-from sizer.deployed.reader import Ha
 from sizer.errors import unknown
 from sizer.model.workload import DataFolders
 from sizer.reading import files

@@ -7,21 +7,17 @@ from itertools import islice
 from typing import Any, Self
 
 from sizer.codes import PARTIAL_PLAN
+from sizer.deployed.addresses import read_terraform_address
 from sizer.deployed.kubernetes.from_terraform import as_object, kind_of
-from sizer.deployed.mappings.attributes import Resource, read_attribute_path
-from sizer.deployed.mappings.reference import BesideSpec, ResourceReference, read_stated
+from sizer.deployed.mappings.attributes import Resource
 from sizer.deployed.mappings.types import ResourceTypes
-from sizer.deployed.reader import Context, ProposalFile
+from sizer.deployed.reader import ProposalFile
 from sizer.deployed.resource_reader import ResourceReader
-from sizer.deployed.terraform.plan import TerraformPlan, read_address
+from sizer.deployed.terraform.plan import TerraformPlan
 from sizer.errors import BadValue, Diagnostic, Place, bad_input, unknown
-from sizer.model.fleet import Machines
-from sizer.model.role import Role
-from sizer.reading.nodes import Node
-from sizer.reading.validation import OptionalText, Problems, Spec, Text
+from sizer.reading.validation import Problems
 
 _ADDRESSES_COMPARED = 500
-_HOW_TO_SUPPLY = "pass --against with the output of `terraform show -json`"
 _SHOW = "pass the output of `terraform show -json PLANFILE`"
 _EVENTS = "this is the event stream of `plan -json`"
 _TERRAFORM_JSON = re.compile(r'"(terraform_version|planned_values|resource_changes)"\s*:')
@@ -30,24 +26,8 @@ _WRAPPER = re.compile(r"^(\[command\]|::(debug|set-output)\b)", re.MULTILINE)
 _HCL = re.compile(r'\s*(#.*\n\s*)*+(\w+ *= |(resource|variable|module) "|terraform \{)')
 
 
-class AttributesSpec(Spec):
-    nodes: OptionalText = None
-    vcpu: OptionalText = None
-    memory_mib: OptionalText = None
-    disk_gb: OptionalText = None
-    machine: OptionalText = None
-    zone: OptionalText = None
-    settings: dict[Text, Text] = {}
-
-
-class ResourceSpec(BesideSpec):
-    terraform: Text
-    attributes: AttributesSpec | None = None
-
-
 class TerraformReader(ResourceReader):
     KEY = "terraform"
-    SPEC = ResourceSpec
 
     def __init__(self, name: str, plan: TerraformPlan) -> None:
         self.name = name
@@ -56,41 +36,6 @@ class TerraformReader(ResourceReader):
         self.by_kind: dict[str, list[Resource]] = {}
         if plan.data.get("complete") is False:
             self.warnings = [Diagnostic(PARTIAL_PLAN, "the plan is partial, as with -target; it may lack changes")]
-
-    @classmethod
-    def read_entry(
-        cls, node: Node, role: Role, machines: Machines | None, context: Context
-    ) -> ResourceReference | None:
-        bound = [setting.name for setting in role.settings if setting.input]
-        return cls.read_reference(node, role.name, bound, machines, context)
-
-    @classmethod
-    def read_reference(
-        cls, node: Node, label: str, bound: Collection[str], machines: Machines | None, context: Context
-    ) -> ResourceReference | None:
-        """For a role or a pool. `bound` are its settings that change capacity."""
-        problems = context.problems
-        if not (spec := problems.validate(ResourceSpec, node, label)):
-            return None
-        problems.read(read_address, node.at("terraform"), "terraform")
-        attributes = spec.attributes.model_dump(exclude_unset=True, exclude={"settings"}) if spec.attributes else {}
-        for key in attributes:
-            problems.read(read_attribute_path, node.at("attributes", key), key)
-        for key, entry in node.at("attributes", "settings").entries():
-            problems.read(read_attribute_path, entry, key)
-            if key not in bound:
-                problems.add(entry.key_place, unknown("setting that changes capacity", key, bound))
-        return ResourceReference(
-            key=cls.KEY,
-            address=spec.terraform,
-            not_given=BadValue("is proposed as a Terraform resource", _HOW_TO_SUPPLY),
-            place=node.at("terraform").place,
-            at_ceiling=spec.count == "ceiling",
-            container=spec.container,
-            stated=read_stated(spec, node, machines, context),
-            attributes=attributes,
-            settings=spec.attributes.settings if spec.attributes else {},
-        )
 
     @classmethod
     def open(cls, file: ProposalFile, services: Collection[str], problems: Problems) -> Self | None:
@@ -111,13 +56,15 @@ class TerraformReader(ResourceReader):
                 self.by_kind.setdefault(found.kind, []).append(found)
 
     def at_address(self, address: str) -> Sequence[Resource]:
-        return [self.objects.get(resource, resource) for resource in self.plan.matching(read_address(address))]
+        return [
+            self.objects.get(resource, resource) for resource in self.plan.matching(read_terraform_address(address))
+        ]
 
     def of_type(self, type: str) -> Sequence[Resource]:
         return self.by_kind.get(type) or [self.objects.get(resource, resource) for resource in self.plan.of_type(type)]
 
     def why_absent(self, address: str) -> BadValue:
-        alike = [*islice(self.plan.addresses(read_address(address)[-2].name), _ADDRESSES_COMPARED)]
+        alike = [*islice(self.plan.addresses(read_terraform_address(address)[-2].name), _ADDRESSES_COMPARED)]
         fault = unknown("address", address, alike or islice(self.plan.addresses(), _ADDRESSES_COMPARED), listed=0)
         advice = fault.advice or "check the address, and note that a deleted resource isn't in a plan"
         return BadValue(f"{fault.cause}: it matches nothing in {self.name}", advice)

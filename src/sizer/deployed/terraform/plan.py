@@ -1,49 +1,17 @@
 """The resources in the output of `terraform show -json`: their addresses, attributes and references."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from sizer.deployed.mappings.attributes import LONGEST, QUOTED, ExactPath, Knowledge, Referenced, Resource, dig
-from sizer.errors import BadValue, quoted
+from sizer.deployed.addresses import Segment, TerraformAddress, read_segments
+from sizer.deployed.mappings.attributes import ExactPath, Knowledge, Referenced, Resource, dig
+from sizer.errors import BadValue
 
-_SEGMENT = re.compile(rf"([\w-]+)(?:\[(?:([0-9]{{1,9}})|{QUOTED})\])?(?:\.(?=.)|\Z)", re.DOTALL)
 Json = dict[str, Any]
 T = TypeVar("T")
 
-
-class Segment(NamedTuple):
-    """A name between dots, and its index if it has one."""
-
-    name: str
-    key: str | int | None = None
-
-
-def read_segments(text: str) -> tuple[Segment, ...]:
-    """The segments of a dotted reference; none if it isn't well formed."""
-    segments, position = [], 0
-    while position < len(text):
-        if not (found := _SEGMENT.match(text, position)):
-            return ()
-        segments.append(Segment(found[1], int(found[2]) if found[2] else found[3]))
-        position = found.end()
-    return tuple(segments)
-
-
-def read_address(text: str) -> tuple[Segment, ...]:
-    segments = read_segments(text.strip()) if len(text) <= LONGEST else ()
-    *modules, kind = segments[::2] or [Segment("module")]
-    in_modules = all(segment == Segment("module") for segment in modules)
-    if len(segments) % 2 or not in_modules or kind.name in ("module", "data") or kind.key is not None:
-        raise BadValue(
-            f"{quoted(text)} is no resource's address", 'write it as module.lb.TYPE.NAME or TYPE.NAME["key"]'
-        )
-    return segments
-
-
-Address = tuple[Segment, ...]
 
 _LINK_DEPTH = 20
 
@@ -147,8 +115,8 @@ class TerraformPlan:
         self.data = data
         self._entries: dict[str, dict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))
         self._named: dict[tuple[str, str], list[PlannedResource]] = {}
-        self._by_address: dict[object, dict[Address, list[PlannedResource]]] = {}
-        self._by_module: dict[str, dict[Address, list[PlannedResource]]] = {}
+        self._by_address: dict[object, dict[TerraformAddress, list[PlannedResource]]] = {}
+        self._by_module: dict[str, dict[TerraformAddress, list[PlannedResource]]] = {}
         self._expressions: dict[tuple[str, ...], Json] = {}
         modules = [_checked(_checked(data["planned_values"], dict).get("root_module", {}), dict)]
         while modules:
@@ -172,14 +140,14 @@ class TerraformPlan:
     def of_type(self, type: str) -> list[PlannedResource]:
         return [resource for name in self._entries[type] for resource in self.named(type, name)]
 
-    def by_module(self, type: str) -> dict[Address, list[PlannedResource]]:
+    def by_module(self, type: str) -> dict[TerraformAddress, list[PlannedResource]]:
         if type not in self._by_module:
             self._by_module[type] = defaultdict(list)
             for resource in self.of_type(type):
                 self._by_module[type][resource.module].append(resource)
         return self._by_module[type]
 
-    def matching(self, pattern: Address) -> list[PlannedResource]:
+    def matching(self, pattern: TerraformAddress) -> list[PlannedResource]:
         """The instances that an address covers. A segment with no index covers all of its own."""
         type, name = pattern[-2].name, pattern[-1].name
         indexed = tuple(segment.key is not None for segment in pattern)
@@ -197,11 +165,11 @@ class TerraformPlan:
         for by_name in [self._entries[type]] if type else self._entries.values():
             yield from (entry["address"] for entries in by_name.values() for entry in entries)
 
-    def _configuration(self, module: Address) -> object:
+    def _configuration(self, module: TerraformAddress) -> object:
         calls = [step for call in module[1::2] for step in ("module_calls", call.name, "module")]
         return dig(self.data, ["configuration", "root_module", *calls])
 
-    def expressions(self, module: Address) -> Json:
+    def expressions(self, module: TerraformAddress) -> Json:
         """Those of each resource in a module, by its address there."""
         names = tuple(segment.name for segment in module)
         if names not in self._expressions:
@@ -209,7 +177,9 @@ class TerraformPlan:
             self._expressions[names] = {resource["address"]: resource.get("expressions", {}) for resource in resources}
         return self._expressions[names]
 
-    def follow(self, module: Address, references: list[str], type: str, depth: int) -> Iterator[PlannedResource]:
+    def follow(
+        self, module: TerraformAddress, references: list[str], type: str, depth: int
+    ) -> Iterator[PlannedResource]:
         """The resources of `type` that references lead to, through variables and outputs."""
         followed = set()
         # Terraform lists each reference and then its parents, so the first of a name is the most exact.
