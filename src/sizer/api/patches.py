@@ -12,7 +12,7 @@ from sizer.deployed.kubernetes.patches import Edit, by_object, documents, edits_
 from sizer.deployed.kubernetes.pods import Pods
 from sizer.deployed.mappings.attributes import UnknownValue, show_path
 from sizer.deployed.pairing import Proposals
-from sizer.deployed.resource_reader import ResourceReader, connect
+from sizer.deployed.resources import ResourceReader, connect
 from sizer.engine.problem import SizingProblem
 from sizer.engine.strategies import RoleOutcome, problem_to_plan
 from sizer.errors import BadValue, bad_input

@@ -4,7 +4,7 @@ import pkgutil
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sizer.deployed.reader import ProposalFile, Reader
+from sizer.deployed.source import ProposalFile, Reader
 from sizer.reading.validation import Problems
 
 

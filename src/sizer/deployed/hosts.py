@@ -11,7 +11,7 @@ from sizer.deployed.kubernetes.objects import Host
 from sizer.deployed.mappings.attributes import UnknownValue
 from sizer.deployed.mappings.sizing import SizeReader, smallest
 from sizer.deployed.mappings.zones import place_fleet
-from sizer.deployed.resource_reader import ResourceReader
+from sizer.deployed.resources import ResourceReader
 from sizer.errors import BadValue, Diagnostics
 from sizer.model.failure import Placement
 from sizer.model.fleet import Machine, weight

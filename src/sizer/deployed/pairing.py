@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sizer.codes import AS_DEPLOYED, NOT_IN_PLAN, PROPOSAL_UNREAD, SHARED_RESOURCE
 from sizer.deployed import open_file
-from sizer.deployed.reader import Reader, Sources
+from sizer.deployed.source import Reader, Sources
 from sizer.engine.problem import SizingProblem
 from sizer.errors import BadValue, Diagnostic, Place, Problem, unknown
 from sizer.model.proposal import Proposal, ResourceReference, ServiceProposal

@@ -5,7 +5,7 @@ from typing import Self
 
 from sizer import limits
 from sizer.deployed.entries import read_size_entry, role_entries
-from sizer.deployed.reader import ProposalFile, Reader
+from sizer.deployed.source import ProposalFile, Reader
 from sizer.errors import bad_input, unknown
 from sizer.model.proposal import ServiceProposal
 from sizer.model.role import Role

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import fields
 
 from sizer.codes import ASSUMED_PERIOD, BURSTABLE, FAILING_WARNINGS
-from sizer.deployed.estate import Estate
+from sizer.deployed.on_pools import Estate
 from sizer.deployed.pairing import Proposals
 from sizer.engine.bisection import first_true_near
 from sizer.engine.problem import SizingProblem

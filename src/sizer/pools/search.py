@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from sizer.codes import PARTIAL_CLUSTER
-from sizer.deployed.estate import Estate
+from sizer.deployed.on_pools import Estate
 from sizer.errors import NoFitError, ProblemList, bad_input
 from sizer.model.failure import Hosts, Placement
 from sizer.model.fleet import usual_architectures, weight

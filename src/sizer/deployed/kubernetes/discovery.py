@@ -10,7 +10,7 @@ from sizer.deployed.kubernetes.objects import Container, Host
 from sizer.deployed.kubernetes.pods import Pods
 from sizer.deployed.mappings.inventory import Instance
 from sizer.deployed.mappings.types import ResourceType
-from sizer.deployed.reader import ProposalFile, Sources
+from sizer.deployed.source import ProposalFile, Sources
 from sizer.errors import BadValue, Diagnostics, Place, bad_input
 from sizer.model.pool import Platform
 from sizer.model.workload import DataFolders

@@ -15,8 +15,8 @@ from sizer.deployed.kubernetes.patches import Edit, edited
 from sizer.deployed.kubernetes.read import KEPT_FIELDS
 from sizer.deployed.mappings.attributes import ExactPath, Resource, as_text
 from sizer.deployed.mappings.types import ResourceTypes
-from sizer.deployed.reader import ProposalFile
-from sizer.deployed.resource_reader import ResourceReader
+from sizer.deployed.resources import ResourceReader
+from sizer.deployed.source import ProposalFile
 from sizer.errors import BadValue, Diagnostic, InputError, Place, ProblemList, bad_input, quoted, unknown
 from sizer.model.proposal import ResourceReference, ServiceProposal
 from sizer.model.role import Role

@@ -11,8 +11,8 @@ from sizer.deployed.addresses import read_terraform_address
 from sizer.deployed.kubernetes.from_terraform import as_object, kind_of
 from sizer.deployed.mappings.attributes import Resource
 from sizer.deployed.mappings.types import ResourceTypes
-from sizer.deployed.reader import ProposalFile
-from sizer.deployed.resource_reader import ResourceReader
+from sizer.deployed.resources import ResourceReader
+from sizer.deployed.source import ProposalFile
 from sizer.deployed.terraform.plan import TerraformPlan
 from sizer.errors import BadValue, Diagnostic, Place, bad_input, unknown
 from sizer.reading.validation import Problems

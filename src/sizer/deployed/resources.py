@@ -11,7 +11,7 @@ from sizer.deployed.mappings.fleet import FleetReader
 from sizer.deployed.mappings.group import Group
 from sizer.deployed.mappings.inventory import Instance, Inventory
 from sizer.deployed.mappings.types import ResourceType, ResourceTypes, ZoneSource, read_resource_types
-from sizer.deployed.reader import Reader, Sources
+from sizer.deployed.source import Reader, Sources
 from sizer.errors import BadValue, Diagnostics
 from sizer.model.proposal import ResourceReference, ServiceProposal
 from sizer.model.role import Role

@@ -14,7 +14,7 @@ from sizer.deployed.mappings.attributes import UnknownValue, known
 from sizer.deployed.mappings.group import Group
 from sizer.deployed.mappings.inventory import Instance
 from sizer.deployed.pairing import Proposals
-from sizer.deployed.resource_reader import ResourceReader
+from sizer.deployed.resources import ResourceReader
 from sizer.deployed.sizes import SizesReader
 from sizer.errors import BadValue, Diagnostics, Place, ProblemList, bad_input
 from sizer.model.pool import HostFleet, NodeGroup, Overhead, Pool, ProposedPool
