@@ -70,9 +70,9 @@ def test_the_engine_loads_no_library_but_numpy():
         (["--help"], {"pydantic", "yaml", "rich"}),
         (
             ["plan", "w.yaml", "-f", "json"],
-            {"rich", "numpy", "scipy", "jinja2", "sizer.model.pool", "sizer.pools.room"},
+            {"rich", "numpy", "scipy", "jinja2", "sizer.deployed.mappings.types", "sizer.pools.room"},
         ),
-        (["plan", "w.yaml"], {"sizer.model.pool", "sizer.formats.pools", "sizer.reading.tables"}),
+        (["plan", "w.yaml"], {"sizer.deployed.mappings.types", "sizer.reading.tables"}),
     ],
 )
 def test_a_command_imports_only_what_it_needs(arguments, unwanted):

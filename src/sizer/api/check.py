@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sizer.api.baseline import Baseline, compared
 from sizer.codes import NO_EFFECT
-from sizer.deployed.pairing import Proposals
+from sizer.deployed.deployment import read_deployments
 from sizer.engine import usage
 from sizer.engine.autoscaling import passing_settings
 from sizer.engine.case import Case
@@ -68,17 +68,18 @@ def check(
     selected = {workload: workload.select(at, scenario) for workload in workloads}
     checked, names = [], [only] if isinstance(only, str) else only
     earlier = Baseline(baseline, len(workloads))
-    sources = Proposals(workloads, files.paths(against), names)
-    for workload, proposals in sources.required():
+    deployments = read_deployments(workloads, files.paths(against), names, is_gate=True)
+    for deployment in deployments:
+        workload, proposals = deployment.workload, deployment.proposals
         services, has_history = {}, any(service.history for service in workload.services.values())
-        running = {name: selected[workload][name].running(proposals[name]) for name in proposals}
+        running = {name: deployment.running(selected[workload][name]) for name in proposals}
         pools: dict[str, PoolCheck] = {}
         if workload.pools:
             from sizer.pools.results import checked_pools  # a workload with no pool loads no code for one
 
-            running, pools = checked_pools(workload, sources, selected[workload], proposals)
+            pools = checked_pools(deployment, running)
             pools = {name: compared(pool, earlier.pool(workload, name)) for name, pool in pools.items()}
-        for name in track(proposals, "checking"):
+        for name in track(deployment.asked_about, "checking"):
             with summaries.blaming(service := running[name]):
                 diagnostics = ServiceDiagnostics(service)
                 diagnostics.add(proposals[name].warnings, proposals[name].notes)
@@ -98,7 +99,7 @@ def check(
         scenario=scenario,
         workloads=checked,
         assume_nothing=assume_nothing,
-        uncovered=sources.uncovered(),
+        uncovered=deployments[0].uncovered,
     )
 
 

@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from sizer.codes import PROPOSAL_UNREAD
-from sizer.deployed.pairing import Proposals
+from sizer.deployed.deployment import read_deployments
 from sizer.engine.judge import Judge
 from sizer.engine.problem import SizingProblem
 from sizer.engine.rules import rule_load
@@ -111,15 +111,15 @@ def forecast(
 ) -> Forecast:
     """Give each role's fleet month by month, by default through its service's growth period."""
     services, paths = workload.select(months, scenario, only), files.paths(against)
-    sources = Proposals([workload], paths, list(services) if only else ())
-    proposals = sources.required()[0].proposals if paths else sources.readable(workload)
+    [deployment] = read_deployments([workload], paths, list(services) if only else (), is_gate=bool(paths))
+    proposals = {name: deployment.proposals[name] for name in services}
     longest = max(service.month for service in services.values())
     years = likely_years = None
     if workload.pools:
         from sizer.pools.results import PoolPlanner  # a workload with no pool loads no code for one
         from sizer.pools.years import PoolYears
 
-        planner = PoolPlanner(workload, sources, proposals, is_whole=scenario is None)
+        planner = PoolPlanner(deployment, is_whole=scenario is None)
         every = workload.select(months, scenario)
         years = likely_years = PoolYears(planner, every, services, longest, explain=explain)
         if any(service.ranges for service in every.values()):

@@ -1,23 +1,20 @@
 """A plan's changes as patches or as Helm's values, and a check of the manifests as they leave them."""
 
-import copy
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
 from sizer.codes import FAILING_WARNINGS, NOT_PATCHED, PROPOSAL_UNREAD
-from sizer.deployed.kubernetes.manifests import KubernetesReader
+from sizer.deployed.deployment import Deployment, read_services
 from sizer.deployed.kubernetes.patches import Edit, by_object, documents, edits_for, helm_value
 from sizer.deployed.kubernetes.pods import Pods
 from sizer.deployed.mappings.attributes import UnknownValue, show_path
-from sizer.deployed.pairing import Proposals
-from sizer.deployed.resources import ResourceReader, connect
-from sizer.engine.problem import SizingProblem
+from sizer.deployed.opening import after_edits
 from sizer.engine.strategies import RoleOutcome, problem_to_plan
 from sizer.errors import BadValue, bad_input
 from sizer.model.proposal import ResourceReference, ServiceProposal
-from sizer.model.workload import Service, Workload
+from sizer.model.workload import Service
 from sizer.results import Patch
 from sizer.roles.decision import assess
 from sizer.roles.plan_results import ServiceRoles
@@ -39,62 +36,64 @@ class _Change(NamedTuple):
 
 
 class Patcher:
-    """Only an increase or a decrease is patched. A role that isn't mended gets a warning in its service's plan."""
+    """Makes the edits for each role that is to increase or decrease.
 
-    def __init__(self, workload: Workload, sources: Proposals, planned: Sequence[Planned]) -> None:
-        self.workload, self.sources = workload, sources
-        self.readers = [reader for reader in sources.readers if isinstance(reader, KubernetesReader)]
-        if not self.readers:
+    A role that its edits don't mend gets a warning in its service's plan.
+    """
+
+    def __init__(self, deployment: Deployment, planned: Sequence[Planned]) -> None:
+        self.deployment = deployment
+        self.manifests = [source for source in deployment.sources if source.key == "kubernetes"]
+        if not self.manifests:
             cause = "patches are made for the manifests that they change"
             raise bad_input("--format", cause, "pass those with --against")
         named = [
-            (_Change(plan, role, entry), fleets[role])
-            for plan, fleets in planned
-            for role, entry in _references(plan.service).items()
-            if role in fleets
+            (_Change(plan, role, reference), outcomes[role])
+            for plan, outcomes in planned
+            for role, reference in _references(plan.service).items()
+            if role in outcomes
         ]
         if not named:
             advice = "write `proposed: {ROLE: {kubernetes: KIND/NAME}}`"
-            raise bad_input(workload.path, "no role names a Kubernetes object", advice)
-        if not any(
-            reader.matching(named_change.reference.address) for named_change, _ in named for reader in self.readers
-        ):
+            raise bad_input(deployment.workload.path, "no role names a Kubernetes object", advice)
+        if not any(self._objects_of(change) for change, _ in named):
             reference = named[0][0].reference
-            raise bad_input(reference.place, self.readers[0].why_absent(reference.address))
+            raise bad_input(reference.place, self.manifests[0].why_absent(reference.address))
         self.changes = []
-        for change, fleet in named:
+        for change, outcome in named:
             try:
-                self.changes.append(self._with_edits(change, fleet))
+                self.changes.append(self._with_edits(change, outcome))
             except (BadValue, UnknownValue) as error:
                 change.warn(f"has no patch: {error}")
 
+    def _objects_of(self, change: _Change) -> list[Hashable]:
+        return [found for source in self.manifests for found in source.counted(change.plan.service, change.role)]
+
     def _with_edits(self, change: _Change, outcome: RoleOutcome) -> _Change:
+        """Return the change with its edits. Raise a BadValue that says why, if it can have none."""
         fleet, resizes = outcome.fleet, outcome.strategy.RESIZES
         service, current = change.plan.service, change.plan.roles[change.role].current
-        found = [(reader, match) for reader in self.readers for match in reader.matching(change.reference.address)]
-        if len(found) != 1:
-            raise BadValue(f"the manifests have {len(found) or 'none'} of that name")
+        objects = self._objects_of(change)
+        if len(objects) != 1:
+            raise BadValue(f"the manifests have {len(objects) or 'none'} of that name")
         if current is None:
-            raise BadValue(
-                next((note.message for note in change.plan.diagnostics.notes if note.code == PROPOSAL_UNREAD), "unread")
-            )
+            unread = (note.message for note in change.plan.diagnostics.notes if note.code == PROPOSAL_UNREAD)
+            raise BadValue(next(unread, "unread"))
         if current.action == "keep":
             return change._replace(is_plain=True)
-        [(reader, resource)] = found
-        [pods] = reader.groups_read[service.name, change.role]
+        [pods] = self.deployment.objects[service.name, change.role]
         if not isinstance(pods, Pods):
             raise BadValue("it runs no pods")
-        problem = SizingProblem.of(service, service.profile.roles[change.role])
-        if problem.role.has_members and fleet.nodes != current.nodes:
+        if service.profile.roles[change.role].has_members and fleet.nodes != current.nodes:
             change_of_count = f"its count goes from {current.nodes:,} to {fleet.nodes:,}"
             raise BadValue(f"{change_of_count}, and members must be added or removed in order")
         follow = "limits" in service.base.policy.may_change
         edits = edits_for(pods, service.today[change.role], fleet, limits_follow=follow, keeps_target=resizes)
-        if len(self.sources.counters[resource]) > 1:
+        if len(self.deployment.claims[objects[0]]) > 1:
             raise BadValue("several roles count it, and each is planned as if it had all of it")
         is_warned = any(failure.constraint in FAILING_WARNINGS for failure in current.failures)
-        is_hemmed_in = is_warned or pods.changers or pods.around.quotas or pods.running or not resizes
-        return change._replace(edits=edits, is_plain=fleet.nodes == current.nodes and not is_hemmed_in)
+        has_other_rules = is_warned or pods.changers or pods.around.quotas or pods.running or not resizes
+        return change._replace(edits=edits, is_plain=fleet.nodes == current.nodes and not has_other_rules)
 
     def patches(self) -> list[Patch]:
         self._warn_if_unmended(self.changes)
@@ -103,7 +102,9 @@ class Patcher:
     def helm_values(self) -> dict[str, Any]:
         """Part of a change is written only where all of it is a rise, since a fall may rest on the rest."""
         references = [
-            reference for service in self.workload.services.values() for reference in _references(service).values()
+            reference
+            for service in self.deployment.workload.services.values()
+            for reference in _references(service).values()
         ]
         shared, written = _shared_paths([path for reference in references for path in reference.helm.values()]), []
         values: dict[str, Any] = {}
@@ -122,29 +123,23 @@ class Patcher:
         return values
 
     def _warn_if_unmended(self, changes: Sequence[_Change]) -> None:
-        if not (changed := [candidate for candidate in changes if not candidate.is_plain]):
+        """Read the manifests again as all these changes leave them, and warn of each role that still fails."""
+        if not (doubtful := [change for change in changes if not change.is_plain]):
             return
-        edits = by_object(edit for change in changes for edit in change.edits)
-        readers = [
-            reader.edited(edits) if isinstance(reader, KubernetesReader) else copy.copy(reader)
-            for reader in self.sources.readers
-        ]
-        of_resources = [reader for reader in readers if isinstance(reader, ResourceReader)]
-        cluster = of_resources[0].cluster
-        connect(of_resources, cluster.inventory.types, cluster.folders)
-        names = {change.plan.service.name for change in changed}
-        after = self.sources.with_readers(readers, only=names).readable(self.workload)
-        for change in changed:
-            for cause in _still_failing(change, after[change.plan.service.name]):
+        workload, claims = self.deployment.workload, self.deployment.claims
+        sources = after_edits(self.deployment.sources, by_object(edit for change in changes for edit in change.edits))
+        names = {change.plan.service.name for change in doubtful}
+        services = [service for name, service in workload.services.items() if name in names]
+        after = read_services(workload, sources, claims, services, only=names)
+        for change in doubtful:
+            for cause in _still_failing(change, after[change.plan.service.name].proposal):
                 change.warn(f"will still fail `check`: {cause}")
 
 
 def _references(service: Service) -> dict[str, ResourceReference]:
     entries = service.proposed.items()
     return {
-        role: entry
-        for role, entry in entries
-        if isinstance(entry, ResourceReference) and entry.key == KubernetesReader.KEY
+        role: entry for role, entry in entries if isinstance(entry, ResourceReference) and entry.key == "kubernetes"
     }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from sizer.deployed.pairing import Proposals
+from sizer.deployed.deployment import read_deployments
 from sizer.errors import NoFitError, ProblemList
 from sizer.model.proposal import ServiceProposal
 from sizer.model.workload import Service, Workload
@@ -34,17 +34,17 @@ def plan(
     has those that make the manifests among them run the plan. With `helm`, it has the same changes as a chart's values.
     """
     selected = workload.select(at, scenario, only)
-    sources = Proposals([workload], files.paths(against), list(selected) if only else ())
-    proposals, pooled = sources.readable(workload), Pooled()
+    [deployment] = read_deployments([workload], files.paths(against), list(selected) if only else ())
+    proposals, pooled = deployment.proposals, Pooled()
     if workload.pools:
         from sizer.pools.results import PoolPlanner  # a workload with no pool loads no code for one
 
-        planner = PoolPlanner(workload, sources, proposals, is_whole=scenario is None)
+        planner = PoolPlanner(deployment, is_whole=scenario is None)
         pooled = planner.planned(workload.select(at, scenario), selected, explain=explain)
     planned, fleets, problems = {}, {}, ProblemList()
     no_fit: list[str] = []
     for name, service in track(selected.items(), "planning"):
-        service = pooled.services.get(name) or service.running(proposals[name])
+        service = pooled.services.get(name) or deployment.running(service)
         try:
             with problems.gathering(), summaries.blaming(service):
                 if (decisions := pooled.decisions.get(name)) is None:
@@ -62,7 +62,7 @@ def plan(
     if patches or helm:
         from sizer.api.patches import Patcher  # it loads the resource mappings' code
 
-        patcher = Patcher(workload, sources, [(planned[name], fleets[name]) for name in planned])
+        patcher = Patcher(deployment, [(planned[name], fleets[name]) for name in planned])
         documents, values = patcher.patches() if patches else None, patcher.helm_values() if helm else None
     return whole_plan(workload, scenario, list(planned.values()), pooled, patches=documents, helm_values=values)
 

@@ -1,18 +1,23 @@
-"""Today's pools, from a workload's own words, a cluster's Nodes or a Terraform plan. A fault is a BadValue."""
+"""A pool's hosts today, from a workload's own words, a cluster's Nodes, a Terraform plan or sizer's own output."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
-from sizer.codes import AS_DEPLOYED, CAPACITY_AT_RISK
-from sizer.deployed.kubernetes.addons import Addons
+from sizer.codes import AS_DEPLOYED, CAPACITY_AT_RISK, PARTIAL_CLUSTER, PROPOSAL_UNREAD
+from sizer.deployed.kubernetes.cluster import Cluster
 from sizer.deployed.kubernetes.objects import Host
+from sizer.deployed.kubernetes.running import RunningPod
 from sizer.deployed.mappings.attributes import UnknownValue
+from sizer.deployed.mappings.group import Group
 from sizer.deployed.mappings.sizing import SizeReader, smallest
-from sizer.deployed.mappings.zones import place_fleet
-from sizer.deployed.resources import ResourceReader
-from sizer.errors import BadValue, Diagnostics
+from sizer.deployed.mappings.zones import Zones, place_fleet
+from sizer.deployed.resources import ResourceSource, cluster_in
+from sizer.deployed.sizes import SizesFile
+from sizer.deployed.source import Source
+from sizer.errors import BadValue, Diagnostics, Place, Problem, bad_input
 from sizer.model.failure import Placement
 from sizer.model.fleet import Machine, weight
 from sizer.model.pool import HostFleet, HostGroup, Pool, ProposedPool, Room
@@ -23,102 +28,183 @@ from sizer.reading.catalogues import Catalogues, UnknownMachine
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems
 
-
-def in_output(pool: Pool, node: Node, catalogues: Catalogues) -> ProposedPool | None:
-    """From sizer's own JSON or Terraform variables."""
-    if not node.value:
-        return None
-    problems = Problems()
-    hosts = problems.read(parse.count, node.at("hosts"), "hosts")
-    # A plan may keep the machine that today's Nodes name, though no list has it.
-    has_size = bool(node.at("vcpu").value)
-    machine = catalogues.read_machine(node, pool.machines, Problems() if has_size else problems, vcpu=None, memory=None)
-    if not machine and has_size:
-        vcpu, memory = (
-            problems.read(parse.vcpu, node.at("vcpu"), "vcpu"),
-            problems.read(parse.mebibytes, node.at("memory_mib"), "memory_mib"),
-        )
-        machine = _or_its_size(pool, Machine("", vcpu or 0, memory or 0))
-    problems.raise_any()
-    return ProposedPool(node.key_place, hosts, machine)
+_SYSTEM_NAMESPACE = "kube-system"
+_LEAST_MEMORY_SHOWN = 0.9  # of a machine's, since a Node's kernel keeps some
 
 
-def _or_its_size(pool: Pool, machine: Machine) -> Machine:
-    """The pool's own `size` has a price."""
-    return pool.size if pool.size and pool.size[:3] == machine[:3] else machine
+class TodaysHosts(NamedTuple):
+    """A pool's hosts, and the `nodes` that they are if a cluster lists them. A `fault` keeps them from being read."""
+
+    place: Place
+    fleet: HostFleet | None = None
+    nodes: Sequence[Host] = ()
+    fault: Problem | None = None
 
 
-def as_stated(pool: Pool, stated: ProposedPool) -> HostFleet:
-    only_allowed = pool.machines.allowed[0] if pool.machines and len(pool.machines.allowed) == 1 else None
-    if not (machine := stated.machine or pool.size or pool.pinned_machine or only_allowed):
-        raise BadValue("it doesn't say which machine today's hosts are", "add `machine`")
-    return HostFleet(
-        [HostGroup(machine, pool.usable(machine), stated.hosts or 0)], stated.zones or Placement(pool.policy.zones)
-    )
+class HostsReader:
+    """Reads one pool's hosts. It adds its warnings and notes to `diagnostics`."""
 
+    def __init__(self, pool: Pool, sources: Sequence[Source], catalogues: Catalogues, diagnostics: Diagnostics) -> None:
+        self.pool, self.sources, self.catalogues, self.diagnostics = pool, sources, catalogues, diagnostics
 
-def of_nodes(
-    pool: Pool, nodes: Sequence[Host], catalogues: Catalogues, addons: Addons, diagnostics: Diagnostics
-) -> HostFleet:
-    """Nodes of one type may differ by a few pages of memory, and count as the least of them."""
-    ready = [node for node in nodes if node.takes_pods]
-    if idle := [node.name for node in nodes if not node.takes_pods and not node.is_control_plane]:
-        diagnostics.note(
-            AS_DEPLOYED, f"these hosts are cordoned or not ready, and don't count: {display.listed(idle, 3)}"
-        )
-    if spot := [node.name for node in ready if addons.is_spot(node.labels)]:
-        diagnostics.warn(
-            CAPACITY_AT_RISK, f"these are spot hosts, which can be taken away at any time: {display.listed(spot, 3)}"
-        )
-    alike: dict[object, list[Host]] = {}
-    for node in ready or nodes:
-        alike.setdefault((node.machine, node.capacity[0], round(node.capacity[1] / GIB)), []).append(node)
-    groups = []
-    for same in alike.values():
-        vcpu, memory = (min(amounts) for amounts in zip(*(node.allocatable for node in same), strict=True))
-        usable = Room(vcpu, memory, min(node.max_pods for node in same)).less(*pool.reserved)
-        groups.append(HostGroup(_machine(pool, same[0], catalogues), usable, len(same) if ready else 0))
-    groups.sort(key=lambda group: (-group.hosts, weight(group.machine.vcpu, group.machine.memory)))
-    zones = Counter(node.zone for node in ready if node.zone)
-    return HostFleet(groups, Placement.of(dict(sorted(zones.items()))) if zones else Placement(pool.policy.zones))
+    def read(self) -> TodaysHosts:
+        if not (proposed := self._proposed()):
+            return TodaysHosts(self.pool.place)
+        try:
+            if proposed.resource:
+                return TodaysHosts(proposed.place, self._of_resource(proposed.resource))
+            if proposed.labels is not None:
+                return self._of_nodes(proposed.labels, proposed.place)
+            return TodaysHosts(proposed.place, self._as_stated(proposed))
+        except (BadValue, UnknownValue) as error:
+            fault = error if isinstance(error, BadValue) else BadValue(error.reason)
+            self.diagnostics.note(PROPOSAL_UNREAD, str(fault))
+            problem = Problem(proposed.place, f"the pool {self.pool.name}: {fault.cause}", fault.advice)
+            return TodaysHosts(proposed.place, fault=problem)
 
+    def _proposed(self) -> ProposedPool | None:
+        """sizer's own JSON or Terraform variables take the place of the workload's words."""
+        for source in self.sources:
+            if isinstance(source, SizesFile) and source.pools.at(self.pool.name).value:
+                return self._in_output(source.pools.at(self.pool.name))
+        return self.pool.proposed
 
-def _machine(pool: Pool, node: Host, catalogues: Catalogues) -> Machine:
-    vcpu, memory = node.capacity
-    if pool.size and pool.size.vcpu == vcpu and 0.9 * pool.size.memory <= memory <= pool.size.memory:
-        return pool.size
-    with suppress(UnknownMachine):
-        if node.machine:
-            return catalogues.find(node.machine, pool.machines)
-    return Machine(node.machine or "", vcpu, memory, architectures=tuple(filter(None, [node.architecture])))
+    def _in_output(self, node: Node) -> ProposedPool:
+        problems = Problems()
+        hosts = problems.read(parse.count, node.at("hosts"), "hosts")
+        # A plan may keep the machine that today's Nodes name, though no list has it.
+        has_size = bool(node.at("vcpu").value)
+        of_machine = Problems() if has_size else problems
+        machine = self.catalogues.read_machine(node, self.pool.machines, of_machine, vcpu=None, memory=None)
+        if not machine and has_size:
+            vcpu = problems.read(parse.vcpu, node.at("vcpu"), "vcpu")
+            memory = problems.read(parse.mebibytes, node.at("memory_mib"), "memory_mib")
+            machine = self._unnamed(Machine("", vcpu or 0, memory or 0))
+        problems.raise_any()
+        return ProposedPool(node.key_place, hosts, machine)
 
+    def _unnamed(self, machine: Machine) -> Machine:
+        """Return the pool's own `size`, which has a price, if that is this machine's size."""
+        size = self.pool.size
+        return size if size and (size.vcpu, size.memory) == (machine.vcpu, machine.memory) else machine
 
-def of_resource(
-    pool: Pool, reference: ResourceReference, reader: ResourceReader, catalogues: Catalogues, diagnostics: Diagnostics
-) -> HostFleet:
-    """A group that may run several kinds of host counts as the smallest."""
-    stated, groups, placed = reference.stated, list[HostGroup](), []
-    for group in reader.groups(reference, diagnostics):
-        zones = len(group.zones.zones) if group.zones else stated.zones and stated.zones.zones
+    def _as_stated(self, stated: ProposedPool) -> HostFleet:
+        pool = self.pool
+        only_allowed = pool.machines.allowed[0] if pool.machines and len(pool.machines.allowed) == 1 else None
+        if not (machine := stated.machine or pool.size or pool.pinned_machine or only_allowed):
+            raise BadValue("it doesn't say which machine today's hosts are", "add `machine`")
+        group = HostGroup(machine, pool.usable(machine), stated.hosts or 0)
+        return HostFleet([group], stated.zones or Placement(pool.policy.zones))
+
+    def _of_nodes(self, labels: Mapping[str, str], place: Place) -> TodaysHosts:
+        cluster = cluster_in(self.sources)
+        if not (cluster and cluster.running.hosts):
+            advice = "pass --against with `kubectl get nodes,pods -A -o yaml`"
+            raise BadValue("it is proposed as Nodes, and the files have none", advice)
+        every = cluster.running.hosts.values()
+        if not (nodes := [node for node in every if labels.items() <= node.labels.items()]):
+            key = next(iter(labels))
+            values = sorted({node.labels[key] for node in every if key in node.labels})
+            advice = f"{key} is one of: {', '.join(values[:20])}" if values else f"none has the label {key}"
+            raise bad_input(place, f"the labels of the pool {self.pool.name} match no Node", advice)
+        self._warn_of_missing_pods(nodes, cluster.running.pods)
+        self._describe_nodes(nodes, cluster)
+        return TodaysHosts(place, self._fleet_of(nodes), nodes)
+
+    def _warn_of_missing_pods(self, nodes: Sequence[Host], pods: Sequence[RunningPod]) -> None:
+        names = {node.name for node in nodes}
+        namespaces = {pod.owner.namespace for pod in pods}
+        advice = "pass `kubectl get pods -A -o yaml` too"
+        if not any(pod.host in names for pod in pods):
+            message = f"the files have its Nodes but none of their Pods, which may need the room; {advice}"
+            self.diagnostics.warn(PARTIAL_CLUSTER, message)
+        elif len(namespaces) == 1 and namespaces.isdisjoint((None, _SYSTEM_NAMESPACE)):
+            [namespace] = namespaces
+            message = f"the files have the Pods of {namespace} alone, and other namespaces may need the room; {advice}"
+            if self.pool.platform.has_system_pods:
+                self.diagnostics.warn(PARTIAL_CLUSTER, message)
+            else:
+                self.diagnostics.note(AS_DEPLOYED, message)
+
+    def _describe_nodes(self, nodes: Sequence[Host], cluster: Cluster) -> None:
+        if idle := [node.name for node in nodes if not node.takes_pods and not node.is_control_plane]:
+            message = f"these hosts are cordoned or not ready, and don't count: {display.listed(idle, 3)}"
+            self.diagnostics.note(AS_DEPLOYED, message)
+        if spot := [node.name for node in nodes if node.takes_pods and cluster.addons.is_spot(node.labels)]:
+            message = f"these are spot hosts, which can be taken away at any time: {display.listed(spot, 3)}"
+            self.diagnostics.warn(CAPACITY_AT_RISK, message)
+
+    def _fleet_of(self, nodes: Sequence[Host]) -> HostFleet:
+        """Nodes of one type may differ by a few pages of memory, and count as the least of them."""
+        ready = [node for node in nodes if node.takes_pods]
+        alike: dict[object, list[Host]] = {}
+        for node in ready or nodes:
+            alike.setdefault((node.machine, node.capacity.vcpu, round(node.capacity.memory / GIB)), []).append(node)
+        groups = []
+        for same in alike.values():
+            least = Room(
+                vcpu=min(node.allocatable.vcpu for node in same),
+                memory=min(node.allocatable.memory for node in same),
+                pods=min(node.max_pods for node in same),
+            )
+            groups.append(
+                HostGroup(self._machine_of(same[0]), least.less(self.pool.reserved), len(same) if ready else 0)
+            )
+        groups.sort(key=lambda group: (-group.hosts, weight(group.machine.vcpu, group.machine.memory)))
+        zones = Counter(node.zone for node in ready if node.zone)
+        placement = Placement.of(dict(sorted(zones.items()))) if zones else Placement(self.pool.policy.zones)
+        return HostFleet(groups, placement)
+
+    def _machine_of(self, node: Host) -> Machine:
+        size, (vcpu, memory) = self.pool.size, node.capacity
+        if size and size.vcpu == vcpu and _LEAST_MEMORY_SHOWN * size.memory <= memory <= size.memory:
+            return size
+        with suppress(UnknownMachine):
+            if node.machine:
+                return self.catalogues.find(node.machine, self.pool.machines)
+        architectures = (node.architecture,) if node.architecture else ()
+        return Machine(node.machine or "", vcpu, memory, architectures=architectures)
+
+    def _of_resource(self, reference: ResourceReference) -> HostFleet:
+        source, stated_zones = self._plan_with(reference), reference.stated.zones
+        self.diagnostics.add(source.warnings)
+        hosts: Counter[Machine] = Counter()
+        placed: list[tuple[int, Zones | None]] = []
+        for group in source.groups(reference, self.diagnostics):
+            count = self._count_of(group, reference, may_be_stated=not placed)
+            hosts[self._smallest_machine(group, reference)] += count
+            placed.append((count, group.zones))
+        shown = place_fleet(placed, stated_zones.zones if stated_zones else self.pool.policy.zones).placement
+        groups = [HostGroup(machine, self.pool.usable(machine), count) for machine, count in hosts.most_common()]
+        return HostFleet(groups, shown or stated_zones or Placement(self.pool.policy.zones))
+
+    def _plan_with(self, reference: ResourceReference) -> ResourceSource:
+        plans = [
+            source for source in self.sources if isinstance(source, ResourceSource) and source.key == reference.key
+        ]
+        for plan in plans:
+            if plan.matching(reference.address):
+                return plan
+        raise plans[0].why_absent(reference.address) if plans else reference.not_given("it")
+
+    def _count_of(self, group: Group, reference: ResourceReference, *, may_be_stated: bool) -> int:
+        stated = reference.stated
+        zones = stated.zones and stated.zones.zones
+        if group.zones:
+            zones = len(group.zones.zones)
         at_ceiling = reference.at_ceiling and not group.scaling.stalled
-        is_known = group.instance.inventory.kind_of(group.instance.resource) or reference.attributes
-        count = group.count(zones, pool.policy.zones, diagnostics, at_ceiling=at_ceiling).nodes
-        if isinstance(count, UnknownValue) or not is_known:
-            if stated.nodes is None or groups:
-                raise BadValue(f"{group.address}: its count isn't shown", "state `hosts` beside the address")
-            count = stated.nodes
-        sizes = SizeReader(group, stated, needs_memory=True, may_be_zero=False)
-        node = smallest(sizes.nodes(partial(catalogues.find, machines=pool.machines), needs_disk=False))
-        machine = (
-            node.machine._replace(vcpu=node.vcpu)
-            if node.machine
-            else _or_its_size(pool, Machine("", node.vcpu, node.memory))
-        )
-        groups.append(HostGroup(machine, pool.usable(machine), count))
-        placed.append((count, group.zones))
-    alike: Counter[tuple[Machine, Room]] = Counter()
-    for host_group in groups:
-        alike[host_group.machine, host_group.usable] += host_group.hosts
-    shown = place_fleet(placed, stated.zones.zones if stated.zones else pool.policy.zones).placement
-    merged = [HostGroup(machine, usable, hosts) for (machine, usable), hosts in alike.most_common()]
-    return HostFleet(merged, shown or stated.zones or Placement(pool.policy.zones))
+        is_mapped = group.instance.inventory.kind_of(group.instance.resource) or reference.attributes
+        count = group.count(zones, self.pool.policy.zones, self.diagnostics, at_ceiling=at_ceiling).nodes
+        if is_mapped and not isinstance(count, UnknownValue):
+            return count
+        if stated.nodes is None or not may_be_stated:
+            raise BadValue(f"{group.address}: its count isn't shown", "state `hosts` beside the address")
+        return stated.nodes
+
+    def _smallest_machine(self, group: Group, reference: ResourceReference) -> Machine:
+        """A group that may run several kinds of host counts as the smallest."""
+        sizes = SizeReader(group, reference.stated, needs_memory=True, may_be_zero=False)
+        node = smallest(sizes.nodes(partial(self.catalogues.find, machines=self.pool.machines), needs_disk=False))
+        if node.machine:
+            return node.machine._replace(vcpu=node.vcpu)
+        return self._unnamed(Machine("", node.vcpu, node.memory))

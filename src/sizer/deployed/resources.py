@@ -1,117 +1,154 @@
-"""What the readers of Terraform plans and of manifests share: each role is found by its address."""
+"""What Terraform plans and manifests share: a role is found by its address, and read through its type's mapping."""
 
-from collections.abc import Hashable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 
+from sizer.codes import AS_DEPLOYED
 from sizer.deployed.kubernetes import mapped
-from sizer.deployed.kubernetes.cluster import BUILT_IN, Cluster
+from sizer.deployed.kubernetes.cluster import Cluster
 from sizer.deployed.kubernetes.pods import Pods
 from sizer.deployed.mappings.attributes import Resource, UnknownValue
 from sizer.deployed.mappings.fleet import FleetReader
 from sizer.deployed.mappings.group import Group
 from sizer.deployed.mappings.inventory import Instance, Inventory
-from sizer.deployed.mappings.types import ResourceType, ResourceTypes, ZoneSource, read_resource_types
-from sizer.deployed.source import Reader, Sources
-from sizer.errors import BadValue, Diagnostics
-from sizer.model.proposal import ResourceReference, ServiceProposal
+from sizer.deployed.mappings.types import ResourceType, ResourceTypes, ZoneSource
+from sizer.deployed.source import RoleReading, Source
+from sizer.errors import BadValue, Diagnostic, Diagnostics
+from sizer.model.proposal import AddressKey, ResourceReference
 from sizer.model.role import Role
 from sizer.model.workload import DataFolders, Service
 from sizer.reading.catalogues import Context
 
 
-class ResourceReader(Reader):
-    """`cluster` has the resources of all the files, since an autoscaler needn't be in its target's."""
+class ResourceFile(ABC):
+    """The resources of one Terraform plan or one file of manifests. `warnings` are about the whole file."""
 
-    cluster: Cluster
-    groups_read: dict[tuple[str, str], list[Group]]  # by service and role
+    key: AddressKey
+    name: str
+    warnings: Sequence[Diagnostic] = ()
 
-    def load(self, types: ResourceTypes) -> None:
-        """Get ready for questions, now that the types are known."""
-        raise NotImplementedError
-
+    @abstractmethod
     def of_type(self, type: str) -> Sequence[Resource]:
-        raise NotImplementedError
+        """Return the resources of a Terraform type or a Kubernetes kind."""
 
+    @abstractmethod
     def at_address(self, address: str) -> Sequence[Resource]:
-        raise NotImplementedError
+        """Return the resources that an address covers."""
+
+    @abstractmethod
+    def why_absent(self, address: str) -> BadValue:
+        """Return the fault of an address that covers nothing."""
+
+    def why_ambiguous(self, address: str) -> BadValue | None:
+        """Return the fault of an address that covers several resources, where it should name one."""
+        return None
+
+    def uncovered(self, counted: Collection[Resource], inventory: Inventory) -> list[str]:
+        """Return the addresses of the objects that run pods, and aren't among those counted."""
+        return []
+
+
+def cluster_of(files: Sequence[ResourceFile], types: ResourceTypes, folders: DataFolders) -> Cluster:
+    """Join the resources of all the files, since an autoscaler needn't be in the same file as its target."""
+    inventory = Inventory(types, lambda type: [resource for file in files for resource in file.of_type(type)])
+    return Cluster(inventory, folders)
+
+
+class ResourceSource(Source):
+    """Reads the roles that have an address in one file. `cluster` has the resources of all the files."""
+
+    def __init__(self, file: ResourceFile, cluster: Cluster) -> None:
+        self.file, self.cluster = file, cluster
+        self.name, self.key, self.warnings = file.name, file.key, file.warnings
 
     def matching(self, address: str) -> Sequence[Resource]:
-        """An object whose pods another has taken over is found as that one."""
-        return [*map(self.cluster.inventory.stand_in, self.at_address(address))]
-
-    @classmethod
-    def prepare(cls, sources: Sources) -> None:
-        readers = [reader for reader in sources.readers if isinstance(reader, ResourceReader)]
-        if not any(hasattr(reader, "cluster") for reader in readers):
-            types = read_resource_types(sources.folders, BUILT_IN)
-            for reader in readers:
-                reader.load(types)
-            connect(readers, types, sources.folders)
+        """Return the resources at an address. An object whose pods another has taken over is found as that one."""
+        return [self.cluster.inventory.stand_in(resource) for resource in self.file.at_address(address)]
 
     def counted(self, service: Service, role: str) -> Sequence[Hashable]:
         entry = service.proposed.get(role)
-        return self.matching(entry.address) if isinstance(entry, ResourceReference) and entry.key == self.KEY else ()
+        return self.matching(entry.address) if isinstance(entry, ResourceReference) and entry.key == self.key else ()
 
     def groups(self, reference: ResourceReference, diagnostics: Diagnostics) -> list[Group]:
+        """Return a group of nodes for each resource at the reference's address."""
         inventory, resources = self.cluster.inventory, self.matching(reference.address)
-        kind = _with_own_paths(inventory.kind_of(resources[0]), resources[0].type, reference)
+        kind = _type_for(reference, resources[0].type, inventory.kind_of(resources[0]))
         instances = [Instance(resource, kind, inventory, diagnostics) for resource in resources]
         if mapped.runs_pods(kind):
             return [Pods(instance, self.cluster, reference.container) for instance in instances]
-        return [*map(Group, instances)]
+        return [Group(instance) for instance in instances]
 
-    def read(self, service: Service, role: Role, context: Context) -> ServiceProposal:
-        reference, diagnostics = service.proposed[role.name], Diagnostics()
+    def read(self, service: Service, role: Role, context: Context) -> RoleReading:
+        reference = service.proposed[role.name]
         assert isinstance(reference, ResourceReference)
-        find = partial(context.catalogues.find, machines=service.machines.get(role.name))
+        if fault := self.file.why_ambiguous(reference.address):
+            context.problems.add(reference.place, fault)
+            return RoleReading()
+        takeovers = [Diagnostic(AS_DEPLOYED, text) for text in self._takeovers(reference.address)]
+        diagnostics = Diagnostics()
+        find_machine = partial(context.catalogues.find, machines=service.machines.get(role.name))
         try:
-            groups = self.groups_read[service.name, role.name] = self.groups(reference, diagnostics)
-            proposal = FleetReader(service, role, reference, groups, diagnostics).proposal(find)
+            groups = self.groups(reference, diagnostics)
+            proposal = FleetReader(service, role, reference, groups, diagnostics).proposal(find_machine)
         except BadValue as error:
             context.problems.add(reference.place, error)
-            return ServiceProposal({})
         except UnknownValue as doubt:
-            context.problems.add(
-                reference.place, f"{reference.address}: {doubt}", "set it from values that are known when planning"
-            )
-            return ServiceProposal({})
-        return ServiceProposal(
-            {role.name: proposal},
-            warnings=[warning._replace(role=role.name) for warning in diagnostics.warnings],
-            notes=[note._replace(role=role.name) for note in diagnostics.notes],
-        )
+            advice = "set it from values that are known when planning"
+            context.problems.add(reference.place, f"{reference.address}: {doubt}", advice)
+        else:
+            return RoleReading(proposal, groups, diagnostics.warnings, [*takeovers, *diagnostics.notes])
+        return RoleReading(notes=takeovers)
+
+    def _takeovers(self, address: str) -> Iterator[str]:
+        for named in self.file.at_address(address):
+            judged = self.cluster.inventory.stand_in(named)
+            if judged.origin is not named.origin:
+                yield f"{judged.address} replaces the pods of {address}, and is judged"
+
+    def why_absent(self, address: str) -> BadValue:
+        return self.file.why_absent(address)
+
+    def uncovered(self, counted: Collection[Hashable]) -> list[str]:
+        resources = [resource for resource in counted if isinstance(resource, Resource)]
+        return self.file.uncovered(resources, self.cluster.inventory)
 
 
-def connect(readers: Sequence[ResourceReader], types: ResourceTypes, folders: DataFolders) -> None:
-    inventory = Inventory(types, lambda type: [found for reader in readers for found in reader.of_type(type)])
-    cluster = Cluster(inventory, folders)
-    for reader in readers:
-        reader.cluster, reader.groups_read = cluster, {}
+def cluster_in(sources: Sequence[Source]) -> Cluster | None:
+    """Return the cluster that these sources share, or None if all are files of sizes."""
+    return next((source.cluster for source in sources if isinstance(source, ResourceSource)), None)
 
 
-def _with_own_paths(known: ResourceType | None, type: str, reference: ResourceReference) -> ResourceType:
-    """The type, with the paths that the workload gives in place of its."""
-    if known and known.refuse:
-        raise BadValue(f"{reference.address}: {known.refuse}")
-    own: dict[str, object] = {key: [path] for key, path in reference.attributes.items()}
-    if own.pop("zone", None):
-        own["zones"] = [ZoneSource.model_construct(names=reference.attributes["zone"])]
-    if "machine" in own:
-        own = {"vcpu": [], "memory_mib": [], "memory_bytes": [], "containers": None} | own
-    elif "vcpu" in own or "memory_mib" in own:
-        own |= {"containers": None, "memory_bytes": [], "machine": []}
-    if own.keys() & {"machine", "vcpu", "memory_mib"}:
-        own |= {"sidecars": None, "whole_pod": None, "env": [], "vcpu_limit": [], "memory_limit": []}
-        own |= {"links": [], "options": None, "default_machine": None}
-    if "nodes" in own:
-        own |= {"ceiling": [], "only_if": {}, "per_zone": False, "no_count": None}
-    kind = (known or ResourceType()).model_copy(update=own)
-    has_paths = kind.vcpu and (kind.memory_mib or kind.memory_bytes)
-    if has_paths or kind.pod_template or kind.machine or kind.links or kind.options:
+def _type_for(reference: ResourceReference, name: str, mapping: ResourceType | None) -> ResourceType:
+    """Return the mapping of a resource's type, with any paths that the workload gives in place of its own."""
+    if mapping and mapping.refuse:
+        raise BadValue(f"{reference.address}: {mapping.refuse}")
+    kind = (mapping or ResourceType()).model_copy(update=_replaced_keys(reference.attributes))
+    has_size_paths = kind.vcpu and (kind.memory_mib or kind.memory_bytes)
+    if has_size_paths or kind.pod_template or kind.machine or kind.links or kind.options:
         return kind
     if not reference.stated.has_size:
         advice = "give `attributes: {vcpu: PATH, memory_mib: PATH}` or `attributes: {machine: PATH}`"
-        raise BadValue(
-            f"sizer doesn't know where {type} keeps its size", f"{advice}, or state `machine` beside the address"
-        )
+        cause = f"sizer doesn't know where {name} keeps its size"
+        raise BadValue(cause, f"{advice}, or state `machine` beside the address")
     return kind.model_copy(update={"vcpu": []})
+
+
+def _replaced_keys(attributes: Mapping[str, str]) -> dict[str, object]:
+    """Return the keys of a mapping that a workload's `attributes` replace.
+
+    A path for the size or the count also clears the mapping's other ways to find that.
+    """
+    keys: dict[str, object] = {key: [path] for key, path in attributes.items() if key != "zone"}
+    if "zone" in attributes:
+        keys["zones"] = [ZoneSource.model_construct(names=attributes["zone"])]
+    if "machine" in attributes:
+        keys = {"vcpu": [], "memory_mib": []} | keys
+    elif attributes.keys() & {"vcpu", "memory_mib"}:
+        keys["machine"] = []
+    if attributes.keys() & {"machine", "vcpu", "memory_mib"}:
+        keys |= {"memory_bytes": [], "containers": None, "sidecars": None, "whole_pod": None, "env": []}
+        keys |= {"vcpu_limit": [], "memory_limit": [], "links": [], "options": None, "default_machine": None}
+    if "nodes" in attributes:
+        keys |= {"ceiling": [], "only_if": {}, "per_zone": False, "no_count": None}
+    return keys

@@ -1,13 +1,11 @@
-"""Proposals that state their sizes: in a workload, in a file of their own, or as sizer's own output."""
+"""Files that state their fleets' sizes: those that a user writes, and sizer's own output."""
 
 from collections.abc import Collection, Hashable, Sequence
-from typing import Self
 
 from sizer import limits
 from sizer.deployed.entries import read_size_entry, role_entries
-from sizer.deployed.source import ProposalFile, Reader
-from sizer.errors import bad_input, unknown
-from sizer.model.proposal import ServiceProposal
+from sizer.deployed.source import ProposalFile, RoleReading, Source
+from sizer.errors import BadValue, bad_input, unknown
 from sizer.model.role import Role
 from sizer.model.workload import Service
 from sizer.reading.catalogues import Context
@@ -18,35 +16,33 @@ from sizer.reading.yaml_text import read_document
 _OUTPUT_FIELDS = ("nodes", "vcpu", "memory_mib", "disk_gb", "machine", "settings", "ha", "autoscale")
 
 
-class SizesReader(Reader):
-    """`sizes` is a document of SERVICE: {ROLE: size}. sizer's own output has `pools` too."""
+class SizesFile(Source):
+    """A document of SERVICE: {ROLE: size}. sizer's own output has `pools` too."""
 
-    def __init__(self, name: str, sizes: Node, pools: Node) -> None:
-        self.name, self.sizes, self.pools = name, sizes, pools
-
-    @classmethod
-    def open(cls, file: ProposalFile, services: Collection[str], problems: Problems) -> Self:
-        root = _document(file)
-        pools = root.holding(())
+    def __init__(self, file: ProposalFile, services: Collection[str], problems: Problems) -> None:
+        self.name, root = file.name, _document(file)
+        self.pools = root.holding(())
         if root.has("pools") and "pools" not in services:
-            pools, root = root.at("pools"), root.holding(entry for entry in root.entries() if entry[0] != "pools")
-        sizes = _sizes(root, services)
-        for name, entry in sizes.entries():
+            self.pools = root.at("pools")
+            root = root.holding((key, entry) for key, entry in root.entries() if key != "pools")
+        self.sizes = _sizes(root, services)
+        for name, entry in self.sizes.entries():
             if name not in services:
                 problems.add(entry.key_place, unknown("service", name, services))
-        return cls(file.name, sizes, pools)
 
     def check_roles(self, service: Service, problems: Problems) -> None:
+        """Report any role that the file gives this service, and its profile lacks."""
         list(role_entries(self.sizes.at(service.name), service.name, service.profile, problems))
 
     def counted(self, service: Service, role: str) -> Sequence[Hashable]:
         return [(self.name, service.name, role)] if self.sizes.at(service.name).has(role) else []
 
-    def read(self, service: Service, role: Role, context: Context) -> ServiceProposal:
-        proposal = read_size_entry(
-            self.sizes.at(service.name, role.name), role, service.machines.get(role.name), context
-        )
-        return ServiceProposal({role.name: proposal} if proposal else {})
+    def read(self, service: Service, role: Role, context: Context) -> RoleReading:
+        entry = self.sizes.at(service.name, role.name)
+        return RoleReading(read_size_entry(entry, role, service.machines.get(role.name), context))
+
+    def why_absent(self, address: str) -> BadValue:
+        return BadValue(f"{self.name} is a file of sizes, and has no addresses")
 
 
 def _document(file: ProposalFile) -> Node:

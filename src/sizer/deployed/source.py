@@ -1,22 +1,25 @@
-"""What every reader of proposals does, and the keys that they share."""
+"""A file given to `--against`, and what each kind of such file tells about a role."""
 
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sizer import limits
 from sizer.errors import BadValue, Diagnostic, bad_input
-from sizer.model.proposal import ServiceProposal
+from sizer.model.proposal import AddressKey, Proposal
 from sizer.model.role import Role
-from sizer.model.workload import DataFolders, Service
+from sizer.model.workload import Service
 from sizer.reading import files
 from sizer.reading.catalogues import Context
-from sizer.reading.validation import Problems
+
+if TYPE_CHECKING:
+    from sizer.deployed.mappings.group import Group
 
 
 class ProposalFile:
-    """A file given to `--against`, before anyone knows its kind."""
+    """The text of a file given to `--against`, before its kind is known."""
 
     def __init__(self, path: str) -> None:
         self.name = files.display_name(path)
@@ -26,7 +29,7 @@ class ProposalFile:
 
     @cached_property
     def json(self) -> dict[str, Any] | json.JSONDecodeError | None:
-        """None if it doesn't start as a JSON object. Numbers stay text, as in YAML, and are read exactly later."""
+        """The file as a JSON object, or None if it doesn't start as one. Numbers stay text, to be read exactly."""
         if not self.text.lstrip().startswith("{"):
             return None
         try:
@@ -37,43 +40,37 @@ class ProposalFile:
             return error
 
 
-class Sources(NamedTuple):
-    """All the files that are open, and the folders that hold data about them."""
+class RoleReading(NamedTuple):
+    """What was read for one role. `objects` are the resources that make up its fleet, where it has an address."""
 
-    readers: Sequence["Reader"]
-    folders: DataFolders
+    proposal: Proposal | None = None
+    objects: "Sequence[Group]" = ()
+    warnings: Sequence[Diagnostic] = ()
+    notes: Sequence[Diagnostic] = ()
 
 
-class Reader:
-    """One kind of source. An instance has one file open, whose `name` it has; `warnings` are about that whole file."""
+class Source(ABC):
+    """An open file that may have some roles' fleets. `warnings` are about the whole file.
 
-    KEY: ClassVar[str] = ""  # the key there that holds an address in such a file; empty if it has no addresses
+    `key` is the key under `proposed:` that holds an address in it. A file of sizes has none.
+    """
+
     name: str
+    key: AddressKey | None = None
     warnings: Sequence[Diagnostic] = ()
 
-    @classmethod
-    def open(cls, file: ProposalFile, services: Collection[str], problems: Problems) -> Self | None:
-        """None if the file is of another kind. A near miss is an InputError that says what to pass."""
-        raise NotImplementedError
-
-    @classmethod
-    def prepare(cls, sources: Sources) -> None:
-        """Called once every file is open, before any is asked about a role."""
-
-    def check_roles(self, service: Service, problems: Problems) -> None:
-        """Report any role that the file gives this service, and its profile lacks."""
-
+    @abstractmethod
     def counted(self, service: Service, role: str) -> Sequence[Hashable]:
-        """The things in the file that make up the role's fleet; none if the file doesn't have the role."""
-        raise NotImplementedError
+        """Return the things in the file that make up the role's fleet. There are none if it doesn't have the role."""
 
-    def read(self, service: Service, role: Role, context: Context) -> ServiceProposal:
-        """A role that the file has. It is left out once its faults are reported."""
-        raise NotImplementedError
+    @abstractmethod
+    def read(self, service: Service, role: Role, context: Context) -> RoleReading:
+        """Read a role that the file has. The result has no proposal once the role's faults are reported."""
+
+    @abstractmethod
+    def why_absent(self, address: str) -> BadValue:
+        """Return the fault of an address that matches nothing in the file."""
 
     def uncovered(self, counted: Collection[Hashable]) -> list[str]:
-        """The workloads in the file that aren't among those which some role counts."""
+        """Return the addresses of the file's workloads that aren't among those counted."""
         return []
-
-    def why_absent(self, address: str) -> BadValue:
-        raise NotImplementedError

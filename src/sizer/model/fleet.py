@@ -10,6 +10,18 @@ from sizer.quantity.units import GIB, Number, divide, divide_up
 Compute = Literal["vcpu", "memory"]
 
 
+class Resources(NamedTuple):
+    """An amount of CPU, in vCPU, and of memory, in bytes."""
+
+    vcpu: Number = 0
+    memory: Number = 0
+
+    @classmethod
+    def largest(cls, sizes: "Collection[Resources]") -> "Resources":
+        """The most vCPU and the most memory among these, which may be those of different ones."""
+        return cls(max(size.vcpu for size in sizes), max(size.memory for size in sizes))
+
+
 class Machine(NamedTuple):
     """`link` is its sustained bandwidth, and `price` is for a month. `architectures` is empty where it isn't known.
 

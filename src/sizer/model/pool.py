@@ -4,13 +4,13 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sizer.errors import Place
+from sizer.errors import Diagnostic, Place, Problem
 from sizer.formula.parser import Formula
 from sizer.formula.scope import Facts, Scope
 from sizer.limits import MIB
 from sizer.model.failure import Hosts, Placement
 from sizer.model.figures import Source
-from sizer.model.fleet import License, Machine, Machines, weight
+from sizer.model.fleet import Fleet, License, Machine, Machines, Resources, weight
 from sizer.model.policy import Policy
 from sizer.model.proposal import ResourceReference
 from sizer.quantity.units import MILLICORE, Number, exact
@@ -23,9 +23,13 @@ class Room(NamedTuple):
     memory: Number
     pods: int | None
 
-    def less(self, vcpu: Number, memory: Number, pods: int = 0) -> "Room":
-        left = None if self.pods is None else max(0, self.pods - pods)
-        return Room(exact(max(0, self.vcpu - vcpu)), max(0, self.memory - memory), left)
+    @property
+    def size(self) -> Resources:
+        return Resources(self.vcpu, self.memory)
+
+    def less(self, taken: Resources, pods: int = 0) -> "Room":
+        pods_left = None if self.pods is None else max(0, self.pods - pods)
+        return Room(exact(max(0, self.vcpu - taken.vcpu)), max(0, self.memory - taken.memory), pods_left)
 
 
 class Reservation(NamedTuple):
@@ -49,7 +53,7 @@ class Platform(NamedTuple):
     max_pods: Formula | None
     reserved: Sequence[Reservation]
 
-    def kept_back(self, machine: Machine, max_pods: int | None) -> tuple[list[tuple[Number, Number]], int | None]:
+    def kept_back(self, machine: Machine, max_pods: int | None) -> tuple[list[Resources], int | None]:
         """The vCPU and memory of each reservation, and the most nodes that the machine runs."""
         facts: Facts = {
             "host.vcpu": machine.vcpu,
@@ -65,7 +69,9 @@ class Platform(NamedTuple):
         def amount(formula: Formula | None) -> Number:
             return formula.number(scope) if formula else 0
 
-        return [(amount(reservation.vcpu), amount(reservation.memory)) for reservation in self.reserved], max_pods
+        return [
+            Resources(amount(reservation.vcpu), amount(reservation.memory)) for reservation in self.reserved
+        ], max_pods
 
 
 class HostGroup(NamedTuple):
@@ -91,11 +97,11 @@ class HostFleet(NamedTuple):
         return Hosts(sum(group.hosts for group in self.groups), self.zones)
 
     @property
-    def usable(self) -> tuple[Number, Number]:
+    def usable(self) -> Resources:
         """The vCPU and memory of them all."""
         vcpu = sum(group.hosts * group.usable.vcpu for group in self.groups)
         memory = sum(group.hosts * group.usable.memory for group in self.groups)
-        return vcpu, memory
+        return Resources(vcpu, memory)
 
     @property
     def total_vcpu(self) -> Number:
@@ -137,7 +143,7 @@ class Pool(NamedTuple):
     machines: Machines | None
     size: Machine | None
     price_has_period: bool  # whether the price in `size` says what time it is for
-    reserved: tuple[Number, Number]  # vCPU and memory, beside the platform's
+    reserved: Resources  # beside the platform's
     spare_hosts: int
     overcommit: Number
     max_pods: int | None
@@ -148,10 +154,11 @@ class Pool(NamedTuple):
     proposed: ProposedPool | None
 
     def usable(self, machine: Machine) -> Room:
-        """It is rounded down to a millicore and a MiB."""
+        """Return what a host of this machine has for nodes, rounded down to a millicore and a MiB."""
         kept, pods = self.platform.kept_back(machine, self.max_pods)
-        vcpu, memory = (sum(amounts) for amounts in zip(self.reserved, *kept, strict=True))
-        room = Room(machine.vcpu, machine.memory, pods).less(vcpu, memory)
+        room = Room(machine.vcpu, machine.memory, pods)
+        for taken in (self.reserved, *kept):
+            room = room.less(taken)
         return Room(exact(room.vcpu // MILLICORE * MILLICORE), room.memory // MIB * MIB, pods)
 
 
@@ -171,16 +178,35 @@ class NodeGroup(NamedTuple):
     on_each_host: bool = False
     service: str | None = None
 
+    @property
+    def size(self) -> Resources:
+        return Resources(self.vcpu, self.memory)
+
 
 class Overhead(NamedTuple):
-    """What a pod requests `beside` its main container, and the `least` that it requests, as vCPU and memory."""
+    """What a role's pod requests `beside` its main container, and the `least` that the whole pod requests."""
 
-    beside: tuple[Number, Number] = (0, 0)
-    least: tuple[Number, Number] = (0, 0)
+    beside: Resources = Resources()
+    least: Resources = Resources()
     apart: bool = False
     on_each_host: bool = False
 
-    def guests(self, name: str, nodes: int, vcpu: Number, memory: Number) -> NodeGroup:
-        sizes = zip((vcpu, memory), self.beside, self.least, strict=True)
-        vcpu, memory = (max(own + beside, least) for own, beside, least in sizes)
-        return NodeGroup(name, nodes, vcpu, memory, apart=self.apart, on_each_host=self.on_each_host)
+    def node_group(self, name: str, fleet: Fleet) -> NodeGroup:
+        """Return the room that a fleet takes, with this overhead on each node."""
+        vcpu = max(fleet.vcpu + self.beside.vcpu, self.least.vcpu)
+        memory = max(fleet.memory + self.beside.memory, self.least.memory)
+        return NodeGroup(name, fleet.nodes, vcpu, memory, apart=self.apart, on_each_host=self.on_each_host)
+
+
+class DeployedPool(NamedTuple):
+    """What the files show of a pool. `others` are the workloads on it that no service covers.
+
+    It has no `hosts` where none are proposed, or where a `fault` keeps them from being read.
+    """
+
+    hosts: HostFleet | None
+    place: Place
+    others: Sequence[NodeGroup]
+    warnings: Sequence[Diagnostic]
+    notes: Sequence[Diagnostic]
+    fault: Problem | None

@@ -11,7 +11,7 @@ from sizer.codes import UNDERSTATING_WARNINGS
 from sizer.errors import Diagnostic, Diagnostics, Place, bad_input, unknown
 from sizer.formula.scope import Scope, Value
 from sizer.model.failure import Hosts
-from sizer.model.fleet import License, Machines, Pin, PriceList, Prices
+from sizer.model.fleet import License, Machines, Pin, PriceList, Prices, Resources
 from sizer.model.growth import Growth, Trend
 from sizer.model.policy import Policy
 from sizer.model.profile import Profile
@@ -171,7 +171,7 @@ class Hosting(NamedTuple):
 
     hosts: Hosts | None = None
     today: Hosts | None = None
-    largest: Mapping[str, tuple[Number, Number]] = {}
+    largest: Mapping[str, Resources] = {}
     rate: Number = 1
 
 

@@ -78,7 +78,7 @@ def pool_sum(demand: PoolRequests, fleet: HostFleet) -> Iterator[list[str]]:
         for reservation, amounts in zip(
             pool.platform.reserved, pool.platform.kept_back(machine, pool.max_pods)[0], strict=True
         ):
-            left = left.less(*amounts)
+            left = left.less(amounts)
             yield row(f"Less {reservation.name}", left, reservation.source.title if reservation.source else "assumed")
     if any(pool.reserved):
         yield row("Less what is reserved", kind.usable)

@@ -24,7 +24,7 @@ def node_group_of(judge: Judge, fleet: Fleet, overhead: Overhead, pool: Pool) ->
             return judge.has_enough(fleet.fixed._replace(nodes=count), ("nodes", "survivors"))
 
         nodes = first_true(is_enough, scaler.min_nodes - 1, nodes)
-    guests = overhead.guests(service.role_title(judge.role), nodes, fleet.vcpu, fleet.memory)
+    guests = overhead.node_group(service.role_title(judge.role), fleet._replace(nodes=nodes))
     return guests._replace(
         service=service.name,
         apart=overhead.apart or judge.failure_model.needs_hosts_apart,

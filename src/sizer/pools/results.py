@@ -4,17 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import fields
 
 from sizer.codes import ASSUMED_PERIOD, BURSTABLE, FAILING_WARNINGS
-from sizer.deployed.on_pools import Estate
-from sizer.deployed.pairing import Proposals
+from sizer.deployed.deployment import Deployment
 from sizer.engine.bisection import first_true_near
 from sizer.engine.problem import SizingProblem
 from sizer.engine.uncertainty import judge_for
-from sizer.errors import Diagnostics
+from sizer.errors import Diagnostics, ProblemList
 from sizer.limits import MIB
 from sizer.model.failure import Placement
 from sizer.model.policy import Survive
 from sizer.model.pool import HostFleet, NodeGroup, Pool
-from sizer.model.proposal import ServiceProposal
 from sizer.model.workload import Service, Workload
 from sizer.pools.explanation import describe_shortfall, pool_sum, why_so_many
 from sizer.pools.hosted import node_group_of
@@ -80,26 +78,24 @@ def _use(demand: PoolRequests, fleet: HostFleet) -> PoolUse:
     )
 
 
-def todays_demand(pool: Pool, estate: Estate, services: Mapping[str, Service]) -> PoolRequests:
-    guests = []
-    for service in (candidate for candidate in services.values() if candidate.pool == pool.name):
-        for name, proposal in service.today.items():
-            problem = SizingProblem.of(service, service.profile.roles[name])._replace(proposal=proposal)
-            overhead, fleet = estate.overhead(service.name, name), proposal.fleet
+def todays_requests(pool: Pool, deployment: Deployment, services: Mapping[str, Service]) -> PoolRequests:
+    """Return what today's fleets, and the workloads that no service covers, request of a pool."""
+    groups = []
+    for service in services.values():
+        for role, proposal in service.today.items() if service.pool == pool.name else ():
+            problem = SizingProblem.of(service, service.profile.roles[role])._replace(proposal=proposal)
+            overhead = deployment.overhead(service.name, role)
             if judge := judge_for(problem):
-                guests.append(node_group_of(judge, fleet, overhead, pool))
+                groups.append(node_group_of(judge, proposal.fleet, overhead, pool))
             else:  # no demand needs it, but it runs
-                guests.append(
-                    overhead.guests(service.name, fleet.at_minimum.nodes, fleet.vcpu, fleet.memory)._replace(
-                        service=service.name
-                    )
-                )
-    return PoolRequests(pool, [*guests, *estate.others[pool.name]])
+                group = overhead.node_group(service.name, proposal.fleet.at_minimum)
+                groups.append(group._replace(service=service.name))
+    return PoolRequests(pool, [*groups, *deployment.pools[pool.name].others])
 
 
-def _pool_diagnostics(pool: Pool, estate: Estate, fleet: HostFleet) -> Diagnostics:
+def _pool_diagnostics(pool: Pool, deployment: Deployment, fleet: HostFleet) -> Diagnostics:
     diagnostics = Diagnostics()
-    diagnostics.add(estate.diagnostics[pool.name].warnings, estate.diagnostics[pool.name].notes)
+    diagnostics.add(deployment.pools[pool.name].warnings, deployment.pools[pool.name].notes)
     for group in fleet.groups:
         if group.machine.is_burstable:
             diagnostics.warn(BURSTABLE, f"{group.machine.name} is burstable, so it can't sustain its vCPU")
@@ -120,10 +116,11 @@ def _noticed(pool: Pool, diagnostics: Diagnostics) -> Noticed:
     return Noticed(warnings, notes, list(pool.accept))
 
 
-def pool_check(pool: Pool, estate: Estate, services: Mapping[str, Service]) -> PoolCheck:
-    fleet, demand = estate.today[pool.name], todays_demand(pool, estate, services)
+def pool_check(pool: Pool, deployment: Deployment, services: Mapping[str, Service]) -> PoolCheck:
+    fleet, demand = deployment.pools[pool.name].hosts, todays_requests(pool, deployment, services)
+    assert fleet is not None
     noticed, missed, zones = (
-        _noticed(pool, _pool_diagnostics(pool, estate, fleet)),
+        _noticed(pool, _pool_diagnostics(pool, deployment, fleet)),
         demand.shortfalls(fleet),
         pool.policy.zones,
     )
@@ -145,7 +142,7 @@ def pool_check(pool: Pool, estate: Estate, services: Mapping[str, Service]) -> P
         ok=not failures,
         failures=failures,
         smallest_change=_size(pool, with_more(added)) if added else None,
-        location=Location(*estate.places[pool.name], address=resource.address if resource else None),
+        location=Location(*deployment.pools[pool.name].place, address=resource.address if resource else None),
         failures_with_nothing_down=_failures(_with_nothing_down(demand), fleet, None) if failures else None,
     )
 
@@ -169,15 +166,11 @@ def _with_nothing_down(demand: PoolRequests) -> PoolRequests:
     return PoolRequests(demand.pool._replace(policy=policy, spare_hosts=0), demand.guests)
 
 
-def checked_pools(
-    workload: Workload, sources: Proposals, every: Mapping[str, Service], proposals: Mapping[str, ServiceProposal]
-) -> tuple[dict[str, Service], dict[str, PoolCheck]]:
-    """Each service on today's hosts, and the verdict on each proposed pool that isn't only for other services."""
-    estate = Estate(workload, sources, proposals)
-    estate.faults.raise_any()
-    services = {name: estate.hosted(service) for name, service in every.items()}
-    pools = [pool for pool in _pools_for(workload, services, proposals) if pool.name in estate.today]
-    return services, {pool.name: pool_check(pool, estate, services) for pool in pools}
+def checked_pools(deployment: Deployment, services: Mapping[str, Service]) -> dict[str, PoolCheck]:
+    """Judge each proposed pool that isn't only for other services. `services` are as they run today."""
+    ProblemList(pool.fault for pool in deployment.pools.values() if pool.fault).raise_any()
+    pools = _pools_for(deployment.workload, services, deployment.asked_about)
+    return {pool.name: pool_check(pool, deployment, services) for pool in pools if deployment.pools[pool.name].hosts}
 
 
 def _pools_for(workload: Workload, services: Mapping[str, Service], shown: Collection[str]) -> list[Pool]:
@@ -185,11 +178,13 @@ def _pools_for(workload: Workload, services: Mapping[str, Service], shown: Colle
     return [pool for name, pool in workload.pools.items() if name not in hidden]
 
 
-def pool_plan(outcome: PoolOutcome, estate: Estate, services: Mapping[str, Service], *, explain: bool) -> PoolPlan:
+def pool_plan(
+    outcome: PoolOutcome, deployment: Deployment, services: Mapping[str, Service], *, explain: bool
+) -> PoolPlan:
     fleet, demand = outcome.fleet, outcome.demand
     pool, use, current = demand.pool, _use(demand, fleet), None
     if outcome.action:
-        today = pool_check(pool, estate, services)
+        today = pool_check(pool, deployment, services)
         change = None
         if today.monthly_cost is not None and use.monthly_cost is not None:
             change = 0 if outcome.action == "keep" else round(use.monthly_cost - today.monthly_cost, 2)
@@ -200,7 +195,7 @@ def pool_plan(outcome: PoolOutcome, estate: Estate, services: Mapping[str, Servi
     zones = pool.policy.zones
     return PoolPlan(
         **vars(use),
-        **vars(_noticed(pool, _pool_diagnostics(pool, estate, fleet))),
+        **vars(_noticed(pool, _pool_diagnostics(pool, deployment, fleet))),
         platform=pool.platform.name,
         hosts_per_zone=None if use.hosts % zones else use.hosts // zones,
         zones=zones,
@@ -233,10 +228,8 @@ def pool_charges(pool: Pool, fleet: HostFleet) -> list[Charge]:
 class PoolPlanner:
     """Plans a workload's pools for any month, from what the files show of them."""
 
-    def __init__(
-        self, workload: Workload, sources: Proposals, proposals: Mapping[str, ServiceProposal], *, is_whole: bool
-    ) -> None:
-        self.estate, self.is_whole = Estate(workload, sources, proposals), is_whole
+    def __init__(self, deployment: Deployment, *, is_whole: bool) -> None:
+        self.deployment, self.is_whole = deployment, is_whole
 
     def planned(
         self, every: Mapping[str, Service], shown: Collection[str], *, explain: bool = False, like: Pooled | None = None
@@ -245,16 +238,20 @@ class PoolPlanner:
 
         It keeps to the machine that it has in the plan that it is to be `like`.
         """
-        estate = self.estate
-        services = {name: estate.hosted(service) for name, service in every.items()}
-        wanted = _pools_for(estate.workload, services, shown)
-        outcomes = plan_pools(wanted, estate, services, is_whole=self.is_whole, machines=like.machines if like else {})
+        deployment = self.deployment
+        services = {name: deployment.running(service) for name, service in every.items()}
+        wanted = _pools_for(deployment.workload, services, shown)
+        outcomes = plan_pools(
+            wanted, deployment, services, is_whole=self.is_whole, machines=like.machines if like else {}
+        )
         decisions = {name: some for outcome in outcomes.values() for name, some in outcome.decisions.items()}
         planned = services | {name: some[0].outcome.judge.service for name, some in decisions.items()}
         return Pooled(
             services=planned,
             decisions=decisions,
-            pools={name: pool_plan(outcome, estate, services, explain=explain) for name, outcome in outcomes.items()},
+            pools={
+                name: pool_plan(outcome, deployment, services, explain=explain) for name, outcome in outcomes.items()
+            },
             charges=[
                 charge for outcome in outcomes.values() for charge in pool_charges(outcome.demand.pool, outcome.fleet)
             ],

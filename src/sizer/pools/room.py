@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from sizer.engine.bisection import first_true_near
 from sizer.engine.rules.need import ratio
 from sizer.model.failure import FailureModel, Placement
-from sizer.model.fleet import weight
+from sizer.model.fleet import Resources, weight
 from sizer.model.pool import HostFleet, HostGroup, NodeGroup, Pool, Room
 from sizer.pools.packing import Packing, Scarce
 from sizer.quantity.units import Number, divide, divide_up, scalar
@@ -33,7 +33,9 @@ class PoolRequests:
         self.on_each_host = [group for group in guests if group.on_each_host]
         self.placed = [group for group in guests if group.nodes and not group.on_each_host]
         self.packing = Packing(self.placed)
-        self.on_each = sum(group.vcpu for group in self.on_each_host), sum(group.memory for group in self.on_each_host)
+        self.on_each = Resources(
+            sum(group.vcpu for group in self.on_each_host), sum(group.memory for group in self.on_each_host)
+        )
         self.apart = max((group for group in self.placed if group.apart), key=lambda group: group.nodes, default=None)
         self.largest = [max(self.placed, key=key) for key in (_vcpu, _memory)] if self.placed else []
 
@@ -43,7 +45,7 @@ class PoolRequests:
 
     def room(self, usable: Room) -> Room:
         """What one host has for the nodes that are placed."""
-        return usable._replace(vcpu=usable.vcpu * self.pool.overcommit).less(*self.on_each, len(self.on_each_host))
+        return usable._replace(vcpu=usable.vcpu * self.pool.overcommit).less(self.on_each, len(self.on_each_host))
 
     def largest_node(self, usable: Room) -> Room:
         """No node has more vCPU than its host has cores, whatever the overcommit."""

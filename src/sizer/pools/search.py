@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from sizer.codes import PARTIAL_CLUSTER
-from sizer.deployed.on_pools import Estate
+from sizer.deployed.deployment import Deployment
 from sizer.errors import NoFitError, ProblemList, bad_input
 from sizer.model.failure import Hosts, Placement
 from sizer.model.fleet import usual_architectures, weight
@@ -49,7 +49,7 @@ class PoolOutcome(NamedTuple):
 
 def plan_pools(
     pools: Sequence[Pool],
-    estate: Estate,
+    deployment: Deployment,
     services: Mapping[str, Service],
     *,
     is_whole: bool,
@@ -62,7 +62,7 @@ def plan_pools(
         try:
             with problems.gathering():
                 outcomes[pool.name] = _PoolSearch(
-                    pool, estate, own, machines.get(pool.name), is_whole=is_whole
+                    pool, deployment, own, machines.get(pool.name), is_whole=is_whole
                 ).outcome()
         except NoFitError as error:
             no_fit += error.lines
@@ -79,14 +79,14 @@ def _to_show(missed: Sequence[PoolShortfall]) -> Sequence[PoolShortfall]:
 
 class _PoolSearch:
     def __init__(
-        self, pool: Pool, estate: Estate, services: Sequence[Service], only: HostGroup | None, *, is_whole: bool
+        self, pool: Pool, deployment: Deployment, services: Sequence[Service], only: HostGroup | None, *, is_whole: bool
     ) -> None:
-        self.pool, self.today, self.others = pool, estate.today.get(pool.name), estate.others[pool.name]
-        self.is_partial = PARTIAL_CLUSTER in {warning.code for warning in estate.diagnostics[pool.name].warnings} - {
+        self.pool, self.today, self.others = pool, deployment.pools[pool.name].hosts, deployment.pools[pool.name].others
+        self.is_partial = PARTIAL_CLUSTER in {warning.code for warning in deployment.pools[pool.name].warnings} - {
             *pool.accept
         }
         self.tiers = [[only]] if only else self._kinds_of_host(services)
-        self.roles = list(self._roles(estate, services, is_whole=is_whole))
+        self.roles = list(self._roles(deployment, services, is_whole=is_whole))
         self.enough_hosts = max((role.enough_hosts for role in self.roles), default=0)
         self._demands: dict[str, tuple[PoolRequests, Number] | None] = {}
         self.least, self.least_cost = self._summed([role.on_enough_hosts for role in self.roles])
@@ -125,7 +125,7 @@ class _PoolSearch:
             )
         return [by_doubt[doubt] for doubt in sorted(by_doubt)]
 
-    def _roles(self, estate: Estate, services: Sequence[Service], *, is_whole: bool) -> Iterator[HostedRole]:
+    def _roles(self, deployment: Deployment, services: Sequence[Service], *, is_whole: bool) -> Iterator[HostedRole]:
         """Each role's node size is chosen once, among those that some host takes."""
         kinds, bare = [kind for tier in self.tiers for kind in tier], PoolRequests(self.pool, self.others)
         rooms = [bare.largest_node(usable) for usable in {kind.usable for kind in kinds}]
@@ -137,14 +137,14 @@ class _PoolSearch:
         )
         hosts, rate, no_fit = Hosts(MOST_HOSTS, Placement(self.pool.policy.zones)), min(rates, default=1), list[str]()
         for service in services:
-            overheads = {role: estate.overhead(service.name, role) for role in service.profile.roles}
-            largest = {role: most.less(*overhead.beside)[:2] for role, overhead in overheads.items()}
+            overheads = {role: deployment.overhead(service.name, role) for role in service.profile.roles}
+            largest = {role: most.less(overhead.beside).size for role, overhead in overheads.items()}
             hosted = service._replace(hosting=service.hosting._replace(hosts=hosts, largest=largest, rate=rate))
             try:
                 with summaries.blaming(hosted):
                     for first in outcomes_of(hosted, is_whole=is_whole):
                         yield HostedRole(
-                            first, estate.proposals[service.name], overheads[first.judge.role.name], self.pool
+                            first, deployment.proposals[service.name], overheads[first.judge.role.name], self.pool
                         )
             except NoFitError as error:
                 no_fit += error.lines

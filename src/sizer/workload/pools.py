@@ -3,7 +3,7 @@
 from sizer.codes import ACCEPTABLE
 from sizer.deployed.entries import placement_fault, read_terraform_entry
 from sizer.errors import unknown
-from sizer.model.fleet import License, Machine, Machines
+from sizer.model.fleet import License, Machine, Machines, Resources
 from sizer.model.policy import Policy, Survive
 from sizer.model.pool import Platform, Pool, ProposedPool
 from sizer.reading.catalogues import Context
@@ -71,7 +71,7 @@ def _pool(
         machines=machines,
         size=size,
         price_has_period=bool(spec.size and spec.size.price and spec.size.price.period),
-        reserved=(spec.reserved.vcpu, spec.reserved.memory),
+        reserved=Resources(spec.reserved.vcpu, spec.reserved.memory),
         spare_hosts=int(policy.survive is not Survive.NONE) if spec.spare_hosts is None else spec.spare_hosts,
         overcommit=spec.overcommit,
         max_pods=spec.max_pods,

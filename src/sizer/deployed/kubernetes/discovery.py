@@ -2,20 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
-from sizer.deployed.kubernetes.manifests import KubernetesReader, Manifest
+from sizer.deployed.kubernetes.cluster import BUILT_IN, Cluster
+from sizer.deployed.kubernetes.manifests import Manifest, ManifestFile, has_manifests
 from sizer.deployed.kubernetes.objects import Container, Host
 from sizer.deployed.kubernetes.pods import Pods
 from sizer.deployed.mappings.inventory import Instance
-from sizer.deployed.mappings.types import ResourceType
-from sizer.deployed.source import ProposalFile, Sources
+from sizer.deployed.mappings.types import ResourceType, read_resource_types
+from sizer.deployed.resources import cluster_of
+from sizer.deployed.source import ProposalFile
 from sizer.errors import BadValue, Diagnostics, Place, bad_input
 from sizer.model.pool import Platform
 from sizer.model.workload import DataFolders
 from sizer.quantity.units import Number
-from sizer.reading.validation import Problems
 
 _JOBS = ("CronJob", "Job")
 
@@ -51,49 +51,65 @@ class Discovery(NamedTuple):
 
 
 def discover(path: str, folders: DataFolders, platforms: Sequence[Platform]) -> Discovery:
-    file = ProposalFile(path)
-    if not KubernetesReader.open(file, (), Problems()):
+    """Find the workloads and the pools in a file of manifests."""
+    text = ProposalFile(path)
+    if not has_manifests(text):
         advice = "pass the output of `kubectl get deploy,sts,hpa -o yaml`"
-        raise bad_input(file.name, "there are no manifests here", advice)
-    reader = KubernetesReader(file, other_kinds=_JOBS)
-    reader.prepare(Sources([reader], folders))
-    types, workloads = reader.cluster.inventory.types, reader.workloads()
+        raise bad_input(text.name, "there are no manifests here", advice)
+    types = read_resource_types(folders, BUILT_IN)
+    file = ManifestFile.read(text, types, other_kinds=_JOBS)
+    cluster = cluster_of([file], types, folders)
+    workloads = file.workloads(cluster.inventory)
     kinds = {name: kind for name, kind in types.resources.items() if _is_sized_by_replicas(kind)}
     if not (objects := {_address(workload): workload for workload in workloads if workload.type in kinds}):
         advice = f"the kinds that sizer looks for are {', '.join(kinds)}"
         raise bad_input(file.name, "there is nothing to size here", advice)
     names = _service_names(objects)
     found = [
-        _discovered(names[address], manifest, kinds[manifest.type], reader) for address, manifest in objects.items()
+        _discovered(names[address], manifest, kinds[manifest.type], cluster, file.name)
+        for address, manifest in objects.items()
     ]
-    others = [*(workload for workload in workloads if workload.type not in kinds), *chain(*map(reader.of_type, _JOBS))]
-    hosts = [host for host in reader.cluster.running.hosts.values() if not host.is_control_plane]
-    zones = len({host.zone for host in hosts}) or 1
+    left_out = [workload for workload in workloads if workload.type not in kinds]
+    left_out += [job for kind in _JOBS for job in file.of_type(kind)]
+    hosts = [host for host in cluster.running.hosts.values() if not host.is_control_plane]
     return Discovery(
-        types.init_profile, sorted(found), [other.whole_address for other in others], _pools(hosts, platforms), zones
+        profile=types.init_profile,
+        found=sorted(found),
+        left_out=[manifest.whole_address for manifest in left_out],
+        pools=_pools(hosts, platforms),
+        zones=len({host.zone for host in hosts}) or 1,
     )
+
+
+class _PoolLabel(NamedTuple):
+    """The label by which a platform names a Node's pool, and its value."""
+
+    platform: str
+    catalogue: str | None
+    key: str
+    value: str
+
+
+def _pool_label(host: Host, platforms: Sequence[Platform]) -> _PoolLabel | None:
+    for platform in platforms:
+        for key in platform.pool_labels:
+            if key in host.labels:
+                return _PoolLabel(platform.name, platform.machines, key, host.labels[key])
+    return None
 
 
 def _pools(hosts: list[Host], platforms: Sequence[Platform]) -> list[DiscoveredPool]:
-    """One for each group of Nodes that a platform's label names, the largest first; or else one for all."""
-    labels = [(platform, label) for platform in platforms for label in platform.pool_labels]
-    groups = Counter(
-        next(
-            (
-                (owner.name, owner.machines, label, host.labels[label])
-                for owner, label in labels
-                if label in host.labels
-            ),
-            None,
-        )
-        for host in hosts
-    )
+    """Return a pool for each group of Nodes that a platform's label names, the largest first, or else one for all."""
+    labels = Counter(filter(None, (_pool_label(host, platforms) for host in hosts)))
+    if hosts and not labels:
+        return [DiscoveredPool("main", "kubernetes", {}, None)]
     pools: dict[str, DiscoveredPool] = {}
-    for platform, catalogue, label, value in filter(None, (group for group, _ in groups.most_common())):
-        name = value.replace(".", "-")
-        name = f"{name}-{len(pools) + 1}" if name in (*pools, "none", "") else name
-        pools[name] = DiscoveredPool(name, platform, {label: value}, catalogue)
-    return list(pools.values()) or [DiscoveredPool("main", "kubernetes", {}, None)] * bool(hosts)
+    for label, _ in labels.most_common():
+        name = label.value.replace(".", "-")
+        if name in (*pools, "none", ""):
+            name = f"{name}-{len(pools) + 1}"
+        pools[name] = DiscoveredPool(name, label.platform, {label.key: label.value}, label.catalogue)
+    return list(pools.values())
 
 
 def _is_sized_by_replicas(kind: ResourceType) -> bool:
@@ -119,10 +135,10 @@ def _service_names(objects: dict[str, Manifest]) -> dict[str, str]:
     }
 
 
-def _discovered(service: str, manifest: Manifest, kind: ResourceType, reader: KubernetesReader) -> Discovered:
-    inventory, place = reader.cluster.inventory, manifest.place(()) or Place(reader.name)
+def _discovered(service: str, manifest: Manifest, kind: ResourceType, cluster: Cluster, file: str) -> Discovered:
+    inventory, place = cluster.inventory, manifest.place(()) or Place(file)
     try:
-        pods = Pods(Instance(inventory.stand_in(manifest), kind, inventory, Diagnostics()), reader.cluster, None)
+        pods = Pods(Instance(inventory.stand_in(manifest), kind, inventory, Diagnostics()), cluster, None)
     except BadValue as error:
         raise bad_input(place, error) from None
     running = [container for container in pods.pod.running if container.kind != "injected"]
@@ -130,7 +146,7 @@ def _discovered(service: str, manifest: Manifest, kind: ResourceType, reader: Ku
         raise bad_input(place, f"this {manifest.type} lacks a name, or named containers", "pass whole manifests")
 
     def likelihood(container: Container) -> tuple[bool, bool, bool, Number]:
-        can_work = container.kind == "regular" and container.name not in reader.cluster.addons.proxies
+        can_work = container.kind == "regular" and container.name not in cluster.addons.proxies
         vcpu = container.resources.requests.get("vcpu")
         named = container.name == pods.template.default_container, container.name == manifest.name
         return *named, can_work, vcpu if isinstance(vcpu, Number) else 0

@@ -1,30 +1,24 @@
-"""Proposals from Kubernetes manifests. Only the kinds that matter are built, so a Secret is never read."""
+"""Kubernetes manifests given to `--against`. Only the kinds that matter are built, so a Secret is never read."""
 
-import copy
 import re
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import yaml
 
 from sizer import limits
-from sizer.codes import AS_DEPLOYED
 from sizer.deployed.addresses import read_object_address
 from sizer.deployed.kubernetes.patches import Edit, edited
 from sizer.deployed.kubernetes.read import KEPT_FIELDS
 from sizer.deployed.mappings.attributes import ExactPath, Resource, as_text
+from sizer.deployed.mappings.inventory import Inventory
 from sizer.deployed.mappings.types import ResourceTypes
-from sizer.deployed.resources import ResourceReader
+from sizer.deployed.resources import ResourceFile
 from sizer.deployed.source import ProposalFile
-from sizer.errors import BadValue, Diagnostic, InputError, Place, ProblemList, bad_input, quoted, unknown
-from sizer.model.proposal import ResourceReference, ServiceProposal
-from sizer.model.role import Role
-from sizer.model.workload import Service
+from sizer.errors import BadValue, InputError, Place, ProblemList, bad_input, quoted, unknown
 from sizer.reading import files
-from sizer.reading.catalogues import Context
 from sizer.reading.nodes import Node, Spot, place_of
-from sizer.reading.validation import Problems
 from sizer.reading.yaml_text import NULLS, Event, build_value, parsing
 
 _NO_BREAK_SPACES = re.compile("[\xa0\u2007\u202f]")
@@ -219,98 +213,68 @@ def _only(value: object, fields: Mapping[str, Any] | None) -> object:
     return {key: _only(inner, fields and fields[key]) for key, inner in value.items() if not fields or key in fields}
 
 
-class KubernetesReader(ResourceReader):
-    KEY = "kubernetes"
+def has_manifests(file: ProposalFile) -> bool:
+    if isinstance(file.json, dict):
+        return {"apiVersion", "kind"} <= file.json.keys()
+    return bool(_API_VERSION.search(file.text))
 
-    def __init__(self, file: ProposalFile, other_kinds: Collection[str] = ()) -> None:
-        """It reads the kinds that the mappings name, and these others."""
-        self.other_kinds = other_kinds
-        self.name = file.name
-        self.file = file
-        self.kinds: set[str] = set()
 
-    @classmethod
-    def open(cls, file: ProposalFile, services: Collection[str], problems: Problems) -> Self | None:
-        if isinstance(file.json, dict):
-            return cls(file) if {"apiVersion", "kind"} <= file.json.keys() else None
-        return cls(file) if _API_VERSION.search(file.text) else None
+class ManifestFile(ResourceFile):
+    """The objects of one file that sizer has a use for. `kinds` has every kind that the file has."""
 
-    def load(self, types: ResourceTypes) -> None:
-        changers = (type for changer in types.changers.values() for type in changer.resource)
-        manifests = Manifests(self.file, {*types.resources, *changers, *self.other_kinds})
-        self.kinds = manifests.kinds
-        self._index(manifest for manifest in manifests.objects if not types.ignores(manifest))
+    key = "kubernetes"
 
-    def _index(self, manifests: Iterable[Manifest]) -> None:
+    def __init__(self, name: str, manifests: Iterable[Manifest], kinds: Collection[str], types: ResourceTypes) -> None:
+        self.name, self.kinds, self.types = name, kinds, types
         self.by_kind: dict[str, list[Manifest]] = defaultdict(list)
         self.by_name: dict[tuple[str, str], list[Manifest]] = defaultdict(list)
         for manifest in manifests:
             self.by_kind[manifest.type].append(manifest)
             self.by_name[manifest.type.lower(), manifest.name].append(manifest)
 
-    def edited(self, edits: Mapping[Resource, Sequence[Edit]]) -> Self:
-        """A copy of the file, as these edits leave it."""
+    @classmethod
+    def read(cls, file: ProposalFile, types: ResourceTypes, other_kinds: Collection[str] = ()) -> Self:
+        """Read the kinds that the mappings name, and these others."""
+        changers = (type for changer in types.changers.values() for type in changer.resource)
+        found = Manifests(file, {*types.resources, *changers, *other_kinds})
+        manifests = (manifest for manifest in found.objects if not types.ignores(manifest))
+        return cls(file.name, manifests, found.kinds, types)
+
+    def edited(self, edits: Mapping[Resource, Sequence[Edit]]) -> "ManifestFile":
+        """Return a copy of the file, as these edits leave it."""
 
         def after(manifest: Manifest) -> Manifest:
-            return (
-                Manifest(manifest.node._replace(value=edited(manifest, edits[manifest])))
-                if manifest in edits
-                else manifest
-            )
+            if manifest not in edits:
+                return manifest
+            return Manifest(manifest.node._replace(value=edited(manifest, edits[manifest])))
 
-        copied = copy.copy(self)
-        copied._index(after(manifest) for listed in self.by_kind.values() for manifest in listed)
-        return copied
+        manifests = (after(manifest) for of_a_kind in self.by_kind.values() for manifest in of_a_kind)
+        return ManifestFile(self.name, manifests, self.kinds, self.types)
 
     def at_address(self, address: str) -> Sequence[Manifest]:
         namespace, kind, name = read_object_address(address)
         found = self.by_name.get((kind.lower(), name), [])
         if namespace is None:
             return found
-        return [manifest for manifest in found if manifest.namespace == namespace] or [
-            manifest for manifest in found if manifest.namespace is None
-        ]
+        in_that_namespace = [manifest for manifest in found if manifest.namespace == namespace]
+        return in_that_namespace or [manifest for manifest in found if manifest.namespace is None]
 
     def of_type(self, type: str) -> Sequence[Manifest]:
         return self.by_kind.get(type, [])
 
-    def read(self, service: Service, role: Role, context: Context) -> ServiceProposal:
-        reference = service.proposed[role.name]
-        assert isinstance(reference, ResourceReference)
-        if len(found := self.at_address(reference.address)) == 1:
-            proposed, [judged] = super().read(service, role, context), self.matching(reference.address)
-            if judged.origin is found[0]:
-                return proposed
-            message = f"{judged.address} replaces the pods of {reference.address}, and is judged"
-            return proposed._replace(notes=[Diagnostic(AS_DEPLOYED, message, role=role.name), *proposed.notes])
+    def why_ambiguous(self, address: str) -> BadValue | None:
+        found = self.at_address(address)
+        if len(found) == 1:
+            return None
         lines = ", ".join(str(manifest.node.at("kind").key_place.line) for manifest in found)
         namespaces = {manifest.namespace for manifest in found}
-        advice = (
-            f"write NAMESPACE/{found[0].address}"
-            if len(namespaces) == len(found) and None not in namespaces
-            else "render it once"
-        )
-        context.problems.add(reference.place, f"{self.name} has {reference.address} on lines {lines}", advice)
-        return ServiceProposal({})
-
-    def workloads(self) -> list[Manifest]:
-        """The objects that run pods, but for any whose pods another has taken over."""
-        inventory = self.cluster.inventory
-        kinds = [name for name, kind in inventory.types.resources.items() if kind.pod_names]
-        return [
-            manifest
-            for kind in kinds
-            for manifest in self.of_type(kind)
-            if inventory.stand_in(manifest).origin is manifest
-        ]
-
-    def uncovered(self, counted: Collection[Hashable]) -> list[str]:
-        covered = {resource.origin for resource in counted if isinstance(resource, Resource)}
-        return [manifest.whole_address for manifest in self.workloads() if manifest not in covered]
+        namespaces_differ = len(namespaces) == len(found) and None not in namespaces
+        advice = f"write NAMESPACE/{found[0].address}" if namespaces_differ else "render it once"
+        return BadValue(f"{self.name} has {address} on lines {lines}", advice)
 
     def why_absent(self, address: str) -> BadValue:
         kind = read_object_address(address).kind
-        known = {known.lower() for known in self.cluster.inventory.types.resources}
+        known = {known.lower() for known in self.types.resources}
         if kind.lower() in {seen.lower() for seen in self.kinds} - known:
             advice = "add it to kubernetes/resources.yaml in a folder of profiles"
             return BadValue(f"sizer doesn't know the kind {quoted(kind)}", advice)
@@ -319,3 +283,13 @@ class KubernetesReader(ResourceReader):
         addresses = [manifest.whole_address if has_namespace else manifest.address for manifest in objects]
         fault = unknown("object", address, addresses[:500], listed=10)
         return BadValue(f"{fault.cause}: it matches nothing in {self.name}", fault.advice)
+
+    def uncovered(self, counted: Collection[Resource], inventory: Inventory) -> list[str]:
+        covered = {resource.origin for resource in counted}
+        return [manifest.whole_address for manifest in self.workloads(inventory) if manifest not in covered]
+
+    def workloads(self, inventory: Inventory) -> list[Manifest]:
+        """Return the objects that run pods, but for any whose pods another has taken over."""
+        kinds = [name for name, kind in self.types.resources.items() if kind.pod_names]
+        manifests = (manifest for kind in kinds for manifest in self.of_type(kind))
+        return [manifest for manifest in manifests if inventory.stand_in(manifest).origin is manifest]

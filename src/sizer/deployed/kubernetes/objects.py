@@ -1,10 +1,10 @@
-"""The parts of Kubernetes objects that sizer uses. An autoscaler is in `resources/changers.py`, since VMs have them."""
+"""The parts of Kubernetes objects that sizer uses. An autoscaler is in `mappings/changers.py`, since VMs have them."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from sizer.deployed.mappings.attributes import ExactPath, Field, Resource, UnknownValue
-from sizer.model.fleet import Compute
+from sizer.model.fleet import Compute, Resources
 from sizer.quantity.units import Number
 
 ZONE_LABELS = ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone")
@@ -130,15 +130,15 @@ class ResourceQuota(NamedTuple):
 
 
 class Host(NamedTuple):
-    """A Node. `capacity` and `allocatable` are vCPU and memory. One that is cordoned or not ready takes no pods."""
+    """A Node. One that is cordoned or not ready takes no pods."""
 
     name: str
     labels: Mapping[str, str]
     machine: str | None
     architecture: str | None
     zone: str | None
-    capacity: tuple[Number, Number]
-    allocatable: tuple[Number, Number]
+    capacity: Resources
+    allocatable: Resources
     max_pods: int
     takes_pods: bool
     is_control_plane: bool

@@ -75,6 +75,10 @@ class Pods(Group):
     def has_own_size(self) -> bool:
         return bool(self.template.containers or self.kind.vcpu) or not self.kind.machine
 
+    @property
+    def shows_containers(self) -> bool:
+        return bool(self.template.containers) and not isinstance(self.template.containers, UnknownValue)
+
     @cached_property
     def declared(self) -> list[Container]:
         """With any sidecar that is injected."""
@@ -161,6 +165,11 @@ class Pods(Group):
             count = self._within(quota, count, diagnostics)
         return count
 
+    @property
+    def uncapped_count(self) -> int | UnknownValue:
+        """The least that its replicas and its autoscaler ask for, whatever a quota or an anti-affinity allows."""
+        return super().count(None, 1, Diagnostics(), at_ceiling=False).nodes
+
     def _within(self, quota: ResourceQuota, count: Count, diagnostics: Diagnostics) -> Count:
         """A quota caps its namespace's total. Where the other pods take it past that, any of them may not start."""
         address, users = quota.resource.address, self._users(quota)
@@ -187,7 +196,7 @@ class Pods(Group):
         if quota.resource not in self.cluster.quota_use:
             users: dict[Resource, Sequence[Number]] = {}
             for other in controllers(self.cluster):
-                nodes = Group.count(other, None, 1, Diagnostics(), at_ceiling=False).nodes
+                nodes = other.uncapped_count
                 if isinstance(nodes, int) and quota in other.around.quotas:
                     users[other.instance.resource.origin] = [nodes * each for each in other._quota_use()]
             total = [sum(use[at] for use in users.values()) for at in range(len(self._quota_use()))]
@@ -216,7 +225,7 @@ class Pods(Group):
         return f"{cause}; write the target as a ContainerResource metric"
 
     def allowed_changes(self) -> AllowedChanges:
-        if not self.template.containers or isinstance(self.template.containers, UnknownValue):
+        if not self.shows_containers:
             return AllowedChanges()
         pod, main, ranges = self.pod, self.main, self.around.limit_ranges
         vcpu = main.resources.requests.get("vcpu")
@@ -242,7 +251,7 @@ class Pods(Group):
 
     def container_limits(self) -> dict[Compute, Number]:
         """The main container's own, or else the whole pod's."""
-        if not self.template.containers or isinstance(self.template.containers, UnknownValue):
+        if not self.shows_containers:
             return {}
         limits = {**self.pod.resources.limits, **self.main.resources.limits}
         return {compute: limit for compute, limit in limits.items() if isinstance(limit, Number) and limit}

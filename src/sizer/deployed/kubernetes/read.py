@@ -27,7 +27,7 @@ from sizer.deployed.mappings.attributes import Field, Resource, UnknownValue, as
 from sizer.deployed.mappings.changers import DeployedAutoscaler, Target, Unit
 from sizer.deployed.mappings.group import read_vcpu
 from sizer.errors import BadValue
-from sizer.model.fleet import TOLERANCE, Compute, ScaleUp, ScalingPolicy
+from sizer.model.fleet import TOLERANCE, Compute, Resources, ScaleUp, ScalingPolicy
 from sizer.quantity import display, parse
 from sizer.quantity.units import MIB, Number, divide_up
 
@@ -239,8 +239,8 @@ def host(resource: Resource) -> Host:
         machine=own.get("node.kubernetes.io/instance-type"),
         architecture=own.get("kubernetes.io/arch"),
         zone="none" if zone and zone.isdigit() else zone,  # a bare number is a fault domain, inside one zone
-        capacity=(known(capacity["vcpu"]), known(capacity["memory"])),
-        allocatable=(known(allocatable["vcpu"]), known(allocatable["memory"])),
+        capacity=Resources(known(capacity["vcpu"]), known(capacity["memory"])),
+        allocatable=Resources(known(allocatable["vcpu"]), known(allocatable["memory"])),
         max_pods=known(_count(status.at("allocatable", "pods"), _DEFAULT_MAX_PODS)) or 0,
         takes_pods=(conditions.get("Ready") or "true").lower() == "true" and not (is_cordoned or is_closed),
         is_control_plane=is_closed,
@@ -262,10 +262,10 @@ def placed_on(pod: Resource) -> tuple[str | None, str]:
     return name, repr({**spec.value, "nodeName": None} if isinstance(spec.value, dict) else None)
 
 
-def overhead(pod: Resource) -> tuple[Number, Number]:
-    """What its runtime takes, beside its containers."""
+def overhead(pod: Resource) -> Resources:
+    """What a Pod's runtime takes, beside its containers."""
     amounts = _amounts(pod.field(("spec",)).at("overhead"))
-    return known(amounts.get("vcpu", 0)), known(amounts.get("memory", 0))
+    return Resources(known(amounts.get("vcpu", 0)), known(amounts.get("memory", 0)))
 
 
 def owner(resource: Resource, host: str | None) -> Owner:

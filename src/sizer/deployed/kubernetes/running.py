@@ -10,32 +10,33 @@ from sizer.deployed.mappings.attributes import Resource, known
 from sizer.deployed.mappings.inventory import Instance, Inventory
 from sizer.errors import BadValue, Place, bad_input
 from sizer.model.failure import OnHost
-from sizer.quantity.units import Number
-
-Size = tuple[Number, Number]  # vCPU and memory
+from sizer.model.fleet import Resources
 
 
 class RunningPod:
-    """It has no `host` while it is pending. Of its `size`, so much runs `beside` each container."""
+    """A Pod from a cluster's listing, with its requests. `host` is None while it is pending.
+
+    `beside` has, for each container, what the rest of the Pod requests.
+    """
 
     def __init__(
-        self, owner: Owner, labels: dict[str, str], host: str | None, size: Size, beside: dict[str, Size]
+        self, owner: Owner, labels: dict[str, str], host: str | None, size: Resources, beside: dict[str, Resources]
     ) -> None:
         self.owner, self.labels, self.host, self.size, self.beside = owner, labels, host, size, beside
 
 
-def size_of(pod: admission.Pod) -> Size:
-    vcpu, memory = (known(pod.total("requests", compute)) or 0 for compute in COMPUTES)
-    return vcpu, memory
+def size_of(pod: admission.Pod) -> Resources:
+    """Return what the scheduler sets aside for a pod."""
+    return Resources(*(known(pod.total("requests", compute)) or 0 for compute in COMPUTES))
 
 
 class Running:
-    """Pods that have ended, or are being deleted, are left out."""
+    """A cluster's Nodes and Pods. Pods that have ended, or are being deleted, are left out."""
 
     def __init__(self, inventory: Inventory) -> None:
         self.hosts: dict[str, Host] = {}
         self.pods: list[RunningPod] = []
-        self._sizes: dict[str, tuple[Size, dict[str, Size]]] = {}
+        self._sizes: dict[str, tuple[Resources, dict[str, Resources]]] = {}
         seen = set()
         for resource in (*inventory.of_type("Node"), *inventory.of_type("Pod")):
             try:
@@ -56,9 +57,9 @@ class Running:
             pod = admission.admitted(known(template.containers), template.resources, [])
             more_vcpu, more_memory = read.overhead(resource)
 
-            def size(part: admission.Pod) -> Size:
+            def size(part: admission.Pod) -> Resources:
                 vcpu, memory = size_of(part)
-                return vcpu + more_vcpu, memory + more_memory
+                return Resources(vcpu + more_vcpu, memory + more_memory)
 
             rest = {
                 container.name: [other for other in pod.running if other is not container] for container in pod.running

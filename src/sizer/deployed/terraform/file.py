@@ -1,21 +1,20 @@
-"""Proposals from a Terraform plan."""
+"""A Terraform plan given to `--against`."""
 
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, Self
+from typing import Any
 
 from sizer.codes import PARTIAL_PLAN
 from sizer.deployed.addresses import read_terraform_address
 from sizer.deployed.kubernetes.from_terraform import as_object, kind_of
 from sizer.deployed.mappings.attributes import Resource
 from sizer.deployed.mappings.types import ResourceTypes
-from sizer.deployed.resources import ResourceReader
+from sizer.deployed.resources import ResourceFile
 from sizer.deployed.source import ProposalFile
 from sizer.deployed.terraform.plan import TerraformPlan
 from sizer.errors import BadValue, Diagnostic, Place, bad_input, unknown
-from sizer.reading.validation import Problems
 
 _ADDRESSES_COMPARED = 500
 _SHOW = "pass the output of `terraform show -json PLANFILE`"
@@ -26,31 +25,17 @@ _WRAPPER = re.compile(r"^(\[command\]|::(debug|set-output)\b)", re.MULTILINE)
 _HCL = re.compile(r'\s*(#.*\n\s*)*+(\w+ *= |(resource|variable|module) "|terraform \{)')
 
 
-class TerraformReader(ResourceReader):
-    KEY = "terraform"
+class TerraformFile(ResourceFile):
+    """A plan's resources. Those that are Kubernetes objects are found by their kind too."""
 
-    def __init__(self, name: str, plan: TerraformPlan) -> None:
-        self.name = name
-        self.plan = plan
-        self.objects: dict[Resource, Resource] = {}
-        self.by_kind: dict[str, list[Resource]] = {}
+    key = "terraform"
+
+    def __init__(self, name: str, plan: TerraformPlan, types: ResourceTypes) -> None:
+        self.name, self.plan = name, plan
         if plan.data.get("complete") is False:
             self.warnings = [Diagnostic(PARTIAL_PLAN, "the plan is partial, as with -target; it may lack changes")]
-
-    @classmethod
-    def open(cls, file: ProposalFile, services: Collection[str], problems: Problems) -> Self | None:
-        plan = read_plan(file)
-        return cls(file.name, plan) if plan else None
-
-    def load(self, types: ResourceTypes) -> None:
-        """A Kubernetes object is found by its kind too. A mapping may say that a type of its own makes one."""
-        for type in self.plan.types:
-            mapping = types.resources.get(type)
-            own_kind = mapping.defaults.get("kind", "Deployment") if mapping and mapping.pod_template else None
-            if own_kind or type.startswith("kubernetes_"):
-                for resource in self.plan.of_type(type):
-                    if kind := kind_of(resource) or own_kind:
-                        self.objects[resource] = as_object(resource, kind)
+        self.objects = dict(_kubernetes_objects(plan, types))
+        self.by_kind: dict[str, list[Resource]] = {}
         for found in self.objects.values():
             if not types.ignores(found):
                 self.by_kind.setdefault(found.kind, []).append(found)
@@ -70,8 +55,19 @@ class TerraformReader(ResourceReader):
         return BadValue(f"{fault.cause}: it matches nothing in {self.name}", advice)
 
 
+def _kubernetes_objects(plan: TerraformPlan, types: ResourceTypes) -> Iterator[tuple[Resource, Resource]]:
+    """Each resource that makes a Kubernetes object, and that object. A mapping may say that its type makes one."""
+    for type in plan.types:
+        mapping = types.resources.get(type)
+        own_kind = mapping.defaults.get("kind", "Deployment") if mapping and mapping.pod_template else None
+        if own_kind or type.startswith("kubernetes_"):
+            for resource in plan.of_type(type):
+                if kind := kind_of(resource) or own_kind:
+                    yield resource, as_object(resource, kind)
+
+
 def read_plan(file: ProposalFile) -> TerraformPlan | None:
-    """None if the file has nothing to do with Terraform."""
+    """Return the file's plan, or None if it has nothing to do with Terraform. A near miss is an InputError."""
     name, text = file.name, file.text
     if file.is_archive:
         raise bad_input(name, "this is a binary plan or another archive", _SHOW)
