@@ -108,6 +108,28 @@ class ProblemList(list[Problem]):
             raise InputError(sorted(self, key=position))
 
 
+class ErrorCollector:
+    """Gathers bad input and what doesn't fit, over several services or pools, so that all is reported at once."""
+
+    def __init__(self) -> None:
+        self._problems = ProblemList()
+        self._no_fit: list[str] = []
+
+    @contextmanager
+    def gathering(self) -> Iterator[None]:
+        try:
+            with self._problems.gathering():
+                yield
+        except NoFitError as error:
+            self._no_fit += error.lines
+
+    def raise_any(self) -> None:
+        """Bad input comes first, since it may be why nothing fits."""
+        self._problems.raise_any()
+        if self._no_fit:
+            raise NoFitError(self._no_fit)
+
+
 def _problem(place: Place, cause: str | BadValue, advice: str) -> Problem:
     if isinstance(cause, str):
         return Problem(place, cause, advice)

@@ -1,12 +1,12 @@
 """`check`: whether each proposed fleet passes, by how much, and what would."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from sizer.api.baseline import Baseline, compared
+from sizer.api.selection import Selection, select
 from sizer.codes import NO_EFFECT
-from sizer.deployed.deployment import read_deployments
 from sizer.engine import usage
 from sizer.engine.autoscaling import passing_settings
 from sizer.engine.case import Case
@@ -19,14 +19,14 @@ from sizer.errors import BadValue, bad_input
 from sizer.limits import FORMAT_VERSION
 from sizer.model.fleet import NO_PIN, Fleet
 from sizer.model.proposal import Proposal, ServiceProposal
-from sizer.model.workload import History, Workload
+from sizer.model.workload import History, Service, Workload
 from sizer.progress import Track, untracked
 from sizer.quantity import display, times
 from sizer.quantity.units import DURATION, Number
-from sizer.reading import files
 from sizer.reading.files import FilePath
 from sizer.results import Check, Failure, Load, Location, PoolCheck, ServiceCheck, Verdict, WorkloadCheck
 from sizer.roles import summaries
+from sizer.roles.assessment import Assessment, assess, diagnostics_of
 from sizer.roles.diagnostics import ServiceDiagnostics, assumptions
 from sizer.roles.explanation import explanation_of
 
@@ -59,39 +59,17 @@ def check(
     With `max_age`, such as `30d`, so does an observed history that ended longer ago. A role that failed in the
     `baseline`, which is an earlier check's JSON, doesn't fail this one unless it is worse.
     """
-    if not (workloads := [workloads] if isinstance(workloads, Workload) else workloads):
+    if isinstance(workloads, Workload):
+        workloads = [workloads]
+    if not workloads:
         raise bad_input("check", "there is no workload to check")
     try:
         options = GateOptions(strict, assume_nothing, max_age=None if max_age is None else times.read_span(max_age))
     except BadValue as error:
         raise bad_input("--max-age", error) from None
-    selected = {workload: workload.select(at, scenario) for workload in workloads}
-    checked, names = [], [only] if isinstance(only, str) else only
     earlier = Baseline(baseline, len(workloads))
-    deployments = read_deployments(workloads, files.paths(against), names, is_gate=True)
-    for deployment in deployments:
-        workload, proposals = deployment.workload, deployment.proposals
-        services, has_history = {}, any(service.history for service in workload.services.values())
-        running = {name: deployment.running(selected[workload][name]) for name in proposals}
-        pools: dict[str, PoolCheck] = {}
-        if workload.pools:
-            from sizer.pools.results import checked_pools  # a workload with no pool loads no code for one
-
-            pools = checked_pools(deployment, running)
-            pools = {name: compared(pool, earlier.pool(workload, name)) for name, pool in pools.items()}
-        for name in track(deployment.asked_about, "checking"):
-            with summaries.blaming(service := running[name]):
-                diagnostics = ServiceDiagnostics(service)
-                diagnostics.add(proposals[name].warnings, proposals[name].notes)
-                verdicts, cases = _verdicts(proposals[name], diagnostics, is_whole=scenario is None, explain=explain)
-                if options.max_age and not has_history:
-                    message = "--max-age does nothing here, since no service of this workload is observed"
-                    diagnostics.warn(NO_EFFECT, message)
-                load, before = summaries.sized_load(service, cases), earlier.service(workload, name)
-                services[name] = _service_check(diagnostics, verdicts, load, options, before)
-        passes = all(service.ok for service in services.values())
-        passes &= not any(pool.fails_the_run or (strict and pool.unaccepted) for pool in pools.values())
-        checked.append(WorkloadCheck(path=workload.path, name=workload.name, ok=passes, services=services, pools=pools))
+    selections = select(workloads, against=against, only=only, month=at, scenario=scenario, is_gate=True)
+    checked = [_workload_check(selection, options, earlier, track, explain=explain) for selection in selections]
     return Check(
         format_version=FORMAT_VERSION,
         ok=all(workload.ok for workload in checked),
@@ -99,34 +77,59 @@ def check(
         scenario=scenario,
         workloads=checked,
         assume_nothing=assume_nothing,
-        uncovered=deployments[0].uncovered,
+        uncovered=selections[0].deployment.uncovered,
     )
+
+
+def _workload_check(
+    selection: Selection, options: GateOptions, earlier: Baseline, track: Track, *, explain: bool
+) -> WorkloadCheck:
+    deployment, workload = selection.deployment, selection.deployment.workload
+    has_history = any(service.history for service in workload.services.values())
+    pools: dict[str, PoolCheck] = {}
+    if workload.pools:
+        from sizer.pools.results import checked_pools  # a workload with no pool loads no code for one
+
+        for name, pool in checked_pools(deployment, selection.services).items():
+            pools[name] = compared(pool, earlier.pool(workload, name))
+
+    def check_service(service: Service) -> ServiceCheck:
+        proposed = deployment.proposals[service.name]
+        diagnostics = diagnostics_of(service, proposed)
+        verdicts, cases = _verdicts(proposed, diagnostics, is_whole=selection.is_whole, explain=explain)
+        if options.max_age and not has_history:
+            diagnostics.warn(NO_EFFECT, "--max-age does nothing here, since no service of this workload is observed")
+        load, before = summaries.sized_load(service, cases), earlier.service(workload, service.name)
+        return _service_check(diagnostics, verdicts, load, options, before)
+
+    services = selection.for_each_service(check_service, track, "checking")
+    a_pool_fails = any(pool.fails_the_run or (options.strict and pool.unaccepted) for pool in pools.values())
+    passes = all(service.ok for service in services.values()) and not a_pool_fails
+    return WorkloadCheck(path=workload.path, name=workload.name, ok=passes, services=services, pools=pools)
 
 
 def _service_check(
     diagnostics: ServiceDiagnostics,
-    verdicts: dict[str, Verdict],
+    verdicts: Mapping[str, Verdict],
     load: Load,
     options: GateOptions,
     before: ServiceCheck | None,
 ) -> ServiceCheck:
     service, noticed = diagnostics.service, diagnostics.result()
+    roles = {}
     for name, verdict in verdicts.items():
-        if failing := summaries.as_failures(diagnostics.failing(name)):
-            nothing_down = verdict.failures_with_nothing_down or []
-            failures = [*verdict.failures, *failing]
-            verdicts[name] = replace(verdict, ok=False, failures=failures, failures_with_nothing_down=nothing_down)
-        if before and name in before.roles:
-            verdicts[name] = compared(verdicts[name], before.roles[name])
+        verdict = _with_failures(verdict, summaries.as_failures(diagnostics.failing(name)))
+        roles[name] = compared(verdict, before.roles[name]) if before and name in before.roles else verdict
     too_old = _outdated(service.history, options.max_age) if service.history and options.max_age else None
-    is_refused = options.strict and bool(noticed.unaccepted)
-    is_refused |= options.assume_nothing and any(verdict.assumed for verdict in verdicts.values())
+    a_role_fails = any(verdict.fails_the_run for verdict in roles.values())
+    is_warned = options.strict and noticed.unaccepted
+    is_unverified = options.assume_nothing and any(verdict.assumed for verdict in roles.values())
     return ServiceCheck(
         **vars(noticed),
-        ok=not (any(verdict.fails_the_run for verdict in verdicts.values()) or is_refused or too_old),
+        ok=not (a_role_fails or is_warned or is_unverified or too_old),
         profile=service.profile.name,
         month=service.month,
-        roles=verdicts,
+        roles=roles,
         location=Location(*service.place, address=None),
         confidence=summaries.confidence(service),
         outdated=too_old,
@@ -136,58 +139,52 @@ def _service_check(
     )
 
 
+def _with_failures(verdict: Verdict, warned: Sequence[Failure]) -> Verdict:
+    """Return the verdict, failed by these warnings if there are any."""
+    if not warned:
+        return verdict
+    nothing_down = verdict.failures_with_nothing_down or []
+    return replace(verdict, ok=False, failures=[*verdict.failures, *warned], failures_with_nothing_down=nothing_down)
+
+
 def _verdicts(
     proposed: ServiceProposal, diagnostics: ServiceDiagnostics, *, is_whole: bool, explain: bool
 ) -> tuple[dict[str, Verdict], list[Case]]:
-    """Each role's verdict, and the cases that decided them."""
+    """Return each role's verdict, and the cases that decided them."""
     service = diagnostics.service
     needed = {strategy.judge.role.name: strategy for strategy in summaries.needed_roles(service, is_whole=is_whole)}
     verdicts, cases = {}, []
     for name, role in service.profile.roles.items():
         proposal = proposed.roles.get(name)
-        if proposal and (judge := judge_for(SizingProblem.of(service, role)._replace(proposal=proposal))):
-            deciding = judge.deciding(proposal.fleet)
-            diagnostics.on_proposal(judge, deciding, proposal)
-            verdicts[name] = _verdict(judge, deciding, proposal)
-            verdicts[name].explanation = explanation_of(deciding, proposal.fleet, None, None) if explain else None
-            cases += deciding.cases
+        assessment = assess(SizingProblem.of(service, role), proposal, diagnostics) if proposal else None
+        if assessment:
+            verdict = _verdict(assessment, explain=explain)
+            cases += assessment.deciding.cases
         elif proposal:
             diagnostics.note("unneeded-role", "it is proposed, but no demand needs it", role=name)
-            verdicts[name] = _unneeded(proposal)
+            verdict = _unneeded(proposal)
         elif name in needed:
-            verdicts[name] = _missing(needed[name])
+            verdict = _missing(needed[name])
             cases += needed[name].judge.cases
-        if name in verdicts:
-            verdicts[name] = replace(verdicts[name], node_name=role.node_name, pool=service.pool)
+        else:
+            continue
+        verdicts[name] = replace(verdict, node_name=role.node_name, pool=service.pool)
     return verdicts, cases
 
 
-def _verdict(judge: Judge, deciding: Judge, proposal: Proposal) -> Verdict:
-    fleet, problem = proposal.fleet, judge.problem
-    missed = summaries.failures(judge, deciding, fleet)
-    max_scale, scenario = usage.max_load_factor(problem, fleet, deciding)
-    change = smallest_change(judge, proposal) if missed else None
-    as_planned = judge_for(problem_to_plan(judge.service, judge.role)) if change else None
-    planned = strategy_of(as_planned).planned_fleet() if as_planned else None
-    is_exempt = bool(as_planned and as_planned.problem.is_exempt)
-    is_far_smaller = change and planned and not is_exempt and change.fleet.nodes > 2 * planned.nodes
-    changed = judge_for(problem._replace(proposal=change)) if change else None
-    others = []
-    if change and change.on_hosts != proposal.on_hosts:  # the other way out is to leave them where they are
-        others = list(filter(None, [smallest_change(judge, proposal, may_move=False)]))
-    elif change and changed and fleet.autoscaler:
-        options = passing_settings(changed, change.fleet._replace(autoscaler=fleet.autoscaler))
-        others = [change._replace(fleet=option) for option in options if option != change.fleet]
+def _verdict(assessment: Assessment, *, explain: bool) -> Verdict:
+    proposal, judge, deciding = assessment.proposal, assessment.judge, assessment.deciding
+    fleet = proposal.fleet
+    max_scale, scenario = usage.max_load_factor(judge.problem, fleet, deciding)
     by_scenario = usage.by_scenario(deciding, fleet)
     peaks = by_scenario.get(scenario) or next(iter(by_scenario.values()))
-    return Verdict(
-        ok=not missed,
+    verdict = Verdict(
+        ok=not assessment.short,
         proposed=summaries.judged_fleet(judge, proposal),
-        failures=missed,
+        failures=assessment.short,
         max_scale=None if max_scale is None else float(max_scale),
         bound_by_scenario=scenario,
-        smallest_change=change and summaries.judged_fleet(changed, change),
-        other_change=summaries.judged_fleet(changed, others[0]) if others else None,
+        smallest_change=None,
         ignores_autoscaler=proposal.ignores_autoscaler,
         location=Location(*proposal.place, address=proposal.address),
         reconnect=summaries.reconnect(deciding, fleet),
@@ -195,12 +192,38 @@ def _verdict(judge: Judge, deciding: Judge, proposal: Proposal) -> Verdict:
         chance=summaries.chance(judge, fleet),
         spread=summaries.spread(judge, fleet),
         constraints=summaries.constraints(peaks, fleet) if fleet.vcpu else {},
-        single_point_of_failure=is_exempt,
         survive=peaks[0].case.failure_model.survive.value,
         what_fails=judge.failure_model.what_fails,
-        failures_with_nothing_down=_with_nothing_down(problem, fleet) if missed else None,
-        planned=summaries.fleet_size(as_planned, planned) if planned and is_far_smaller else None,
+        explanation=explanation_of(deciding, fleet, None, None) if explain else None,
     )
+    return _with_remedies(verdict, judge, proposal) if assessment.short else verdict
+
+
+def _with_remedies(verdict: Verdict, judge: Judge, proposal: Proposal) -> Verdict:
+    """Add to a failing verdict the changes that would pass, and what would fail even with nothing down."""
+    verdict = replace(verdict, failures_with_nothing_down=_with_nothing_down(judge.problem, proposal.fleet))
+    if not (change := smallest_change(judge, proposal)):
+        return verdict
+    changed = judge_for(judge.problem._replace(proposal=change))
+    verdict.smallest_change = summaries.judged_fleet(changed, change)
+    if other := _other_change(judge, proposal, change, changed):
+        verdict.other_change = summaries.judged_fleet(changed, other)
+    if planning := judge_for(problem_to_plan(judge.service, judge.role)):
+        verdict.single_point_of_failure = planning.problem.is_exempt
+        planned = strategy_of(planning).planned_fleet()
+        if planned and not planning.problem.is_exempt and change.fleet.nodes > 2 * planned.nodes:
+            verdict.planned = summaries.fleet_size(planning, planned)
+    return verdict
+
+
+def _other_change(judge: Judge, proposal: Proposal, change: Proposal, changed: Judge | None) -> Proposal | None:
+    """Return a second way to pass: one that moves no pods, or one with other settings of the autoscaler."""
+    if change.on_hosts != proposal.on_hosts:
+        return smallest_change(judge, proposal, may_move=False)
+    if not (changed and proposal.fleet.autoscaler):
+        return None
+    options = passing_settings(changed, change.fleet._replace(autoscaler=proposal.fleet.autoscaler))
+    return next((change._replace(fleet=option) for option in options if option != change.fleet), None)
 
 
 def _with_nothing_down(problem: SizingProblem, fleet: Fleet) -> list[Failure]:

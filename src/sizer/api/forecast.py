@@ -7,8 +7,8 @@ from fractions import Fraction
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from sizer.api.selection import Selection, select
 from sizer.codes import PROPOSAL_UNREAD
-from sizer.deployed.deployment import read_deployments
 from sizer.engine.judge import Judge
 from sizer.engine.problem import SizingProblem
 from sizer.engine.rules import rule_load
@@ -110,53 +110,64 @@ def forecast(
     track: Track = untracked,
 ) -> Forecast:
     """Give each role's fleet month by month, by default through its service's growth period."""
-    services, paths = workload.select(months, scenario, only), files.paths(against)
-    [deployment] = read_deployments([workload], paths, list(services) if only else (), is_gate=bool(paths))
-    proposals = {name: deployment.proposals[name] for name in services}
-    longest = max(service.month for service in services.values())
-    years = likely_years = None
-    if workload.pools:
-        from sizer.pools.results import PoolPlanner  # a workload with no pool loads no code for one
-        from sizer.pools.years import PoolYears
+    paths = files.paths(against)
+    [selection] = select([workload], against=paths, only=only, month=months, scenario=scenario, is_gate=bool(paths))
+    longest = max(service.month for service in selection.asked_about.values())
+    years, likely_years = _pool_years(selection, longest, explain=explain)
+    proposals = {name: _if_read_whole(selection.deployment.proposals[name]) for name in selection.asked_about}
 
-        planner = PoolPlanner(deployment, is_whole=scenario is None)
-        every = workload.select(months, scenario)
-        years = likely_years = PoolYears(planner, every, services, longest, explain=explain)
-        if any(service.ranges for service in every.values()):
-            likely = {name: service.at_confidence(_LIKELY) for name, service in every.items()}
-            likely_years = PoolYears(planner, likely, services, longest, explain=False)
+    def forecast_service(service: Service) -> _ServiceCourse:
+        proposed = proposals[service.name]
+        running = (years.hosted(service) if years else service).running(proposed)
+        return _service_course(running, proposed, longest, years, is_whole=selection.is_whole, explain=explain)
 
-    done = {}
-    for name, service in track(services.items(), "forecasting"):
-        with summaries.blaming(service):
-            proposed = proposals[name]
-            if any(note.code == PROPOSAL_UNREAD for note in proposed.notes):  # or that role would seem to be missing
-                proposed = proposals[name] = proposed._replace(roles={})
-            running = (years.hosted(service) if years else service).running(proposed)
-            done[name] = _service_course(running, proposed, longest, years, is_whole=scenario is None, explain=explain)
-
-    end = min((course.totals_end for course in done.values()), default=longest)
-    planned = [fleets for course in done.values() for fleets in course.planned.values()]
-    upgraded = [fleets for course in done.values() for fleets in (course.planned | course.upgraded).values()]
-    budget = None
-    if end == longest and (costs := _yearly_costs(planned, years, longest)) is not None:
-        likely_fleets = [fleets for course in done.values() for fleets in _likely_fleets(course, likely_years, longest)]
-        if (likely_costs := _yearly_costs(likely_fleets, likely_years, longest)) is not None:
-            budget = Budget(round(sum(likely_costs), 2), round(sum(costs), 2), costs)
+    courses = selection.for_each_service(forecast_service, track, "forecasting")
+    end = min(course.totals_end for course in courses.values())
+    planned = [fleets for course in courses.values() for fleets in course.planned.values()]
+    upgraded = [fleets for course in courses.values() for fleets in (course.planned | course.upgraded).values()]
+    has_proposals = any(proposed.roles for proposed in proposals.values())
+    finals = [course.final for course in courses.values()]
     return Forecast(
         format_version=FORMAT_VERSION,
         name=workload.name,
-        services={name: course.result for name, course in done.items()},
+        services={name: course.result for name, course in courses.items()},
         totals=_monthly_totals(planned, years, end),
-        final=whole_plan(
-            workload, scenario, [course.final for course in done.values()], years.last if years else Pooled()
-        ),
-        upgrade_totals=_monthly_totals(upgraded, years, end)
-        if any(proposal.roles for proposal in proposals.values())
-        else None,
-        budget=budget,
+        final=whole_plan(workload, scenario, finals, years.last if years else Pooled()),
+        upgrade_totals=_monthly_totals(upgraded, years, end) if has_proposals else None,
+        budget=_budget(courses.values(), years, likely_years, longest) if end == longest else None,
         pools=years.result() if years else {},
     )
+
+
+def _if_read_whole(proposed: ServiceProposal) -> ServiceProposal:
+    """Return the proposal with no fleets if a role of it couldn't be read, since that role would seem missing."""
+    return proposed._replace(roles={}) if any(note.code == PROPOSAL_UNREAD for note in proposed.notes) else proposed
+
+
+def _pool_years(selection: Selection, months: int, *, explain: bool) -> "tuple[PoolYears | None, PoolYears | None]":
+    """Plan the pools year by year, at the policy's confidence and at 50%. A workload with no pools has neither."""
+    if not selection.deployment.pools:
+        return None, None
+    from sizer.pools.results import PoolPlanner  # a workload with no pool loads no code for one
+    from sizer.pools.years import PoolYears
+
+    planner = PoolPlanner(selection.deployment, is_whole=selection.is_whole)
+    years = PoolYears(planner, selection.services, months, explain=explain)
+    if not any(service.ranges for service in selection.services.values()):
+        return years, years
+    likely = {name: service.at_confidence(_LIKELY) for name, service in selection.services.items()}
+    return years, PoolYears(planner, likely, months, explain=False)
+
+
+def _budget(
+    courses: Collection[_ServiceCourse], years: "PoolYears | None", likely_years: "PoolYears | None", months: int
+) -> Budget | None:
+    costs = _yearly_costs([fleets for course in courses for fleets in course.planned.values()], years, months)
+    if costs is None:
+        return None
+    likely_fleets = [fleets for course in courses for fleets in _likely_fleets(course, likely_years, months)]
+    likely_costs = _yearly_costs(likely_fleets, likely_years, months)
+    return None if likely_costs is None else Budget(round(sum(likely_costs), 2), round(sum(costs), 2), costs)
 
 
 def _yearly_costs(roles: list[_Fleets], years: "PoolYears | None", months: int) -> list[float] | None:

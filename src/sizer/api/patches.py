@@ -1,7 +1,7 @@
 """A plan's changes as patches or as Helm's values, and a check of the manifests as they leave them."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -11,15 +11,13 @@ from sizer.deployed.kubernetes.patches import Edit, by_object, documents, edits_
 from sizer.deployed.kubernetes.pods import Pods
 from sizer.deployed.mappings.attributes import UnknownValue, show_path
 from sizer.deployed.opening import after_edits
-from sizer.engine.strategies import RoleOutcome, problem_to_plan
+from sizer.engine.strategies import problem_to_plan
 from sizer.errors import BadValue, bad_input
 from sizer.model.proposal import ResourceReference, ServiceProposal
 from sizer.model.workload import Service
 from sizer.results import Patch
-from sizer.roles.decision import assess
+from sizer.roles.assessment import assess, diagnostics_of
 from sizer.roles.plan_results import ServiceRoles
-
-Planned = tuple[ServiceRoles, Mapping[str, RoleOutcome]]
 
 
 class _Change(NamedTuple):
@@ -41,36 +39,37 @@ class Patcher:
     A role that its edits don't mend gets a warning in its service's plan.
     """
 
-    def __init__(self, deployment: Deployment, planned: Sequence[Planned]) -> None:
+    def __init__(self, deployment: Deployment, planned: Sequence[ServiceRoles]) -> None:
         self.deployment = deployment
         self.manifests = [source for source in deployment.sources if source.key == "kubernetes"]
         if not self.manifests:
             cause = "patches are made for the manifests that they change"
             raise bad_input("--format", cause, "pass those with --against")
         named = [
-            (_Change(plan, role, reference), outcomes[role])
-            for plan, outcomes in planned
+            _Change(plan, role, reference)
+            for plan in planned
             for role, reference in _references(plan.service).items()
-            if role in outcomes
+            if role in plan.outcomes
         ]
         if not named:
             advice = "write `proposed: {ROLE: {kubernetes: KIND/NAME}}`"
             raise bad_input(deployment.workload.path, "no role names a Kubernetes object", advice)
-        if not any(self._objects_of(change) for change, _ in named):
-            reference = named[0][0].reference
+        if not any(self._objects_of(change) for change in named):
+            reference = named[0].reference
             raise bad_input(reference.place, self.manifests[0].why_absent(reference.address))
         self.changes = []
-        for change, outcome in named:
+        for change in named:
             try:
-                self.changes.append(self._with_edits(change, outcome))
+                self.changes.append(self._with_edits(change))
             except (BadValue, UnknownValue) as error:
                 change.warn(f"has no patch: {error}")
 
     def _objects_of(self, change: _Change) -> list[Hashable]:
         return [found for source in self.manifests for found in source.counted(change.plan.service, change.role)]
 
-    def _with_edits(self, change: _Change, outcome: RoleOutcome) -> _Change:
+    def _with_edits(self, change: _Change) -> _Change:
         """Return the change with its edits. Raise a BadValue that says why, if it can have none."""
+        outcome = change.plan.outcomes[change.role]
         fleet, resizes = outcome.fleet, outcome.strategy.RESIZES
         service, current = change.plan.service, change.plan.roles[change.role].current
         objects = self._objects_of(change)
@@ -158,14 +157,15 @@ def _why_no_path(edit: Edit, change: _Change) -> str:
     return f"`helm` beside the address gives no path for its {edit.helm[0]}; write `helm: PATH`"
 
 
-def _still_failing(change: _Change, proposed: ServiceProposal) -> Iterator[str]:
-    """What the plan already warns of is left out."""
-    service, warned = change.plan.service, change.plan.diagnostics.result().warnings
-    role = service.profile.roles[change.role]
-    problem = problem_to_plan(service, role).as_deployed
-    if not (now := assess(problem, proposed)):
-        yield from (note.message for note in proposed.notes if note.code == PROPOSAL_UNREAD)
-    elif failures := [
-        failure for failure in now.failures if failure.message not in {warning.message for warning in warned}
-    ]:
-        yield failures[0].message
+def _still_failing(change: _Change, after: ServiceProposal) -> Iterator[str]:
+    """Say why the role fails as its patch leaves it, unless the plan already warns of that."""
+    service = change.plan.service
+    problem = problem_to_plan(service, service.profile.roles[change.role]).as_deployed
+    proposal = after.roles.get(change.role)
+    assessment = assess(problem, proposal, diagnostics_of(service, after)) if proposal else None
+    if assessment is None:
+        yield from (note.message for note in after.notes if note.code == PROPOSAL_UNREAD)
+        return
+    warned = {warning.message for warning in change.plan.diagnostics.result().warnings}
+    if new := [failure.message for failure in assessment.failures if failure.message not in warned]:
+        yield new[0]

@@ -22,6 +22,9 @@ class Placement(NamedTuple):
     def of(cls, counts: Mapping[str, int]) -> "Placement":
         return cls(max(1, sum(nodes > 0 for nodes in counts.values())), counts)
 
+    def __hash__(self) -> int:
+        return hash((self.zones, frozenset((self.counts or {}).items())))
+
     def largest_zone(self, nodes: int) -> int:
         """Nodes that are added to the `counts` are spread evenly."""
         if not self.counts:

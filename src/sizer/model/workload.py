@@ -1,6 +1,6 @@
 """A workload and its services' history, checked and ready for the engine."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -254,23 +254,19 @@ class Workload:
     currency: str | None
     price_lists: Sequence[PriceList]
 
-    def select(self, month: int | None, scenario: str | None, only: Collection[str] = ()) -> dict[str, Service]:
-        """Its services, or `only` some, to be sized for that month and that scenario alone, if given."""
+    def select(self, month: int | None, scenario: str | None) -> dict[str, Service]:
+        """Return its services, to be sized for that month and that scenario alone, if given."""
         if month is not None and not 0 <= month <= 12 * limits.YEARS:
             message = f"the month must be from 0 to the limit of {12 * limits.YEARS} ({limits.YEARS} years)"
             raise bad_input("--at", message)
         if scenario is not None and scenario not in self.scenarios:
             raise bad_input(self.path, unknown("scenario", scenario, self.scenarios))
-        only = [only] if isinstance(only, str) else only
-        if missing := [name for name in only if name not in self.services]:
-            raise bad_input("--only", unknown("service", missing[0], self.services))
         return {
             name: service._replace(
                 month=service.month if month is None else month,
                 scenarios=[candidate for candidate in service.scenarios if scenario in (None, candidate.name or BASE)],
             )
             for name, service in self.services.items()
-            if name in only or not only
         }
 
     def __repr__(self) -> str:

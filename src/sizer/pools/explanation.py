@@ -19,8 +19,8 @@ def _size(vcpu: Number, memory: Number) -> str:
     return f"{display.digits(vcpu)} vCPU and {display.memory(divide_up(memory, MIB) * MIB)}"
 
 
-def _guests(demand: PoolRequests) -> str:
-    return "pod" if demand.pool.platform.runs_pods else "VM"
+def _guests(requests: PoolRequests) -> str:
+    return "pod" if requests.pool.platform.runs_pods else "VM"
 
 
 def describe_hosts(fleet: HostFleet) -> str:
@@ -28,10 +28,10 @@ def describe_hosts(fleet: HostFleet) -> str:
     return f"{display.counted(fleet.hosts.number, 'host')} of {machine.name or _size(machine.vcpu, machine.memory)}"
 
 
-def describe_shortfall(demand: PoolRequests, fleet: HostFleet, shortfall: PoolShortfall) -> str:
-    pool, guests, noun = demand.pool, shortfall.guests, _guests(demand)
+def describe_shortfall(requests: PoolRequests, fleet: HostFleet, shortfall: PoolShortfall) -> str:
+    pool, guests, noun = requests.pool, shortfall.guests, _guests(requests)
     if guests and shortfall.constraint == "size":
-        room = max((demand.largest_node(group.usable) for group in fleet.groups), key=lambda candidate: candidate[:2])
+        room = max((requests.largest_node(group.usable) for group in fleet.groups), key=lambda candidate: candidate[:2])
         host = f"a host of {fleet.machine.name}" if fleet.machine.name and len(fleet.groups) == 1 else "a host"
         most = "no more pods" if room.pods == 0 else _size(room.vcpu, room.memory)
         return f"a {noun} of {guests.name} requests {_size(guests.vcpu, guests.memory)}, and {host} has room for {most}"
@@ -40,11 +40,10 @@ def describe_shortfall(demand: PoolRequests, fleet: HostFleet, shortfall: PoolSh
         return f"{apart}, and the pool has {fleet.hosts.number:,}"
     if shortfall.constraint == "load":
         outage = "" if pool.policy.survive == "none" else f" with {pool.policy.survive.outage('host')}"
-        cores, limit = display.digits(demand.cores_left(fleet), 4), display.percent(pool.policy.max_utilization)
-        return (
-            f"the load is {display.digits(demand.load, 4)} vCPU, on {cores} cores{outage}; the limit is {limit} of them"
-        )
-    rooms, packing = demand.without_spares(fleet), demand.packing
+        cores, limit = display.digits(requests.cores_left(fleet), 4), display.percent(pool.policy.max_utilization)
+        load = display.digits(requests.load, 4)
+        return f"the load is {load} vCPU, on {cores} cores{outage}; the limit is {limit} of them"
+    rooms, packing = requests.without_spares(fleet), requests.packing
     out = f"with {display.counted(pool.spare_hosts, 'host')} out, " if pool.spare_hosts else ""
     if shortfall.constraint == "pods":
         places = sum(hosts * (room.pods or 0) for room, hosts in rooms)
@@ -60,10 +59,10 @@ def describe_shortfall(demand: PoolRequests, fleet: HostFleet, shortfall: PoolSh
     return f"{out}{display.counted(packing.nodes, noun)} request {wanted}, and the hosts have room for {free}{pieces}"
 
 
-def pool_sum(demand: PoolRequests, fleet: HostFleet) -> Iterator[list[str]]:
+def pool_sum(requests: PoolRequests, fleet: HostFleet) -> Iterator[list[str]]:
     """Each row has a label, vCPU, memory, and a source or a count of hosts."""
-    pool, kind, noun = demand.pool, fleet.groups[0], _guests(demand)
-    machine, packing = kind.machine, demand.packing
+    pool, kind, noun = requests.pool, fleet.groups[0], _guests(requests)
+    machine, packing = kind.machine, requests.packing
 
     def row(label: str, room: Room | tuple[Number, Number], aside: str = "") -> list[str]:
         return [label, f"{display.digits(room[0], 4)} vCPU", _gib(room[1]), aside]
@@ -87,9 +86,9 @@ def pool_sum(demand: PoolRequests, fleet: HostFleet) -> Iterator[list[str]]:
             f"At {display.digits(pool.overcommit)} vCPU a core",
             (kind.usable.vcpu * pool.overcommit, kind.usable.memory),
         )
-    if demand.on_each_host:
-        yield row(f"Less {display.counted(len(demand.on_each_host), 'DaemonSet')}", demand.room(kind.usable))
-    worth = demand.worth(kind.usable)
+    if requests.on_each_host:
+        yield row(f"Less {display.counted(len(requests.on_each_host), 'DaemonSet')}", requests.room(kind.usable))
+    worth = requests.worth(kind.usable)
     scarce = max(worth, key=worth.__getitem__)
     requested = divide(packing.cpu.total, 1000), packing.memory.total
     yield row(
@@ -99,7 +98,7 @@ def pool_sum(demand: PoolRequests, fleet: HostFleet) -> Iterator[list[str]]:
     )
 
     def has_room(hosts: HostFleet) -> bool:
-        return not packing.short_of([(demand.room(kind.usable), hosts.hosts.number)])
+        return not packing.short_of([(requests.room(kind.usable), hosts.hosts.number)])
 
     if packed := fewest_hosts(kind, 1, has_room, 1):
         largest = divide(packing.cpu.largest, 1000), packing.memory.largest
@@ -113,13 +112,13 @@ def pool_sum(demand: PoolRequests, fleet: HostFleet) -> Iterator[list[str]]:
             ]
 
 
-def why_so_many(demand: PoolRequests, fleet: HostFleet, bound_by: str) -> str:
+def why_so_many(requests: PoolRequests, fleet: HostFleet, bound_by: str) -> str:
     fewer = fleet.one_fewer
-    if missed := demand.shortfalls(fewer):
-        return f"on {display.counted(fewer.hosts.number, 'host')}, {describe_shortfall(demand, fewer, missed[0])}"
+    if missed := requests.shortfalls(fewer):
+        return f"on {display.counted(fewer.hosts.number, 'host')}, {describe_shortfall(requests, fewer, missed[0])}"
     reasons = {
         "pin": "the count is pinned",
-        "zones": f"the count is rounded up to fill {demand.pool.policy.zones} zones",
+        "zones": f"the count is rounded up to fill {requests.pool.policy.zones} zones",
         "failure": "on fewer hosts, one host's failure would take more than the room that is left makes up for",
     }
     return reasons.get(bound_by, "it is today's pool, which is kept")

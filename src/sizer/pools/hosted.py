@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from typing import NamedTuple
 
 from sizer.engine.bisection import first_true
 from sizer.engine.judge import Judge
@@ -15,96 +16,119 @@ from sizer.quantity.units import Number
 from sizer.roles.decision import Decision, decide
 
 
+class Footprint(NamedTuple):
+    """The room that a role takes on a pool, and what it costs beside the hosts, as for licences and disks."""
+
+    group: NodeGroup
+    cost: Number
+
+
 def node_group_of(judge: Judge, fleet: Fleet, overhead: Overhead, pool: Pool) -> NodeGroup:
-    """An autoscaled fleet counts at the nodes that it needs at its peak."""
-    service, nodes = judge.service, fleet.nodes
-    if scaler := fleet.autoscaler:
+    """Return the room that a fleet takes. An autoscaled one counts at the nodes that it needs at its peak."""
 
-        def is_enough(count: int) -> bool:
-            return judge.has_enough(fleet.fixed._replace(nodes=count), ("nodes", "survivors"))
+    def is_enough(count: int) -> bool:
+        return judge.has_enough(fleet.fixed._replace(nodes=count), ("nodes", "survivors"))
 
-        nodes = first_true(is_enough, scaler.min_nodes - 1, nodes)
-    guests = overhead.node_group(service.role_title(judge.role), fleet._replace(nodes=nodes))
-    return guests._replace(
-        service=service.name,
+    nodes = first_true(is_enough, fleet.autoscaler.min_nodes - 1, fleet.nodes) if fleet.autoscaler else fleet.nodes
+    group = overhead.node_group(judge.service.role_title(judge.role), fleet._replace(nodes=nodes))
+    return group._replace(
+        service=judge.service.name,
         apart=overhead.apart or judge.failure_model.needs_hosts_apart,
-        load=_load(judge.deciding(fleet.fixed), fleet) if pool.overcommit > 1 else 0,
+        load=_peak_load(judge.deciding(fleet.fixed), fleet) if pool.overcommit > 1 else 0,
     )
 
 
-def _load(judge: Judge, fleet: Fleet) -> Number:
-    """A role with no figure for its CPU is taken to be as busy as the policy allows."""
-    cases = judge.requirements(fleet)
-    loads = [load for case in cases for need in case.needs if (load := need.required(fleet).get("vcpu"))]
-    allowed = (case.case.failure_model.survivors(fleet.nodes) * case.case.policy.max_utilization for case in cases)
-    return max(loads) if loads else fleet.vcpu * max(allowed)
+def _peak_load(judge: Judge, fleet: Fleet) -> Number:
+    """Return the vCPU that a fleet uses at most. One with no figure for CPU is as busy as the policy allows."""
+    loads = (need.required(fleet).get("vcpu") for in_case in judge.requirements(fleet) for need in in_case.needs)
+    if peak := max(filter(None, loads), default=0):
+        return peak
+    cases = (in_case.case for in_case in judge.requirements(fleet))
+    return fleet.vcpu * max(case.failure_model.survivors(fleet.nodes) * case.policy.max_utilization for case in cases)
 
 
 class HostedRole:
-    """`first` is its outcome on more hosts than it has nodes, which sets its node size."""
+    """A role on a pool. It can be solved again for any number of hosts.
 
-    def __init__(self, first: RoleOutcome, proposed: ServiceProposal, overhead: Overhead, pool: Pool) -> None:
-        self.first, self.proposed, self.overhead, self.pool = first, proposed, overhead, pool
-        self.service, today = first.judge.service, first.judge.problem.today
-        can_lose_a_host = any(case.failure_model.loses_node for case in first.judge.cases) and not overhead.on_each_host
-        # From so many hosts on, each has one node at most, and the answer no longer changes.
-        self.enough_hosts = max(first.fleet.nodes, today.nodes if today else 0) if can_lose_a_host else 0
-        self._decisions: dict[str, Decision | None] = {}
-        self.on_enough_hosts = self._taking(self._decided(first))
+    `unconstrained` is its outcome on more hosts than it has nodes, which sets its node size.
+    """
+
+    def __init__(self, unconstrained: RoleOutcome, proposed: ServiceProposal, overhead: Overhead, pool: Pool) -> None:
+        self.unconstrained, self.proposed, self.overhead, self.pool = unconstrained, proposed, overhead, pool
+        self.service = unconstrained.judge.service
+        self.enough_hosts = self._enough_hosts()
+        self.on_enough_hosts = self._footprint(self._decided(unconstrained))
+        self._decisions: dict[Hosts, Decision | None] = {}
+
+    def _enough_hosts(self) -> int:
+        """Return the count from which more hosts change nothing, since each then has one node at most."""
+        judge = self.unconstrained.judge
+        if self.overhead.on_each_host or not any(case.failure_model.loses_node for case in judge.cases):
+            return 0
+        today = judge.problem.today
+        return max(self.unconstrained.fleet.nodes, today.nodes if today else 0)
 
     def decision(self, hosts: Hosts) -> Decision | None:
-        """None if no fleet of its node size passes on them."""
-        if (key := repr(hosts)) not in self._decisions:
-            service = self.service._replace(hosting=self.service.hosting._replace(hosts=hosts))
-            judge = (
-                self.first.judge
-                if self.overhead.on_each_host
-                else judge_for(self.first.judge.problem._replace(service=service))
-            )
-            assert judge is not None, "hosts change no demand"
-            outcome = self._outcome(self.first.strategy.judged_by(judge))
-            self._decisions[key] = outcome and self._decided(outcome)
-        return self._decisions[key]
+        """Return the role's decision on these hosts, or None if no fleet of its node size passes on them."""
+        if hosts not in self._decisions:
+            outcome = self._outcome(self._strategy_on(hosts))
+            self._decisions[hosts] = outcome and self._decided(outcome)
+        return self._decisions[hosts]
+
+    def _strategy_on(self, hosts: Hosts) -> Strategy:
+        strategy = self.unconstrained.strategy
+        if self.overhead.on_each_host:
+            return strategy
+        service = self.service._replace(hosting=self.service.hosting._replace(hosts=hosts))
+        on_hosts = strategy.for_problem(strategy.problem._replace(service=service))
+        assert on_hosts is not None, "hosts change no demand"
+        return on_hosts
 
     def _outcome(self, strategy: Strategy) -> RoleOutcome | None:
-        judge, best = strategy.judge, strategy.with_node_size_of(self.first.fleet)
+        found = self.unconstrained.found
+        best = strategy.with_node_size_of(self.unconstrained.fleet)
         # Where more nodes would share hosts and fail, a search over ranges can miss the count that passes.
-        if best is None and self.first.found.best and not judge.shortfalls(self.first.found.best):
-            best = self.first.found.best
-        return best and RoleOutcome.of(strategy, self.first.found._replace(best=best))
+        if best is None and found.best and not strategy.judge.shortfalls(found.best):
+            best = found.best
+        return best and RoleOutcome.of(strategy, found._replace(best=best))
 
     def _decided(self, outcome: RoleOutcome) -> Decision:
-        """A patch adds no hosts, so nothing is lowered unless the result passes on today's too."""
-        problem = outcome.judge.problem
-        decision, (hosts, today, *_) = decide(outcome, self.proposed), problem.service.hosting
-        if not (problem.today and hosts and today and today.number < min(hosts.number, self.enough_hosts)):
+        """Decide on an outcome. A patch adds no hosts, so nothing is lowered unless it passes on today's too."""
+        decision = decide(outcome, self.proposed)
+        if not self._fails_on_todays_hosts(outcome.judge, decision.outcome.fleet):
             return decision
-        as_today = judge_for(problem._replace(service=problem.service.on_todays_hosts))
-        if not (as_today and as_today.shortfalls(decision.outcome.fleet)):
-            return decision
-        held = replace(outcome.strategy, no_lower="less would fail on today's hosts")
-        return decide(again, self.proposed) if (again := self._outcome(held)) else decision
+        held = self._outcome(replace(outcome.strategy, no_lower="less would fail on today's hosts"))
+        return decide(held, self.proposed) if held else decision
 
-    def taking(self, hosts: Hosts) -> tuple[NodeGroup, Number] | None:
-        """The room that it takes on these hosts, and what it costs beside them."""
+    def _fails_on_todays_hosts(self, judge: Judge, fleet: Fleet) -> bool:
+        problem, hosting = judge.problem, judge.service.hosting
+        if not (problem.today and hosting.hosts and hosting.today):
+            return False
+        if hosting.today.number >= min(hosting.hosts.number, self.enough_hosts):
+            return False
+        on_todays = judge_for(problem._replace(service=judge.service.on_todays_hosts))
+        return bool(on_todays and on_todays.shortfalls(fleet))
+
+    def footprint_on(self, hosts: Hosts) -> Footprint | None:
+        """Return the role's footprint on these hosts, or None if it can't pass on them."""
         if hosts.number >= self.enough_hosts and hosts.zones == Placement(self.pool.policy.zones):
             return self.on_enough_hosts
         decision = self.decision(hosts)
-        return decision and self._taking(decision)
+        return decision and self._footprint(decision)
 
-    def _taking(self, decision: Decision) -> tuple[NodeGroup, Number]:
-        """A vendor's fleet that is kept gets no patch, so today's may be what goes on running."""
+    def _footprint(self, decision: Decision) -> Footprint:
+        """A vendor's fleet that is kept gets no patch, so the larger of today's and the planned one counts."""
         judge, fleets = decision.outcome.judge, [decision.outcome.fleet]
         if decision.current and decision.current.action == "keep" and judge.problem.today:
             fleets.append(judge.problem.today)
-        every = (node_group_of(judge, fleet, self.overhead, self.pool) for fleet in dict.fromkeys(fleets))
-        largest = max(every, key=lambda group: group.nodes * weight(group.vcpu, group.memory))
-        return largest, Fraction(str(decision.size.monthly_cost or 0))
+        groups = (node_group_of(judge, fleet, self.overhead, self.pool) for fleet in dict.fromkeys(fleets))
+        largest = max(groups, key=lambda group: group.nodes * weight(*group.size))
+        return Footprint(largest, Fraction(str(decision.size.monthly_cost or 0)))
 
     def with_alternatives(self, hosts: Hosts) -> Decision:
-        """For the result, whose other node sizes must pass on the same hosts."""
+        """Return the decision on these hosts, with its other node sizes solved for the same hosts."""
         decision = self.decision(hosts)
         assert decision is not None
         strategy, found, _ = decision.outcome
-        others = [fleet for other in found.others if (fleet := strategy.with_node_size_of(other))]
+        others = list(filter(None, map(strategy.with_node_size_of, found.others)))
         return decision._replace(outcome=decision.outcome._replace(found=found._replace(others=others)))

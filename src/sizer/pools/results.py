@@ -8,7 +8,7 @@ from sizer.deployed.deployment import Deployment
 from sizer.engine.bisection import first_true_near
 from sizer.engine.problem import SizingProblem
 from sizer.engine.uncertainty import judge_for
-from sizer.errors import Diagnostics, ProblemList
+from sizer.errors import Diagnostics, ErrorCollector, ProblemList
 from sizer.limits import MIB
 from sizer.model.failure import Placement
 from sizer.model.policy import Survive
@@ -17,10 +17,11 @@ from sizer.model.workload import Service, Workload
 from sizer.pools.explanation import describe_shortfall, pool_sum, why_so_many
 from sizer.pools.hosted import node_group_of
 from sizer.pools.room import MOST_HOSTS, PoolRequests
-from sizer.pools.search import PoolOutcome, plan_pools
+from sizer.pools.search import PoolOutcome, PoolSearch
 from sizer.quantity import display
 from sizer.quantity.units import Number, divide
 from sizer.results import (
+    Action,
     CurrentPool,
     Failure,
     HostAmounts,
@@ -34,6 +35,7 @@ from sizer.results import (
     Reason,
     Requested,
 )
+from sizer.roles.action import monthly_change
 from sizer.roles.bill import Charge, license_charges, total
 from sizer.roles.plan_results import Pooled
 from sizer.roles.summaries import as_failures, severity
@@ -54,7 +56,7 @@ def _size(pool: Pool, fleet: HostFleet) -> PoolSize:
     )
 
 
-def _use(demand: PoolRequests, fleet: HostFleet) -> PoolUse:
+def _use(requests: PoolRequests, fleet: HostFleet) -> PoolUse:
     def requested(guests: Sequence[NodeGroup]) -> HostAmounts:
         counts = [fleet.hosts.number if group.on_each_host else group.nodes for group in guests]
         vcpu = sum(count * group.vcpu for count, group in zip(counts, guests, strict=True))
@@ -62,15 +64,15 @@ def _use(demand: PoolRequests, fleet: HostFleet) -> PoolUse:
         return _amounts(vcpu, memory, sum(counts))
 
     by_name: dict[tuple[str | None, bool], list[NodeGroup]] = {}
-    for group in demand.guests:
+    for group in requests.guests:
         by_name.setdefault((group.service, group.on_each_host and not group.service), []).append(group)
     vcpu, memory = fleet.usable
     pods = sum(group.hosts * (group.usable.pods or 0) for group in fleet.groups)
     return PoolUse(
-        **vars(_size(demand.pool, fleet)),
+        **vars(_size(requests.pool, fleet)),
         usable=_amounts(*fleet.groups[0].usable),
-        capacity=_amounts(vcpu * demand.pool.overcommit, memory, pods or None),
-        requested=requested(demand.guests),
+        capacity=_amounts(vcpu * requests.pool.overcommit, memory, pods or None),
+        requested=requested(requests.guests),
         requested_by=[
             Requested(**vars(requested(guests)), service=service, on_each_host=on_each_host)
             for (service, on_each_host), guests in by_name.items()
@@ -108,62 +110,64 @@ def _pool_diagnostics(pool: Pool, deployment: Deployment, fleet: HostFleet) -> D
     return diagnostics
 
 
-def _noticed(pool: Pool, diagnostics: Diagnostics) -> Noticed:
-    warnings, notes = (
-        [Notice(diagnostic.code, diagnostic.message) for diagnostic in some]
-        for some in (diagnostics.warnings, diagnostics.notes)
-    )
+def _noticed(pool: Pool, deployment: Deployment, fleet: HostFleet) -> Noticed:
+    diagnostics = _pool_diagnostics(pool, deployment, fleet)
+    warnings = [Notice(warning.code, warning.message) for warning in diagnostics.warnings]
+    notes = [Notice(note.code, note.message) for note in diagnostics.notes]
     return Noticed(warnings, notes, list(pool.accept))
 
 
 def pool_check(pool: Pool, deployment: Deployment, services: Mapping[str, Service]) -> PoolCheck:
-    fleet, demand = deployment.pools[pool.name].hosts, todays_requests(pool, deployment, services)
-    assert fleet is not None
-    noticed, missed, zones = (
-        _noticed(pool, _pool_diagnostics(pool, deployment, fleet)),
-        demand.shortfalls(fleet),
-        pool.policy.zones,
-    )
-
-    def with_more(added: int) -> HostFleet:
-        first, *others = fleet.groups
-        return HostFleet([first._replace(hosts=first.hosts + added), *others], Placement(max(zones, fleet.zones.zones)))
-
-    can_be_mended = missed and not demand.too_large([fleet.groups[0].usable])
-    added = (
-        first_true_near(lambda added: not demand.shortfalls(with_more(added)), 1, MOST_HOSTS) if can_be_mended else None
-    )
-    failures = _failures(demand, fleet, added)
+    """Judge today's hosts of a pool, with today's fleets on them."""
+    today, requests = deployment.pools[pool.name], todays_requests(pool, deployment, services)
+    assert today.hosts is not None
+    fleet, noticed = today.hosts, _noticed(pool, deployment, today.hosts)
+    enough = _with_enough_hosts(requests, fleet)
+    failures = _failures(requests, fleet, enough.hosts.number - fleet.hosts.number if enough else None)
     failures += as_failures(notice for notice in noticed.unaccepted if notice.code in FAILING_WARNINGS)
     resource = pool.proposed.resource if pool.proposed else None
     return PoolCheck(
-        **vars(_use(demand, fleet)),
+        **vars(_use(requests, fleet)),
         **vars(noticed),
         ok=not failures,
         failures=failures,
-        smallest_change=_size(pool, with_more(added)) if added else None,
-        location=Location(*deployment.pools[pool.name].place, address=resource.address if resource else None),
-        failures_with_nothing_down=_failures(_with_nothing_down(demand), fleet, None) if failures else None,
+        smallest_change=_size(pool, enough) if enough else None,
+        location=Location(*today.place, address=resource.address if resource else None),
+        failures_with_nothing_down=_failures(_with_nothing_down(requests), fleet, None) if failures else None,
     )
 
 
-def _failures(demand: PoolRequests, fleet: HostFleet, hosts_lacking: int | None) -> list[Failure]:
+def _with_enough_hosts(requests: PoolRequests, fleet: HostFleet) -> HostFleet | None:
+    """Return a failing fleet with the fewest more of its usual hosts that pass, or None if more wouldn't help."""
+    usual, *others = fleet.groups
+    if not requests.shortfalls(fleet) or requests.too_large([usual.usable]):
+        return None
+    zones = Placement(max(requests.pool.policy.zones, fleet.zones.zones))
+
+    def with_more(added: int) -> HostFleet:
+        return HostFleet([usual._replace(hosts=usual.hosts + added), *others], zones)
+
+    added = first_true_near(lambda added: not requests.shortfalls(with_more(added)), 1, MOST_HOSTS)
+    return with_more(added) if added else None
+
+
+def _failures(requests: PoolRequests, fleet: HostFleet, hosts_lacking: int | None) -> list[Failure]:
     return [
         Failure(
             constraint=shortfall.constraint,
-            message=describe_shortfall(demand, fleet, shortfall),
+            message=describe_shortfall(requests, fleet, shortfall),
             scenario=None,
             shortfall=hosts_lacking,
             unit="hosts" if hosts_lacking else None,
-            severity=severity(demand.severity(fleet, shortfall)),
+            severity=severity(requests.severity(fleet, shortfall)),
         )
-        for shortfall in demand.shortfalls(fleet)
+        for shortfall in requests.shortfalls(fleet)
     ]
 
 
-def _with_nothing_down(demand: PoolRequests) -> PoolRequests:
-    policy = demand.pool.policy._replace(survive=Survive.NONE)
-    return PoolRequests(demand.pool._replace(policy=policy, spare_hosts=0), demand.guests)
+def _with_nothing_down(requests: PoolRequests) -> PoolRequests:
+    policy = requests.pool.policy._replace(survive=Survive.NONE)
+    return PoolRequests(requests.pool._replace(policy=policy, spare_hosts=0), requests.guests)
 
 
 def checked_pools(deployment: Deployment, services: Mapping[str, Service]) -> dict[str, PoolCheck]:
@@ -181,21 +185,11 @@ def _pools_for(workload: Workload, services: Mapping[str, Service], shown: Colle
 def pool_plan(
     outcome: PoolOutcome, deployment: Deployment, services: Mapping[str, Service], *, explain: bool
 ) -> PoolPlan:
-    fleet, demand = outcome.fleet, outcome.demand
-    pool, use, current = demand.pool, _use(demand, fleet), None
-    if outcome.action:
-        today = pool_check(pool, deployment, services)
-        change = None
-        if today.monthly_cost is not None and use.monthly_cost is not None:
-            change = 0 if outcome.action == "keep" else round(use.monthly_cost - today.monthly_cost, 2)
-        in_use = {field.name: getattr(today, field.name) for field in fields(PoolUse)}
-        current = CurrentPool(
-            **in_use, ok=today.ok, failures=today.failures, action=outcome.action, monthly_change=change
-        )
-    zones = pool.policy.zones
+    fleet, pool = outcome.fleet, outcome.requests.pool
+    use, zones = _use(outcome.requests, fleet), pool.policy.zones
     return PoolPlan(
         **vars(use),
-        **vars(_noticed(pool, _pool_diagnostics(pool, deployment, fleet))),
+        **vars(_noticed(pool, deployment, fleet)),
         platform=pool.platform.name,
         hosts_per_zone=None if use.hosts % zones else use.hosts // zones,
         zones=zones,
@@ -203,17 +197,23 @@ def pool_plan(
         overcommit=display.json_number(pool.overcommit),
         bound_by=outcome.bound_by,
         alternatives=[_size(pool, other.fleet) for other in outcome.others],
-        current=current,
+        current=_current(pool_check(pool, deployment, services), outcome.action, use) if outcome.action else None,
         explanation=_explanation(outcome) if explain else None,
     )
 
 
+def _current(today: PoolCheck, action: Action, planned: PoolUse) -> CurrentPool:
+    in_use = {field.name: getattr(today, field.name) for field in fields(PoolUse)}
+    change = monthly_change(action, today.monthly_cost, planned.monthly_cost)
+    return CurrentPool(**in_use, ok=today.ok, failures=today.failures, action=action, monthly_change=change)
+
+
 def _explanation(outcome: PoolOutcome) -> list[Reason]:
-    fleet, demand = outcome.fleet, outcome.demand
-    rows, hosts = list(pool_sum(demand, fleet)), display.counted(fleet.hosts.number, "host")
+    fleet, requests = outcome.fleet, outcome.requests
+    rows, hosts = list(pool_sum(requests, fleet)), display.counted(fleet.hosts.number, "host")
     return [
         Reason("binding", "Calculation", ["; ".join(filter(None, row)) for row in rows], rows),
-        Reason("fleet", f"Why {hosts}", [why_so_many(demand, fleet, outcome.bound_by)]),
+        Reason("fleet", f"Why {hosts}", [why_so_many(requests, fleet, outcome.bound_by)]),
     ]
 
 
@@ -231,29 +231,23 @@ class PoolPlanner:
     def __init__(self, deployment: Deployment, *, is_whole: bool) -> None:
         self.deployment, self.is_whole = deployment, is_whole
 
-    def planned(
-        self, every: Mapping[str, Service], shown: Collection[str], *, explain: bool = False, like: Pooled | None = None
-    ) -> Pooled:
-        """A pool is planned for `every` service on it, and given if it has one that is `shown`, or none at all.
+    def planned(self, services: Mapping[str, Service], *, explain: bool = False, like: Pooled | None = None) -> Pooled:
+        """Plan each pool for all these services, unless none of those on it was asked about.
 
-        It keeps to the machine that it has in the plan that it is to be `like`.
+        A pool keeps to the machine that it has in the plan that this is to be `like`.
         """
-        deployment = self.deployment
-        services = {name: deployment.running(service) for name, service in every.items()}
-        wanted = _pools_for(deployment.workload, services, shown)
-        outcomes = plan_pools(
-            wanted, deployment, services, is_whole=self.is_whole, machines=like.machines if like else {}
-        )
-        decisions = {name: some for outcome in outcomes.values() for name, some in outcome.decisions.items()}
-        planned = services | {name: some[0].outcome.judge.service for name, some in decisions.items()}
-        return Pooled(
-            services=planned,
-            decisions=decisions,
-            pools={
-                name: pool_plan(outcome, deployment, services, explain=explain) for name, outcome in outcomes.items()
-            },
-            charges=[
-                charge for outcome in outcomes.values() for charge in pool_charges(outcome.demand.pool, outcome.fleet)
-            ],
-            machines={name: outcome.fleet.groups[0] for name, outcome in outcomes.items()},
-        )
+        deployment, outcomes, errors = self.deployment, {}, ErrorCollector()
+        for pool in _pools_for(deployment.workload, services, deployment.asked_about):
+            own = [service for service in services.values() if service.pool == pool.name]
+            machine = like.machines.get(pool.name) if like else None
+            with errors.gathering():
+                outcomes[pool.name] = PoolSearch(pool, deployment, own, machine, is_whole=self.is_whole).outcome()
+        errors.raise_any()
+        decisions = {name: own for outcome in outcomes.values() for name, own in outcome.decisions.items()}
+        on_planned_hosts = {name: own[0].outcome.judge.service for name, own in decisions.items()}
+        pools, charges = {}, []
+        for name, outcome in outcomes.items():
+            pools[name] = pool_plan(outcome, deployment, services, explain=explain)
+            charges += pool_charges(outcome.requests.pool, outcome.fleet)
+        machines = {name: outcome.fleet.groups[0] for name, outcome in outcomes.items()}
+        return Pooled({**services, **on_planned_hosts}, decisions, pools, charges, machines)

@@ -1,32 +1,30 @@
 """Choosing each pool's machine and count of hosts, together with the fleets of the roles that run on it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import takewhile
 from typing import NamedTuple
 
 from sizer.codes import PARTIAL_CLUSTER
 from sizer.deployed.deployment import Deployment
-from sizer.errors import NoFitError, ProblemList, bad_input
+from sizer.errors import ErrorCollector, NoFitError, bad_input
 from sizer.model.failure import Hosts, Placement
-from sizer.model.fleet import usual_architectures, weight
-from sizer.model.pool import HostFleet, HostGroup, NodeGroup, Pool, Room
+from sizer.model.fleet import Machine, Resources, usual_architectures, weight
+from sizer.model.pool import HostFleet, HostGroup, Pool, Room
 from sizer.model.workload import Service
 from sizer.pools.explanation import describe_hosts, describe_shortfall
-from sizer.pools.hosted import HostedRole
-from sizer.pools.room import MOST_HOSTS, PoolRequests, PoolShortfall, fewest_hosts
+from sizer.pools.hosted import Footprint, HostedRole
+from sizer.pools.room import MOST_HOSTS, PoolRequests, fewest_hosts
 from sizer.quantity.units import Number, divide, divide_up
 from sizer.results import Action
 from sizer.roles import summaries
+from sizer.roles.action import WORTH_CHANGING, Change, choose_action
 from sizer.roles.decision import Decision, outcomes_of
 
 _ALTERNATIVES = 3
-_WORTH_REPLACING = Fraction(9, 10)  # of the cost of hosts of today's machine
 
 
 class Option(NamedTuple):
-    """`bill` is what the choice compares: the cost for a month, or without prices the hosts' weight."""
+    """Hosts that pass. `bill` is what the choice compares: the cost for a month, or without prices their weight."""
 
     fleet: HostFleet
     bill: Number
@@ -37,236 +35,246 @@ class Option(NamedTuple):
 
 
 class PoolOutcome(NamedTuple):
-    """`others` pass too, the next best first. There is no `action` where today's pool isn't known."""
+    """A pool's planned hosts, and the decisions of its roles by service.
+
+    `others` pass too, the next best first. There is no `action` where today's pool isn't known.
+    """
 
     fleet: HostFleet
-    demand: PoolRequests
+    requests: PoolRequests
     bound_by: str
     others: Sequence[Option]
     action: Action | None
     decisions: dict[str, list[Decision]]
 
 
-def plan_pools(
-    pools: Sequence[Pool],
-    deployment: Deployment,
-    services: Mapping[str, Service],
-    *,
-    is_whole: bool,
-    machines: Mapping[str, HostGroup],
-) -> dict[str, PoolOutcome]:
-    """`services` are on their pools. `machines` has the kind of host that a pool must keep to."""
-    outcomes, problems, no_fit = {}, ProblemList(), list[str]()
-    for pool in pools:
-        own = [service for service in services.values() if service.pool == pool.name]
-        try:
-            with problems.gathering():
-                outcomes[pool.name] = _PoolSearch(
-                    pool, deployment, own, machines.get(pool.name), is_whole=is_whole
-                ).outcome()
-        except NoFitError as error:
-            no_fit += error.lines
-    problems.raise_any()
-    if no_fit:
-        raise NoFitError(no_fit)
-    return outcomes
+class _Tenants(NamedTuple):
+    """What all that runs on a pool requests of it, and what its roles cost beside the hosts."""
+
+    requests: PoolRequests
+    cost: Number
 
 
-def _to_show(missed: Sequence[PoolShortfall]) -> Sequence[PoolShortfall]:
-    """A node that no host takes explains any lack of room."""
-    return [shortfall for shortfall in missed if shortfall.constraint == "size"] or missed
+def _candidates(pool: Pool, today: HostFleet | None, services: Sequence[Service]) -> list[Machine]:
+    """Return the machines that the pool may have, and that all these services run on."""
+    if fixed := pool.pinned_machine or pool.size:
+        machines = [fixed]
+    elif pool.machines:
+        machines = list(pool.machines.allowed)
+    elif today:
+        machines = [today.machine]
+    else:
+        cause = f"the pool {pool.name} keeps today's machine, which can't be read"
+        raise bad_input(pool.place, cause, "pass --against with its Nodes or its plan, or give it `machines`")
+    for service in services:
+        supported = service.profile.architectures
+        machines = [machine for machine in machines if machine.runs(supported)]
+        if not machines:
+            cause = f"{service.name} runs on {' or '.join(supported)}, and no machine of the pool {pool.name} does"
+            raise NoFitError([f"{pool.place}: {cause}"])
+    usual = usual_architectures(today.machine if today else None)
+    return [machine for machine in machines if machine.runs(usual)] or machines
 
 
-class _PoolSearch:
+def _tiers(pool: Pool, today: HostFleet | None, machines: Sequence[Machine]) -> list[list[HostGroup]]:
+    """Group the kinds of host, in the order to try them: burstable and niche ones last, and unpriced after priced."""
+    shown_by_nodes = {group.machine: group.usable for group in today.groups} if today else {}
+    usable = cache(pool.usable)
+    tiers: dict[tuple[bool, bool], list[HostGroup]] = {}
+    for machine in machines:
+        room = shown_by_nodes.get(machine) or usable(machine._replace(name="", link=None, price=None))
+        doubts = machine.is_burstable or machine.is_niche, machine.price is None
+        tiers.setdefault(doubts, []).append(HostGroup(machine, room, 0))
+    return [tiers[doubts] for doubts in sorted(tiers)]
+
+
+class PoolSearch:
+    """The search for one pool's hosts. With `only`, it keeps to that kind of host."""
+
     def __init__(
         self, pool: Pool, deployment: Deployment, services: Sequence[Service], only: HostGroup | None, *, is_whole: bool
     ) -> None:
-        self.pool, self.today, self.others = pool, deployment.pools[pool.name].hosts, deployment.pools[pool.name].others
-        self.is_partial = PARTIAL_CLUSTER in {warning.code for warning in deployment.pools[pool.name].warnings} - {
-            *pool.accept
-        }
-        self.tiers = [[only]] if only else self._kinds_of_host(services)
-        self.roles = list(self._roles(deployment, services, is_whole=is_whole))
+        deployed = deployment.pools[pool.name]
+        self.pool, self.today, self.others = pool, deployed.hosts, deployed.others
+        self.zones = Placement(pool.policy.zones)
+        unaccepted = {warning.code for warning in deployed.warnings}.difference(pool.accept)
+        self.is_partial = PARTIAL_CLUSTER in unaccepted
+        self.tiers = [[only]] if only else _tiers(pool, self.today, _candidates(pool, self.today, services))
+        self.kinds = [kind for tier in self.tiers for kind in tier]
+        self.roles = self._roles(deployment, services, is_whole=is_whole)
         self.enough_hosts = max((role.enough_hosts for role in self.roles), default=0)
-        self._demands: dict[str, tuple[PoolRequests, Number] | None] = {}
-        self.least, self.least_cost = self._summed([role.on_enough_hosts for role in self.roles])
+        self.least = self._summed([role.on_enough_hosts for role in self.roles])
+        self._tenants: dict[Hosts, _Tenants | None] = {}
 
-    def _kinds_of_host(self, services: Sequence[Service]) -> list[list[HostGroup]]:
-        """In groups, the most trusted first. Today's Nodes show what their own machine really has."""
-        pool, today = self.pool, self.today
-        if machine := pool.pinned_machine or pool.size:
-            machines = [machine]
-        elif pool.machines:
-            machines = list(pool.machines.allowed)
-        elif today:
-            machines = [today.machine]
-        else:
-            cause = f"the pool {pool.name} keeps today's machine, which can't be read"
-            raise bad_input(pool.place, cause, "pass --against with its Nodes or its plan, or give it `machines`")
-        for service in services:
-            if not (
-                machines := [
-                    machine for machine in machines if machine.runs(supported := service.profile.architectures)
-                ]
-            ):
-                cause = f"{service.name} runs on {' or '.join(supported)}, and no machine of the pool {pool.name} does"
-                raise NoFitError([f"{pool.place}: {cause}"])
-        usual = usual_architectures(today.machine if today else None)
-        machines = [machine for machine in machines if machine.runs(usual)] or machines
-        usable = cache(pool.usable)
-        seen = {
-            group.machine.name: group.usable for group in (today.groups if today else ()) if group.machine in machines
-        }
-        by_doubt: dict[tuple[bool, bool], list[HostGroup]] = {}
-        for machine in machines:
-            room = seen.get(machine.name) or usable(machine._replace(name="", link=None, price=None))
-            by_doubt.setdefault((machine.is_burstable or machine.is_niche, machine.price is None), []).append(
-                HostGroup(machine, room, 0)
-            )
-        return [by_doubt[doubt] for doubt in sorted(by_doubt)]
-
-    def _roles(self, deployment: Deployment, services: Sequence[Service], *, is_whole: bool) -> Iterator[HostedRole]:
-        """Each role's node size is chosen once, among those that some host takes."""
-        kinds, bare = [kind for tier in self.tiers for kind in tier], PoolRequests(self.pool, self.others)
-        rooms = [bare.largest_node(usable) for usable in {kind.usable for kind in kinds}]
-        most = Room(max(room.vcpu for room in rooms), max(room.memory for room in rooms), None)
-        rates = (
-            divide(machine.price, weight(machine.vcpu, machine.memory))
-            for machine, *_ in self.tiers[0]
-            if machine.price
-        )
-        hosts, rate, no_fit = Hosts(MOST_HOSTS, Placement(self.pool.policy.zones)), min(rates, default=1), list[str]()
+    def _roles(self, deployment: Deployment, services: Sequence[Service], *, is_whole: bool) -> list[HostedRole]:
+        """Choose each role's node size once, among those that some host takes."""
+        without_roles = PoolRequests(self.pool, self.others)
+        rooms = {kind.usable for kind in self.kinds}
+        most = Room(*Resources.largest([without_roles.largest_node(room).size for room in rooms]), pods=None)
+        priced = (kind.machine for kind in self.tiers[0])
+        rates = [divide(machine.price, weight(machine.vcpu, machine.memory)) for machine in priced if machine.price]
+        roles, errors = [], ErrorCollector()
         for service in services:
             overheads = {role: deployment.overhead(service.name, role) for role in service.profile.roles}
-            largest = {role: most.less(overhead.beside).size for role, overhead in overheads.items()}
-            hosted = service._replace(hosting=service.hosting._replace(hosts=hosts, largest=largest, rate=rate))
-            try:
-                with summaries.blaming(hosted):
-                    for first in outcomes_of(hosted, is_whole=is_whole):
-                        yield HostedRole(
-                            first, deployment.proposals[service.name], overheads[first.judge.role.name], self.pool
-                        )
-            except NoFitError as error:
-                no_fit += error.lines
-        if no_fit:
-            raise NoFitError(no_fit)
-
-    def _summed(self, taken: Sequence[tuple[NodeGroup, Number]]) -> tuple[PoolRequests, Number]:
-        return PoolRequests(self.pool, [*(guests for guests, _ in taken), *self.others]), sum(cost for _, cost in taken)
-
-    def demand(self, hosts: Hosts) -> tuple[PoolRequests, Number] | None:
-        """What the roles need on these hosts, and what they cost. It is None if one of them can't pass there."""
-        if hosts.number >= self.enough_hosts and hosts.zones == Placement(self.pool.policy.zones):
-            return self.least, self.least_cost
-        if (key := repr(hosts)) not in self._demands:
-            taken = list(takewhile(bool, (role.taking(hosts) for role in self.roles)))
-            self._demands[key] = (
-                self._summed([share for share in taken if share]) if len(taken) == len(self.roles) else None
+            hosting = service.hosting._replace(
+                hosts=Hosts(MOST_HOSTS, self.zones),
+                largest={role: most.less(overhead.beside).size for role, overhead in overheads.items()},
+                rate=min(rates, default=1),
             )
-        return self._demands[key]
+            proposed = deployment.proposals[service.name]
+            with errors.gathering(), summaries.blaming(service):
+                for outcome in outcomes_of(service._replace(hosting=hosting), is_whole=is_whole):
+                    roles.append(HostedRole(outcome, proposed, overheads[outcome.judge.role.name], self.pool))
+        errors.raise_any()
+        return roles
+
+    def _summed(self, footprints: Sequence[Footprint]) -> _Tenants:
+        groups = [footprint.group for footprint in footprints]
+        cost = sum(footprint.cost for footprint in footprints)
+        return _Tenants(PoolRequests(self.pool, [*groups, *self.others]), cost)
+
+    def _tenants_on(self, hosts: Hosts) -> _Tenants | None:
+        """Return what the roles need on these hosts, or None if one of them can't pass there."""
+        if hosts.number >= self.enough_hosts and hosts.zones == self.zones:
+            return self.least
+        if hosts not in self._tenants:
+            self._tenants[hosts] = self._solved_on(hosts)
+        return self._tenants[hosts]
+
+    def _solved_on(self, hosts: Hosts) -> _Tenants | None:
+        footprints = []
+        for role in self.roles:
+            if not (footprint := role.footprint_on(hosts)):
+                return None
+            footprints.append(footprint)
+        return self._summed(footprints)
 
     def passes(self, fleet: HostFleet) -> bool:
-        found = self.demand(fleet.hosts)
-        return found is not None and not found[0].shortfalls(fleet)
+        tenants = self._tenants_on(fleet.hosts)
+        return tenants is not None and not tenants.requests.shortfalls(fleet)
 
-    def _bill(self, fleet: HostFleet, of_roles: Number) -> Number:
+    def _fleet(self, kind: HostGroup, hosts: int) -> HostFleet:
+        return HostFleet([kind._replace(hosts=hosts)], self.zones)
+
+    def _bill(self, fleet: HostFleet, roles_cost: Number) -> Number:
         if (price := fleet.price) is None:
             return fleet.weight
-        return price + self.pool.license.cost(fleet.hosts.number, fleet.total_vcpu) + of_roles
+        return price + self.pool.license.cost(fleet.hosts.number, fleet.total_vcpu) + roles_cost
 
-    def _at_least(self, kind: HostGroup) -> int:
-        """Where some Pods may be missing from the files, the pool keeps all the room that it has."""
-        least = self.least.at_least(kind.usable)
+    def _least_hosts(self, kind: HostGroup) -> int:
+        """Return a count under which no hosts of this kind pass. A pool whose Pods may be missing keeps its room."""
+        if self.pool.pinned_hosts:
+            return self.pool.pinned_hosts
+        least = self.least.requests.at_least(kind.usable)
         if self.is_partial and self.today:
             vcpu, memory = self.today.usable
             least = max(least, divide_up(vcpu, kind.usable.vcpu or 1), divide_up(memory, kind.usable.memory or 1))
-        return self.pool.pinned_hosts or least
+        return least
 
     def _option(self, kind: HostGroup) -> Option | None:
-        zones, least = self.pool.policy.zones, self._at_least(kind)
-        fleet: HostFleet | None = HostFleet([kind._replace(hosts=least)], Placement(zones))
+        """Return the fewest hosts of this kind that pass, or the pinned count if that does."""
+        fleet: HostFleet | None = self._fleet(kind, self._least_hosts(kind))
         if not self.pool.pinned_hosts:
-            fleet = fewest_hosts(kind, zones, self.passes, least)
-        found = self.demand(fleet.hosts) if fleet and self.passes(fleet) else None
-        return Option(fleet, self._bill(fleet, found[1])) if fleet and found else None
+            fleet = fewest_hosts(kind, self.zones.zones, self.passes, self._least_hosts(kind))
+        if fleet is None or not self.passes(fleet):
+            return None
+        tenants = self._tenants_on(fleet.hosts)
+        assert tenants is not None
+        return Option(fleet, self._bill(fleet, tenants.cost))
 
-    def _best(self, kinds: Sequence[HostGroup]) -> list[Option]:
-        """The best few. A machine is tried only while the least that it could cost would put it among them."""
-        zones = self.pool.policy.zones
+    def _least_bill(self, kind: HostGroup) -> Number:
+        hosts = divide_up(self._least_hosts(kind), self.zones.zones) * self.zones.zones
+        return self._bill(self._fleet(kind, hosts), self.least.cost)
 
-        def floor(kind: HostGroup) -> Number:
-            hosts = divide_up(self._at_least(kind), zones) * zones
-            return self._bill(HostFleet([kind._replace(hosts=hosts)], Placement(zones)), self.least_cost)
-
-        large_enough = [kind for kind in kinds if not self.least.too_large([kind.usable])]
+    def _best_few(self, kinds: Sequence[HostGroup]) -> list[Option]:
+        """Return the best options. A kind is tried only while the least that it could cost would put it among them."""
+        bounded = [(self._least_bill(kind), kind) for kind in kinds if not self.least.requests.too_large([kind.usable])]
         options: list[Option] = []
-        for least, kind in sorted(((floor(kind), kind) for kind in large_enough), key=lambda pair: pair[0]):
-            if len(options) > _ALTERNATIVES and least > options[_ALTERNATIVES].bill:
+        for least_bill, kind in sorted(bounded, key=lambda pair: pair[0]):
+            if len(options) > _ALTERNATIVES and least_bill > options[_ALTERNATIVES].bill:
                 break
             if option := self._option(kind):
-                options = sorted([*options, option], key=lambda candidate: candidate.rank)
+                options.append(option)
+                options.sort(key=lambda option: option.rank)
         return options[: _ALTERNATIVES + 1]
 
     def outcome(self) -> PoolOutcome:
-        if not (options := next(filter(None, map(self._best, self.tiers)), None)):
+        """Choose the hosts. Raise NoFitError if none pass."""
+        options = next(filter(None, map(self._best_few, self.tiers)), None)
+        if not options:
             raise NoFitError(self._why_nothing_fits())
-        fleet, action = self._beside_today(options[0])
-        found = self.demand(fleet.hosts)
-        assert found is not None
+        fleet, action = options[0].fleet, None
+        if self.today:
+            fleet, action = self._beside_today(options[0], self.today)
+        tenants = self._tenants_on(fleet.hosts)
+        assert tenants is not None
         decisions: dict[str, list[Decision]] = {}
         for role in self.roles:
             decisions.setdefault(role.service.name, []).append(role.with_alternatives(fleet.hosts))
         others = [option for option in options if option.fleet.machine != fleet.machine][:_ALTERNATIVES]
-        return PoolOutcome(fleet, found[0], self._bound_by(fleet, found[0]), others, action, decisions)
+        return PoolOutcome(fleet, tenants.requests, self._bound_by(fleet, tenants.requests), others, action, decisions)
 
-    def _beside_today(self, best: Option) -> tuple[HostFleet, Action | None]:
-        """Any host that can go is worth removing. Replacing them all with another machine must save a tenth."""
-        if not (today := self.today):
-            return best.fleet, None
-        own = next((kind for tier in self.tiers for kind in tier if kind.machine == today.machine), None)
-        if own and (same := self._option(own)) and (same.fleet.price is None) == (best.fleet.price is None):
-            best = same if best.bill > _WORTH_REPLACING * same.bill else best
-        fleet, is_priced = best.fleet, best.fleet.price is not None and today.price is not None
-        old, new = (host_fleet.price or 0 if is_priced else host_fleet.weight for host_fleet in (today, fleet))
-        is_same = len(today.groups) == 1 and fleet.machine == today.machine
-        if not self.passes(today):
-            return fleet, "increase"
-        if is_same and fleet.hosts.number == today.hosts.number:
-            return fleet, "keep"
-        if self.pool.pinned_hosts or (self.pool.pinned_machine and not is_same):
-            return fleet, "increase" if new > old else "decrease"
-        if not self.is_partial and (new < old if is_same else new <= _WORTH_REPLACING * old):
-            return fleet, "decrease"
-        return today if (own or self.is_partial) and len(today.groups) == 1 else fleet, "keep"
+    def _beside_today(self, best: Option, today: HostFleet) -> tuple[HostFleet, Action]:
+        """Return the hosts to plan, and the action that leads there from today's."""
+        todays_kind = next((kind for kind in self.kinds if kind.machine == today.machine), None)
+        fleet = self._unless_barely_cheaper(best, todays_kind).fleet
+        is_one_kind = len(today.groups) == 1
+        is_same_machine = is_one_kind and fleet.machine == today.machine
+        is_unchanged = is_same_machine and fleet.hosts.number == today.hosts.number
+        is_pinned = self.pool.pinned_hosts or (self.pool.pinned_machine and not is_same_machine)
+        cost = _change_in_cost(today, fleet)
+        action = choose_action(
+            falls_short=not self.passes(today),
+            forced=cost if is_pinned and not is_unchanged else None,
+            is_in_doubt=self.is_partial,
+            cost=cost,
+            least_saving=0 if is_same_machine else WORTH_CHANGING,  # any host that can go is worth removing
+        )
+        may_stay = is_one_kind and (todays_kind or self.is_partial)
+        return today if action == "keep" and may_stay and not is_unchanged else fleet, action
 
-    def _bound_by(self, fleet: HostFleet, demand: PoolRequests) -> str:
-        """What one host fewer would run into."""
+    def _unless_barely_cheaper(self, best: Option, todays_kind: HostGroup | None) -> Option:
+        """Return the option of today's machine, unless the best saves enough to be worth replacing every host."""
+        same = self._option(todays_kind) if todays_kind else None
+        if same is None or (same.fleet.price is None) != (best.fleet.price is None):
+            return best
+        return best if Change([same.bill], [best.bill]).saves() else same
+
+    def _bound_by(self, fleet: HostFleet, requests: PoolRequests) -> str:
+        """Return what one host fewer would run into."""
         fewer = fleet.one_fewer
-        if missed := demand.shortfalls(fewer):
-            return {"load": "cpu"}.get(missed[0].constraint, missed[0].constraint)
+        if missed := requests.shortfalls(fewer):
+            return "cpu" if missed[0].constraint == "load" else missed[0].constraint
         if self.pool.pinned_hosts:
             return "pin"
         if not self.passes(fewer):
             return "failure"
         if self.pool.policy.zones > 1:
             return "zones"
-        worth = demand.worth(fleet.groups[0].usable)
+        worth = requests.worth(fleet.groups[0].usable)
         return max(worth, key=worth.__getitem__)
 
     def _why_nothing_fits(self) -> Iterator[str]:
-        pool = self.pool
-        kind = max((kind for tier in self.tiers for kind in tier), key=lambda group: weight(*group.usable[:2]))
-        fleet = HostFleet([kind._replace(hosts=pool.pinned_hosts or MOST_HOSTS)], Placement(pool.policy.zones))
+        pool, least = self.pool, self.least.requests
+        largest = max(self.kinds, key=lambda kind: weight(*kind.usable.size))
+        fleet = self._fleet(largest, pool.pinned_hosts or MOST_HOSTS)
         yield f"{pool.place}: no hosts fit the pool {pool.name}"
-        if found := self.demand(fleet.hosts):
-            yield from (
-                f"  {describe_shortfall(found[0], fleet, shortfall)}"
-                for shortfall in _to_show(found[0].shortfalls(fleet))
-            )
+        if tenants := self._tenants_on(fleet.hosts):
+            missed = tenants.requests.shortfalls(fleet)
+            too_large = [shortfall for shortfall in missed if shortfall.constraint == "size"]
+            for shortfall in too_large or missed:  # a node that no host takes explains any lack of room
+                yield f"  {describe_shortfall(tenants.requests, fleet, shortfall)}"
         else:
-            role = next(role for role in self.roles if not role.taking(fleet.hosts))
-            yield f"  no fleet of {role.on_enough_hosts[0].name} survives the failure on {describe_hosts(fleet)}"
-        if pool.pinned_hosts and not self.least.too_large([kind.usable]):
-            unpinned = fewest_hosts(kind, pool.policy.zones, self.passes, self.least.at_least(kind.usable))
-            if unpinned:
-                yield f"  Without the pin, {describe_hosts(unpinned)} would fit."
+            role = next(role for role in self.roles if not role.footprint_on(fleet.hosts))
+            yield f"  no fleet of {role.on_enough_hosts.group.name} survives the failure on {describe_hosts(fleet)}"
+        if not pool.pinned_hosts or least.too_large([largest.usable]):
+            return
+        if unpinned := fewest_hosts(largest, pool.policy.zones, self.passes, least.at_least(largest.usable)):
+            yield f"  Without the pin, {describe_hosts(unpinned)} would fit."
+
+
+def _change_in_cost(today: HostFleet, planned: HostFleet) -> Change:
+    """Return the change in price, or in weight where either has no price."""
+    if today.price is None or planned.price is None:
+        return Change([today.weight], [planned.weight])
+    return Change([today.price], [planned.price])

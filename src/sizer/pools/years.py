@@ -1,6 +1,6 @@
 """Pools through a forecast. Hosts are bought a year ahead, so each year is planned for its last month."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from sizer.errors import NoFitError
@@ -14,15 +14,13 @@ from sizer.roles.plan_results import Pooled
 
 
 class PoolYears:
-    """`plans` are by the month that each starts in. From the month of `no_fit`, there is none."""
+    """The pools' plan for each year, by the month that it starts in. From the month of `no_fit`, there is none."""
 
-    def __init__(
-        self, planner: PoolPlanner, every: Mapping[str, Service], shown: Collection[str], months: int, *, explain: bool
-    ) -> None:
+    def __init__(self, planner: PoolPlanner, every: Mapping[str, Service], months: int, *, explain: bool) -> None:
         def planned(start: int, like: Pooled | None) -> Pooled:
             month = min(months, max(start, 1) + 11)
             then = {name: service._replace(month=month) for name, service in every.items()}
-            return planner.planned(then, shown, explain=explain and not like, like=like)
+            return planner.planned(then, explain=explain and not like, like=like)
 
         starts = [0, *range(13, months + 1, 12)]
         self.no_fit: Event | None = None

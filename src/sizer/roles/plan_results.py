@@ -3,18 +3,19 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from sizer.engine import usage
 from sizer.engine.case import Case, Requirements
 from sizer.engine.judge import Judge
 from sizer.engine.rules.load import cpu_rule
 from sizer.engine.rules.need import Resource
-from sizer.engine.strategies import Strategy
+from sizer.engine.strategies import RoleOutcome, Strategy
 from sizer.formula.parser import applies
 from sizer.formula.scope import CONDITION, Scope, Words
 from sizer.limits import FORMAT_VERSION
 from sizer.model.fleet import Fleet
+from sizer.model.pool import HostGroup
 from sizer.model.role import Role
 from sizer.model.workload import Service, Workload
 from sizer.quantity import display
@@ -41,9 +42,6 @@ from sizer.roles.decision import Decision, current_totals
 from sizer.roles.diagnostics import ServiceDiagnostics
 from sizer.roles.explanation import explanation_of
 
-if TYPE_CHECKING:
-    from sizer.model.pool import HostGroup
-
 _MACHINE_ALTERNATIVES = 5
 _CONFIDENCES = (50, 90, 99)
 
@@ -56,6 +54,7 @@ class ServiceRoles(NamedTuple):
     load: Load
     diagnostics: ServiceDiagnostics
     bill: list[BillLine]
+    outcomes: dict[str, RoleOutcome]
 
 
 class Pooled(NamedTuple):
@@ -65,7 +64,7 @@ class Pooled(NamedTuple):
     decisions: Mapping[str, list[Decision]] = {}
     pools: Mapping[str, PoolPlan] = {}
     charges: Sequence[Charge] = ()
-    machines: "Mapping[str, HostGroup]" = {}
+    machines: Mapping[str, HostGroup] = {}
 
 
 def service_roles(
@@ -80,7 +79,8 @@ def service_roles(
         cases += deciding.cases
     bill = [charge.line for decision in decisions for charge in decision.charges]
     load = replace(summaries.sized_load(service, cases), assumed=sorted(diagnostics.assumed_inputs))
-    return ServiceRoles(service, roles, load, diagnostics, bill)
+    outcomes = {decision.outcome.judge.role.name: decision.outcome for decision in decisions}
+    return ServiceRoles(service, roles, load, diagnostics, bill, outcomes)
 
 
 def _role_plan(decision: Decision, deciding: Judge, diagnostics: ServiceDiagnostics, *, explain: bool) -> RolePlan:
@@ -190,7 +190,7 @@ def whole_plan(
     patches: list[Patch] | None = None,
     helm_values: dict[str, Any] | None = None,
 ) -> Plan:
-    services = {service_roles.service.name: service_plan(service_roles) for service_roles in planned}
+    services = {own.service.name: service_plan(own) for own in planned}
     roles = [role for service in services.values() for role in service.roles.values()]
     return Plan(
         format_version=FORMAT_VERSION,
@@ -202,7 +202,7 @@ def whole_plan(
         pools=dict(pooled.pools),
         bill=[
             *(charge.line for charge in pooled.charges),
-            *(line for service_roles in planned for line in service_roles.bill),
+            *(line for own in planned for line in own.bill),
         ],
         currency=workload.currency,
         list_prices=[ListPrices(*price_list) for price_list in workload.price_lists],
