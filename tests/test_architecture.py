@@ -44,15 +44,25 @@ def test_each_package_imports_only_those_below_it_in_the_manual():
 def test_no_modules_import_each_other():
     """Imports inside functions count too. `TopologicalSorter` raises on a cycle."""
     modules = {
-        ".".join(path.relative_to(SOURCE.parent).with_suffix("").parts): path for path in SOURCE.rglob("[a-z]*.py")
+        ".".join(path.relative_to(SOURCE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in SOURCE.rglob("*.py")
+        if path != SOURCE / "__init__.py"  # it has the version, and offers the names of the API
     }
     graph = {name: set() for name in modules}
     for name, path in modules.items():
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom):
-                graph[name] |= modules.keys() & {node.module, *(f"{node.module}.{one.name}" for one in node.names)}
+                imported = {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+                graph[name] |= modules.keys() & imported
+    del graph["sizer.cli"]  # it starts the program, and so imports its own modules
     assert "sizer.engine.sampled" in graph["sizer.engine.uncertainty"]
     TopologicalSorter(graph).prepare()
+
+
+def test_no_import_is_hidden_from_these_tests():
+    """They see only `import` statements with whole names."""
+    hidden = re.compile(r"importlib|pkgutil|__import__|^\s*from \.", re.MULTILINE)
+    assert [path.name for path in SOURCE.rglob("*.py") if hidden.search(path.read_text(encoding="utf-8"))] == []
 
 
 def test_the_engine_loads_no_library_but_numpy():

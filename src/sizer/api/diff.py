@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import fields
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 from sizer.api.plan import plan
 from sizer.errors import BadValue, bad_input
 from sizer.limits import FORMAT_VERSION
 from sizer.model.fleet import Machines, Pin
+from sizer.model.pool import Pool
 from sizer.model.profile import Profile
 from sizer.model.role import Role
 from sizer.model.terms import Keyed, with_sources
@@ -28,9 +28,6 @@ from sizer.results import (
     ServiceDiff,
     ServicePlan,
 )
-
-if TYPE_CHECKING:
-    from sizer.model.pool import Pool
 
 _EVERY_DIGIT = 15
 _PLAIN_POLICY = ("zones", "survive", "min_nodes", "optimize", "ha")
@@ -113,7 +110,7 @@ def _pool_diff(old: Workload, new: Workload, before: Plan, after: Plan, name: st
     return PoolDiff(was, now, changed=was != now, inputs=inputs)
 
 
-def _of_pool(pool: "Pool") -> dict[str, str]:
+def _of_pool(pool: Pool) -> dict[str, str]:
     stated = {
         "platform": pool.platform.name,
         "machines": pool.machines and pool.machines.written,

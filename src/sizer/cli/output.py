@@ -1,12 +1,11 @@
 """Results to stdout or a file, and messages and progress to stderr."""
 
-import pkgutil
 import re
 import sys
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
     from rich.status import Status
 
     from sizer.formats.blocks import Block
-    from sizer.results import Noticed
+    from sizer.results import Check, Diff, Forecast, Noticed, Plan
 
 # A CI runner obeys a line that starts with two colons. The ratio sign looks the same, and is as wide.
 _COMMAND = re.compile(r"^([ \t]*):(?=:)", re.MULTILINE)
@@ -31,6 +30,7 @@ QUIET_SECONDS = 2
 
 
 def say(*lines: str) -> None:
+    """Write lines to stderr, in a form that no CI runner obeys."""
     from sizer.quantity.display import printable
 
     text = _COMMAND.sub(_NO_COMMAND, "".join(f"{printable(line)}\n" for line in lines))
@@ -41,7 +41,7 @@ def say(*lines: str) -> None:
 
 
 def write(text: str, path: str | None, *, has_commands: bool = False) -> None:
-    """It is UTF-8 whatever the locale, so that the same input gives the same bytes."""
+    """Write to a file, or else to stdout. It is UTF-8 whatever the locale, so that the bytes are the same."""
     if not has_commands and "::" in text:
         text = _COMMAND.sub(_NO_COMMAND, text)
     text = text.replace(_OLD_COMMAND, _NO_OLD_COMMAND)
@@ -77,22 +77,71 @@ class Destination:
         if explain and not self.format.for_people and self.name != "json":
             raise click.UsageError(f"{self.name} has no place for --explain; use table, markdown, html or json")
         with needing(self.format.extra):
-            self.writer = pkgutil.resolve_name(f"sizer.formats.{self.format.writer}")
+            self.writer = _writer(self.name)
 
-    def send(self, result: object, report: str, detail: int = 0) -> None:
-        """`report` names the function that turns the result into blocks."""
-        if self.format.for_people:
-            from sizer.formats.blocks import Detail
-
-            result = pkgutil.resolve_name(f"sizer.formats.{report}")(result, Detail(detail))
-        text = self.writer(result, sys.stdout) if self.name == "table" and not self.path else self.writer(result)
+    def send(self, result: "Plan | Check | Diff | Forecast", detail: int = 0) -> None:
+        """Write the result. `detail` is 1 for `--explain`, and 2 for `--verbose`."""
+        if self.name == "table" and not self.path:
+            show(_report(result, detail))
+            return
+        text = self.writer(_report(result, detail) if self.format.for_people else result)
         write(text, self.path, has_commands=self.name == "github")
 
     def repeat_warnings(self, services: Iterable[tuple[str, "Noticed"]]) -> None:
-        """They go to stderr too, unless the result is a table on stdout, since nobody may read the result itself."""
+        """Write the warnings to stderr too, since nobody may read the result, unless it is a table on stdout."""
         if self.name != "table" or self.path:
             warnings = ((name, warning) for name, service in services for warning in service.warnings)
             say(*(f"warning: {name}: {warning.message} [{warning.code}]" for name, warning in warnings))
+
+
+def _writer(format: str) -> Callable[[Any], str]:
+    """Return the function that writes a format. Each is imported here, since some load a slow library."""
+    match format:
+        case "table":
+            from sizer.formats import terminal
+
+            return terminal.draw
+        case "markdown":
+            from sizer.formats import markdown
+
+            return markdown.draw
+        case "html":
+            from sizer.formats import html
+
+            return html.draw
+        case "github" | "junit":
+            from sizer.formats import ci
+
+            return ci.github if format == "github" else ci.junit
+    from sizer.formats import data, kubernetes, terraform
+
+    writers: dict[str, Callable[[Any], str]] = {
+        "json": data.dumps,
+        "csv": data.rows,
+        "tfvars": terraform.tfvars,
+        "hcl": terraform.hcl,
+        "kubernetes": kubernetes.patches,
+        "helm": kubernetes.helm_values,
+    }
+    return writers[format]
+
+
+def _report(result: "Plan | Check | Diff | Forecast", detail: int) -> "Iterable[Block]":
+    """Return the result as blocks for people to read."""
+    from sizer.formats.blocks import Detail
+    from sizer.results import Check, Diff, Plan
+
+    if isinstance(result, Plan):
+        from sizer.formats import plan
+
+        return plan.report(result, Detail(detail))
+    from sizer.formats import changes, check, forecast
+
+    if isinstance(result, Check):
+        return check.report(result, Detail(detail))
+    if isinstance(result, Diff):
+        return changes.diff_report(result, Detail(detail))
+    return forecast.report(result, Detail(detail))
 
 
 @contextmanager
@@ -118,7 +167,7 @@ def showing_progress(quiet_seconds: float | None = None) -> Iterator[Track]:
 
 @contextmanager
 def showing_status(doing: str) -> Iterator[None]:
-    """For work that has no steps to count."""
+    """Show a spinner on a terminal, for work that has no steps to count."""
     with ExitStack() as stack:
         if sys.stderr and sys.stderr.isatty():
             stack.enter_context(_status(doing))

@@ -118,7 +118,7 @@ def plan(
     # Terraform would pick up a refused plan from its file, whatever the exit code.
     withheld = refused and destination.path
     if not withheld:
-        destination.send(result, "plan:report", explain + verbose)
+        destination.send(result, explain + verbose)
     destination.repeat_warnings(result.noticed)
     if refused:
         kept = f"; {output} is left as it was" if withheld else ""
@@ -173,7 +173,7 @@ def check(
             explain=explain,
             track=track,
         )
-    destination.send(result, "check:report", explain)
+    destination.send(result, explain)
     destination.repeat_warnings(entry for checked in result.workloads for entry in checked.noticed)
     sys.exit(0 if result.ok else NO)
 
@@ -208,7 +208,7 @@ def diff(
     with showing_progress() as track:
         before, after = _load([old, new], {}, folders, track=track)
         result = diff(before, after, max_increase=max_increase, max_decrease=max_decrease, track=track)
-    destination.send(result, "changes:diff_report")
+    destination.send(result)
     destination.repeat_warnings(result.services.items())
     sys.exit(0 if result.ok else NO)
 
@@ -247,7 +247,7 @@ def forecast(
         result = forecast(
             loaded, months=months, scenario=scenario, against=against, only=only, explain=explain, track=track
         )
-    destination.send(result, "forecast:report", explain)
+    destination.send(result, explain)
     destination.repeat_warnings(result.final.noticed)
 
 

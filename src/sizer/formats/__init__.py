@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 
 class Format(NamedTuple):
-    """`writer` names a function, whose module is imported only when it is needed.
+    """An output format, and the `commands` that can write it. `-o` infers it from its `suffixes`.
 
-    One `for_people` takes the blocks, and any other takes the result. `-o` infers a format from its `suffixes`.
+    One that is `for_people` draws a report's blocks, and any other takes the result itself.
     """
 
-    writer: str
     commands: tuple[str, ...]
     suffixes: tuple[str, ...] = ()
     for_people: bool = False
@@ -18,15 +17,15 @@ class Format(NamedTuple):
 
 _ALL = ("plan", "check", "diff", "forecast")
 FORMATS = {
-    "table": Format("terminal:draw", _ALL, for_people=True),
-    "tfvars": Format("terraform:tfvars", ("plan",), (".tfvars.json",)),
-    "json": Format("data:dumps", _ALL, (".json",)),
-    "hcl": Format("terraform:hcl", ("plan",), (".tfvars", ".hcl")),
-    "kubernetes": Format("kubernetes:patches", ("plan",)),
-    "helm": Format("kubernetes:helm_values", ("plan",)),
-    "markdown": Format("markdown:draw", _ALL, (".md",), for_people=True),
-    "csv": Format("data:rows", ("plan", "forecast"), (".csv",)),
-    "html": Format("html:draw", _ALL, (".html", ".htm"), for_people=True, extra="report"),
-    "github": Format("ci:github", ("check",)),
-    "junit": Format("ci:junit", ("check",), (".xml",)),
+    "table": Format(_ALL, for_people=True),
+    "tfvars": Format(("plan",), (".tfvars.json",)),
+    "json": Format(_ALL, (".json",)),
+    "hcl": Format(("plan",), (".tfvars", ".hcl")),
+    "kubernetes": Format(("plan",)),
+    "helm": Format(("plan",)),
+    "markdown": Format(_ALL, (".md",), for_people=True),
+    "csv": Format(("plan", "forecast"), (".csv",)),
+    "html": Format(_ALL, (".html", ".htm"), for_people=True, extra="report"),
+    "github": Format(("check",)),
+    "junit": Format(("check",), (".xml",)),
 }

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from sizer.codes import FAILING_WARNINGS
 from sizer.engine.rules.load import CPU_RULE
-from sizer.formats import document, phrases
+from sizer.formats import document, phrases, pools
 from sizer.formats.blocks import AutoscaleChart, Block, Cell, Detail, Gap, Heading, Items, Section, Table, Text, Title
 from sizer.model.workload import BASE
 from sizer.quantity import display, times
@@ -25,8 +25,6 @@ def report(result: Plan, detail: Detail) -> Iterator[Block]:
         is_priced = phrases.is_priced(result)
         yield Table.of([_row(title, role, is_priced=is_priced) for title, role in roles])
     if result.pools:
-        from sizer.formats import pools  # a workload with no pool loads no code for one
-
         yield from (Gap(), pools.table(result.pools, has_today=bool(today)))
     if today:
         yield Text(_today(today, roles, result.currency))

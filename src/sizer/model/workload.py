@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from sizer import limits
 from sizer.codes import UNDERSTATING_WARNINGS
@@ -14,15 +14,13 @@ from sizer.model.failure import Hosts
 from sizer.model.fleet import License, Machines, Pin, PriceList, Prices, Resources
 from sizer.model.growth import Growth, Trend
 from sizer.model.policy import Policy
+from sizer.model.pool import Pool
 from sizer.model.profile import Profile
 from sizer.model.proposal import Proposal, ResourceReference, ServiceProposal
 from sizer.model.role import Role
 from sizer.model.terms import Range, Sample, Term, scope_of, with_sources
 from sizer.quantity.ranges import rank_at
 from sizer.quantity.units import Amount, Number
-
-if TYPE_CHECKING:
-    from sizer.model.pool import Pool
 
 BASE = "base"
 _DAYS_IN_A_MONTH = Fraction(36525, 1200)
@@ -250,7 +248,7 @@ class Workload:
     services: dict[str, Service]
     library: DataFolders
     scenarios: tuple[str, ...]  # their names, the base first
-    pools: "Mapping[str, Pool]"
+    pools: Mapping[str, Pool]
     currency: str | None
     price_lists: Sequence[PriceList]
 

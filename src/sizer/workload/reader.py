@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sizer import limits
 from sizer.codes import ACCEPTABLE, NO_EFFECT
@@ -17,6 +16,7 @@ from sizer.model.failure import failure_model_of
 from sizer.model.fleet import Machines, Pin
 from sizer.model.growth import Trend
 from sizer.model.policy import Policy
+from sizer.model.pool import Pool
 from sizer.model.profile import Profile
 from sizer.model.proposal import Proposal, ResourceReference
 from sizer.model.role import Role
@@ -35,12 +35,10 @@ from sizer.workload.document import WorkloadDocument, read_workload_document
 from sizer.workload.histories import Histories, with_observed_costs
 from sizer.workload.machines import MachinesReader
 from sizer.workload.observed_file import read_requests
+from sizer.workload.pools import read_pools
 from sizer.workload.prices import Currencies, PricesSpec, read_licenses
 from sizer.workload.scenarios import hidden_changes, read_scenarios
 from sizer.workload.spec import NO_POOL, PinSpec, ServiceSpec, WorkloadSpec
-
-if TYPE_CHECKING:
-    from sizer.model.pool import Pool
 
 _SERVICE_KEYS = frozenset(ServiceSpec.model_fields)
 
@@ -97,11 +95,9 @@ class WorkloadReader:
         self.machines = MachinesReader(self.root.at("machines"), document.folder, self.context, self.currencies)
         self.pool_names = [name for name, _ in self.root.at("pools").entries()]
 
-    def _pools(self) -> "dict[str, Pool]":
+    def _pools(self) -> dict[str, Pool]:
         if self.root.at("pools").value is None:
             return {}
-        from sizer.workload.pools import read_pools  # a workload with no pool loads no code for one
-
         policy = self.conditions.policy or Policy()
         return read_pools(self.root.at("pools"), policy, self.machines, self.context, self.currencies)
 
