@@ -16,7 +16,10 @@ NO_FIT = "no-fit"  # the code of a forecast's event after which a role has no fl
 
 @dataclass_transform(field_specifiers=(field,))
 class Result:
-    """Each subclass is a dataclass. They share these methods, since generating them for each would slow every run."""
+    """The base of every result.
+
+    Each subclass is a dataclass. They share these methods, since generating them for each would slow every run.
+    """
 
     def __init_subclass__(cls) -> None:
         dataclass(eq=False, repr=False)(cls)
@@ -106,9 +109,10 @@ class AutoscaleReplay(Result):
 
 
 class FleetSize(Result):
-    """`vcpu` and `memory_mib` are for each node, `monthly_cost` for all of them.
+    """A fleet's size and cost.
 
-    `memory_mib` is null where memory is neither sized nor proposed.
+    `vcpu` and `memory_mib` are for each node, `monthly_cost` for all of them. `memory_mib` is null where memory is
+    neither sized nor proposed.
     """
 
     nodes: int
@@ -156,9 +160,10 @@ class Reason(Result):
 
 
 class Failure(Result):
-    """`shortfall` is how far off the fleet is, in `unit`, and `severity` is the need divided by what the fleet has.
+    """One way in which a fleet or a pool fails.
 
-    The severity is null for a warning, and where the fleet has none of what it needs.
+    `shortfall` is how far off the fleet is, in `unit`, and `severity` is the need divided by what the fleet has. The
+    severity is null for a warning, and where the fleet has none of what it needs.
     """
 
     constraint: str
@@ -181,7 +186,10 @@ class Current(FleetSize):
 
 
 class RolePlan(FleetSize):
-    """`required`, `constraints`, `survivors` and `estimates` are those of the scenario that sets the size."""
+    """One role's planned fleet.
+
+    `required`, `constraints`, `survivors` and `estimates` are those of the scenario that sets the size.
+    """
 
     nodes_per_zone: int | None
     disk_gb: int | None
@@ -225,9 +233,10 @@ class Noticed(Result):
 
 
 class InputUsed(Result):
-    """`value` is as it was sized, and `today` is before growth and scale. `written` is its formula or its range.
+    """An input, as a result used it.
 
-    `amount` is the value as a number, in bytes and seconds, if it is one.
+    `value` is as it was sized, and `today` is before growth and scale. `written` is its formula or its range. `amount`
+    is the value as a number, in bytes and seconds, if it is one.
     """
 
     value: str
@@ -290,9 +299,10 @@ class ServicePlan(Noticed):
 
 
 class Totals(Result):
-    """Of the roles' nodes. `monthly_cost` has the pools' hosts too, and is null unless all that runs has a price.
+    """The sum of the roles' nodes.
 
-    It leaves out disks that have no price, whose lines in the bill have a null cost.
+    `monthly_cost` has the pools' hosts too, and is null unless all that runs has a price. It leaves out disks that have
+    no price, whose lines in the bill have a null cost.
     """
 
     nodes: int
@@ -303,13 +313,16 @@ class Totals(Result):
 
 
 class CurrentTotals(Totals):
-    """Of the roles that have a `current`."""
+    """The sum of the roles that have a `current`."""
 
     monthly_change: float | None
 
 
 class HostAmounts(Result):
-    """`pods` counts nodes of any kind. As a host's room, it is null where there is no limit."""
+    """Amounts of room on hosts.
+
+    `pods` counts nodes of any kind. As a host's room, it is null where there is no limit.
+    """
 
     vcpu: float
     memory_mib: float
@@ -317,14 +330,20 @@ class HostAmounts(Result):
 
 
 class Requested(HostAmounts):
-    """By one service. With none, it is by the workloads that no service covers, or by those `on_each_host`."""
+    """What one service requests of a pool.
+
+    With no `service`, it is what the workloads that no service covers request, or those `on_each_host`.
+    """
 
     service: str | None
     on_each_host: bool
 
 
 class PoolSize(Result):
-    """`vcpu` and `memory_mib` are for each host. `monthly_cost` is for them all, with the pool's licence."""
+    """A pool's hosts and their cost.
+
+    `vcpu` and `memory_mib` are for each host. `monthly_cost` is for them all, with the pool's licence.
+    """
 
     hosts: int
     machine: str | None
@@ -334,7 +353,10 @@ class PoolSize(Result):
 
 
 class PoolUse(PoolSize):
-    """`usable` is of one host, before its DaemonSets. `capacity` is of them all, with any overcommit."""
+    """A pool's hosts, and how full they are.
+
+    `usable` is of one host, before its DaemonSets. `capacity` is of them all, with any overcommit.
+    """
 
     usable: HostAmounts
     capacity: HostAmounts
@@ -352,7 +374,10 @@ class CurrentPool(PoolUse):
 
 
 class PoolPlan(PoolUse, Noticed):
-    """`bound_by` is what one host fewer would run into: cpu, memory, pods, failure, apart, zones or pin."""
+    """One pool's planned hosts.
+
+    `bound_by` is what one host fewer would run into: cpu, memory, pods, failure, apart, zones or pin.
+    """
 
     platform: str
     hosts_per_zone: int | None
@@ -366,7 +391,10 @@ class PoolPlan(PoolUse, Noticed):
 
 
 class BillLine(Result):
-    """`item` is a pool, a service or a role, and `quantity` is in `unit`. The cost is null where it has no price."""
+    """One line of the bill.
+
+    `item` is a pool, a service or a role, and `quantity` is in `unit`. The cost is null where it has no price.
+    """
 
     item: str
     kind: BillKind
@@ -413,7 +441,10 @@ class Plan(Result):
 
 
 class JudgedFleet(FleetSize):
-    """Each of these is null where the proposal doesn't give it. `zones` is their number, or the nodes in each."""
+    """A fleet as it was judged.
+
+    Each of these is null where the proposal doesn't give it. `zones` is their number, or the nodes in each.
+    """
 
     disk_gb: float | None
     zones: int | dict[str, int] | None = None
@@ -431,7 +462,10 @@ class Location(Result):
 
 
 class Verdict(Result):
-    """`max_scale` is the most that demand can be multiplied by; null if no demand limits it."""
+    """Whether one role's proposal passes.
+
+    `max_scale` is the most that demand can be multiplied by; null if no demand limits it.
+    """
 
     ok: bool
     proposed: JudgedFleet | None
@@ -548,7 +582,7 @@ class RoleDiff(Result):
 
 
 class ServiceDiff(Noticed):
-    """The warnings and notes are those of the new plan."""
+    """One service in both plans. The warnings and notes are those of the new plan."""
 
     inputs: dict[str, Changed]
     roles: dict[str, RoleDiff]
@@ -564,7 +598,10 @@ class PoolDiff(Result):
 
 
 class Diff(Result):
-    """`increase` has the growth of total `vcpu` and `memory_mib` as shares; `exceeded`, those past a limit."""
+    """The difference between two workloads' plans.
+
+    `increase` has the growth of total `vcpu` and `memory_mib` as shares; `exceeded`, those past a limit.
+    """
 
     format_version: int
     ok: bool
@@ -582,7 +619,10 @@ class Diff(Result):
 
 
 class FleetStep(FleetSize):
-    """`capacity` is the load that the fleet can carry, as a multiple of today's; null if none limits it."""
+    """A planned fleet, from its `month` on.
+
+    `capacity` is the load that the fleet can carry, as a multiple of today's; null if none limits it.
+    """
 
     month: int
     capacity: float | None
@@ -639,7 +679,7 @@ class RoleForecast(Result):
 
 
 class ServiceForecast(Result):
-    """`demand` has each month's load, as a multiple of today's."""
+    """One service through the months. `demand` has each month's load, as a multiple of today's."""
 
     months: int
     demand: list[float]
@@ -664,14 +704,17 @@ class Budget(Result):
 
 
 class PoolForecast(Result):
-    """Hosts are bought a year ahead, so each year has those that its last month needs."""
+    """One pool through the years. Hosts are bought a year ahead, so each year has those that its last month needs."""
 
     machine: str | None
     hosts_by_year: list[int]
 
 
 class Forecast(Result):
-    """`final` is each role's last fleet, with the warnings and notes. `totals` ends where a role stops fitting."""
+    """A workload's fleets through the months.
+
+    `final` is each role's last fleet, with the warnings and notes. `totals` ends where a role stops fitting.
+    """
 
     format_version: int
     name: str
@@ -684,7 +727,10 @@ class Forecast(Result):
 
 
 class ServiceObserved(Noticed):
-    """`before` is from the file that this replaced. Each input's outline is its peak in equal parts of the window."""
+    """What was observed of one service.
+
+    `before` is from the file that this replaced. Each input's outline is its peak in equal parts of the window.
+    """
 
     seen: ObservedSummary
     before: ObservedSummary | None

@@ -24,14 +24,20 @@ _SEVERITY, _SHORTFALL = attrgetter("severity"), attrgetter("shortfall")
 
 
 class Baseline:
-    """With no `path`, nothing is known. `workloads` is how many are checked now."""
+    """An earlier check's results, whose failures are known.
+
+    With no `path`, nothing is known. `workloads` is how many are checked now.
+    """
 
     def __init__(self, path: FilePath | None, workloads: int) -> None:
         self.checked = _read(os.fspath(path)).workloads if path else []
         self.is_alone = workloads == len(self.checked) == 1
 
     def of(self, workload: Workload) -> WorkloadCheck | None:
-        """The baseline may come from another checkout, so the path that ends most alike is taken."""
+        """Return the workload's earlier check.
+
+        It may be from another checkout, so the path that ends most alike is taken.
+        """
         alike = [checked for checked in self.checked if checked.name == workload.name or self.is_alone]
         return max(alike, key=lambda candidate: _steps_in_common(candidate.path, workload.path), default=None)
 
@@ -108,7 +114,10 @@ def _worse(
 
 
 def _has_grown(before: float | None, now: float | None) -> bool:
-    """None stands for a need of which the fleet has nothing, which is the most that it can lack."""
+    """Whether a severity is higher than it was.
+
+    None stands for a need of which the fleet has nothing, which is the most that it can lack.
+    """
     return before is not None and (now is None or now > before)
 
 
@@ -131,7 +140,7 @@ def _keys(failure: Failure) -> list[_Key]:
 
 
 def _scenarios_with_nothing_left(verdict: Judged) -> set[str | None]:
-    """Those in which no node of a role survives the failure, or no host of a pool is left beside its spares."""
+    """Return the scenarios in which no node of a role survives, or no host of a pool is left beside its spares."""
     if isinstance(verdict, PoolCheck):
         total = [
             failure

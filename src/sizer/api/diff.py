@@ -89,7 +89,7 @@ def _limit(option: str, text: str | None) -> Number | None:
 
 
 def _increase(before: float, after: float) -> Fraction:
-    """From the totals as they are printed, so that exactly 25% is within 25%."""
+    """Return the growth as a share. It is of the totals as they are printed, so that exactly 25% is within 25%."""
     if not before:  # as where memory wasn't sized
         return Fraction(bool(after))
     return Fraction(str(after)) / Fraction(str(before)) - 1

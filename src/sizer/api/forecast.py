@@ -72,7 +72,7 @@ _LIKELY = Fraction(1, 2)
 
 
 class _RoleCourse(NamedTuple):
-    """It has an `outcome` if it has a fleet in the last month."""
+    """One role through the months. It has an `outcome` if it has a fleet in the last month."""
 
     result: RoleForecast
     outcome: RoleOutcome | None
@@ -82,7 +82,10 @@ class _RoleCourse(NamedTuple):
 
 
 class _ServiceCourse(NamedTuple):
-    """`planned` and `upgraded` are for the totals, and so run on to the longest period of any service."""
+    """One service through the months.
+
+    `planned` and `upgraded` are for the totals, and so run on to the longest period of any service.
+    """
 
     service: Service
     result: ServiceForecast
@@ -171,7 +174,7 @@ def _budget(
 
 
 def _yearly_costs(roles: list[_Fleets], years: "PoolYears | None", months: int) -> list[float] | None:
-    """From month 1 to the last. There are none if anything lacks a price, or stops fitting."""
+    """Return each year's cost, from month 1 on, or None if anything lacks a price or stops fitting."""
     if any(role.ends is not None for role in roles) or (years and years.no_fit):
         return None
 
@@ -217,7 +220,7 @@ def _service_course(
 
 
 def _by_year(course: _RoleCourse, years: "PoolYears", service: str, role: str) -> _RoleCourse:
-    """A pooled role's planned fleets are those that each year's hosts are bought for."""
+    """Return the course of a role on a pool, whose planned fleets are those that each year's hosts are bought for."""
     planned, last = years.steps(service, role), years.decision(service, role)
     events = [event for event in course.result.limits if event.code != NO_FIT] + planned.events
     return course._replace(
@@ -314,7 +317,7 @@ def _grown_on(
 
 
 def _likely_fleets(course: _ServiceCourse, years: "PoolYears | None", longest: int) -> Iterable[_Fleets]:
-    """As its `planned`, at 50% confidence."""
+    """Return the service's planned fleets at 50% confidence."""
     if years and course.service.pool:
         return [_Fleets.planned(years.steps(course.service.name, role)) for role in course.planned]
     if not course.service.ranges:
@@ -357,7 +360,7 @@ def _joined(own: _Fleets, later: _Fleets, month: int) -> _Fleets:
 
 
 def _monthly_totals(roles: list[_Fleets], years: "PoolYears | None", end: int) -> list[MonthTotals]:
-    """One for each month up to `end` in which some fleet or pool changes, until a role no longer fits."""
+    """Return the totals of each month up to `end` in which some fleet or pool changes, until a role no longer fits."""
     end = min([end, *(role.ends - 1 for role in roles if role.ends is not None)])
     plans, found = years.plans if years else {0: Pooled()}, []
     for month in sorted({step.month for role in roles for step in role.steps}.union(plans if years else ())):

@@ -116,7 +116,7 @@ def _write(path: str, entries: dict[str, Data]) -> None:
 
 @contextmanager
 def _costing_one_service(problems: ProblemList) -> Iterator[None]:
-    """A fault is kept for later, unless it is the server's. There is no limit on them, so that the rest go on."""
+    """Keep a fault for later, unless it is the server's, so that the other services are still observed."""
     try:
         yield
     except ServerError:
@@ -181,7 +181,10 @@ def _requests(path: str, library: Library) -> tuple[WorkloadDocument, dict[str, 
 
 
 class _Before(NamedTuple):
-    """`had_load` are the inputs that the last file had load for, or had already lost. `entry` is its text."""
+    """What the last observed file had for a service.
+
+    `had_load` are the inputs that the last file had load for, or had already lost. `entry` is its text.
+    """
 
     seen: ObservedSummary
     had_load: list[str]

@@ -143,7 +143,7 @@ def _references(service: Service) -> dict[str, ResourceReference]:
 
 
 def _shared_paths(paths: Sequence[tuple[str, ...]]) -> set[tuple[str, ...]]:
-    """Those that are named twice, or of which one is inside another. A value there would change both."""
+    """Return the paths that are named twice, or of which one is inside another. A value there would change both."""
     counts = Counter(paths)
     nested = {(path, path[:length]) for path in counts for length in range(len(path)) if path[:length] in counts}
     return {path for path in counts if counts[path] > 1}.union(*nested)

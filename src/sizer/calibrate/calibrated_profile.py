@@ -227,5 +227,5 @@ def report(fit: Fit, about: About) -> list[str]:
 
 
 def _share(value: float) -> Number:
-    """As the profile has it."""
+    """Return a share, rounded as the profile has it."""
     return Fraction(f"{value:.3f}")

@@ -40,7 +40,10 @@ class Wanted(NamedTuple):
 
 
 class Sorted(NamedTuple):
-    """`size` has the node's vCPU, and `left_out` says why each other column is."""
+    """A load test's columns, by what they are for.
+
+    `size` has the node's vCPU, and `left_out` says why each other column is.
+    """
 
     demands: list[Column]
     cpu: Column | None
@@ -55,7 +58,7 @@ def _is_named(column: Column, text: str) -> bool:
 
 
 def _as_cpu(column: Column) -> Column | None:
-    """With the unit that its name gives, where the heading has none."""
+    """Return the column if it has the CPU in use, with the unit that its name gives where the heading has none."""
     if not _CPU.fullmatch(column.name) or "/" in column.unit or column.unit == "count":
         return None
     return column._replace(unit=column.unit or _cpu_unit(column.name))
@@ -142,7 +145,7 @@ def _why_no_demand(table: CsvTable, column: Column) -> str | None:
 
 
 def _checked(table: CsvTable, demands: list[Column], problems: Problems) -> list[Column]:
-    """Each under a name that a formula can use."""
+    """Return the columns of the demands, each under a name that a formula can use."""
     checked: dict[str, Column] = {}
     for column in demands:
         name, place = column.name, table.place(None, column.position)
@@ -159,7 +162,7 @@ def _checked(table: CsvTable, demands: list[Column], problems: Problems) -> list
 
 
 class TestedLoad(NamedTuple):
-    """`values` are in `unit`, as the file has them."""
+    """One demand's column in a load test. Its `values` are in `unit`, as the file has them."""
 
     name: str
     heading: str
@@ -204,7 +207,7 @@ class Measurements(NamedTuple):
 
 
 def _rows_named(lines: Floats) -> str:
-    """As in `rows 3, 7 to 9`."""
+    """Name some rows, as in `rows 3, 7 to 9`."""
     runs = np.split(lines.astype(int), np.flatnonzero(np.diff(lines) > 1) + 1)
     listed = ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs)
     return f"row{'s' if len(lines) > 1 else ''} {listed}"

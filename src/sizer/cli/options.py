@@ -44,7 +44,7 @@ def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str,
 
 
 def formats(command: str) -> Decorator:
-    """`--format`, with the formats that write this command's result."""
+    """Return the option `--format`, with the formats that write this command's result."""
     names = [name for name, row in FORMATS.items() if command in row.commands]
     help = f"One of {', '.join(names)}. By default it follows the name given to -o, and is otherwise table."
     return click.option("--format", "-f", type=click.Choice(names, case_sensitive=False), metavar="FORMAT", help=help)

@@ -52,7 +52,7 @@ def observe(
 
 
 def _load(paths: Iterable[str], overrides: dict[str, str], folders: Names, *, track: Track) -> list["Workload"]:
-    """The faults of all the files are reported together."""
+    """Load the workloads, and report the faults of all the files together."""
     from sizer.profile.library import Library
     from sizer.workload.reader import load_workload
 

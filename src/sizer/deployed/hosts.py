@@ -135,7 +135,10 @@ class HostsReader:
             self.diagnostics.warn(CAPACITY_AT_RISK, message)
 
     def _fleet_of(self, nodes: Sequence[Host]) -> HostFleet:
-        """Nodes of one type may differ by a few pages of memory, and count as the least of them."""
+        """Group the Nodes by their machine.
+
+        Nodes of one type may differ by a few pages of memory, and count as the least of them.
+        """
         ready = [node for node in nodes if node.takes_pods]
         alike: dict[object, list[Host]] = {}
         for node in ready or nodes:

@@ -144,7 +144,7 @@ class _OtherWorkloads:
             self._add_running(template, pods, self.finder.first_that_admits())
 
     def _add_controller(self, controller: Pods, pods: Sequence[RunningPod]) -> None:
-        """A controller takes the room of its Pods, and of any that it has yet to start."""
+        """Add the room of a controller's Pods, and of any that it has yet to start."""
         scheduling = controller.template.scheduling
         placed = Counter(self.finder.of_pod(pod, None) for pod in pods if pod.host)
         usual_pool = next((name for name, _ in placed.most_common() if name), None)

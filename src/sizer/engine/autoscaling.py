@@ -47,7 +47,10 @@ class Settings:
         return first_true_near(is_enough, guess, most)
 
     def cheapest_first(self, least: int = 0) -> Iterator[Fleet]:
-        """Only the least minimum that allows each target can be the cheapest."""
+        """Yield the fleet with each safe setting of its autoscaler, the cheapest first.
+
+        Only the least minimum that allows each target can be the cheapest.
+        """
         found = []
         nodes = self.least_minimum(Fraction(self.lowest, 100), if_quick=True)
         nodes = nodes and min(max(nodes, least), self.fleet.nodes)
@@ -79,7 +82,7 @@ class Settings:
             return min_nodes
 
         def integral(wanted: float) -> float:
-            """Of the nodes that run, as the wanted count goes from zero to this."""
+            """Return the integral of the nodes that run, as the wanted count goes from zero to this."""
             within = min(max(wanted, min_nodes), self.fleet.nodes)
             whole = math.floor(within)
             stairs = (whole - min_nodes) * (whole + min_nodes + 1) / 2 + (whole + 1) * (within - whole)

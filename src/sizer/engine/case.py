@@ -27,7 +27,10 @@ from sizer.quantity.units import MILLICORE, Amount, Number, divide_up, floor
 
 
 class Requirements(NamedTuple):
-    """`bounds` has the needs' own, and the limits. `reconnects` is among the needs only if it has a deadline."""
+    """What one case asks of a fleet with nodes of one size.
+
+    `bounds` has the needs' own, and the limits. `reconnects` is among the needs only if it has a deadline.
+    """
 
     case: "Case"
     scope: Scope
@@ -36,7 +39,7 @@ class Requirements(NamedTuple):
     reconnects: ReconnectNeed | None
 
     def bounds_on(self, fleet: Fleet, survivors: int) -> list[Bound]:
-        """All the bounds, with those that depend on the fleet's own count or memory."""
+        """Return all the bounds, with those that depend on the fleet's own count or memory."""
         bounds = self.bounds.copy()
         for need in self.needs:
             bounds += need.bounds_on(fleet, survivors)
@@ -200,7 +203,7 @@ def _cpu_need(needs: list[Need]) -> LoadNeed | None:
 
 
 def cases_of(problem: SizingProblem) -> list[Case]:
-    """Those that have demand for the role. A range that the problem doesn't sample is at its median."""
+    """Return the cases that have demand for the role. A range that the problem doesn't sample is at its median."""
     cases = (Case(problem, scenario, peak) for scenario, peak in problem.scenarios_and_peaks())
     return [case for case in cases if case.has_demand]
 

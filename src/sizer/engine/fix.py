@@ -19,7 +19,7 @@ from sizer.quantity.units import Number, scalar
 
 
 def smallest_change(judge: Judge, proposal: Proposal, *, may_move: bool = True) -> Proposal | None:
-    """Of the proposals that pass, the one that changes the fewest things, and then changes them least."""
+    """Return the passing proposal that changes the fewest things, and then changes them least."""
     if all(case.failure_model.survivors(proposal.fleet.nodes) for case in judge.cases):
         enlarged = strategy_of(judge).enlarged(proposal.fleet)
         if enlarged and not judge.shortfalls(enlarged):

@@ -94,7 +94,7 @@ def _follows_from_cpu(bound: Bound) -> bool:
 def _compare_autoscaler(
     requirements: Requirements, fleet: Fleet, scaler: Autoscaler, short: Comparison
 ) -> Iterator[Comparison]:
-    """`short` is how the minimum alone misses the CPU rule."""
+    """Compare an autoscaler with what the load needs. `short` is how the minimum alone misses the CPU rule."""
     if scaler.scale_up and (slow := requirements.slow_scale_up(scaler)):
         yield short[0]._replace(rule=AUTOSCALE, source=slow), *short[1:]
         return
@@ -189,7 +189,10 @@ class Judge:
         return nodes_needed(self.requirements(shape), memory)
 
     def memory_needed(self, shape: Shape, nodes: int) -> Number:
-        """It is zero where memory isn't sized, since the workload leaves out what a node uses."""
+        """Return the memory that each of so many nodes needs.
+
+        It is zero where memory isn't sized, since the workload leaves out what a node uses.
+        """
         step = self.role.shapes.memory_step
         asked = [0 if self.role.memory_input else step]
         for requirements in self.requirements(shape):
@@ -216,13 +219,16 @@ class Judge:
         return planned.without if planned and any(planned.applies_in(case.scope) for case in self.cases) else ()
 
     def disk_needed(self, fleet: Fleet) -> Number | None:
-        """None for a role that has no disk rule."""
+        """Return the disk that each node needs, or None for a role that has no disk rule."""
         diskless = fleet._replace(disk=0)
         bounds = (bound for in_case in self.requirements(fleet) for bound in in_case.bounds_on(diskless, survivors=0))
         return max((scalar(bound.limit) for bound in bounds if bound.is_minimum_of(["disk"])), default=None)
 
     def planned_disk(self, fleet: Fleet) -> Number | None:
-        """One that has data on it never shrinks, since it would have to be replaced."""
+        """Return each node's disk in a plan.
+
+        One that has data on it never shrinks, since it would have to be replaced.
+        """
         needed, today = self.disk_needed(fleet), self.problem.today
         if needed is None or not (self.role.stores_data and today and today.disk):
             return needed

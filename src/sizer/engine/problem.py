@@ -82,7 +82,10 @@ class SizingProblem(NamedTuple):
 
     @property
     def max_planned_vcpu(self) -> Number | None:
-        """Where nothing shows that a larger node would be used, a plan stays within today's size."""
+        """The most vCPU that a plan gives a node, if there is a limit.
+
+        Where nothing shows that a larger node would be used, a plan stays within today's size.
+        """
         safe = self.role.shapes.safe_vcpu
         return max(safe, self.today.vcpu) if safe and self.today else None
 

@@ -37,7 +37,10 @@ class Resizer:
         return self.at_count(nodes or fewest)
 
     def at_count(self, nodes: int) -> Fleet:
-        """With the least CPU that passes. Rounding never takes it above today's, if that passes."""
+        """Return so many nodes with the least CPU that passes.
+
+        Rounding never takes it above today's, if that passes.
+        """
         vcpu = self.pin.vcpu or self._least_vcpu(lambda vcpu: self._carries(nodes, vcpu), self._about_vcpu(nodes))
         return self._sized(nodes, vcpu)
 
@@ -59,7 +62,7 @@ class Resizer:
         return self._least_vcpu(lambda vcpu: self.judge.has_enough(Fleet(1, vcpu, 0), ("vcpu",)), 0)
 
     def _about_vcpu(self, nodes: int) -> Number:
-        """It tells the search where to start."""
+        """Return roughly the vCPU that each of so many nodes needs, which tells the search where to start."""
         loads = self.judge.cpu_loads(Fleet(nodes, 1, 0))
         return max(
             divide(scalar(load.busy), load.max_utilization * max(1, load.failure_model.survivors(nodes)))
@@ -67,7 +70,10 @@ class Resizer:
         )
 
     def _carries(self, nodes: int, vcpu: Number) -> bool:
-        """A rollout counts too, unless it leaves no pod at any size."""
+        """Whether so many nodes of this vCPU carry the load.
+
+        A rollout counts too, unless it leaves no pod at any size.
+        """
         fleet = Fleet(nodes, vcpu, _MOST)
         if not self.judge.has_enough(fleet, ("survivors", "vcpu")):
             return False
@@ -85,7 +91,7 @@ class Resizer:
         return Fleet(nodes, vcpu, memory)
 
     def _fewest_allowed(self, nodes: int) -> int:
-        """This count, unless the policy or the product needs more at any size."""
+        """Return this count, unless the policy or the product needs more at any size."""
         model, size = self.judge.failure_model, self.today.vcpu or 1
 
         def is_allowed(count: int) -> bool:
@@ -106,7 +112,10 @@ class Resizer:
         return rounds and rounds * zones
 
     def _autoscaled(self, scaled: AutoscaledRange) -> Fleet:
-        """Its minimum and its maximum never fall, and its CPU rises only where no count can help."""
+        """Resize a fleet that has an autoscaler.
+
+        Its minimum and its maximum never fall, and its CPU rises only where no count can help.
+        """
         vcpu = self.pin.vcpu or max(self.today.vcpu, self._smallest)
         least, most, scaler = scaled.least, scaled.most, self.today.autoscaler
         fewest = self._fewest_allowed(least)

@@ -165,7 +165,10 @@ class SampledJudge(Judge):
         return batches.failing(fleet) if self.runs_on(fleet) else np.ones(len(batches.rows), dtype=bool)
 
     def _chance(self, fleet: Fleet, minimums: ResourceKinds | None) -> float:
-        """It is remembered by the fleet's size, since a catalogue has many machines that are alike."""
+        """Return the share of samples in which the fleet passes.
+
+        It is remembered by the fleet's size, since a catalogue has many machines that are alike.
+        """
         key = (fleet._replace(machine=None), self.problem.link_of(fleet), minimums)
         if key not in self._chances:
             self._chances[key] = 1 - float(self.batches.failing(fleet, minimums).mean())
@@ -226,7 +229,7 @@ class SampledJudge(Judge):
         return dict(severities)
 
     def raised(self, rules: Sequence[DiagnosticRule], fleet: Fleet) -> Iterator[tuple[DiagnosticRule, Case, Scope]]:
-        """A warning counts unless the confidence rules it out."""
+        """Yield the profile's warnings that apply. One counts unless the confidence rules it out."""
 
         def is_raised(rule: DiagnosticRule, requirements: Requirements) -> bool:
             survivors = requirements.case.failure_model.survivors(fleet.nodes)
@@ -316,7 +319,10 @@ class SampledJudge(Judge):
         return other
 
     def deciding(self, fleet: Fleet) -> Judge:
-        """Samples are ranked by the load factor at which the fleet fails, so this is a quickselect on that factor."""
+        """Return an exact judge of the sample that stands at the confidence.
+
+        Samples are ranked by the load factor at which the fleet fails, so this is a quickselect on that factor.
+        """
         rows, batches = EVERY_SAMPLE, self.batches
         place = rank_at(self.problem.confidence) + 1  # how far it is from the lightest of `rows`
         low, high, power = -_WIDEST, _WIDEST, 0.0
@@ -343,7 +349,10 @@ class SampledJudge(Judge):
         return -powers.clip(min(finite) - step, max(finite) + step)
 
     def spread(self, fleet: Fleet) -> dict[str, float]:
-        """Each share is a squared correlation, and they are scaled to add up to 1. It is empty if nothing varies."""
+        """Return each range's share of the variance in the load.
+
+        Each share is a squared correlation, and they are scaled to add up to 1. It is empty if nothing varies.
+        """
         loads, scores = self._log_loads(fleet), np.array(z_scores())
         if loads.min() == loads.max():
             return {}

@@ -234,7 +234,7 @@ def _ranked(judge: Judge, fleets: list[Fleet]) -> list[Fleet]:
 
 
 def _beaten_by_fewer(priced: dict[Fleet, Number | None]) -> set[Fleet]:
-    """Those that cost no less than a fleet of fewer nodes. Many small replicas each need their own memory."""
+    """Return the fleets that cost no less than one of fewer nodes. Many small replicas each need their own memory."""
     is_priced = None not in priced.values()
     beaten: set[Fleet] = set()
     cheapest: Number | float = math.inf

@@ -116,7 +116,7 @@ class PlanAfresh(Strategy):
         return None if self.judge.shortfalls(solved) else solved
 
     def on_the_way_to(self, final: Fleet) -> Fleet | None:
-        """It has the final node size, unless this month needs larger nodes."""
+        """Return a fleet of the final node size, unless this month needs larger nodes."""
         fleet = solve(self.judge, final.shape, self.problem.pin.nodes, self.space)
         return self.search().best if self.judge.shortfalls(fleet) else fleet
 

@@ -28,7 +28,7 @@ class Heading(NamedTuple):
 
 
 class Text(NamedTuple):
-    """`code` is that of a warning."""
+    """A paragraph. `code` is that of a warning."""
 
     text: str
     style: Style = ""
@@ -52,14 +52,17 @@ Cell = str | Bar
 
 
 class Table(NamedTuple):
-    """With no `headings`, each row is a label and its text."""
+    """A table. With no `headings`, each row is a label and its text."""
 
     headings: Sequence[str]
     rows: Sequence[Sequence[Cell]]
 
     @classmethod
     def of(cls, records: Sequence[Mapping[str, Cell | None]]) -> "Table":
-        """Each record has a row's cells by their headings. A column that is empty in every row is left out."""
+        """Make a table of records.
+
+        Each record has a row's cells by their headings. A column that is empty in every row is left out.
+        """
         headings = [heading for heading in records[0] if any(row[heading] for row in records)] if records else []
         return cls(headings, [[row[heading] or "" for heading in headings] for row in records])
 
@@ -108,7 +111,7 @@ _FLAG = re.compile(r"(?<![\w-])--[a-z]")
 
 
 def as_summary(blocks: Iterable[Block]) -> Iterator[Block]:
-    """For a terminal."""
+    """Shorten a report for a terminal."""
     for block in blocks:
         if isinstance(block, Section):
             yield from as_summary(() if block.place == "document" else block.blocks)

@@ -116,7 +116,7 @@ def observed_report(result: Observed) -> Iterator[Block]:
 
 
 def _window(seen: ObservedSummary) -> tuple[str, str]:
-    """Its length, and its end and step."""
+    """Describe a history's window: its length, and its end and step."""
     seconds = times.seconds_between(seen.start, seen.end) + seen.step_seconds
     length, step = (display.amount(round(span), DURATION, 3) for span in (seconds, seen.step_seconds))
     return length, f"up to {phrases.day(seen.end)}, in steps of {step}"
@@ -159,7 +159,7 @@ def _in_full(result: Observed) -> Iterator[Block]:
 
 
 def _sparkline(shares: list[float]) -> str:
-    """Each mark is the highest of the parts that it stands for, so that no peak is lost."""
+    """Draw a sparkline. Each mark is the highest of the parts that it stands for, so that no peak is lost."""
     size = math.ceil(len(shares) / _SPARKLINE_WIDTH)
     highest = (max(shares[start : start + size]) for start in range(0, len(shares), size))
     return "".join(_SPARKS[math.ceil(share * (len(_SPARKS) - 1))] for share in highest)

@@ -13,7 +13,10 @@ from sizer.results import Check, Location, PoolCheck, ServiceCheck, Verdict
 
 
 def github(result: Check) -> str:
-    """Each failing role's annotation comes before any other, since a step shows only ten."""
+    """Return a check as GitHub's annotations.
+
+    Each failing role's annotation comes before any other, since a step shows only ten.
+    """
     failures, others, log = [], [], []
 
     def judged(kind: str, title: str, verdict: Verdict | PoolCheck) -> None:

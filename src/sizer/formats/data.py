@@ -32,7 +32,7 @@ def rows(result: Plan | Forecast) -> str:
 
 
 def _plan(result: Plan) -> str:
-    """A pool's row has no service, and its cost is in no role's."""
+    """Return a plan as CSV. A pool's row has no service, and its cost is in no role's."""
     found: list[_Row] = []
     for name, service in result.services.items():
         for key, role in service.roles.items():
@@ -54,7 +54,10 @@ def _plan(result: Plan) -> str:
 
 
 def _forecast(result: Forecast) -> str:
-    """The rows are the planned fleets and the events among them, then each year's hosts, and then the budget."""
+    """Return a forecast as CSV.
+
+    The rows are the planned fleets and the events among them, then each year's hosts, and then the budget.
+    """
     found: list[_Row] = []
     for name, service in result.services.items():
         start = result.final.services[name].start
@@ -112,6 +115,9 @@ def _written(headings: Sequence[str], rows: Iterable[_Row], currency: str | None
 
 
 def _text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula, and a CI runner one that starts like a command."""
+    """Return a cell as text that nothing runs.
+
+    A spreadsheet would run a cell that starts like a formula, and a CI runner one that starts like a command.
+    """
     text = printable(cell)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@", "::")) else text

@@ -12,7 +12,10 @@ _KINDS = {"hosts": "Hosts", "nodes": "Machines", "disk": "Disks", "license": "Li
 
 
 def sections(result: Plan, month: str = "") -> Iterator[Block]:
-    """`month` names the one that the plan is for, where the report covers several."""
+    """Yield the sections of a plan's document.
+
+    `month` names the one that the plan is for, where the report covers several.
+    """
     roles = phrases.titled_roles(result)
     yield Heading("Load")
     yield Table.of(

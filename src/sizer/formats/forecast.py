@@ -32,7 +32,10 @@ def steps_shown(role: RoleForecast) -> tuple[Sequence[_Step], int | None]:
 
 
 class _Row:
-    """`today` is the proposed fleet, or else the planned one. It is too small from the month `runs_out`."""
+    """One role's row of a forecast.
+
+    `today` is the proposed fleet, or else the planned one. It is too small from the month `runs_out`.
+    """
 
     def __init__(self, title: str, service: ServiceForecast, role: RoleForecast, start: str | None) -> None:
         self.title, self.service, self.role, self.start = title, service, role, start
@@ -144,7 +147,10 @@ def _by_year(result: Forecast, start: str | None, months: int) -> Table:
 
 
 def _last_plan(plan: ServicePlan, service: ServiceForecast) -> ServicePlan:
-    """Where nothing fits at the end, the final plan is for the last month in which something does."""
+    """Return a service's final plan.
+
+    Where nothing fits at the end, the final plan is for the last month in which something does.
+    """
     ends = [event.month for role in service.roles.values() for event in role.limits if event.code == NO_FIT]
     return replace(plan, month=max(0, min(ends) - 1), growth_factor=1) if ends else plan
 
@@ -164,7 +170,7 @@ def _headline(rows: list[_Row]) -> Text:
 
 
 def _totals(result: Forecast, rows: list[_Row], start: str | None) -> str:
-    """Today's total is of what runs, even if that already fails."""
+    """Describe the totals. Today's is of what runs, even if that already fails."""
 
     def shown(total: Totals) -> str:
         return phrases.totals(total, result.final.currency, (row.role.node_name for row in rows))
@@ -187,7 +193,7 @@ def _budget(budget: Budget, months: int, currency: str | None) -> str:
 
 
 def _in_full(step: _Step) -> str:
-    """An upgrade has its proposal's disk and layout too."""
+    """Describe a step. An upgrade has its proposal's disk and layout too."""
     return phrases.judged(step) if isinstance(step, Upgrade) else phrases.fleet(step, step.disk_gb)
 
 

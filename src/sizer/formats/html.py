@@ -25,7 +25,10 @@ _ROOM_SHOWN = 2.5  # capacity far above demand is cut off, or it would flatten t
 
 
 class Plot(NamedTuple):
-    """In SVG's coordinates. `months` and `loads` are the axes' marks; `cut_off`, whether a line leaves the top."""
+    """A role's chart of load and capacity.
+
+    In SVG's coordinates. `months` and `loads` are the axes' marks; `cut_off`, whether a line leaves the top.
+    """
 
     demand: str
     capacity: str
@@ -40,7 +43,10 @@ class Plot(NamedTuple):
 
 
 def plot(service: ServiceForecast, role: RoleForecast, start: str | None = None) -> Plot:
-    """The axis is in the unit of the role's main input. Where it has none, it is in multiples of today's load."""
+    """Lay out a role's chart of load and capacity.
+
+    The axis is in the unit of the role's main input. Where it has none, it is in multiples of today's load.
+    """
     months = max(1, service.months)
     demand = service.demand if service.months else service.demand * 2
     steps, end = steps_shown(role)
@@ -92,7 +98,10 @@ def plot(service: ServiceForecast, role: RoleForecast, start: str | None = None)
 
 
 class AutoscalePlot(NamedTuple):
-    """In SVG's coordinates, with vCPU up the side. `times` and `loads` are the axes' marks."""
+    """An autoscaled role's chart.
+
+    In SVG's coordinates, with vCPU up the side. `times` and `loads` are the axes' marks.
+    """
 
     load: str
     capacity: str
@@ -127,7 +136,7 @@ def plot_autoscaler(role: RolePlan) -> AutoscalePlot:
 
 
 class FillBar(NamedTuple):
-    """Each of its `parts` has a name, and its width as a percentage."""
+    """A bar that shows how full a pool is. Each of its `parts` has a name, and its width as a percentage."""
 
     amount: str
     state: str

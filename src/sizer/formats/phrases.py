@@ -56,7 +56,7 @@ def is_priced(result: Plan) -> bool:
 
 
 def about_prices(result: Plan) -> Iterator[Block]:
-    """Where they are from, and what lacks one."""
+    """Say where the prices are from, and what lacks one."""
     if lists := [f"{price.region} of {times.month_name(price.month)}" for price in result.list_prices]:
         yield Text(f"Costs are in {result.currency}, at on-demand list prices for {' and '.join(lists)}.")
     if not is_priced(result):
@@ -118,7 +118,7 @@ def short_fleet(size: FleetSize) -> str:
 
 
 def layout(size: JudgedFleet) -> list[str]:
-    """Its disk, `ha` and zones, each of which may be empty."""
+    """Describe a fleet's disk, `ha` and zones, each of which may be empty."""
     if isinstance(size.zones, dict) and (len(size.zones) == 1 or len(set(size.zones.values())) > 1):
         zones = f"in zones {', '.join(f'{zone}: {nodes:,}' for zone, nodes in size.zones.items())}"
     else:
@@ -132,7 +132,7 @@ def judged(size: JudgedFleet | None) -> str:
 
 
 def totals(total: Totals, currency: str | None, nouns: Iterable[str] = (), *, is_autoscaled: bool = False) -> str:
-    """`nouns` are what each role calls its nodes."""
+    """Describe the totals. `nouns` are what each role calls its nodes."""
     size = f", {display.digits(round(total.memory_mib * MIB / GIB, 1))} GiB" if total.memory_mib else ""
     size += f", on {display.counted(total.hosts, 'host')}" if total.hosts else ""
     cost = "" if total.monthly_cost is None else f", {money(total.monthly_cost, currency)} a month"
@@ -201,7 +201,7 @@ def policy(service: ServicePlan) -> str:
 
 
 def policies(result: Plan, lead: str) -> Iterator[Block]:
-    """`lead` is followed by the policy that most services have, and then any others are listed."""
+    """Describe the policy that most services have, after `lead`, and then list any others."""
     by_policy = grouped((name, policy(service)) for name, service in result.services.items())
     usual, *others = sorted(by_policy, key=lambda text: -len(by_policy[text]))
     alone = f", in {result.scenario} alone" if result.scenario else ""
@@ -274,7 +274,10 @@ def _input(used: InputUsed) -> str:
 
 
 def utilization(constraints: Mapping[str, Constraint], survive: str, what_fails: str) -> Table:
-    """Each rule that has a share of some capacity, the busiest first. Those that are nearly idle are left out."""
+    """Return a table of how busy each rule is.
+
+    Each rule that has a share of some capacity, the busiest first. Those that are nearly idle are left out.
+    """
     rules = [rule for rule in constraints.values() if rule.utilization is not None]
     rules.sort(key=lambda rule: -(rule.utilization or 0))
     rows: list[dict[str, Cell | None]] = []
@@ -309,7 +312,7 @@ def failing_warnings(warned: Sequence[Failure], holder: str) -> list[str]:
 
 
 def labelled(label: str, found: Iterable[tuple[str, Notice]], everyone: int) -> Section:
-    """Each warning once, with the names that have it."""
+    """Return a section that has each warning once, with the names that have it."""
     pairs = list(found)
     texts = [
         Text(f"{label}: {text}", "warning", code)
@@ -320,7 +323,7 @@ def labelled(label: str, found: Iterable[tuple[str, Notice]], everyone: int) -> 
 
 
 def warnings(named: Named, without: Container[str] = ()) -> Iterator[Block]:
-    """Those whose codes are `without` are left out, unless they are accepted."""
+    """Yield the warnings. Those whose codes are `without` are left out, unless they are accepted."""
     for is_accepted, label in ((False, "Warning"), (True, "Warning (accepted)")):
         found = (
             (name, warning)

@@ -66,7 +66,7 @@ def _row(title: str, role: RolePlan, *, is_priced: bool) -> dict[str, Cell | Non
 
 
 def _urgency(role: RolePlan) -> tuple[int, float]:
-    """Those that need more come first, and then the largest savings."""
+    """Return a key that sorts the roles that need more first, and then the largest savings."""
     if not (today := role.current):
         return len(_ACTIONS), 0
     change = today.monthly_change
@@ -98,7 +98,7 @@ def _today(today: CurrentTotals, roles: list[tuple[str, RolePlan]], currency: st
 
 
 def _warnings_of_today(result: Plan) -> Block:
-    """Those that fail today's fleets, and aren't among the plan's own."""
+    """Return the warnings that fail today's fleets, and aren't among the plan's own."""
     found = (
         (name, Notice(failure.constraint, failure.message))
         for name, service in result.services.items()

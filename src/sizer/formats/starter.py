@@ -50,7 +50,7 @@ _LINE = 95
 
 
 def starter(profiles: dict[str, Profile]) -> str:
-    """`profiles` are keyed by how the workload should refer to them."""
+    """Return a workload to start from. `profiles` are keyed by how it should refer to them."""
     lines = [_HEAD]
     taken: set[str] = set()
     for reference, profile in profiles.items():
@@ -114,7 +114,7 @@ def _sample(input: Input) -> object:
 
 
 def _input(input: Input, example: object) -> Iterator[str]:
-    """One with no example is commented out."""
+    """Yield an input's lines. One with no example is commented out."""
     names = f"Names: {', '.join(input.choices)}" if input.choices else ""
     about = printable(". ".join(filter(None, (input.doc, names))))
     entry = f"# {input.name}: {_yaml(_sample(input))}" if example is None else f"{input.name}: {_yaml(example)}"
@@ -127,7 +127,7 @@ def _input(input: Input, example: object) -> Iterator[str]:
 
 
 def _yaml(value: object) -> str:
-    """On one line. It is dumped as a list's one item, since a lone scalar would be a whole document."""
+    """Return a value as YAML on one line. It is dumped as a list's item, since a lone scalar would be a document."""
     plain = dict(value) if isinstance(value, dict) else value
     listed = yaml.dump(
         [plain], Dumper=TextDumper, default_flow_style=True, sort_keys=False, allow_unicode=True, width=sys.maxsize

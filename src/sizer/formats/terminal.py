@@ -25,7 +25,7 @@ _GLUE = "\ue000"  # it stands for such a space until lines are broken, since ric
 
 
 def draw(blocks: Iterable[Block], stream: TextIO | None = None) -> str:
-    """The text is as wide and as colourful as `stream` allows. For a file, there is none."""
+    """Draw the blocks as text, as wide and as colourful as `stream` allows. For a file, there is no stream."""
     real = Console(file=stream or StringIO())
     width = max(NARROWEST, min(real.width if real.file.isatty() or os.environ.get("COLUMNS") else PIPED, WIDEST))
     has_colour = bool(stream and real.color_system and not real.no_color and not real.legacy_windows)
@@ -84,7 +84,7 @@ def _table(table: Table, width: int, gutter: int) -> rich.table.Table:
 
 
 def _as_records(table: Table) -> Table:
-    """Where the columns don't fit side by side, each row lists its cells."""
+    """Return a table in which each row lists its cells, for columns that don't fit side by side."""
     rows = []
     for first, *rest in table.rows:
         cells = [f"{heading}: {cell}" for heading, cell in zip(table.headings[1:], rest, strict=True) if cell]

@@ -60,7 +60,10 @@ def _string(text: str) -> str:
 
 
 def _no_template(opening: re.Match[str]) -> str:
-    """`${` is escaped as `$${`. HCL's scanner misreads a longer run of $ or %, so that is spelt by number."""
+    """Escape the opening of an HCL template.
+
+    `${` is escaped as `$${`. HCL's scanner misreads a longer run of $ or %, so that is spelt by number.
+    """
     text = opening[0]
     return text[0] + text if len(text) == 2 else "".join(map(_code, text))
 

@@ -88,7 +88,7 @@ class Formula:
         return list(dict.fromkeys([self.text, self.expression.shown(scope, None).text, value]))
 
     def equations(self, scope: Scope, unit: str = "") -> list[str]:
-        """Its calculation, a line for each step."""
+        """Return the formula's calculation, a line for each step."""
         first, *rest = self.working(scope)
         lines = [first, *(f"= {line}" for line in rest)]
         lines[-1] += unit
@@ -162,7 +162,7 @@ class _Reader:
         return self.build(parsed.body, 1)
 
     def set_aside(self, found: re.Match[str]) -> str:
-        """Numbers are read here, exactly and with their units; Python's parser sees only a name."""
+        """Put a name in place of a number, which is read here, exactly and with its unit, and not by Python's parser."""
         if not found[1]:
             return found[0]
         name = f"_literal{len(self.literals)}"
@@ -256,7 +256,7 @@ class _Reader:
 
 
 def _name_of(node: ast.expr) -> str | None:
-    """`a`, `a.b`, or `service('a').b` where `a` is no identifier."""
+    """Return the name that a node spells: `a`, `a.b`, or `service('a').b` where `a` is no identifier."""
     match node:
         case ast.Name(id=name):
             return name

@@ -97,7 +97,7 @@ class Scope:
         return Scope(self.inputs, {**self.facts, **facts}, level, outer=self)
 
     def get(self, definition: Definition, key: str | None = None) -> Any:
-        """The value has the definition's type, which the parser has checked."""
+        """Return a definition's value. It has the definition's type, which the parser has checked."""
         known = self.known[definition.level]
         value = known.get((definition, key))
         if value is None:

@@ -37,7 +37,7 @@ def show_value(value: Any, type: Type, significant: int = 6) -> str:
 
 
 class Expression:
-    """`key` is the name that an enclosing `sum` has reached."""
+    """A node of a formula's tree. `key` is the name that an enclosing `sum` has reached."""
 
     type: Type
 
@@ -111,7 +111,10 @@ class Addition(Binary):
 
 
 class Product(Binary):
-    """In a profile, zero on the left ends it: a figure that no demand meets is neither read nor warned about."""
+    """`*` or `/`.
+
+    In a profile, zero on the left ends it: a figure that no demand meets is neither read nor warned about.
+    """
 
     def __init__(self, sign: str, left: Expression, right: Expression, type: Type, *, stops_at_zero: bool) -> None:
         super().__init__(sign, left, right, type)

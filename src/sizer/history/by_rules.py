@@ -42,7 +42,10 @@ class _RuleOnNode(NamedTuple):
 
 
 def complete(record: Record, service: Service) -> None:
-    """`service` is read with the record's peaks, and selected for today's load with no scenario."""
+    """Add the trend and the cost of CPU to a record.
+
+    `service` is read with the record's peaks, and selected for today's load with no scenario.
+    """
     rules = list(_rules_by_claim(record, service))
     _add_trend(record, service, rules)
     _add_worst_traffic(record, service, rules)
@@ -119,9 +122,10 @@ def _add_trend(record: Record, service: Service, rules: list[_RuleOnNode]) -> No
 
 
 def _add_worst_traffic(record: Record, service: Service, rules: list[_RuleOnNode]) -> None:
-    """The peaks are chosen by demand alone. Where the kind of traffic varies too, other times may be worse.
+    """Add the times at which the kind of traffic was worst.
 
-    Reconnects add so much load for each client, so the worst time for them is a corner of load against clients.
+    The peaks are chosen by demand alone. Where the kind of traffic varies too, other times may be worse. Reconnects add
+    so much load for each client, so the worst time for them is a corner of load against clients.
     """
     loads = record.series.loads
     if all(input.is_demand or input.is_per_node for input in map(service.profile.inputs.__getitem__, loads)):

@@ -55,7 +55,7 @@ class _Owner(NamedTuple):
 
 
 def _address(request: Request) -> list[str]:
-    """Its namespace, kind and name."""
+    """Return the namespace, kind and name of the workload to observe."""
     return str(request.spec.kubernetes).split("/")
 
 
@@ -69,7 +69,7 @@ def _owner(request: Request, types: ResourceTypes) -> _Owner:
 
 
 def _pod_pattern(owners: Iterable[_Owner]) -> str:
-    """It has a group for each of the suffixes, which captures the prefix."""
+    """Return a pattern for pods' names. It has a group for each of the suffixes, which captures the prefix."""
     prefixes: dict[str, set[str]] = defaultdict(set)
     for pod_names, prefix in owners:
         prefixes[pod_names].add(prefix)
@@ -115,7 +115,10 @@ class ObservedNamespace:
             return f'{metric}{{{labels},container!="",container!="POD",pod!~"{_OF_A_CRON_JOB}"}}'
 
         def each(function: str, selected: str) -> str:
-            """A container may appear twice, after a restart or by two scrape paths, and must count once."""
+            """Return a query with one series for each container.
+
+            A container may appear twice, after a restart or by two scrape paths, and must count once.
+            """
             return f"max by (pod, container) ({function}({selected}[{step}s]))"
 
         def owned(pods: str) -> str:
@@ -213,14 +216,17 @@ def _warn_if_capped(fetcher: Fetcher, found: Mapping[str, Floats]) -> Kill | Non
 
 
 def _labels(request: Request) -> dict[str, Sequence[str]]:
-    """`labels` narrow cAdvisor's metrics too. Of those that are there for other queries, only the cluster does."""
+    """Return the labels that select a workload's containers.
+
+    `labels` narrow cAdvisor's metrics too. Of those that are there for other queries, only the cluster does.
+    """
     has_queries = request.profile.metrics or any("$labels" in node.value for node in request.named.values())
     labels = {key: values for key, values in request.spec.labels.items() if key == _CLUSTER or not has_queries}
     return {**labels, "namespace": _address(request)[:1]}
 
 
 def namespaces(requests: Iterable[Request], types: ResourceTypes) -> dict[str, ObservedNamespace]:
-    """By service."""
+    """Return each service's namespace."""
     alike: dict[str, list[Request]] = defaultdict(list)
     for request in requests:
         alike[selector(_labels(request))].append(request)

@@ -43,7 +43,7 @@ class Refused(Failed):
 
 
 class TooMuch(Refused):
-    """The server may answer the same query for a shorter time."""
+    """A query was refused as too large. The server may answer it for a shorter time."""
 
 
 class TooSlow(TooMuch):
@@ -166,7 +166,7 @@ class Server:
         return Answer([(series.metric or {}, series.values) for series in matrix.data.result], warnings)
 
     def _safe(self, reply_text: object) -> str:
-        """A server may quote the request back."""
+        """Return a server's words without any secret, since it may quote the request back."""
         text = str(reply_text).encode(errors="replace").decode()
         for secret in self._secrets:
             text = text.replace(secret, "***")
@@ -174,7 +174,7 @@ class Server:
 
 
 def _seconds_asked(retry_after: str) -> float:
-    """The header has seconds, or a date."""
+    """Return the wait that `Retry-After` asks for. The header has seconds, or a date."""
     if re.fullmatch("[0-9]{1,9}", retry_after):
         return int(retry_after)
     try:
@@ -204,7 +204,7 @@ def _setting(name: str) -> str:
 
 
 def _url(given: str | None) -> httpx.URL:
-    """A faulty one is never quoted, since nobody knows which part of it is the password."""
+    """Parse a URL. A faulty one is never quoted, since nobody knows which part of it is the password."""
     where = "--prometheus" if given else f"{_PREFIX}URL"
     if not (text := (given or _setting("URL")).strip()):
         raise bad_input("sizer", "no server is named", f"pass --prometheus URL, or set {_PREFIX}URL")

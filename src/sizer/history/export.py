@@ -137,7 +137,7 @@ def _on_every_row(seconds: Floats, step: float, values: Floats) -> Floats:
 
 
 def _amounts(reader: CellReader, column: Column, name: str, request: Request) -> Floats:
-    """In bytes and seconds. As in a workload, a bare rate is for one second."""
+    """Read a column in bytes and seconds. As in a workload, a bare rate is for one second."""
     if (input := request.profile.inputs.get(name)) is None or input.kind == "vcpu":
         return _busy_vcpu(reader, column, name.partition(".")[0])
     if input.kind == "memory":
@@ -200,13 +200,13 @@ def _refuse_running_totals(
 
 
 def _falls(values: Floats) -> bool:
-    """As a load does. A counter only rises, apart from a rare reset."""
+    """Whether the values fall, as a load does. A counter only rises, apart from a rare reset."""
     falls, resets = np.diff(values) < 0, values[1:] < values[:-1] / 2
     return bool(falls.sum() > resets.sum() or resets.sum() > _MOST_RESETS * len(resets))
 
 
 def _is_a_counter(seconds: Floats, values: Floats) -> bool:
-    """It rises from nothing, or by a day's rhythm."""
+    """Whether a series is a running total, which rises from nothing or by a day's rhythm."""
     slow, fast = np.quantile(np.diff(values), [0.2, 0.9])
     starts_from_nothing = values.max() >= 10 * values.min() and seconds[-1] - seconds[0] <= times.YEAR
     has_a_rhythm = _step(seconds) < times.DAY and fast >= 2.5 * slow

@@ -79,7 +79,10 @@ def _with_unit(column: Column, text: str, place: Place) -> Column:
 
 
 def _by_pattern(request: Request, columns: list[Column], reserved: Collection[Column]) -> dict[str, list[Column]]:
-    """No wildcard takes a `reserved` column, which is named for another series."""
+    """Return the columns that each series' patterns match.
+
+    No wildcard takes a `reserved` column, which is named for another series.
+    """
 
     def fitting(pattern: str) -> list[Column]:
         pattern = pattern.strip().lower()

@@ -49,7 +49,10 @@ _LAG_STEPS = 3  # a server's newest values may be so far behind
 
 
 class Window(NamedTuple):
-    """In seconds since 1970, on whole steps, so that asking again gives the same values. Both ends are inside it."""
+    """The times to ask for.
+
+    In seconds since 1970, on whole steps, so that asking again gives the same values. Both ends are inside it.
+    """
 
     start: int
     end: int
@@ -93,7 +96,7 @@ def any_of(texts: Iterable[str]) -> str:
 
 
 def selector(labels: Mapping[str, Sequence[str]]) -> str:
-    """A JSON string is a PromQL string too."""
+    """Return PromQL's matchers for these labels. A JSON string is a PromQL string too."""
     matchers = []
     for name, values in labels.items():
         sign, text = ("=", values[0]) if len(values) == 1 else ("=~", any_of(values))
@@ -103,13 +106,16 @@ def selector(labels: Mapping[str, Sequence[str]]) -> str:
 
 
 def filled_in(query: str, request: Request, step: int) -> str:
-    """In one pass, so that a label's own `$step` stays as it is."""
+    """Fill in a query's placeholders. It takes one pass, so that a label's own `$step` stays as it is."""
     values = {"labels": selector(request.spec.labels), "step": f"{step}s"}
     return _BLANK.sub(lambda blank: values[blank[1]], query)
 
 
 def uses_profiles_queries(request: Request) -> bool:
-    """With queries of its own and no labels, the profile's would sum every such product on the server."""
+    """Whether the profile's queries are run for this service.
+
+    With queries of its own and no labels, the profile's would sum every such product on the server.
+    """
     has_own_load = any(name in request.profile.inputs for name in request.named)
     return bool(request.profile.metrics and (request.spec.labels or not has_own_load))
 
@@ -164,7 +170,10 @@ class ServerError(InputError):
 
 
 class Fetcher(NamedTuple):
-    """`exempt` is the share of series that may have too few samples, as pods do that come and go."""
+    """Runs one service's queries.
+
+    `exempt` is the share of series that may have too few samples, as pods do that come and go.
+    """
 
     server: Server
     window: Window
@@ -226,7 +235,10 @@ class Fetcher(NamedTuple):
         return seconds
 
     def _drops_series(self, name: str, selector: str, seconds: int) -> bool:
-        """By some times all over the window. A series that has just started or ended says nothing of its scrapes."""
+        """Whether a query loses series that the server has, judged by some times all over the window.
+
+        A series that has just started or ended says nothing of its scrapes.
+        """
         window = self.window
         step = max(1, (window.end - window.start) // _PROBES) | 1  # odd, so as not to keep time with the scrapes
         probe = self._replace(window=Window(window.start, window.end - (window.end - window.start) % step, step))
@@ -238,7 +250,10 @@ class Fetcher(NamedTuple):
         return self.by_labels(name, query, ()).get((), np.full(self.window.steps, np.nan))
 
     def by_labels(self, name: str, query: str, labels: Sequence[str]) -> dict[tuple[str, ...], Floats]:
-        """On the window's own times. Series that agree in these labels are added up, unless each is one node's own."""
+        """Run a query, and return its values by these labels.
+
+        They are on the window's own times. Series that agree in the labels are added up, unless each is one node's own.
+        """
         found: dict[tuple[str, ...], Floats] = defaultdict(lambda: np.full(self.window.steps, np.nan))
         input, most_series = self.request.profile.inputs.get(name), 0
         combine, verb = (np.maximum, "taken at their highest") if input and input.is_per_node else (np.add, "added up")
@@ -273,7 +288,7 @@ class Fetcher(NamedTuple):
 
 
 def fetch_history(fetcher: Fetcher, of_pods: Series, track: Track) -> Series:
-    """`of_pods` are the series that cAdvisor's metrics have already given."""
+    """Fetch a service's history. `of_pods` are the series that cAdvisor's metrics have already given."""
     request, window, diagnostics = fetcher.request, fetcher.window, fetcher.diagnostics
     queries = queries_of(request, window.step, diagnostics, given=of_pods.values)
     values = of_pods.values | {

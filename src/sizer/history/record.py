@@ -51,7 +51,7 @@ class PeakGroup(NamedTuple):
 
 
 def peak_moments(demands: Floats, diagnostics: Diagnostics) -> list[PeakGroup]:
-    """`demands` has a row for each time. The result is in the order of time."""
+    """Return the times at which the demands peak, in order. `demands` has a row for each time."""
     scale = np.where(demands.any(axis=0), demands.max(axis=0), 1)
     points, rows = demands / scale, np.arange(len(demands))
     grid = _FINEST_GRID
@@ -67,7 +67,10 @@ def peak_moments(demands: Floats, diagnostics: Diagnostics) -> list[PeakGroup]:
 
 
 def _pareto_front(points: Floats, most: int) -> list[int] | None:
-    """None if there are more than `most`. Of equal points, the latest is kept."""
+    """Return the points that no other beats, or None if there are more than `most`.
+
+    Of equal ones, the latest is kept.
+    """
     left = np.argsort(points.sum(axis=1), kind="stable")[::-1]
     kept: list[int] = []
     while len(left) and len(kept) < most:
@@ -251,7 +254,7 @@ class Record:
 
 
 def _busiest_share(series: Series, usage: str, percentile: Number | None) -> float | None:
-    """Of an uneven load: the busiest replica's peak, over the peak of them all."""
+    """Return the busiest replica's peak over the peak of them all, if the load is uneven."""
     total = series.values[usage]
     if not (series.replicas and total.any() and is_uneven(total, series.replicas)):
         return None

@@ -12,12 +12,15 @@ _HIDDEN = 1.05  # times the peak that was seen
 
 
 def _lifetimes(has_value: Mask) -> Mask:
-    """From each column's first such row to its last."""
+    """Mark each column from its first row with a value to its last."""
     return np.logical_or.accumulate(has_value, axis=1) & np.logical_or.accumulate(has_value[:, ::-1], axis=1)[:, ::-1]
 
 
 def without_startup_spikes(cpu: Floats, seconds: Floats, step: float) -> Floats:
-    """`cpu` has a row for each pod. At a longer step, a pod's first value may be long after its start."""
+    """Return the pods' CPU without what they used as they started.
+
+    `cpu` has a row for each pod. At a longer step, a pod's first value may be long after its start.
+    """
     if step > STARTUP_SECONDS:
         return cpu
     first = (cpu > 0).argmax(axis=1)[:, None]

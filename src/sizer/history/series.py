@@ -30,9 +30,10 @@ class Replicas(NamedTuple):
 
 
 class Series(NamedTuple):
-    """`times` are rising seconds since 1970, about `step` apart. `values` are in bytes and seconds, and a gap is NaN.
+    """A service's history.
 
-    A series is named by its input, or as `cpu.ROLE`.
+    `times` are rising seconds since 1970, about `step` apart. `values` are in bytes and seconds, and a gap is NaN. A
+    series is named by its input, or as `cpu.ROLE`.
     """
 
     source: str
@@ -54,7 +55,7 @@ class Series(NamedTuple):
         return self._replace(times=self.times[rows], values=values, replicas=replicas)
 
     def clipped(self, name: str, percentile: float, period: float = math.inf) -> "Series":
-        """With no value of that series above its percentile in each period, counting back from the end."""
+        """Return the history with one series capped at its percentile in each period, counting back from the end."""
         values, periods = self.values[name].copy(), (self.times[-1] - self.times) // period
         for rows in (periods == number for number in np.unique(periods)):
             values[rows] = np.minimum(values[rows], np.quantile(values[rows], percentile, method="inverted_cdf"))
@@ -96,7 +97,7 @@ def span(seconds: float) -> str:
 
 
 def usable(series: Series, request: Request, diagnostics: Diagnostics) -> Series:
-    """With no ignored row, and no gap in any load."""
+    """Return the history with no ignored row, and no gap in any load."""
     for name, values in series.values.items():
         if np.isnan(values).all():
             raise bad_input(

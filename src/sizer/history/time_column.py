@@ -88,7 +88,7 @@ def _with_separators(time: re.Match[str]) -> str:
 
 
 def _year_first(date: re.Match[str]) -> str:
-    """From `3 Aug 2026` or `August 3, 2026`."""
+    """Rewrite a date such as `3 Aug 2026` or `August 3, 2026` with its year first."""
     return f"{date[5]}/{times.MONTHS.index(date[2] or date[3]) + 1}/{date[1] or date[4]}"
 
 
@@ -107,9 +107,10 @@ def _local_time(cell: str, day_first: bool) -> datetime:
 
 
 def refuse_repeats(table: CsvTable, column: int, seconds: Floats, *, is_utc: bool) -> None:
-    """Rows of one time may be a node each, and the largest would then pass for their sum.
+    """Raise an error if a time has several rows.
 
-    Local times repeat for an hour as the clocks go back, and so do the rows of exports that overlap.
+    Rows of one time may be a node each, and the largest would then pass for their sum. Local times repeat for an hour
+    as the clocks go back, and so do the rows of exports that overlap.
     """
     order = np.argsort(seconds, kind="stable")
     repeats = np.flatnonzero(np.diff(seconds[order]) == 0)

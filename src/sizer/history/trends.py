@@ -36,7 +36,7 @@ _NO_FIXED_PART = 1e-6  # of the peak; less is the noise of floats
 
 
 def fit_trend(rule: str, series: Series, values: Floats) -> Trend | None:
-    """None where there are too few weeks with any load."""
+    """Fit a trend to the weekly peaks. Return None where there are too few weeks with any load."""
     span = float(series.times[-1] - series.times[0]) + series.step
     whole_weeks = min(int((span + series.step / 2) // _WEEK), _MOST_WEEKS)
     peaks = peaks_back_from_end(series, values, _WEEK)[:whole_weeks][::-1]
@@ -81,7 +81,7 @@ def _yearly_peaks(series: Series, values: Floats, slope: float) -> list[float]:
         return days[(years_ago < start) & (years_ago >= end) & (days > 0)]
 
     def peak(start: float, slack: float) -> float:
-        """Of the month that started so many years ago; 0 unless it stands out."""
+        """Return the peak of the month that started so many years ago, or 0 unless it stands out."""
         highest = float(between(start + slack, start - 1 / 12 - slack).max(initial=0))
         if not highest:
             return 0
@@ -98,7 +98,10 @@ def _yearly_peaks(series: Series, values: Floats, slope: float) -> list[float]:
 
 
 def cpu_history(series: Series, load: Floats, startup: float | None) -> CpuHistory:
-    """Ramps are kept for a few steps besides the `startup`'s own, so that changing it seldom needs a new history."""
+    """Sum up a history of CPU for autoscalers.
+
+    Ramps are kept for a few steps besides the `startup`'s own, so that changing it seldom needs a new history.
+    """
     shares, seconds = load / load.max(), series.times
     steps = {
         *range(1, math.ceil(min(_RAMPS, _RAMP_SECONDS / series.step)) + 1),
@@ -120,7 +123,10 @@ def cpu_history(series: Series, load: Floats, startup: float | None) -> CpuHisto
 
 
 class CpuFit(NamedTuple):
-    """The vCPU in use are `fixed` + `factor` × what the profile says. `row` is the busiest that they are from."""
+    """A fit of the observed CPU to the profile's.
+
+    The vCPU in use are `fixed` + `factor` × what the profile says. `row` is the busiest that they are from.
+    """
 
     fixed: float
     factor: float

@@ -32,7 +32,7 @@ class Placement(NamedTuple):
         return max(self.counts.values()) + divide_up(max(0, nodes - sum(self.counts.values())), self.zones)
 
     def most_copies(self, copies: int) -> int:
-        """In any one zone, when they are spread as evenly as the zones' nodes allow."""
+        """Return the most copies in any one zone, when they are spread as evenly as the zones' nodes allow."""
         left, sizes = copies, sorted(filter(None, (self.counts or {}).values()))
         for filled, nodes in enumerate(sizes):
             if (share := divide_up(left, len(sizes) - filled)) <= nodes:
@@ -90,7 +90,7 @@ class FailureModel:
         return "host" if self.hosts or self.on_hosts else self.node_name
 
     def on_one_host(self, nodes: int) -> int:
-        """Of so many nodes outside any zone that is lost, those that the failure of one more takes."""
+        """Return how many of so many nodes, outside any zone that is lost, the failure of one more takes."""
         if not self.loses_node:
             return 0
         return 1 if self.hosts_left is None else divide_up(nodes, max(1, self.hosts_left))
@@ -118,7 +118,7 @@ class FailureModel:
         )
 
     def counts_that_lose_more(self, least: int) -> set[int]:
-        """From `least` up, the first at which the failure's zone takes one more node, and the first for its host."""
+        """Return the first count from `least` up at which the lost zone takes one more node, and the first for a host."""
         zones, counts = self.placement.zones if self.loses_zone else 1, {least}
         if self.loses_node and self.hosts_left:
             outside = least - divide_up(least, zones) * self.loses_zone
@@ -126,7 +126,7 @@ class FailureModel:
         return counts | {nodes + (1 - nodes) % zones for nodes in counts}
 
     def most_on_a_host(self, nodes: int) -> int:
-        """Of a fleet of so many, the most that the failure of a host takes."""
+        """Return the most nodes that the failure of a host takes from a fleet of so many."""
         outside = self._outside_lost_zone(nodes)
         return self.loses_node * max([1, self.on_one_host(outside), *(host.nodes for host in self.on_hosts)])
 
@@ -135,7 +135,7 @@ class FailureModel:
         return self.loses_zone * self.placement.most_copies(copies) + self.most_on_a_host(nodes)
 
     def active(self, nodes: int) -> int:
-        """Of so many nodes that run, those that carry load."""
+        """Return how many of so many running nodes carry load."""
         return nodes
 
     def survivors(self, nodes: int) -> int:
@@ -158,7 +158,7 @@ class FailureModel:
         return divide_up(outside * zones, zones - 1) if self.loses_zone and zones > 1 else outside
 
     def useful_nodes(self, nodes: int) -> int:
-        """Of the nodes that rules ask for, those that the role can use."""
+        """Return how many of the nodes that rules ask for the role can use."""
         return nodes
 
     @property
@@ -171,7 +171,7 @@ class FailureModel:
         return divide_up(nodes, self.multiple) * self.multiple
 
     def per_zone(self, nodes: int) -> int | None:
-        """None unless every zone has as many."""
+        """Return the nodes in each zone, or None unless every zone has as many."""
         return None if nodes % self.zones or self.is_placed else nodes // self.zones
 
     def pin_fault(self, role: str, nodes: int) -> BadValue | None:
@@ -186,7 +186,7 @@ class FailureModel:
 
     @property
     def during(self) -> str:
-        """This follows an amount, as in `75% with one node down`."""
+        """The failure, in words that follow an amount, as in `75% with one node down`."""
         return "" if self.survive is Survive.NONE else f" with {self.outage}"
 
     def why_so_few(self, nodes: int) -> str | None:
@@ -225,7 +225,7 @@ class Standby(FailureModel):
         return min(nodes, 1)
 
     def share_lost(self, nodes: int) -> Number:
-        """At worst, the active node is among those lost."""
+        """Return the share of the load that the failure takes. At worst, the active node is among those lost."""
         return 0 if self.survive is Survive.NONE or not nodes else 1
 
     def nodes_leaving(self, survivors: int) -> int:

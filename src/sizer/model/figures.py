@@ -47,7 +47,7 @@ class Evidence(NamedTuple):
 
 
 class Columns(NamedTuple):
-    """`at` holds a choice's names, or rising numbers."""
+    """The columns of a figure's table. `at` holds a choice's names, or rising numbers."""
 
     by: Formula
     at: tuple[Any, ...]
@@ -59,7 +59,10 @@ class Columns(NamedTuple):
 
 
 class Row(NamedTuple):
-    """One cell, a cell for each column that has a figure, or a formula. A number in `per` is a cluster's nodes."""
+    """One row of a figure's table.
+
+    One cell, a cell for each column that has a figure, or a formula. A number in `per` is a cluster's nodes.
+    """
 
     per: Basis | int
     evidence: Evidence

@@ -23,9 +23,10 @@ class Resources(NamedTuple):
 
 
 class Machine(NamedTuple):
-    """`link` is its sustained bandwidth, and `price` is for a month. `architectures` is empty where it isn't known.
+    """A machine type.
 
-    A niche machine is of a previous generation, or has an accelerator. `parts` are unlike machines taken as this one.
+    `link` is its sustained bandwidth, and `price` is for a month. `architectures` is empty where it isn't known. A
+    niche machine is of a previous generation, or has an accelerator. `parts` are unlike machines taken as this one.
     """
 
     name: str
@@ -41,7 +42,7 @@ class Machine(NamedTuple):
 
     @classmethod
     def least_of(cls, unlike: Collection["Machine"]) -> "Machine":
-        """One that is no more than any of them, in any respect."""
+        """Return a machine that is no more than any of these, in any respect."""
         machines = sorted(unlike, key=lambda machine: (machine.vcpu, machine.memory, machine.name))
         smallest, memory = machines[0], min(machine.memory for machine in machines)
         if len(machines) == 1:
@@ -62,7 +63,7 @@ class Machine(NamedTuple):
 
 
 def usual_architectures(today: Machine | None) -> tuple[str, ...]:
-    """Those that a plan keeps to where it can, since a service's images may run on no other."""
+    """Return the architectures that a plan keeps to where it can, since a service's images may run on no other."""
     return today.architectures if today and today.architectures else ("amd64",)
 
 
@@ -100,14 +101,14 @@ class Shape(NamedTuple):
 
 
 class Prices(NamedTuple):
-    """For one month, on any node that has no machine type."""
+    """The monthly prices of a node that has no machine type."""
 
     vcpu: Number
     memory_gib: Number
 
 
 class License(NamedTuple):
-    """For one month: for each vCPU, for each node or host, and once."""
+    """A licence's monthly price: for each vCPU, for each node or host, and once."""
 
     vcpu: Number = 0
     node: Number = 0
@@ -128,7 +129,7 @@ _MOST_PERIODS = 1000  # counting no more only errs on the safe side
 
 
 class ScalingPolicy(NamedTuple):
-    """An autoscaler may add so many nodes, or such a percentage of them, in each period."""
+    """A rule by which an autoscaler may add so many nodes, or such a percentage of them, in each period."""
 
     value: int
     is_percent: bool
@@ -160,7 +161,7 @@ class ScaleUp(NamedTuple):
 
 
 class Autoscaler(NamedTuple):
-    """It keeps CPU utilization near its `target`, and may rest above that by its `tolerance`."""
+    """A fleet's autoscaler. It keeps CPU utilization near its `target`, and may rest above that by its `tolerance`."""
 
     min_nodes: int
     target: Number
@@ -184,7 +185,7 @@ class Fleet(NamedTuple):
 
     @property
     def fixed(self) -> "Fleet":
-        """As a fixed fleet of its maximum."""
+        """The same fleet with no autoscaler, at its maximum."""
         return self._replace(autoscaler=None) if self.autoscaler else self
 
     @property

@@ -101,9 +101,10 @@ class Trend(NamedTuple):
 
 
 class Growth(NamedTuple):
-    """`rate` is the share that demand gains each year. Where that is a `range`, it is at first the median.
+    """How demand grows.
 
-    Observed growth follows a `trend`, in the future of one `rank`. At first, that is the rank of the confidence.
+    `rate` is the share that demand gains each year. Where that is a `range`, it is at first the median. Observed growth
+    follows a `trend`, in the future of one `rank`. At first, that is the rank of the confidence.
     """
 
     rate: Amount = 0

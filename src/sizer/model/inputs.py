@@ -18,7 +18,10 @@ LINK = "link"  # the fact that holds a machine's bandwidth
 
 @dataclass(eq=False, kw_only=True)
 class Input(Definition):
-    """`spellings` maps every accepted spelling of a choice or key to the profile's own name for it."""
+    """One input of a profile.
+
+    `spellings` maps every accepted spelling of a choice or key to the profile's own name for it.
+    """
 
     name: str
     nature: Nature
@@ -104,7 +107,7 @@ class Input(Definition):
         return show_value(value, self.type, significant)
 
     def read(self, text: str) -> Number | bool | str:
-        """One value from its text; of a keyed input, one name's. A fault is a BadValue."""
+        """Read one value from its text; of a keyed input, one name's. A fault is a BadValue."""
         if self.kind == "flag":
             return parse.flag(text)
         return self.read_name(text) if self.kind == "choice" else self.read_amount(text)

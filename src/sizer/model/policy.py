@@ -21,7 +21,7 @@ class Survive(StrEnum):
     ZONE_AND_NODE = "zone+node"
 
     def outage(self, node_name: str) -> str:
-        """`node_name` is what the failure takes one of, such as a replica."""
+        """Describe the failure. `node_name` is what it takes one of, such as a replica."""
         outages = {"none": "no failure", "zone": "one zone down", "zone+node": f"a zone and one {node_name} down"}
         return outages.get(self, f"one {node_name} down")
 
@@ -36,7 +36,10 @@ class Survive(StrEnum):
 
 
 class Autoscale(NamedTuple):
-    """`ramp` is how far the load can rise in the `startup` of a node, as a share of its peak. None is observed."""
+    """The policy for autoscalers.
+
+    `ramp` is how far the load can rise in the `startup` of a node, as a share of its peak. None is observed.
+    """
 
     ramp: Number | None
     startup: Number

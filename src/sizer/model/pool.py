@@ -42,7 +42,10 @@ class Reservation(NamedTuple):
 
 
 class Platform(NamedTuple):
-    """`machines` names its own catalogue. Where it `has_system_pods`, every host runs some in a namespace of theirs."""
+    """What runs a pool's hosts, such as a managed Kubernetes or a hypervisor.
+
+    `machines` names its own catalogue. Where it `has_system_pods`, every host runs some in a namespace of theirs.
+    """
 
     name: str
     title: str
@@ -134,7 +137,10 @@ class ProposedPool(NamedTuple):
 
 
 class Pool(NamedTuple):
-    """It has `machines` to choose from, or one `size`, which is a machine with no name, or else keeps today's."""
+    """A pool of hosts, as a workload describes it.
+
+    It has `machines` to choose from, or one `size`, which is a machine with no name, or else keeps today's.
+    """
 
     name: str
     place: Place

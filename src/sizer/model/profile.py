@@ -28,7 +28,10 @@ class Query(NamedTuple):
 
 
 class Metrics(NamedTuple):
-    """`queries` are by input, and `nodes` counts the nodes that report. `source` is where they were checked."""
+    """A profile's Prometheus queries.
+
+    `queries` are by input, and `nodes` counts the nodes that report. `source` is where they were checked.
+    """
 
     grade: MetricsGrade
     source: str
@@ -82,7 +85,7 @@ class Profile(NamedTuple):
 
     @property
     def main_demands(self) -> list[Input]:
-        """Those for which the profile has an example, if it has any."""
+        """The demands for which the profile has an example, if it has any."""
         demands = [input for input in self.inputs.values() if input.is_demand]
         return [input for input in demands if input.typed_example is not None] or demands
 

@@ -13,9 +13,10 @@ from sizer.quantity.units import Number
 
 
 class Rollout(NamedTuple):
-    """A new version takes down so many `pods`, or such a `share` of them if that is more, as `setting` says.
+    """How a fleet's nodes are replaced.
 
-    `autoscaler` is that of a fleet which is counted at its ceiling, and so may run fewer nodes than that.
+    A new version takes down so many `pods`, or such a `share` of them if that is more, as `setting` says. `autoscaler`
+    is that of a fleet which is counted at its ceiling, and so may run fewer nodes than that.
     """
 
     setting: str

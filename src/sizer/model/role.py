@@ -13,10 +13,11 @@ from sizer.quantity.units import Amount, Number, divide
 
 
 class Clients(NamedTuple):
-    """`counted_by` is the demand that counts them. Each comes back as one more of every rate in `returns_as`.
+    """A kind of client that reconnects after a failure.
 
-    `without` are shares of that rate which a returning client has no part in, and `needs` are the inputs that a
-    workload must give to cost it.
+    `counted_by` is the demand that counts them. Each comes back as one more of every rate in `returns_as`. `without`
+    are shares of that rate which a returning client has no part in, and `needs` are the inputs that a workload must
+    give to cost it.
     """
 
     counted_by: Input
@@ -51,9 +52,10 @@ class Shapes(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """`kind` names a row of the table in `engine/rules`, and `formulas` has those of its keys that are given.
+    """One rule of a role.
 
-    `demands` are the demand inputs that the formulas depend on, and `level` is how much of the node they see.
+    `kind` names a row of the table in `engine/rules`, and `formulas` has those of its keys that are given. `demands`
+    are the demand inputs that the formulas depend on, and `level` is how much of the node they see.
     """
 
     name: str
@@ -113,7 +115,7 @@ class Output(NamedTuple):
     input: Input | None
 
     def amount(self, scope: Scope) -> Amount:
-        """In its own unit."""
+        """Return the amount, in its own unit."""
         return divide(self.formula.amount(scope), self.unit_size)
 
     def read_back(self, text: str) -> Value:

@@ -26,7 +26,10 @@ def scope_of(sample: Sample) -> Scope:
 
 
 class Term(Definition):
-    """`named` are the terms that it is made from. Its `demands` are the services whose demand it follows from."""
+    """A value in a workload, which may follow from others.
+
+    `named` are the terms that it is made from. Its `demands` are the services whose demand it follows from.
+    """
 
     named: "tuple[Term, ...]"
 
@@ -42,7 +45,7 @@ class Term(Definition):
 
     @property
     def written(self) -> str:
-        """As its author would write it."""
+        """The term as its author would write it."""
         raise NotImplementedError
 
     def working(self, scope: Scope) -> list[str]:
@@ -80,7 +83,7 @@ class Fixed(Term):
 
 
 class Range(Term):
-    """`A to B`. Its `path` is the one that `--set` takes, and names it in a sample."""
+    """An uncertain value, written `A to B`. Its `path` is the one that `--set` takes, and names it in a sample."""
 
     def __init__(self, name: str, type: Type, interval: Interval, path: str, show: Show | None = None) -> None:
         super().__init__(name, type, show)
@@ -194,7 +197,7 @@ class Keyed(Term):
         return {name: amounts[name] for name in self.input.keys if amounts.get(name)}
 
     def _share_out(self, shares: dict[str, Amount]) -> None:
-        """The uncertain share takes no more than the certain ones leave."""
+        """Share out a mix. The uncertain share takes no more than the certain ones leave."""
         certain = sum(scalar(shares[name]) for name, part in self.parts.items() if not part.ranges)
         if certain > 1 or (certain < 1 and not self.rest):
             raise bad_input(self.place, f"{self.name}: the shares sum to {self.input.show(certain)}", "make them 100%")

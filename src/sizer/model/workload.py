@@ -61,10 +61,11 @@ class PeakCpu(NamedTuple):
 
 
 class CpuHistory(NamedTuple):
-    """Each amount is a share of the highest load.
+    """What a history of CPU tells about autoscaling.
 
-    `ramps` has the 99th percentile of its rises, by the number of steps that they took. `quantiles` are evenly spaced.
-    `recent` has its peak in each of the last periods of `recent_seconds`, the oldest first.
+    Each amount is a share of the highest load. `ramps` has the 99th percentile of its rises, by the number of steps
+    that they took. `quantiles` are evenly spaced. `recent` has its peak in each of the last periods of
+    `recent_seconds`, the oldest first.
     """
 
     ramps: Mapping[int, Number]
@@ -80,7 +81,10 @@ class Kill(NamedTuple):
 
 
 class History(NamedTuple):
-    """`outline` is the busiest rule's peak in equal parts of the window, as a share of the highest; 0 is a gap."""
+    """What was observed of a service.
+
+    `outline` is the busiest rule's peak in equal parts of the window, as a share of the highest; 0 is a gap.
+    """
 
     source: str
     start: str
@@ -126,12 +130,12 @@ class Conditions(NamedTuple):
         return {**{path: uncertain for term in terms for path, uncertain in term.ranges.items()}, **trend}
 
     def inputs_at(self, service: str, observed: Mapping[str, Amount]) -> dict[str, Value]:
-        """With these values of the observed inputs in place of their peaks, and the formulas that follow them."""
+        """Return the inputs with these values in place of the observed peaks, and the formulas that follow them."""
         scope = self._scope({}, {f"{service}.{name}": value for name, value in observed.items()})
         return {**self.inputs, **observed, **{name: scope.get(term) for name, term in self.terms.items()}}
 
     def at(self, peak: ObservedPeak | None, sample: Sample | None) -> "Conditions":
-        """At one of its peaks, and in one sample or a batch of them."""
+        """Return the conditions at one of their peaks, and in one sample or a batch of them."""
         inputs, followed = ({**self.inputs, **peak.inputs}, peak.followed) if peak else (self.inputs, {})
         if sample or followed:
             scope = self._scope(sample or {}, followed)
@@ -205,7 +209,7 @@ class Service(NamedTuple):
 
     @property
     def growth(self) -> Growth:
-        """That of the first scenario, which heads a result."""
+        """The growth of the first scenario, which heads a result."""
         return self.scenarios[0].conditions.growth
 
     def role_title(self, role: Role) -> str:

@@ -60,7 +60,7 @@ def describe_shortfall(requests: PoolRequests, fleet: HostFleet, shortfall: Pool
 
 
 def pool_sum(requests: PoolRequests, fleet: HostFleet) -> Iterator[list[str]]:
-    """Each row has a label, vCPU, memory, and a source or a count of hosts."""
+    """Yield the rows of a pool's sum. Each has a label, vCPU, memory, and a source or a count of hosts."""
     pool, kind, noun = requests.pool, fleet.groups[0], _guests(requests)
     machine, packing = kind.machine, requests.packing
 

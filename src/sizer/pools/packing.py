@@ -61,9 +61,10 @@ class _Sizes:
         return min(self._in_any_order(rooms).severity, max(test.severity for test in self._in_a_likely_order(rooms)))
 
     def _in_any_order(self, rooms: Sequence[tuple[int, int]]) -> _Test:
-        """No node is refused until every host has less than its size free.
+        """Return the test that holds in whatever order the nodes come.
 
-        Where sizes have a common factor, that bound is tight, and for like nodes it is exact.
+        No node is refused until every host has less than its size free. Where sizes have a common factor, that bound is
+        tight, and for like nodes it is exact.
         """
         whole = [(room // self.grain * self.grain, hosts) for room, hosts in rooms]
         return self._with_stranded(self.largest - self.grain, whole)
@@ -85,7 +86,7 @@ class _Sizes:
 
 
 class Packing:
-    """It keeps only what the test needs, so a million like nodes cost no more than one."""
+    """The nodes that are to be placed. It keeps only their sizes, so a million like nodes cost no more than one."""
 
     def __init__(self, groups: Iterable[NodeGroup]) -> None:
         self.shapes: Counter[tuple[int, int]] = Counter()

@@ -19,7 +19,10 @@ MOST_HOSTS = 10**24  # more than any role has nodes
 
 
 class PoolShortfall(NamedTuple):
-    """`guests` are those to blame, where some are. A node that is larger than any host is short of `size`."""
+    """Something that a pool's hosts are short of.
+
+    `guests` are those to blame, where some are. A node that is larger than any host is short of `size`.
+    """
 
     constraint: Scarce | Literal["size", "apart", "load"]
     guests: NodeGroup | None = None
@@ -48,7 +51,10 @@ class PoolRequests:
         return usable._replace(vcpu=usable.vcpu * self.pool.overcommit).less(self.on_each, len(self.on_each_host))
 
     def largest_node(self, usable: Room) -> Room:
-        """No node has more vCPU than its host has cores, whatever the overcommit."""
+        """Return the largest node that a host takes.
+
+        None has more vCPU than the host's cores, whatever the overcommit.
+        """
         room = self.room(usable)
         return room._replace(vcpu=min(room.vcpu, usable.vcpu))
 
@@ -72,7 +78,7 @@ class PoolRequests:
         return rooms
 
     def cores_left(self, fleet: HostFleet) -> Number:
-        """After the policy's failure, which may take the largest hosts."""
+        """Return the cores that are left after the policy's failure, which may take the largest hosts."""
         lost = fleet.hosts.number - FailureModel(self.pool.policy, fleet.zones).still_running(fleet.hosts.number)
         cores, _ = fleet.usable
         return max(0, cores - lost * max(group.usable.vcpu for group in fleet.groups))
@@ -111,7 +117,7 @@ class PoolRequests:
         }
 
     def at_least(self, usable: Room) -> int:
-        """No fewer hosts can pass."""
+        """Return a count under which no hosts with this room can pass."""
         return divide_up(max(self.worth(usable).values()), 1) + self.pool.spare_hosts * bool(self.placed) or 1
 
 

@@ -37,7 +37,10 @@ class PoolYears:
         self.months = months
 
     def hosted(self, service: Service) -> Service:
-        """On today's hosts, or else the last year's. Services that share hosts are forecast for as long."""
+        """Return the service on today's hosts, or else the last year's.
+
+        Those that share hosts are forecast for as long.
+        """
         hosted = self.last.services[service.name]
         if not hosted.pool:
             return hosted._replace(month=service.month)
@@ -45,7 +48,7 @@ class PoolYears:
         return hosted._replace(hosting=hosting, month=self.months)
 
     def decision(self, service: str, role: str, plan: Pooled | None = None) -> Decision | None:
-        """By default, that of the last year."""
+        """Return a role's decision in one plan, by default the last year's."""
         decisions = (plan or self.last).decisions.get(service, ())
         return next((decision for decision in decisions if decision.outcome.judge.role.name == role), None)
 

@@ -31,7 +31,10 @@ FACTS = (
 
 
 def build_profile(chain: list[ProfileFile], origin: str) -> Profile:
-    """`chain` starts with the profile that extends no other, and ends with the one that was asked for."""
+    """Build a profile from its files.
+
+    `chain` starts with the profile that extends no other, and ends with the one that was asked for.
+    """
     problems = Problems()
     _check_chain(chain, problems)
     base, top = chain[0], chain[-1]

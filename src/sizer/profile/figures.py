@@ -30,7 +30,7 @@ class FigureBuilder:
         self.former_columns: Columns | None = None
 
     def spellings(self) -> dict[str, str]:
-        """Each row's name and aliases, to its name."""
+        """Return each row's name, by that name and by each of its aliases."""
         rows = self.node.at("values").entries()
         if not rows:
             raise BadValue(f"{self.name} has no named rows")

@@ -38,7 +38,10 @@ class Library:
 
     @cached_property
     def names(self) -> list[str]:
-        """A folder may hold workloads too. A file that can't be read is listed, so that its fault is seen."""
+        """The names of all the profiles.
+
+        A folder may hold workloads too. A file that can't be read is listed, so that its fault is seen.
+        """
         found = set()
         for path in self.data_files("*.y*ml"):
             with suppress(InputError):

@@ -24,7 +24,10 @@ class Reported(Exception):
 
 
 class NameTable:
-    """`built` holds None for a name that is faulty; `building` is the chain of names that is being built."""
+    """The names that a profile defines, each built when it is first used.
+
+    `built` holds None for a name that is faulty; `building` is the chain of names that is being built.
+    """
 
     STOPS_AT_ZERO = True  # see `Product`
 

@@ -229,7 +229,7 @@ class RoleBuilder:
 
 
 def build_clients(name: str, spec: ClientsSpec, names: NameTable, rules: Sequence[Rule]) -> Clients:
-    """A fault is a BadValue."""
+    """Build one kind of a role's clients. A fault is a BadValue."""
     counted_by = _input(names, name)
     if not counted_by.is_demand or counted_by.kind not in ("count", "number"):
         raise BadValue("clients are counted by a demand that is a count")

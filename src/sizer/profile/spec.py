@@ -40,7 +40,7 @@ BASES = get_args(Basis)
 
 
 def _basis(value: object) -> object:
-    """`node`, `vcpu`, `fleet`, `item`, or `{cluster: 4}`, which becomes the text `4`."""
+    """Read what a figure is for: `node`, `vcpu`, `fleet`, `item`, or `{cluster: 4}`, which becomes the text `4`."""
     if isinstance(value, dict) and list(value) == ["cluster"]:
         return value["cluster"]
     if isinstance(value, str):

@@ -32,7 +32,10 @@ def digits(value: Amount | float, significant: int = 6) -> str:
 
 
 def typed(value: float, significant: int, rounding: str = ROUND_HALF_EVEN) -> str:
-    """For a file that sizer reads again: never three decimals after a short whole part, which could be thousands."""
+    """Write a number for a file that sizer reads again.
+
+    It never has three decimals after a short whole part, which could be thousands.
+    """
     text = f"{Context(significant, rounding).create_decimal(repr(float(value))).normalize():f}"
     return f"{text}0" if MAYBE_THOUSANDS.fullmatch(text) else text
 

@@ -186,7 +186,7 @@ def vcpu(text: str) -> Number:
 
 
 def _or_zero(read: Callable[[str], Number]) -> Callable[[str], Number]:
-    """A node can't have nothing, but it may use nothing."""
+    """Return a reader that takes zero too. A node can't have nothing, but it may use nothing."""
     return lambda text: read(text) if split_number(text, dot_is_decimal=True)[0] else 0
 
 

@@ -72,7 +72,7 @@ def ends_of(text: str) -> tuple[str, str]:
 
 
 def read_amount_or_range(text: str, read: Callable[[str], Number], distribution: Distribution) -> Number | Interval:
-    """`A to A` is A. A fault is a BadValue."""
+    """Read an amount, or a range. `A to A` is A. A fault is a BadValue."""
     if not is_range(text):
         return read(text)
     low_text, high_text = ends_of(text)
@@ -90,7 +90,10 @@ def read_amount_or_range(text: str, read: Callable[[str], Number], distribution:
 
 
 def _require_both_units(low: str, high: str) -> None:
-    """`150 to 400k` may start at 150 or at 150k. `500 to 2k` can be read one way only."""
+    """Refuse a range whose start may lack its unit.
+
+    `150 to 400k` may start at 150 or at 150k. `500 to 2k` can be read one way only.
+    """
     (least, own_unit), (most, unit) = parse.split_number(low), parse.split_number(high)
     if 0 < least <= most and unit not in ("", "/s") and not own_unit:
         both = high.replace(high.removesuffix(unit).rstrip(), low, 1)

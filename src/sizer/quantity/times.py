@@ -17,7 +17,7 @@ MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", 
 
 
 class Period(NamedTuple):
-    """In seconds since 1970. Both ends are inside it."""
+    """A span of time, in seconds since 1970. Both ends are inside it."""
 
     first: float
     last: float
@@ -36,7 +36,7 @@ def read_span(text: str) -> Number:
 
 
 def read_time(text: str) -> datetime:
-    """From ISO 8601, or from seconds, or parts of one, since 1970."""
+    """Read a time from ISO 8601, or from seconds, or parts of one, since 1970."""
     text = text.strip()
     if epoch := _EPOCH.fullmatch(text):
         return datetime.fromtimestamp(float(text) / 1000 ** ((len(epoch[1]) - 8) // 3), UTC)
@@ -58,7 +58,7 @@ def seconds_between(start: str, end: str) -> float:
 
 
 def read_period(text: str) -> Period:
-    """`FIRST/LAST`, or one date. A date stands for its whole day."""
+    """Read `FIRST/LAST`, or one date. A date stands for its whole day."""
     first, slash, last = text.partition("/")
     if "/" in last:
         raise BadValue(f"{quoted(text)} is no period", "write it as 2026-03-04/2026-03-05")

@@ -86,7 +86,7 @@ def exact(value: Number) -> Number:
 
 
 def scalar(amount: Amount) -> Number:
-    """For code that only ever sees one sample, such as any that shows a number."""
+    """Return an amount as one number, for code that only ever sees one sample, such as any that shows a number."""
     assert not isinstance(amount, Samples)
     return amount
 

@@ -50,7 +50,7 @@ class CellReader:
             self.fault(row, column, fault.cause, fault.advice)
 
     def numbers(self, column: Column, unit: str) -> Floats:
-        """In `unit`. A cell may carry a unit of its own, as dashboards write them."""
+        """Read a column of numbers in `unit`. A cell may carry a unit of its own, as dashboards write them."""
         size, wanted = read_unit(unit)
 
         def read(number: float, own: str) -> float:
@@ -62,7 +62,7 @@ class CellReader:
         return self.read(column, read)
 
     def vcpu(self, column: Column, unit: str) -> Floats:
-        """From cores or millicores."""
+        """Read a column of vCPU, from cores or millicores."""
 
         def read(number: float, own: str) -> float:
             if (size := VCPU_UNITS.get((own or unit).lower())) is None:
@@ -74,7 +74,7 @@ class CellReader:
         return self.read(column, read)
 
     def memory(self, column: Column) -> Floats:
-        """In bytes. As for any machine's memory, GB and MB are binary."""
+        """Read a column of memory, in bytes. As for any machine's memory, GB and MB are binary."""
 
         def read(number: float, own: str) -> float:
             if not (own or column.unit):
@@ -86,7 +86,10 @@ class CellReader:
         return self.read(column, read)
 
     def read(self, column: Column, read: Callable[[float, str], float]) -> Floats:
-        """`read` takes a cell's number and its own unit, and must be in proportion to the number."""
+        """Read a column with this reader.
+
+        `read` takes a cell's number and its own unit, and must be in proportion to the number.
+        """
         if column.unknown:
             cause = f"sizer doesn't understand {quoted(column.unknown)} in its brackets"
             self.fault(None, column, cause, self.advice)

@@ -41,7 +41,10 @@ _MULTIPLES = {"Mil": "M", "Bil": "G"}
 
 
 class Column(NamedTuple):
-    """`name` is the heading as a formula could use it. `unknown` is any text in brackets that sizer can't read."""
+    """A CSV's column, with what its heading says.
+
+    `name` is the heading as a formula could use it. `unknown` is any text in brackets that sizer can't read.
+    """
 
     position: int
     heading: str
@@ -76,7 +79,10 @@ class Column(NamedTuple):
 
     @property
     def says_it_is_a_count(self) -> bool:
-        """As `RequestCount Sum` does, which is for some period that the file doesn't give."""
+        """Whether the heading names a count.
+
+        `RequestCount Sum` does, and is for some period that the file doesn't give.
+        """
         words = {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", _LABELS.sub("", self.heading))}
         return bool(words & {"sum", "count", "total", "increase"}) and not words & {
             "rate",
@@ -88,7 +94,7 @@ class Column(NamedTuple):
 
 
 def _without_scale(text: str) -> tuple[str, float]:
-    """As in `in thousands`, `x1000` and `000s`."""
+    """Split off a heading's scale, as in `in thousands`, `x1000` and `000s`."""
     if not (found := _SCALE.search(text)):
         return text.strip(), 1
     scale = _SCALE_WORDS[found[1].lower()] if found[1] else 10 ** (found[2] or found[3]).count("0")
@@ -96,7 +102,7 @@ def _without_scale(text: str) -> tuple[str, float]:
 
 
 def _title_and_unit(title: str) -> tuple[str, str]:
-    """As in `Requests/s`, `rx kB/s`, `daily logins` and `CPU %`."""
+    """Split a title from its unit, as in `Requests/s`, `rx kB/s`, `daily logins` and `CPU %`."""
     if found := _PER_TIME.fullmatch(title):
         period = found[2].lower().replace("_", " ").replace("second", "s").replace("ss", "s")
         data = _DATA_RATE.fullmatch(found[1])
@@ -124,7 +130,10 @@ def columns_of(table: CsvTable, known: Container[str] = ()) -> list[Column]:
 
 
 def plain_unit(text: str) -> str:
-    """As sizer writes it. Whatever is counted, `handshakes/s` is a rate. Grafana writes a minute as `m`."""
+    """Return a unit as sizer writes it.
+
+    Whatever is counted, `handshakes/s` is a rate. Grafana writes a minute as `m`.
+    """
     if text.lower() in ("count", "#", "n"):
         return ""
     text = re.sub(r"(/\s*[0-9]*\s*)m$", r"\1min", re.sub(r"\s*\bper\s+", "/", text))

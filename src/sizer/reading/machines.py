@@ -66,7 +66,7 @@ _VCPU_UNIT = re.compile(r"(v?cpus?|cores?)?( for .* burst)?", re.IGNORECASE)
 
 
 class MachineColumn(NamedTuple):
-    """`unit` is the heading's, in lower case; empty if it has none."""
+    """A column of a list of machines. `unit` is the heading's, in lower case, and is empty if it has none."""
 
     position: int
     unit: str
@@ -151,7 +151,10 @@ def read_headings(table: CsvTable) -> tuple[dict[Field, MachineColumn], list[str
 
 
 class MachineList(NamedTuple):
-    """`unused` has the headings of the columns that were passed over, and `currencies` where each is first seen."""
+    """A list of machines from a CSV.
+
+    `unused` has the headings of the columns that were passed over, and `currencies` where each is first seen.
+    """
 
     machines: Catalogue
     unused: list[str]
@@ -202,7 +205,7 @@ def _usable_vcpu(name: str, listed: Number) -> Number:
 
 
 def _architecture(cell: str) -> tuple[str, ...]:
-    """Of several, as in `i386, x86_64`, the last is the widest."""
+    """Read a machine's architecture. Of several, as in `i386, x86_64`, the last is the widest."""
     name = cell.lower().split(",")[-1].strip()
     return (_ARCHITECTURES.get(name, name),)
 
@@ -241,7 +244,7 @@ class _Cells:
         return column.unit.startswith("h") or any(map(_PER_HOUR.search, self.table.columns[column.position]))
 
     def each(self, field: Field, read: Callable[[str], T]) -> list[T | None]:
-        """An optional column may be absent, and its cells empty."""
+        """Read each cell of a column. An optional one may be absent, and its cells empty."""
         if field not in self.columns:
             return [None] * len(self.table.lines)
         position = self.columns[field].position
@@ -262,7 +265,7 @@ class _Cells:
         return parse.positive(value)
 
     def memory(self, cell: str) -> Number:
-        """As for any machine's memory, GB and MB are binary."""
+        """Read a cell of memory. As for any machine's memory, GB and MB are binary."""
         value, own_unit = cell_number(cell, self.mark)
         if not (unit := own_unit or self.columns["memory"].unit):
             raise BadValue(f"{quoted(cell)} has no unit", "head the column as memory_mib or memory_gib")
@@ -278,7 +281,7 @@ class _Cells:
         return parse.positive(exact(value * MBPS * (1000 if self.columns["link"].unit.startswith("g") else 1)))
 
     def price(self, cell: str) -> Number:
-        """For a month. The cell's own period counts, or else the heading's."""
+        """Read a price, as one for a month. The cell's own period counts, or else the heading's."""
         amount, period = split_period(split_currency(cell)[1])
         if period is None and (heading_unit := self.columns["price"].unit):
             period = read_period(heading_unit)

@@ -22,7 +22,7 @@ class PriceListSpec(Spec):
 
 
 def read_price_list(catalogue: str, folders: DataFolders, asked_at: Place) -> tuple[PriceList, dict[str, Number]]:
-    """Where they are from, and each machine's for a month."""
+    """Return where a catalogue's list prices are from, and each machine's for a month."""
     known = {path.stem.lower(): str(path) for path in reversed(folders.data_files("machines/prices/*.y*ml"))}
     if not (path := known.get(catalogue.lower())):
         raise bad_input(

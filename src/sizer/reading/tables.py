@@ -35,7 +35,7 @@ _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
 def column_key(heading: str) -> str:
-    """`Busy vCPU` and `busy-vcpu` are both `busy_vcpu`."""
+    """Return the key for a heading. `Busy vCPU` and `busy-vcpu` are both `busy_vcpu`."""
     return re.sub(r"[\W_]+", "_", heading.lower()).strip("_")
 
 
@@ -54,7 +54,7 @@ class CsvTable(NamedTuple):
         return Place(self.file, self.header_line if row is None else self.lines[row], column + 1)
 
     def without_last_row(self) -> "CsvTable":
-        """For one that is a total."""
+        """Return the table without its last row, which is a total."""
         columns = [cells[:-1] for cells in self.columns]
         return self._replace(lines=self.lines[:-1], columns=columns, totals=[*self.totals, self.lines[-1]])
 
@@ -112,9 +112,10 @@ class _Header(NamedTuple):
 def read_table(
     path: str, is_header: Callable[[list[str]], bool], expected: str, *, may_be_aligned: bool = False
 ) -> CsvTable:
-    """The header is the first row that `is_header` knows by its cells, under any delimiter.
+    """Read a CSV.
 
-    A table that `may_be_aligned` can have spaces between its columns instead, as commands print them.
+    The header is the first row that `is_header` knows by its cells, under any delimiter. A table that `may_be_aligned`
+    can have spaces between its columns instead, as commands print them.
     """
     name = files.display_name(path)
     data = files.read_bytes(path, limits.CSV_BYTES)
@@ -167,7 +168,10 @@ def _find_header(lines: Iterable[str], is_header: Callable[[list[str]], bool]) -
 
 
 def _tabs_for_spaces(data: bytes, is_header: Callable[[list[str]], bool]) -> bytes:
-    """Each cell starts under its heading, so an empty one shifts no other. With no such header, nothing is left."""
+    """Turn a table that is aligned with spaces into one with tabs.
+
+    Each cell starts under its heading, so an empty one shifts no other. With no such header, nothing is left.
+    """
     text = data[: limits.YAML_BYTES + 1].decode(errors="ignore")
     lines = text.splitlines() if len(data) <= limits.YAML_BYTES else []
     for header in lines[:_HEADER_WITHIN]:

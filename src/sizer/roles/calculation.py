@@ -112,7 +112,7 @@ class CaseCalculation:
         return [*inputs, *figures, *formulas]
 
     def figures_for_reconnects(self, fleet: Fleet, shown: list[Step]) -> list[Step]:
-        """Those that only the returning clients are costed by."""
+        """Return the figures that only the returning clients are costed by."""
         names = {step.name for step in shown}
         scopes = self.requirements.reconnects.scopes_used(fleet) if self.requirements.reconnects else []
         steps = (step for scope in scopes for step in CaseCalculation(self.requirements, fleet, scope).named_values())
@@ -168,7 +168,7 @@ class CaseCalculation:
         return self.cited(figure.label(name), [*lines, text], row.evidence)
 
     def figures_used(self, among: Container[Definition]) -> Iterator[tuple[str, str, Evidence]]:
-        """Each one's label, its value in a few words, and its evidence."""
+        """Yield each figure that was used: its label, its value in a few words, and its evidence."""
         for rule in self.case.rules:
             if rule.level == Level.MEMORY:
                 for formula in rule.formulas.values():

@@ -41,7 +41,7 @@ _MACHINES_NAMED = 3
 
 
 class ServiceDiagnostics(Diagnostics):
-    """It starts with what is known before any fleet is, and each role adds to it."""
+    """A service's warnings and notes. It starts with what is known before any fleet is, and each role adds to it."""
 
     def __init__(self, service: Service) -> None:
         super().__init__()
@@ -85,7 +85,10 @@ class ServiceDiagnostics(Diagnostics):
         ]
 
     def on_fleet(self, judge: Judge, deciding: Judge, fleet: Fleet, scopes: Iterable[Scope] | None = None) -> None:
-        """`scopes` are the fleet's scope in each of the deciding judge's cases, if outputs were evaluated in them."""
+        """Add the warnings and notes about one role's fleet.
+
+        `scopes` are the fleet's scope in each of the deciding judge's cases, if outputs were evaluated in them.
+        """
         role, cases = judge.role, deciding.requirements(fleet)
         for requirements, scope in zip(cases, scopes or (in_case.fleet_scope(fleet) for in_case in cases), strict=True):
             if requirements.case.failure_model.survivors(fleet.nodes):
@@ -245,7 +248,7 @@ def _in_case(case: Case, diagnostic: Diagnostic) -> Diagnostic:
 
 
 def _doubts(judge: Judge, requirements: Requirements, fleet: Fleet, scope: Scope) -> list[Diagnostic]:
-    """Where one case goes past what was measured. `scope` knows the fleet."""
+    """Return a warning wherever one case goes past what was measured. `scope` knows the fleet."""
     found, case = [*scope.warnings[Level.CASE], *scope.warnings[Level.NODE]], requirements.case
     if not is_measured(judge, fleet.vcpu) and not any(doubt.code == EXTRAPOLATED for doubt in found):
         least, most = min(judge.role.measured_vcpus), max(judge.role.measured_vcpus)
@@ -299,7 +302,7 @@ def _history_notes(service: Service, history: History) -> Iterator[Diagnostic]:
 
 
 def _period_ended(service: Service) -> str | None:
-    """The load has gone on growing since the last month that was sized."""
+    """Say so if the last month that was sized has passed, since the load has gone on growing."""
     growth = service.base.growth
     if not service.start or (growth.is_flat and not growth.years):
         return None

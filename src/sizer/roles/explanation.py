@@ -60,7 +60,10 @@ def explanation_of(judge: Judge, fleet: Fleet, outcome: RoleOutcome | None, chan
 
 
 def _hand_calculation(judge: Judge, fleet: Fleet, lead: NodeClaim) -> Iterator[list[str]]:
-    """Each row has a label, the arithmetic, its result, and a source or the nodes that it comes to."""
+    """Yield the rows of a calculation to check by hand.
+
+    Each row has a label, the arithmetic, its result, and a source or the nodes that it comes to.
+    """
     case, node_name = lead.requirements.case, judge.role.node_name
     need = next((need for need in lead.requirements.needs if need.name == lead.rule), None)
     if not isinstance(need, LoadNeed) or not need.has_load:
@@ -158,7 +161,7 @@ def _sizing_formulas(judge: Judge, fleet: Fleet) -> Iterator[Formula | None]:
 
 
 def _figures(formulas: Iterable[Formula | None], cases: list[CaseCalculation]) -> Iterator[str]:
-    """Each once, by its document and then its section. Those that are only assumed are listed in a note."""
+    """List each figure once, by its document and then its section. Those that are only assumed are listed in a note."""
     sizing = dependencies(formulas)
     cited: dict[str, tuple[str, Evidence]] = {}
     for case in cases:

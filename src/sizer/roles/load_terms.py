@@ -30,7 +30,10 @@ class LoadTerm(NamedTuple):
 
 
 def load_terms(formula: Formula, scope: Scope, profile: Profile, vcpu: Number | None) -> list[LoadTerm]:
-    """Each term is in nodes, or in vCPU if a node's `vcpu` is given. Terms of zero and factors of one are left out."""
+    """Split a load's formula into its terms.
+
+    Each term is in nodes, or in vCPU if a node's `vcpu` is given. Terms of zero and factors of one are left out.
+    """
 
     @cache
     def expanded(node: Expression, key: str | None) -> list[list[Factor]]:

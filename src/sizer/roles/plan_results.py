@@ -70,7 +70,10 @@ class Pooled(NamedTuple):
 def service_roles(
     decisions: Sequence[Decision], diagnostics: ServiceDiagnostics, *, explain: bool, other_cases: Sequence[Case] = ()
 ) -> ServiceRoles:
-    """`other_cases` are those of roles that have no fleet in the end, though they had a load."""
+    """Turn a service's decisions into results.
+
+    `other_cases` are those of roles that have no fleet in the end, though they had a load.
+    """
     service, roles, cases = diagnostics.service, {}, list(other_cases)
     for decision in decisions:
         judge, fleet = decision.outcome.judge, decision.outcome.fleet
@@ -84,7 +87,7 @@ def service_roles(
 
 
 def _role_plan(decision: Decision, deciding: Judge, diagnostics: ServiceDiagnostics, *, explain: bool) -> RolePlan:
-    """`deciding` is the exact judge whose numbers the result shows."""
+    """Return one role's result. `deciding` is the exact judge whose numbers it shows."""
     outcome = decision.outcome
     judge, found, fleet = outcome.judge, outcome.found, outcome.fleet
     bottleneck = usage.bottleneck(deciding, fleet)
@@ -128,7 +131,10 @@ def _role_plan(decision: Decision, deciding: Judge, diagnostics: ServiceDiagnost
 
 
 class _Outputs(NamedTuple):
-    """`scopes` remember all that the settings and estimates used, so that the notes can name those defaults too."""
+    """A role's settings and estimates.
+
+    `scopes` remember all that the settings and estimates used, so that the notes can name those defaults too.
+    """
 
     settings: dict[str, str]
     estimates: dict[str, Estimate]
@@ -248,7 +254,7 @@ def _by_confidence(strategy: Strategy, planned: Fleet) -> dict[str, FleetSize | 
 
 
 def _settings(judge: Judge, fleet: Fleet, scopes: Collection[Scope]) -> dict[str, str]:
-    """One fleet serves every scenario, so each setting takes the largest value that any asks for."""
+    """Return a fleet's settings. It serves every scenario, so each takes the largest value that any asks for."""
     settings = {}
     for output in judge.role.settings:
         formula, asking = output.formula, [scope for scope in scopes if applies(output.when, scope)]

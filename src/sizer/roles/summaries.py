@@ -52,7 +52,7 @@ MISSING = Failure("missing", "the load needs this role, and the proposal doesn't
 
 @contextmanager
 def blaming(service: Service) -> Iterator[None]:
-    """A user can't mend a bundled profile, so where a service's numbers break its formulas, the service is blamed."""
+    """Blame the service where its numbers break a bundled profile's formulas, since a user can't mend those."""
     try:
         yield
     except InputError as error:
@@ -203,7 +203,10 @@ def confidence(service: Service) -> float | None:
 
 
 def chance(judge: Judge, fleet: Fleet) -> float | None:
-    """It is rounded down, so that a fleet that fails never shows the confidence."""
+    """Return the chance that the fleet passes.
+
+    It is rounded down, so that one that fails never shows the confidence.
+    """
     return None if (share := judge.chance(fleet)) is None else math.floor(share * 10_000) / 10_000
 
 
@@ -234,7 +237,10 @@ def observed_summary(history: History, profile: Profile) -> ObservedSummary:
 
 
 def sized_load(service: Service, cases: Iterable[Case]) -> Load:
-    """`cases` are those that decided the roles. Of their peaks and samples, the largest demand is shown."""
+    """Return the load that a service was sized for.
+
+    `cases` are those that decided the roles. Of their peaks and samples, the largest demand is shown.
+    """
     by_scenario: dict[str | None, list[Case]] = {}
     for case in cases:
         by_scenario.setdefault(case.scenario, []).append(case)

@@ -80,7 +80,7 @@ def _steps(at_end: Strategy, final: Fleet) -> Timeline:
         return fleet, {warning.key for warning in fleet_warnings(strategy.judge.deciding(fleet), fleet)}
 
     def lasts_until(judge: Judge, fleet: Fleet) -> None:
-        """A disk is bought once, for as long as its fleet lasts."""
+        """Give the last step this month's disk. A disk is bought once, for as long as its fleet lasts."""
         if problem.role.stores_data and (disk := judge.planned_disk(fleet)):
             charges = bill.role_charges(judge, fleet._replace(disk=disk), steps[-1].average_nodes)
             steps[-1] = replace(steps[-1], disk_gb=int(disk // GB), monthly_cost=bill.total(charges))
@@ -181,7 +181,10 @@ class UpgradePath(NamedTuple):
 
 
 def upgrade_path(problem: SizingProblem, proposal: Proposal, fails_in: int | None, final: Fleet | None) -> UpgradePath:
-    """It runs through the problem's month. The node size of `final` is taken where more nodes won't do."""
+    """Return the fleets to have in turn, starting with the proposal.
+
+    It runs through the problem's month. The node size of `final` is taken where more nodes won't do.
+    """
     steps = [_upgrade(problem._replace(month=0), proposal, before=None)]
     while fails_in is not None:
         then = problem._replace(month=fails_in)
@@ -243,7 +246,10 @@ def _larger(problem: SizingProblem, proposal: Proposal, end: int) -> Iterator[Pr
 
 
 def _lasting(judge: Judge, fleet: Fleet, end: int) -> Fleet:
-    """Its autoscaler is for the last month that its maximum is enough, since this month's would fail the next."""
+    """Give a fleet the autoscaler that lasts longest.
+
+    It is for the last month that its maximum is enough, since this month's would fail the next.
+    """
     problem = judge.problem
     if not problem.autoscales:
         return fleet

@@ -92,7 +92,7 @@ class ConditionsReader:
         return peaks
 
     def _observed_peaks(self, service: str) -> list[ObservedPeak]:
-        """They leave out an observed input that `--set` or a scenario has replaced."""
+        """Return a service's observed peaks, without any input that `--set` or a scenario has replaced."""
         if service not in self.histories:
             return []
         inputs = self.root.at("services", service, "inputs")
@@ -143,7 +143,7 @@ class ConditionsReader:
         return read if len(problems) == faults_before and len(read.values) == len(entries) else None
 
     def check_lets(self) -> None:
-        """Those that no input names may have faults too."""
+        """Report the faults of every let, since those that no input names may have some too."""
         for name in self.terms.lets:
             if term := self.terms.term(name):
                 with self.problems.gathering():

@@ -111,7 +111,7 @@ def apply_overrides(root: Node, overrides: Mapping[str, str], problems: Problems
 
 
 class WorkloadDocument(NamedTuple):
-    """`written` is as the file has it. `root` has the paths that are `overridden` too."""
+    """A workload's YAML. `written` is as the file has it. `root` has the paths that are `overridden` too."""
 
     path: str
     folder: Path  # which its own paths start from
@@ -120,7 +120,7 @@ class WorkloadDocument(NamedTuple):
     overridden: Sequence[KeyPath] = ()
 
     def profile_of(self, service: str, library: Library, problems: Problems) -> Profile | None:
-        """None where it names none, or once its faults are reported."""
+        """Return a service's profile, or None where it names none or once its faults are reported."""
         node = self.root.at("services", service, "profile")
         if isinstance(node.value, str):
             with problems.gathering():
@@ -147,7 +147,10 @@ def read_workload_document(path: str, overrides: Mapping[str, str], problems: Pr
 
 
 def _require_known_format(root: Node) -> None:
-    """This fault is reported alone, since the rest may be right in a format that this version doesn't know."""
+    """Raise an error for a format that this version doesn't know.
+
+    This fault is reported alone, since the rest may be right in that format.
+    """
     if root.has("format_version"):
         problems = Problems()
         problems.read(read_format_version, root.at("format_version"), "format_version")

@@ -37,7 +37,10 @@ class ObservedText(str):
 
 
 class Histories:
-    """`text` stands in for the observed file. Any fault is an InputError that gives the command to run."""
+    """The observed histories of a workload's services.
+
+    `text` stands in for the observed file. Any fault is an InputError that gives the command to run.
+    """
 
     def __init__(self, requests: Mapping[str, Request], workload: str, text: str | None = None) -> None:
         self.requests = requests
@@ -122,7 +125,10 @@ def typed_values(request: Request, inputs: Mapping[str, Value]) -> dict[str, Val
 
 
 def with_observed_costs(service: Service, histories: Histories, as_written: Conditions) -> Service:
-    """`as_written` is the service before any `--set`. Each factor is worked out anew, since figures may be edited."""
+    """Return the service with its figures corrected by the CPU that was observed.
+
+    `as_written` is the service before any `--set`. Each factor is worked out anew, since figures may be edited.
+    """
     history, request = histories.of[service.name], histories.requests[service.name]
     if (
         history.costs
@@ -159,8 +165,9 @@ def with_observed_costs(service: Service, histories: Histories, as_written: Cond
 
 
 def corrected(profile: Profile, role_name: str, measured: Mapping[str, Number], vcpu: Number, seen_in: str) -> Profile:
-    """Each of `measured` becomes a figure, so the calculation shows it with its grade. `vcpu` is today's node's.
+    """Return the profile with one role's CPU corrected.
 
+    Each of `measured` becomes a figure, so the calculation shows it with its grade. `vcpu` is today's node's.
     `observed_cpu_factor` multiplies the rule's load, and `observed_fixed_vcpu` is added. `observed_peak_vcpu` is the
     least that the load then counts as; with an `observed_peak_factor`, a lighter load counts as less, in proportion.
     """

@@ -33,7 +33,7 @@ class MachinesReader:
         self._machines(self.top)  # its faults are reported even if no role uses it
 
     def by_role(self, node: Node, profile: Profile) -> dict[str, Machines]:
-        """`node` is a service's block, which may hold a block for each role."""
+        """Return each role's machines. `node` is a service's block, which may hold a block for each role."""
         entries = node.entries()
         for key, entry in entries:
             if key not in _OWN_KEYS and key not in profile.roles:

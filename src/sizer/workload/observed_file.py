@@ -41,9 +41,10 @@ _DIGEST_LENGTH = 12
 
 
 class Request(NamedTuple):
-    """`typed` are the inputs that the workload gives itself. `named` has the entry of each query or column.
+    """What a service's `observe` block asks for.
 
-    A series is named by its input, or as `cpu.ROLE`.
+    `typed` are the inputs that the workload gives itself. `named` has the entry of each query or column. A series is
+    named by its input, or as `cpu.ROLE`.
     """
 
     service: str
@@ -55,12 +56,12 @@ class Request(NamedTuple):
 
     @property
     def digest(self) -> str:
-        """Of what the block means, so that comments and the order of keys don't count."""
+        """A digest of what the block means, so that comments and the order of keys don't count."""
         return digest_of({key: value for key, value in self.spec if value})
 
 
 def digest_of_csv(path: Path) -> str:
-    """Of its lines, so that a checkout which changes their ends changes nothing."""
+    """Return a digest of a file's lines, so that a checkout which changes their ends changes nothing."""
     text = files.read_text(str(path), limits.CSV_BYTES)
     return hashlib.sha256("\n".join(text.splitlines()).encode()).hexdigest()[:_DIGEST_LENGTH]
 
@@ -86,7 +87,7 @@ def cpu_roles(profile: Profile) -> list[str]:
 def read_requests(
     root: Node, written: Node, profile_of: Callable[[str], Profile | None], problems: Problems
 ) -> dict[str, Request]:
-    """`written` is the document before any `--set`."""
+    """Read each service's `observe` block. `written` is the document before any `--set`."""
     requests = {}
     for name, service in root.at("services").entries():
         if not service.has("observe"):
@@ -203,7 +204,7 @@ class PeakCpuSpec(Spec):
 
 
 def _shares(text: str) -> list[float]:
-    """They are one scalar, since so many would be slow to read as a list."""
+    """Read a list of shares. They are one scalar, since so many would be slow to read as a list."""
     shares = [*map(_number, text.split())]
     if not (shares and all(0 <= share <= 1 for share in shares)):
         raise BadValue("these aren't shares")
@@ -258,7 +259,7 @@ def observed_path(workload: str) -> str:
 
 
 class ObservedFile:
-    """Any fault in it is an InputError."""
+    """The file that `observe` wrote. Any fault in it is an InputError."""
 
     def __init__(self, text: str, name: str) -> None:
         problems = Problems()

@@ -52,7 +52,7 @@ class PlatformSpec(Spec):
 
 
 def platform_files(folders: DataFolders) -> dict[str, Path]:
-    """By name. The user's replace the bundled ones."""
+    """Return each platform's file, by its name. The user's replace the bundled ones."""
     return {path.stem.lower(): path for path in reversed(folders.data_files("platforms/*.y*ml"))}
 
 

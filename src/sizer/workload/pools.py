@@ -17,7 +17,7 @@ from sizer.workload.spec import NO_POOL, PoolSpec, ProposedPoolSpec
 def read_pools(
     node: Node, policy: Policy, machines: MachinesReader, context: Context, currencies: Currencies
 ) -> dict[str, Pool]:
-    """One that is faulty is left out."""
+    """Read each pool. One that is faulty is left out."""
     pools = {}
     for name, entry in context.problems.mapping(node, "pools"):
         if "." in name or name.strip() in ("", NO_POOL):

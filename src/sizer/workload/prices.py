@@ -85,7 +85,10 @@ class ServiceLicenseSpec(LicenseSpec):
 
 
 def read_licenses(node: Node, service: Service, currencies: Currencies, problems: Problems) -> dict[str, License]:
-    """By role. A role's own `vcpu` and `node` replace the service's, whose fixed part goes with its first role."""
+    """Read each role's licence.
+
+    A role's own `vcpu` and `node` replace the service's, whose fixed part goes with its first role.
+    """
     roles, entries = service.profile.roles, problems.mapping(node, "license")
     for key, entry in entries:
         if key not in LicenseSpec.model_fields and key not in roles:

@@ -127,7 +127,7 @@ class WorkloadReader:
 
     @cached_property
     def _as_written(self) -> ConditionsReader:
-        """Before any `--set`, which may be what mends a fault. So its faults aren't reported."""
+        """The conditions before any `--set`, which may be what mends a fault. So their faults aren't reported."""
         root = self.histories.with_peaks(self.document.written)
         return ConditionsReader(root, Problems(), self._profile_of, self.histories.of)
 
@@ -160,7 +160,7 @@ class WorkloadReader:
         return max(ends, default=self.spec.start if self.spec else None)
 
     def _unused_lets(self) -> list[str]:
-        """Once the services are read, every let that they name is built."""
+        """Return the lets that no input follows from. Once the services are read, every let that they name is built."""
         readers = [self.conditions, *(scenario.reader for scenario in self.scenarios)]
         unused = sorted(set(self.conditions.terms.lets).difference(*(reader.terms.built for reader in readers)))
         for reader in readers:
@@ -249,7 +249,7 @@ class WorkloadReader:
         return dict(sorted(ranges.items()))
 
     def _diagnostics(self, name: str, node: Node, profile: Profile, every: list[Conditions]) -> Diagnostics:
-        """`every` has the conditions in each scenario, the base first."""
+        """Return a service's first warnings and notes. `every` has the conditions in each scenario, the base first."""
         found, base, at_medians = Diagnostics(), every[0], self.conditions.at_medians
         found.add(hidden_changes("--set", self.document.overridden, self.conditions, service=name, conditions=base))
         blocks = [(parent, key) for parent in (self.root, node) for key in ("policy", "growth")]
@@ -304,7 +304,7 @@ def read_pin(node: Node, role: Role, *, policy: Policy, machines: Machines | Non
 
 
 def check_copies(profile: Profile, conditions: Iterable[Conditions], inputs: Node, problems: Problems) -> None:
-    """With fewer copies than it needs, a store takes no writes even with nothing down."""
+    """Report a store that has fewer copies than it needs, and so takes no writes even with nothing down."""
     for copies, condition in product(filter(None, (role.copies for role in profile.roles.values())), conditions):
         number, needed = (formula.number(Scope(condition.inputs)) for formula in copies)
         if number < needed:
@@ -318,7 +318,10 @@ def check_copies(profile: Profile, conditions: Iterable[Conditions], inputs: Nod
 def check_deadlines(
     profile: Profile, conditions: Iterable[Conditions], inputs: Node, problems: Problems
 ) -> Diagnostic | None:
-    """Over all a service's scenarios. Clients that lack an input are a fault. With no clients, it says so."""
+    """Check the deadlines for reconnects in all a service's scenarios.
+
+    Clients that lack an input are a fault. With no clients, it returns a warning.
+    """
     kinds = [clients for role in profile.roles.values() for clients in role.clients if clients.returns_as]
     with_deadline = [condition for condition in conditions if condition.policy.reconnect_within]
     for condition in with_deadline:

@@ -89,7 +89,7 @@ def read_scenarios(base: ConditionsReader) -> list[ScenarioReader]:
 
 
 def _require_growth_period(path: KeyPath, root: Node) -> None:
-    """A scenario can't set the years, and a rate with none would change nothing."""
+    """Report a scenario's rate of growth where there are no years, which a scenario can't set."""
     if path[-2:] == ("growth", "rate") and not (root.at("growth").value or root.at(*path[:-1]).value):
         own = ", or set services.NAME.growth.rate for a service that has its own" if len(path) == 2 else ""
         raise BadValue(
@@ -109,7 +109,10 @@ def _read_settable_path(text: str) -> KeyPath:
 def hidden_changes(
     who: str, paths: Collection[KeyPath], reader: ConditionsReader, *, service: str, conditions: Conditions
 ) -> Iterator[Diagnostic]:
-    """`paths` are all that `who` sets, and `reader` has the document that this gives."""
+    """Yield a warning for each change that has no effect.
+
+    `paths` are all that `who` sets, and `reader` has the document that this gives.
+    """
     for section, key in dict.fromkeys(_top_level_keys(paths, reader.root)):
         own_path = ("services", service, section, key)
         is_set_for_it_too = any(path == own_path[: len(path)] for path in paths)

@@ -117,7 +117,7 @@ def _confidence(text: str) -> Number:
 
 
 def _growth_rate(text: str) -> Number | Interval | None:
-    """None stands for the rate that history gives."""
+    """Read a rate of growth. None stands for the rate that history gives."""
     if text.strip().lower() == OBSERVED:
         return None
     return read_amount_or_range(text, parse.yearly_increase, "growth")
@@ -140,7 +140,7 @@ def _scale(text: str) -> Number:
 
 
 def _ramp(text: str) -> Number | None:
-    """None stands for the ramp that history gives."""
+    """Read a ramp. None stands for the ramp that history gives."""
     if text.strip().lower() == OBSERVED:
         return None
     if (ramp := parse.increase(text)) > 1:
@@ -162,7 +162,7 @@ class AutoscaleSpec(Spec):
 
 
 def _unless_none(value: object) -> object:
-    """Only the word opts out. A key with no value is an empty block, which then lacks its ramp."""
+    """Return None for the word `none`. A key with no value is an empty block, which then lacks its ramp."""
     if isinstance(value, str) and value.lower() == "none":
         return None
     return value or {}
@@ -194,7 +194,7 @@ class PinSpec(Spec):
 
 
 def _unless_list(value: object) -> object:
-    """None stands for the list prices."""
+    """Return a block of prices, or None for the word `list`."""
     if not isinstance(value, dict) and str(value).strip().lower() != "list":
         raise BadValue("write `list`, or each machine's price as in {m5.large: 70}")
     return value if isinstance(value, dict) else None

@@ -83,7 +83,7 @@ class TermReader(NameTable):
             self.declare(name, node, partial(self._let, name, node))
 
     def term(self, name: str) -> Term | None:
-        """None once its faults are reported."""
+        """Return the term of that name, or None once its faults are reported."""
         with suppress(Reported):
             return cast(Term, self.resolve(name))
         return None

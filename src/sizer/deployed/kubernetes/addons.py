@@ -26,7 +26,10 @@ class _RequestSpec(Spec):
 
 
 class SidecarSpec(Spec):
-    """It is injected where any of `when` matches a label or an annotation, and none of `unless` does."""
+    """A sidecar that an add-on injects.
+
+    It is injected where any of `when` matches a label or an annotation, and none of `unless` does.
+    """
 
     when: dict[Text, Texts]
     unless: dict[Text, Texts] = {}
@@ -35,7 +38,10 @@ class SidecarSpec(Spec):
 
 
 class Addons(Spec):
-    """`spot_labels` has the values of each label that mean a host isn't a spot one."""
+    """What is known of a cluster's add-ons.
+
+    `spot_labels` has the values of each label that mean a host isn't a spot one.
+    """
 
     format_version: FormatVersion = 1
     spot_labels: dict[Text, Texts] = {}
@@ -62,7 +68,10 @@ class Addons(Spec):
         return max(sizes, default=None)
 
     def injected(self, markers: Mapping[str, Field], declared: Sequence[Container]) -> Iterator[Container]:
-        """`markers` are the labels and annotations of a pod and of its namespace. The limits are never known."""
+        """Yield the sidecars that would be injected into a pod.
+
+        `markers` are the labels and annotations of a pod and of its namespace. The limits are never known.
+        """
 
         def has_any(wanted: dict[str, list[str]]) -> bool:
             return any(key in markers and matches(markers[key].text or "", wanted[key]) for key in wanted)

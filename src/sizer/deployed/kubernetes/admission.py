@@ -24,7 +24,10 @@ _NOUNS: dict[Compute, str] = {"vcpu": "CPU", "memory": "memory"}
 
 
 class Pod(NamedTuple):
-    """`resources` are the whole pod's own. `defaulted` has each LimitRange that filled in a request, and for what."""
+    """A pod as the API server admits it.
+
+    `resources` are the whole pod's own. `defaulted` has each LimitRange that filled in a request, and for what.
+    """
 
     containers: Sequence[Container]
     resources: ResourceRequirements
@@ -65,7 +68,10 @@ def _of_containers(containers: Sequence[Container], side: Side, compute: Compute
 
 
 def admitted(containers: Sequence[Container], own: ResourceRequirements, ranges: Sequence[LimitRange]) -> Pod:
-    """A missing request comes first from the limit beside it, and only then from the namespace's defaults."""
+    """Return the pod with its defaults filled in.
+
+    A missing request comes first from the limit beside it, and only then from the namespace's defaults.
+    """
     containers = [
         _with_defaults(container, ResourceRequirements(requests=container.resources.limits)) for container in containers
     ]

@@ -64,7 +64,10 @@ class Cluster:
         return Running(self.inventory)
 
     def around(self, instance: Instance) -> Surroundings:
-        """Where a mapping describes an object that is also built in, it counts once, as the mapping says."""
+        """Return the objects that apply to a controller.
+
+        Where a mapping describes an object that is also built in, it counts once, as the mapping says.
+        """
         found: dict[object, object] = {}
         for pointer in sorted(instance.pointers, key=_is_built_in):
             for item in self._read(pointer):

@@ -21,7 +21,7 @@ _JOBS = ("CronJob", "Job")
 
 
 class Discovered(NamedTuple):
-    """`containers` has the one that does the work first."""
+    """A workload that can become a service. `containers` has the one that does the work first."""
 
     service: str
     address: str
@@ -32,7 +32,7 @@ class Discovered(NamedTuple):
 
 
 class DiscoveredPool(NamedTuple):
-    """`catalogue` is the platform's own list of machines, where it has one."""
+    """A group of Nodes that can become a pool. `catalogue` is the platform's own list of machines, if it has one."""
 
     name: str
     platform: str
@@ -41,7 +41,10 @@ class DiscoveredPool(NamedTuple):
 
 
 class Discovery(NamedTuple):
-    """`found` are the objects that have containers and a count of replicas, and `left_out` the other workloads."""
+    """What a file of manifests has for a new workload.
+
+    `found` are the objects that have containers and a count of replicas, and `left_out` the other workloads.
+    """
 
     profile: str
     found: list[Discovered]
@@ -122,7 +125,7 @@ def _address(manifest: Manifest) -> str:
 
 
 def _service_names(objects: dict[str, Manifest]) -> dict[str, str]:
-    """Each is named after its object. Where two clash, their namespaces are added, and then their kinds."""
+    """Name a service after each object. Where two clash, their namespaces are added, and then their kinds."""
     names = {address: manifest.name.replace(".", "-") for address, manifest in objects.items()}
     for part in (0, 1):
         counts = Counter(names.values())

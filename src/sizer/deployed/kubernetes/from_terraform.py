@@ -53,7 +53,10 @@ def kind_of(resource: Resource) -> str | None:
 
 
 def as_object(resource: PlannedResource, kind: str) -> Resource:
-    """It takes a manifest's paths. Those in the provider's own spelling still lead into the resource itself."""
+    """Return a Terraform resource as the Kubernetes object that it makes.
+
+    It takes a manifest's paths. Those in the provider's own spelling still lead into the resource itself.
+    """
 
     def is_a_manifests(path: ExactPath) -> bool:
         return bool(path) and path[0] in _TOP and not (path[1:] and isinstance(path[1], int))
@@ -64,7 +67,7 @@ def as_object(resource: PlannedResource, kind: str) -> Resource:
 
 
 def as_manifest(field: Field) -> Field:
-    """One block, where a mapping's path leads to it in the provider's spelling."""
+    """Return a block as a manifest would have it, where a mapping's path leads to it in the provider's spelling."""
     block = _with_unknowns(field.resource, field.path) if isinstance(field.resource, PlannedResource) else None
     return field._replace(value=_block(block, "")) if isinstance(block, dict) else field
 

@@ -29,7 +29,7 @@ _API_VERSION = re.compile(r"""(^|\r)(- |\{ *)?["']?apiVersion["']? *:\s*\S""", r
 
 
 class Manifest(Resource):
-    """One object. Helm often leaves its `namespace` out."""
+    """One Kubernetes object from a file. Helm often leaves its `namespace` out."""
 
     def __init__(self, node: Node) -> None:
         self.node = node
@@ -49,7 +49,10 @@ class Manifest(Resource):
 
 
 class Manifests:
-    """`objects` are those of the `wanted` kinds, and `kinds` has every kind that was seen."""
+    """Parses a file of manifests.
+
+    `objects` are those of the `wanted` kinds, and `kinds` has every kind that was seen.
+    """
 
     def __init__(self, source: ProposalFile, wanted: Collection[str]) -> None:
         text, file = source.text, source.name
@@ -193,7 +196,7 @@ def _is_list(kind: str) -> bool:
 
 
 def _kind_of_items(list_kind: str | None) -> str | None:
-    """`Pod` for a `PodList`. A plain `List` may hold any kind, so it gives None."""
+    """Return the kind of a list's items, as `Pod` for a `PodList`. A plain `List` may hold any, so it gives None."""
     if list_kind is None or not _is_list(list_kind):
         return None
     return list_kind.removesuffix("List") or None

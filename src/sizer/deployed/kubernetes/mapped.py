@@ -38,7 +38,10 @@ def runs_pods(kind: ResourceType) -> bool:
 
 
 def controller(instance: Instance) -> Controller:
-    """Each path that the mapping gives replaces the usual one in its `pod_template`."""
+    """Read an object that runs pods, through its mapping.
+
+    Each path that the mapping gives replaces the usual one in its `pod_template`.
+    """
     kind, own = instance.kind, instance.attributes
     found = read.controller(instance.resource, own.field(kind.pod_template) if kind.pod_template else None)
     template = found.template

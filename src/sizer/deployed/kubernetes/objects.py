@@ -16,16 +16,17 @@ Amounts = Mapping[Compute, Number | UnknownValue]
 
 
 class ResourceRequirements(NamedTuple):
-    """Of a container, or of a whole pod."""
+    """The requests and limits of a container, or of a whole pod."""
 
     requests: Amounts = {}
     limits: Amounts = {}
 
 
 class Container(NamedTuple):
-    """A `sidecar` is an init container that goes on running, or one that is `injected` as the pod is created.
+    """One container of a pod.
 
-    `request_at` and `limit_at` are where those are written, or would be. The environment may hold secrets.
+    A `sidecar` is an init container that goes on running, or one that is `injected` as the pod is created. `request_at`
+    and `limit_at` are where those are written, or would be. The environment may hold secrets.
     """
 
     name: str
@@ -46,7 +47,7 @@ class Requirement(NamedTuple):
     values: frozenset[str] | None
 
     def allows(self, value: str | None) -> bool:
-        """`value` is the label's, and None for no such label."""
+        """Whether a label with this value meets the expression. None stands for no such label."""
         has_it = value in (self.values or ()) if self.operator.endswith("In") else value is not None
         return has_it != (self.operator in ("NotIn", "DoesNotExist"))
 
@@ -80,7 +81,10 @@ class Scheduling(NamedTuple):
 
 
 class PodTemplate(NamedTuple):
-    """`labels` are None where they aren't shown, and `resources` are the whole pod's own."""
+    """The pod that a controller makes.
+
+    `labels` are None where they aren't shown, and `resources` are the whole pod's own.
+    """
 
     containers: Sequence[Container] | UnknownValue = ()
     resources: ResourceRequirements = ResourceRequirements()
@@ -114,7 +118,7 @@ class LimitRange(NamedTuple):
 
 
 class DisruptionBudget(NamedTuple):
-    """`fewest` is the least count at which it still lets one pod go."""
+    """A PodDisruptionBudget. `fewest` is the least count at which it still lets one pod go."""
 
     selector: Selector
     fewest: int

@@ -31,7 +31,10 @@ _MERGE_KEYS = {"containers": "name", "initContainers": "name", "triggers": "type
 
 
 class Edit(NamedTuple):
-    """`helm` is the key that `helm create` has for the field, under the part of a chart that holds it."""
+    """One field that a patch sets.
+
+    `helm` is the key that `helm create` has for the field, under the part of a chart that holds it.
+    """
 
     field: Field
     value: object
@@ -144,7 +147,7 @@ def quantity(amount: Number, compute: Compute) -> str:
 
 
 def _targets(pods: Pods, scaler: DeployedAutoscaler, pod: Pod, main: Container, share: Number) -> list[Edit]:
-    """`pod` and `main` have their new sizes."""
+    """Return the edits to the autoscaler's CPU targets. `pod` and `main` have their new sizes."""
 
     def full_scale(target: Target) -> Number | None:
         return scaling.full_scale(target, "vcpu", pod, main, known(main.resources.requests["vcpu"]))
@@ -166,7 +169,10 @@ def _targets(pods: Pods, scaler: DeployedAutoscaler, pod: Pod, main: Container, 
 
 
 def _for_container(scaler: DeployedAutoscaler, fields: Sequence[Field], main: Container, share: Number) -> list[Edit]:
-    """An injected sidecar's request may change with no change to the files. There are none if the kind can't say so."""
+    """Return the edits that make a target apply to the main container alone.
+
+    An injected sidecar's request may change with no change to the files. There are none if the kind can't say so.
+    """
     resource, percent = scaler.resource, max(1, math.floor(100 * share))
     if resource.kind == "ScaledObject":
         named = [Edit(resource.field((*field.path[:-1], "containerName")), main.name) for field in fields]
@@ -180,7 +186,7 @@ def _for_container(scaler: DeployedAutoscaler, fields: Sequence[Field], main: Co
 
 
 def _written(target: EffectiveTarget, share: Number) -> int | str:
-    """It is rounded down, since a lower target is safer."""
+    """Return a target as its field takes it. It is rounded down, since a lower target is safer."""
     if target.written.unit == "amount":
         return f"{max(1, math.floor(1000 * share * target.full))}m"
     if target.written.unit == "share":
@@ -203,7 +209,7 @@ def _new_target(scaler: DeployedAutoscaler, full: Number | None, share: Number) 
 
 
 def helm_value(edit: Edit) -> object:
-    """A chart takes only the percentage of a metric that is added."""
+    """Return an edit's value for a chart, which takes only the percentage of a metric that is added."""
     return edit.value[-1]["resource"]["target"]["averageUtilization"] if isinstance(edit.value, list) else edit.value
 
 

@@ -11,7 +11,10 @@ _ONE_HOST = "all its pods are bound to one host, and are lost with it"
 
 
 def zones(scheduling: Scheduling) -> Zones | None:
-    """A spread constraint doesn't count, since it can't prove that the cluster has any zones."""
+    """Return the zones that a pod is confined to, if any.
+
+    A spread constraint doesn't count, since it can't prove that the cluster has any zones.
+    """
     for label in ZONE_LABELS:
         if names := _allowed(scheduling.node_selector, label):
             return Zones(frozenset(map(Zone, names)))
@@ -26,7 +29,7 @@ def zones(scheduling: Scheduling) -> Zones | None:
 
 
 def _allowed(selector: Selector, label: str) -> set[str] | None:
-    """None if it lists no values of the label, or some that aren't known."""
+    """Return the values of a label that a selector allows, or None if it lists none, or some that aren't known."""
     requirements = selector.on(label)
     listed = [requirement.values for requirement in requirements if requirement.operator == "In"]
     if not any(listed) or any(requirement.values is None for requirement in requirements):

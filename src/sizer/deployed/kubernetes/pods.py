@@ -31,7 +31,10 @@ from sizer.quantity.units import Number, divide
 
 
 class Pods(Group):
-    """`container` is the one that the workload names. A pod that the cluster would refuse is a BadValue."""
+    """The pods of one controller.
+
+    `container` is the one that the workload names. A pod that the cluster would refuse is a BadValue.
+    """
 
     def __init__(self, instance: Instance, cluster: Cluster, container: str | None) -> None:
         super().__init__(instance)
@@ -68,7 +71,7 @@ class Pods(Group):
 
     @property
     def may_share_hosts(self) -> bool:
-        """A kind with no count of its own has a pod on each host."""
+        """Whether two of its pods may be on one host. A kind with no count of its own has a pod on each host."""
         return not (self.needs_hosts_apart or self.kind.no_count)
 
     @property
@@ -81,7 +84,7 @@ class Pods(Group):
 
     @cached_property
     def declared(self) -> list[Container]:
-        """With any sidecar that is injected."""
+        """Its containers, with any sidecar that is injected."""
         own = known(self.template.containers)
         labels = {key: Field(self.instance.resource, (), text) for key, text in (self.template.labels or {}).items()}
         return [
@@ -187,7 +190,7 @@ class Pods(Group):
         return count
 
     def _quota_use(self) -> list[Number]:
-        """One pod, and then its request and its limit of each resource."""
+        """Return what one pod uses of a quota: one pod, and then its request and its limit of each resource."""
         pod = self.shown_pod
         return [1, *(known(pod.total(side, compute)) or 0 for compute in COMPUTES for side in ("requests", "limits"))]
 

@@ -81,7 +81,7 @@ def pod_template(template: Field) -> PodTemplate:
 
 
 def labels(block: Field) -> dict[str, str] | None:
-    """None unless they are all shown."""
+    """Read a block of labels. Return None unless they are all shown."""
     entries = block.entries()
     if not entries or any(isinstance(field.value, UnknownValue) for field in entries.values()):
         return None
@@ -89,7 +89,7 @@ def labels(block: Field) -> dict[str, str] | None:
 
 
 def metadata(resource: Resource) -> dict[str, Field]:
-    """Its labels and annotations together."""
+    """Return an object's labels and annotations together."""
     block = resource.field(("metadata",))
     return block.at("annotations").entries() | block.at("labels").entries()
 
@@ -118,7 +118,7 @@ def container(block: Field, kind: Literal["regular", "sidecar", "init"]) -> Cont
 
 
 def environment(variables: Sequence[Field]) -> dict[str, str | UnknownValue] | UnknownValue:
-    """The last of a name counts."""
+    """Read a container's environment variables. The last of a name counts."""
     found: dict[str, str | UnknownValue] = {}
     for variable in variables:
         if isinstance(variable.value, UnknownValue):
@@ -150,7 +150,7 @@ def quantity(field: Field, compute: Compute) -> Number | UnknownValue | None:
 
 
 def scheduling(specs: Sequence[Field]) -> Scheduling:
-    """From a pod's spec, or from the blocks in which an operator's object has the same fields."""
+    """Read where a pod may run, from its spec or from the blocks in which an operator's object has the same fields."""
     doubts: list[UnknownValue] = []
 
     def shown(*path: str) -> Iterator[Field]:
@@ -256,7 +256,7 @@ def goes_on(pod: Resource) -> bool:
 
 
 def placed_on(pod: Resource) -> tuple[str | None, str]:
-    """Its host, and the rest of its spec as text."""
+    """Return a Pod's host, and the rest of its spec as text."""
     spec = pod.field(("spec",))
     name = spec.at("nodeName").text
     return name, repr({**spec.value, "nodeName": None} if isinstance(spec.value, dict) else None)
@@ -269,7 +269,7 @@ def overhead(pod: Resource) -> Resources:
 
 
 def owner(resource: Resource, host: str | None) -> Owner:
-    """One that has none is its own, of no kind."""
+    """Return an object's owner. One that has none is its own, of no kind."""
     namespace, name = whole_name(resource)
     if not (owners := resource.field(("metadata",)).at("ownerReferences").optional.items()):
         return Owner(namespace, "", name)
@@ -280,7 +280,7 @@ def owner(resource: Resource, host: str | None) -> Owner:
 
 
 def limit_range(resource: Resource) -> LimitRange:
-    """As the API server stores it: each default that is left out comes from the next."""
+    """Read a LimitRange as the API server stores it: each default that is left out comes from the next."""
     requests: dict[Compute, Number | UnknownValue] = {}
     ceilings: dict[Compute, Number | UnknownValue] = {}
     bounds: dict[str | None, list[LimitRangeItem]] = {"Container": [], "Pod": []}
@@ -300,7 +300,7 @@ def limit_range(resource: Resource) -> LimitRange:
 
 
 def quota(resource: Resource) -> ResourceQuota | None:
-    """None if no pod that has a size and goes on running is in its scopes."""
+    """Read a ResourceQuota. Return None if no pod that has a size and goes on running is in its scopes."""
     spec = resource.field(("spec",))
     if {scope.text for scope in spec.at("scopes").items()} & {"BestEffort", "Terminating"}:
         return None
@@ -316,7 +316,7 @@ def quota(resource: Resource) -> ResourceQuota | None:
 
 
 def disruption_budget(resource: Resource) -> DisruptionBudget | None:
-    """None unless it has a `minAvailable`. A share of the pods is rounded up."""
+    """Read a PodDisruptionBudget, or return None unless it has a `minAvailable`. A share of the pods is rounded up."""
     spec = resource.field(("spec",))
     least, pods = spec.at("minAvailable"), selector(spec.at("selector"))
     if pods is None or not least.text:
@@ -328,7 +328,7 @@ def disruption_budget(resource: Resource) -> DisruptionBudget | None:
 
 
 def horizontal_pod_autoscaler(resource: Resource, *, is_sure: bool) -> DeployedAutoscaler:
-    """`kubectl get` lists one that KEDA made beside its owner, which is no rival."""
+    """Read a HorizontalPodAutoscaler. `kubectl get` lists one that KEDA made beside its owner, which is no rival."""
     spec = resource.field(("spec",))
     owners = resource.field(("metadata",)).at("ownerReferences").items()
     owner = next((f"{reference.at('kind').text}/{reference.at('name').text}" for reference in owners), None)
@@ -383,7 +383,7 @@ def _targets(fields: dict[Unit, list[Field]], container: str | None) -> Iterator
 
 
 def scaled_object(resource: Resource, *, is_sure: bool) -> DeployedAutoscaler | None:
-    """None while it is paused, since it then leaves the count as it is."""
+    """Read a ScaledObject. Return None while it is paused, since it then leaves the count as it is."""
     spec, annotations = resource.field(("spec",)), resource.field(("metadata",)).at("annotations")
     paused_at = _count(annotations.at(f"{_KEDA}paused-replicas"))
     if paused_at is None and (annotations.at(f"{_KEDA}paused").text or "").lower() == "true":
@@ -452,7 +452,7 @@ def _disabled(scale_up: Field) -> str | None:
 
 
 def _scale_up(block: Field) -> tuple[ScaleUp, Number]:
-    """Its rules for adding pods, and its tolerance. A cluster may ignore one that is under the default."""
+    """Read an autoscaler's rules for adding pods, and its tolerance. A cluster may ignore one under the default."""
 
     def whole(field: Field) -> int:
         return known(_count(field)) or 0

@@ -50,7 +50,7 @@ class Running:
                 raise bad_input(resource.place(()) or Place("<stdin>"), fault) from None
 
     def _pod(self, resource: Resource) -> RunningPod:
-        """A controller's pods are alike, so each size is worked out once."""
+        """Read a Pod. A controller's pods are alike, so each size is worked out once."""
         host, sizing = read.placed_on(resource)
         if sizing not in self._sizes:
             template = read.pod_template(resource.field(()))

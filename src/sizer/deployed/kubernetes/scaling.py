@@ -36,7 +36,7 @@ def has_no_known_size(container: Container) -> bool:
 
 
 def rollout(spec: RolloutSpec, own: Attributes) -> Rollout | None:
-    """It raises an UnknownValue where the file doesn't tell."""
+    """Return what a new version takes down. Raise an UnknownValue where the file doesn't tell."""
     if spec.recreate and own.meets(spec.recreate):
         return Rollout("the strategy Recreate", share=1)
     if not (unavailable := own.limits([spec.max_unavailable], _pods)):

@@ -98,7 +98,10 @@ class NoRequest(UnknownValue):
 
 
 class Resource:
-    """By default every value is known, and nothing came before. `kind` is that of a Kubernetes object."""
+    """A Terraform resource or a Kubernetes object, with its values.
+
+    By default every value is known, and nothing came before. `kind` is that of a Kubernetes object.
+    """
 
     def __init__(self, type: str, address: str, values: object) -> None:
         self.type = self.kind = type
@@ -117,7 +120,7 @@ class Resource:
         return Field(self, path, dig(self.values, path))
 
     def length(self, path: ExactPath) -> int:
-        """Of a list, counting items that aren't known."""
+        """Return the length of a list, counting items that aren't known."""
         items = dig(self.values, path)
         return len(items) if isinstance(items, list) else 0
 
@@ -125,7 +128,7 @@ class Resource:
         return Referenced()
 
     def before(self) -> "Resource | None":
-        """As it is now, where the file changes it in place."""
+        """Return the resource as it is now, where the file changes it in place."""
         return None
 
     def neighbours(self, type: str) -> Sequence["Resource"]:
@@ -140,7 +143,7 @@ class Resource:
         return None
 
     def expand(self, path: AttributePath) -> list[ExactPath]:
-        """Each path that `path` stands for. A list that isn't known stands as one item."""
+        """Return each exact path that `path` stands for. A list that isn't known stands as one item."""
         paths: list[ExactPath] = [()]
         for step in path:
             if isinstance(step, Each):
@@ -209,12 +212,12 @@ class Field(NamedTuple):
 
     @property
     def optional(self) -> "Field":
-        """It is taken as unset where a plan doesn't tell whether it is."""
+        """The same field, taken as unset where a plan doesn't tell whether it is."""
         return self._replace(value=None) if isinstance(self.value, UnknownValue) and self.value.may_be_unset else self
 
     @property
     def text(self) -> str | None:
-        """None where it is unset, or unknown."""
+        """The field's text, or None where it is unset or unknown."""
         return None if isinstance(self.value, UnknownValue) else as_text(self.value)
 
     @property
@@ -241,7 +244,7 @@ class Field(NamedTuple):
         return [Field(self.resource, (*self.path, index), item) for index, item in enumerate(listed)]
 
     def entries(self) -> dict[str, "Field"]:
-        """There are none in a mapping that isn't known."""
+        """Return a mapping's fields by their keys. There are none in a mapping that isn't known."""
         self.at("")  # it must be a mapping
         return {key: self.at(key) for key in self.value} if isinstance(self.value, dict) else {}
 
@@ -250,7 +253,7 @@ class Field(NamedTuple):
 
     @property
     def subject(self) -> str:
-        """Its resource and its line, to head a fault."""
+        """The field's resource and line, to head a fault."""
         place = self.place
         return f"{self.resource.address} ({place.file}:{place.line})" if place else self.resource.address
 
@@ -275,11 +278,11 @@ class Attributes(NamedTuple):
         return f"{show_path(self.within)}.{path}" if self.within else path
 
     def field(self, path: str) -> Field:
-        """Where the path leads, whether or not anything is set there."""
+        """Return the field that the path leads to, whether or not anything is set there."""
         return self.resource.field(next(iter(self.paths(path)), ()))
 
     def fields(self, *paths: str, optional: bool = False) -> list[Field]:
-        """Those that are set or unknown, or else each path's default. A path of digits is that number itself."""
+        """Return the fields that are set or unknown, or else each path's default. A path of digits is that number."""
         found: list[Field] = []
         for path in paths:
             if path.isdigit():
@@ -294,12 +297,12 @@ class Attributes(NamedTuple):
         return found
 
     def values(self, *paths: str, read: Callable[[str], T], optional: bool = False) -> list[T]:
-        """It raises an UnknownValue for one that isn't known."""
+        """Read the values at some paths. Raise an UnknownValue for one that isn't known."""
         values = (known(field.get(read)) for field in self.fields(*paths, optional=optional))
         return [value for value in values if value is not None]
 
     def known(self, path: str) -> list[str]:
-        """Its text, where that is known."""
+        """Return the text of each value at the path that is known."""
         return [field.text for field in self.fields(path) if field.text]
 
     def first(self, paths: Iterable[str], read: Callable[[str], T]) -> list[T]:
@@ -320,7 +323,7 @@ class Attributes(NamedTuple):
         return [value for field in fields if (value := known(field.get(read))) is not None]
 
     def parts(self, path: str) -> list["Attributes"]:
-        """Each block at `path` that is there."""
+        """Return the attributes of each block at `path` that is there."""
         return [self._replace(within=field.path) for field in self.fields(path) if known(field.get(str))]
 
     def meets(self, condition: Mapping[str, Sequence[str]]) -> bool:
@@ -337,7 +340,7 @@ def matches(text: str, patterns: Iterable[str]) -> bool:
 
 
 def as_text(value: object) -> str | None:
-    """None for a value that is unset or empty."""
+    """Return a value as text, or None if it is unset or empty."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, str):

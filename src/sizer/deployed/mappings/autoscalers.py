@@ -25,7 +25,10 @@ class EffectiveTarget(NamedTuple):
 
 
 class Scaling(NamedTuple):
-    """`stalled` says why it can't scale up. Otherwise `target` is the one of `targets` that asks for the most nodes."""
+    """How a resource scales on CPU.
+
+    `stalled` says why it can't scale up. Otherwise `target` is the one of `targets` that asks for the most nodes.
+    """
 
     stalled: str | None = None
     target: EffectiveTarget | None = None
@@ -55,7 +58,7 @@ class Scaling(NamedTuple):
 
 
 def scaling_of(changers: Sequence[Changer], full_scale: FullScale) -> Scaling:
-    """It raises an UnknownValue where the file doesn't tell."""
+    """Return how these changers scale their resource. Raise an UnknownValue where the file doesn't tell."""
     for changer in changers:
         if stalled := known(changer.stalled):
             return Scaling(f"{changer.resource.address} {stalled}")

@@ -28,10 +28,11 @@ class Target(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Changer:
-    """It leaves `least` nodes at the fewest and `most` at the most, where it says.
+    """Something that changes a resource's count, such as an autoscaler or a schedule.
 
-    Unless it `replaces_count`, it can only lower a count. Unless it `is_sure`, it may point at another resource.
-    Any one of a group of `cpu_targets` may be in force, as in an autoscaler that has a profile for each time of day.
+    It leaves `least` nodes at the fewest and `most` at the most, where it says. Unless it `replaces_count`, it can only
+    lower a count. Unless it `is_sure`, it may point at another resource. Any one of a group of `cpu_targets` may be in
+    force, as in an autoscaler that has a profile for each time of day.
     """
 
     resource: Resource
@@ -50,7 +51,7 @@ class Changer:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DeployedAutoscaler(Changer):
-    """One that works as Kubernetes' own does. `risk` is what may keep it from working at all."""
+    """An autoscaler that works as Kubernetes' own does. `risk` is what may keep it from working at all."""
 
     tolerance: Number = TOLERANCE
     scale_up: ScaleUp | None = None

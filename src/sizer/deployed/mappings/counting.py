@@ -15,7 +15,10 @@ REPLACED = "an autoscaler sets its count"  # the cause of a note
 
 
 class Count(NamedTuple):
-    """`nodes` is the count, or why it isn't shown. `most` caps one that the workload states in its place."""
+    """How many nodes a resource has.
+
+    `nodes` is the count, or why it isn't shown. `most` caps one that the workload states in its place.
+    """
 
     nodes: int | UnknownValue
     most: int | None = None
@@ -30,7 +33,7 @@ class Cap(NamedTuple):
 
 
 def own_count(instance: Instance, zones: int | None, *, at_ceiling: bool) -> Count:
-    """`zones` is how many it is in, where that is known or stated."""
+    """Return the count that a resource gives itself. `zones` is how many it is in, where that is known or stated."""
     paths = instance.kind.nodes
     place = instance.attributes.field(paths[0]).place if paths else instance.resource.place(())
     try:

@@ -152,7 +152,10 @@ class FleetReader(NamedTuple):
         return group.count(zones, self.service.base.policy.zones, diagnostics, at_ceiling=at_ceiling)
 
     def _why_not_one(self, group: Group) -> str | None:
-        """Of a resource whose type is unknown. A group of nodes has a size too, so that alone proves nothing."""
+        """Say why a resource of an unknown type may be more than one node.
+
+        A group has a size too, so that proves nothing.
+        """
         own_paths = self.reference.attributes
         if self.reference.stated.nodes is not None or not own_paths.keys() & {"machine", "vcpu", "memory_mib"}:
             type = group.instance.resource.type
@@ -161,7 +164,10 @@ class FleetReader(NamedTuple):
         return stray and f"{stray} may count its nodes, and `attributes` has no `nodes`"
 
     def _nodes_of_each(self, counts: Sequence[Count]) -> list[int]:
-        """A stated count is for the whole fleet. Those that show none share what the others leave of it."""
+        """Return each instance's count of nodes.
+
+        A stated count is for the whole fleet. Those that show none share what the others leave of it.
+        """
         stated = self.reference.stated.nodes
         each = [count.nodes if isinstance(count.nodes, int) else 0 for count in counts]
         doubts = {index: count.nodes for index, count in enumerate(counts) if isinstance(count.nodes, UnknownValue)}
@@ -195,7 +201,7 @@ class FleetReader(NamedTuple):
         return Rollout(worst.setting, pods=sum(nodes - rollout.nodes_left(nodes) for rollout, nodes in found))
 
     def _allowed_changes(self, fleet: Fleet) -> AllowedChanges:
-        """Of several instances, the first stands for all."""
+        """Return what a plan may change. Of several instances, the first stands for all."""
         group, scaled = self.groups[0], None
         if fleet.autoscaler:
             scaled = AutoscaledRange(fleet.autoscaler.min_nodes, fleet.nodes)
@@ -212,7 +218,7 @@ class FleetReader(NamedTuple):
         return Autoscaler(least if isinstance(least, int) else 0, target.share)
 
     def _may_share_hosts(self, groups: Sequence[Group]) -> bool:
-        """It warns of those that are sure to."""
+        """Whether two nodes of the fleet may be on one host. It warns of those that are sure to be."""
         hosts = Counter(group.host for group in groups if group.host)
         has_failure = any(scenario.conditions.policy.survive is not Survive.NONE for scenario in self.service.scenarios)
         if has_failure and (together := max(hosts.values(), default=0)) > 1:

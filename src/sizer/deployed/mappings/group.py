@@ -54,7 +54,7 @@ class Group:
 
     @property
     def may_share_hosts(self) -> bool:
-        """A cloud's VMs have no host that anyone can see."""
+        """Whether two of its nodes may be on one host. A cloud's VMs have no host that anyone can see."""
         return bool(self.kind.host) and not (self.host or self.needs_hosts_apart)
 
     @property
@@ -71,12 +71,12 @@ class Group:
         return bool(self.kind.vcpu)
 
     def count(self, zones: int | None, policy_zones: int, diagnostics: Diagnostics, *, at_ceiling: bool) -> Count:
-        """`zones` is how many it is in, where that is known or stated."""
+        """Return its count, as its changers leave it. `zones` is how many it is in, where that is known or stated."""
         own = own_count(self.instance, zones, at_ceiling=at_ceiling)
         return changed_count(own, self.changers, self.address, diagnostics, at_ceiling=at_ceiling)
 
     def size(self, compute: Compute) -> Number:
-        """It raises an UnknownValue where the file doesn't show it."""
+        """Return a node's vCPU or memory. Raise an UnknownValue where the file doesn't show it."""
         self.instance.require("size")
         paths, read = size_paths(self.kind, compute)
         if not (size := min(self.instance.attributes.needed(paths, read))):

@@ -37,7 +37,7 @@ class _Pointers(NamedTuple):
 
 
 class Inventory:
-    """Each lookup is indexed, since a plan may have thousands of resources."""
+    """The resources of all the files. Each lookup is indexed, since a plan may have thousands."""
 
     def __init__(self, types: ResourceTypes, of_type: Callable[[str], Sequence[Resource]]) -> None:
         self.types = types
@@ -146,12 +146,12 @@ def _spellings(name: str) -> list[str]:
 
 
 def _compared_as(name: str) -> str:
-    """Azure's IDs are paths, and name the same thing in any letter case."""
+    """Return a name as it is compared. Azure's IDs are paths, and name the same thing in any letter case."""
     return name.lower() if name.startswith("/") else name
 
 
 def _is_on(pointer: Pointer) -> bool:
-    """One that isn't known until apply may be."""
+    """Whether a changer is switched on. One that isn't known until apply may be."""
     changer, attributes = pointer.type, pointer.attributes
     try:
         is_called_for = attributes.meets(changer.when) and any(map(attributes.meets, changer.when_any or [{}]))
@@ -168,7 +168,10 @@ def _agree(theirs: Attributes, their_path: str, ours: Attributes, our_paths: Seq
 
 
 class Instance:
-    """`doubts` has why its count or its size isn't shown, where that hangs on a variant that isn't known."""
+    """One resource, with its mapping and the changers that point at it.
+
+    `doubts` has why its count or its size isn't shown, where that hangs on a variant that isn't known.
+    """
 
     def __init__(self, resource: Resource, kind: ResourceType, inventory: Inventory, diagnostics: Diagnostics) -> None:
         self.resource = resource

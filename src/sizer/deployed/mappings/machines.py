@@ -22,7 +22,10 @@ _NUMBER = "(?P<{}>[0-9]{{1,9}})"
 
 
 def templates(instance: Instance, owner: Attributes, links: list[Link]) -> list[Template]:
-    """Those of the first link that leads anywhere. `owner` is the resource, or the part of it that has the links."""
+    """Return the templates that the first link which leads anywhere gives.
+
+    Those of the first link that leads anywhere. `owner` is the resource, or the part of it that has the links.
+    """
     lost = None
     for link in links:
         for block in _blocks(owner, link):
@@ -39,7 +42,7 @@ def templates(instance: Instance, owner: Attributes, links: list[Link]) -> list[
 
 
 def likely_templates(instance: Instance, links: list[Link]) -> list[Template]:
-    """Where a link can't be followed: the one template, if its module has just one."""
+    """Return the template that is likely meant where a link can't be followed, which is its module's only one."""
     for link in links:
         if len(packaged := instance.resource.neighbours(link.resource)) == 1:
             return [(link, Attributes(packaged[0], link.defaults))]
@@ -52,7 +55,10 @@ def _blocks(owner: Attributes, link: Link) -> list[Attributes]:
 
 
 def _linked(instance: Instance, block: Attributes, link: Link) -> list[Resource] | None:
-    """None if the link isn't set. A value that is known must match: a reference inside a longer text is no link."""
+    """Return the resources that a link leads to.
+
+    None if the link isn't set. A value that is known must match: a reference inside a longer text is no link.
+    """
     resource, is_set = block.resource, False
     for ours, theirs in link.keys.items():
         for path in block.paths(ours):
@@ -95,7 +101,7 @@ class UnlistedMachine(UnknownValue):
 
 
 class PossibleMachines(NamedTuple):
-    """Those that are shown, and why others that it may run are not."""
+    """The machines that a resource is shown to run, and why others that it may run are not shown."""
 
     shown: list[Machine]
     unknown_at: UnknownValue | None

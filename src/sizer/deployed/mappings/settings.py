@@ -34,7 +34,7 @@ def deployed_inputs(
 
 
 def _from_env(service: Service, groups: Sequence[Group], diagnostics: Diagnostics) -> Iterator[tuple[str, Value]]:
-    """Of unlike instances, the least counts."""
+    """Yield the inputs that environment variables fix. Of unlike instances, the least counts."""
     for input in service.profile.inputs.values():
         amounts = []
         for group, name in product(groups, input.env):
@@ -49,7 +49,10 @@ def _from_env(service: Service, groups: Sequence[Group], diagnostics: Diagnostic
 
 
 def _from_attributes(role: Role, reference: ResourceReference, groups: Sequence[Group]) -> Iterator[tuple[str, Value]]:
-    """Each setting is read from the attribute of its name, unless the workload gives a path."""
+    """Yield the inputs that a resource's settings fix.
+
+    Each setting is read from the attribute of its name, unless the workload gives a path.
+    """
     for setting in role.settings:
         if not setting.input:
             continue

@@ -28,7 +28,7 @@ class SizeReader:
         self.templates: list[Template] = []
 
     def nodes(self, find: Callable[[str], Machine], *, needs_disk: bool) -> list[Fleet]:
-        """One of each kind of node that it may run."""
+        """Return one of each kind of node that the resource may run."""
         nodes = [self._given_size()] if self.group.has_own_size else self._machines(find)
         disk = self._disk() if needs_disk else self._disk_if_shown()
         self._warn_of_resizing()
@@ -64,7 +64,7 @@ class SizeReader:
         return min(vcpu, self.stated.vcpu)
 
     def _given_size(self) -> Fleet:
-        """Of a resource that gives its vCPU and memory outright."""
+        """Return a node of a resource that gives its vCPU and memory outright."""
         machine = self.stated.machine
         vcpu = self._size("vcpu", self.stated.vcpu or (machine.vcpu if machine else None))
         return Fleet(1, vcpu, self._size("memory", self.stated.memory or (machine.memory if machine else None)))

@@ -165,7 +165,10 @@ class Variant(_Shape):
 
 
 class ResourceType(_Shape):
-    """Of several paths, the first that is set counts; of `ceiling`'s and each `most_`'s, the least."""
+    """The mapping of one type of resource: the paths at which it has its count, its size and the rest.
+
+    Of several paths, the first that is set counts; of `ceiling`'s and each `most_`'s, the least.
+    """
 
     extends: OptionalText = None
     refuse: OptionalText = None
@@ -195,7 +198,10 @@ class ResourceType(_Shape):
     resizes_only_new_nodes: Flag = False
 
     def with_keys_of(self, other: _Shape) -> Self:
-        """With each key that `other` gives in place of its own. Risks, variants and defaults add up."""
+        """Return this mapping, with each key that `other` gives in place of its own.
+
+        Risks, variants and defaults add up.
+        """
         changes = {key: getattr(other, key) for key in other.model_fields_set if key in ResourceType.model_fields}
         changes["defaults"] = self.defaults | other.defaults
         changes["risks"] = [*self.risks, *other.risks]
@@ -253,7 +259,10 @@ class ResourceTypes(NamedTuple):
 
 
 def read_resource_types(folders: DataFolders, built_in: Mapping[str, ChangerType] = {}) -> ResourceTypes:
-    """The user's files are read last, so that an entry of theirs replaces the bundled one, or extends it."""
+    """Read the bundled mappings and the user's.
+
+    The user's files are read last, so that an entry of theirs replaces the bundled one, or extends it.
+    """
     problems = Problems()
     types = ResourceTypes({}, dict(built_in), [])
     paths = [*folders.data_files("terraform/resources.y*ml"), *folders.data_files("kubernetes/resources.y*ml")]

@@ -23,7 +23,7 @@ class Zone(NamedTuple):
 
 
 class Zones(NamedTuple):
-    """Unless `is_even`, the nodes are in these zones at most, spread in no known way."""
+    """The zones that a resource's nodes are in. Unless `is_even`, they may be spread over these in any way."""
 
     zones: frozenset[Zone]
     is_even: bool = True
@@ -34,7 +34,7 @@ class Zones(NamedTuple):
 
 
 def zones_of(instance: Instance) -> Zones | None:
-    """From the first source that tells."""
+    """Return a resource's zones, from the first source that tells."""
     for source in instance.kind.zones:
         try:
             found = _through(instance, source) if source.through else _own(instance.attributes, source)
@@ -64,7 +64,7 @@ def _terms(attributes: Attributes, source: ZoneSource) -> list[Attributes]:
 
 
 def _allowed_by(term: Attributes, source: ZoneSource) -> set[str] | None:
-    """None if it names no zones. Where it has several lists of them, a zone must be in all."""
+    """Return the zones that a term allows, or None if it names none. With several lists, a zone must be in all."""
     assert source.names is not None
     lists = term.parts(source.names.removesuffix("[*]")) if source.in_each and source.names.endswith("[*]") else []
     named = [set(zones.values("[*]", read=str)) for zones in lists] or [set(term.values(source.names, read=str))]
@@ -116,14 +116,20 @@ def _unnamed(what: str, source: ZoneSource) -> set[Zone]:
 
 
 class Placed(NamedTuple):
-    """`placement` is None where the file shows nothing that differs from the policy's even spread."""
+    """How a fleet is spread over zones, and whether that is certain.
+
+    `placement` is None where the file shows nothing that differs from the policy's even spread.
+    """
 
     placement: Placement | None
     is_certain: bool
 
 
 def place_fleet(groups: Sequence[tuple[int, Zones | None]], trusted_zones: int) -> Placed:
-    """`groups` has each instance's nodes and zones. What isn't shown is taken as even over `trusted_zones`."""
+    """Spread a fleet over its zones.
+
+    `groups` has each instance's nodes and zones. What isn't shown is taken as even over `trusted_zones`.
+    """
     groups = [(nodes, zones) for nodes, zones in groups if nodes]
     shown = [(nodes, zones) for nodes, zones in groups if zones]
     every_zone = {zone for _, zones in shown for zone in zones.zones}
@@ -150,7 +156,7 @@ def place_fleet(groups: Sequence[tuple[int, Zones | None]], trusted_zones: int) 
 
 
 def _counted(shown: Sequence[tuple[int, Zones]]) -> Placement:
-    """Each group's odd nodes go to its first zones, as they may."""
+    """Count the nodes in each zone. Each group's odd nodes go to its first zones, as they may."""
     counts: Counter[str] = Counter()
     for nodes, zones in shown:
         names = sorted(zone.name for zone in zones.zones)

@@ -49,7 +49,10 @@ class PlannedResource(Resource):
         return Knowledge.COMPUTED if is_in_a_block and marked[-1] not in block else Knowledge.UNKNOWN
 
     def unknown_marks(self, path: ExactPath) -> object:
-        """It is `true` for a value that isn't known until apply, and a block or a list of marks for the rest."""
+        """Return what the plan marks as unknown at a path.
+
+        It is `true` for a value that isn't known until apply, and a block or a list of marks for the rest.
+        """
         return dig(self._change.get("after_unknown"), path)
 
     def length(self, path: ExactPath) -> int:
@@ -63,7 +66,7 @@ class PlannedResource(Resource):
         return None
 
     def neighbours(self, type: str) -> Sequence[Resource]:
-        """The root module is no package: anything may be in it."""
+        """Return the resources of a type in the same module. The root module has none, since anything may be in it."""
         return self.plan.by_module(type).get(self.module, []) if self.module else []
 
     def is_sensitive(self, path: ExactPath) -> bool:
@@ -109,7 +112,7 @@ def _objects(parent: object, key: str, *names: str) -> list[Json]:
 
 
 class TerraformPlan:
-    """A plan may have tens of thousands of resources, so each is made and indexed only when it is asked for."""
+    """A parsed plan. It may have tens of thousands of resources, so each is made and indexed only when asked for."""
 
     def __init__(self, data: Json) -> None:
         self.data = data
@@ -170,7 +173,7 @@ class TerraformPlan:
         return dig(self.data, ["configuration", "root_module", *calls])
 
     def expressions(self, module: TerraformAddress) -> Json:
-        """Those of each resource in a module, by its address there."""
+        """Return the expressions of each resource in a module, by its address there."""
         names = tuple(segment.name for segment in module)
         if names not in self._expressions:
             resources = _objects(self._configuration(module), "resources", "address")

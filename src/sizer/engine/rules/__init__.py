@@ -19,7 +19,7 @@ Inputs = Mapping[str, Value]
 
 
 def rules_that_apply(rules: Iterable[Rule], scope: Scope) -> list[Rule]:
-    """A rule with no `when` applies unless all of its demand is zero."""
+    """Return the rules that apply. One with no `when` does, unless all of its demand is zero."""
     given = {name for name, value in scope.inputs.items() if value}
 
     def has_reason(rule: Rule) -> bool:

@@ -15,7 +15,10 @@ AUTOSCALE = "autoscale"
 
 
 class CpuLoad(NamedTuple):
-    """`busy` is the peak in nodes, `idle` each node's share with no load, and `ramp` a share of the peak."""
+    """The load that an autoscaler follows.
+
+    `busy` is the peak in nodes, `idle` each node's share with no load, and `ramp` a share of the peak.
+    """
 
     busy: Amount
     idle: Amount
@@ -53,7 +56,7 @@ class CpuLoad(NamedTuple):
 
 
 class ScaleUpNeed(Need):
-    """Where an autoscaler adds fewer nodes than the ramp needs, only its minimum counts."""
+    """The need to add nodes as fast as the load rises. Where an autoscaler is too slow, only its minimum counts."""
 
     name = AUTOSCALE
 

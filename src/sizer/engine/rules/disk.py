@@ -13,9 +13,10 @@ MAX_DISK = "max_disk"
 
 
 class DiskNeed(RuleNeed):
-    """Its formulas may see the node's memory, so they are evaluated only once that is known.
+    """The disk that each node needs.
 
-    A role's `limits.max_disk` is among its formulas too.
+    Its formulas may see the node's memory, so they are evaluated only once that is known. A role's `limits.max_disk` is
+    among its formulas too.
     """
 
     KEYS = (
@@ -48,7 +49,7 @@ class DiskNeed(RuleNeed):
         return divide_up(self._bytes_needed(fleet), GB)
 
     def _nodes_needed(self) -> Amount:
-        """For the data to fit on the largest disks, whatever the nodes' memory."""
+        """Return the nodes on whose largest disks the data fits, whatever their memory."""
         if self.most is None or not self.spread:
             return 0
         free = self.most * self.max_utilization - self._amount_on(0, "disk")

@@ -23,7 +23,10 @@ def overload(busy: Amount, idle: Amount, nodes: Number, max_utilization: Number)
 
 
 class LoadNeed(RuleNeed):
-    """`busy` is in whole nodes. `idle` is the share of each node that is in use with no load, and `room` the rest."""
+    """The nodes that a load keeps busy.
+
+    `busy` is in whole nodes. `idle` is the share of each node that is in use with no load, and `room` the rest.
+    """
 
     KEYS = (Key("load"), Key("idle", goes_with="load", is_minor=True))
     LOAD_KEY = "load"

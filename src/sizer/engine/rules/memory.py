@@ -11,7 +11,10 @@ from sizer.quantity.units import GIB, MIB, SIZE, Amount, Number, divide, divide_
 
 
 class MemoryNeed(RuleNeed):
-    """`spread` is what the remaining nodes must have free in all: `shared`, with its headroom and unusable part."""
+    """The memory that each node needs.
+
+    `spread` is what the remaining nodes must have free in all: `shared`, with its headroom and unusable part.
+    """
 
     KEYS = (
         Key("each_node", SIZE, sets_memory=True),
@@ -33,7 +36,7 @@ class MemoryNeed(RuleNeed):
         return self.each_node + divide(self.spread, survivors) if self.spread else self.each_node
 
     def _survivors_needed(self, memory: Number) -> int | None:
-        """None if a node has no memory free, so that more nodes wouldn't help."""
+        """Return the nodes that must be left, or None if a node has no memory free, so that more wouldn't help."""
         free = memory - scalar(self.each_node)
         return divide_up(scalar(self.spread), free) if free > 0 else None
 

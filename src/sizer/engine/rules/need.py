@@ -38,7 +38,7 @@ class Bound(NamedTuple):
         return self.resource in resources and not self.is_max
 
     def nodes_needed(self, failure_model: FailureModel) -> int | None:
-        """None for a bound that asks for no nodes."""
+        """Return the nodes that this bound asks for, or None if it asks for none."""
         if self.resource == "survivors":
             return failure_model.nodes_leaving(int(scalar(self.limit)))
         return int(scalar(self.limit)) if self.resource == "nodes" and not self.is_max else None
@@ -64,16 +64,16 @@ class Utilization(NamedTuple):
 
 
 class Need:
-    """By default, a need asks for nothing. Only `bounds`, `bounds_on` and `severity` are ever called with samples."""
+    """What one rule asks of a fleet. Only `bounds`, `bounds_on` and `severity` are ever called with samples."""
 
     name: str
 
     def bounds(self) -> Sequence[Bound]:
-        """Those that apply to any fleet of this node size."""
+        """Return the bounds that apply to any fleet of this node size."""
         return ()
 
     def bounds_on(self, fleet: Fleet, survivors: int) -> Sequence[Bound]:
-        """Those that depend on the fleet's own count or memory."""
+        """Return the bounds that depend on the fleet's own count or memory."""
         return ()
 
     def severity(self, bound: Bound, has: Number, fleet: Fleet) -> Amount:
@@ -103,7 +103,7 @@ class Need:
         return {}
 
     def diagnose(self) -> tuple[Sequence[Diagnostic], Sequence[Diagnostic]]:
-        """Its warnings and its notes."""
+        """Return its warnings and its notes."""
         return (), ()
 
     def shortfall(self, fleet: Fleet, needed: str, has: str) -> str:
@@ -111,11 +111,11 @@ class Need:
         raise NotImplementedError
 
     def calculation(self, fleet: Fleet, scope: Scope) -> list[str]:
-        """Its arithmetic, for `--verbose`. `scope` knows the fleet."""
+        """Return its arithmetic, for `--verbose`. `scope` knows the fleet."""
         raise NotImplementedError
 
     def summary(self, fleet: Fleet) -> str:
-        """Its result in a sentence, which is empty if it asks for nothing."""
+        """Return its result in a sentence, which is empty if it asks for nothing."""
         raise NotImplementedError
 
 

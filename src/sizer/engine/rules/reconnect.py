@@ -33,7 +33,7 @@ _TRIAL_SECONDS = 10
 
 
 class ReconnectNeed(Need):
-    """One case's clients, on one node size. `scope` is that of the usual load."""
+    """The nodes that take one case's clients back in time, at one node size. `scope` is that of the usual load."""
 
     name = RECONNECT
 
@@ -61,10 +61,10 @@ class ReconnectNeed(Need):
         return [Bound(self.name, "survivors", storm.survivors_needed(self.deadline), storm)]
 
     def nodes_needed(self, at_least: int, memory: Number | None) -> int:
-        """One more node may add to the largest zone, and so to the clients that are lost.
+        """Return the fewest nodes that meet the deadline.
 
-        But one more in every zone can only help, and so can each node that fills up the last round. So this finds
-        the round first, and then the node.
+        One more node may add to the largest zone, and so to the clients that are lost. But one more in every zone can
+        only help, and so can each node that fills up the last round. So this finds the round first, and then the node.
         """
 
         def is_in_time(nodes: int) -> bool:
@@ -95,7 +95,7 @@ class ReconnectNeed(Need):
         return min((load.max_load_factor(fleet, survivors) or 0 for load in loads), default=None)
 
     def scopes_used(self, fleet: Fleet) -> Sequence[Scope]:
-        """These have the figures that the reconnecting clients are sized by."""
+        """Return the scopes that have the figures which the reconnecting clients are sized by."""
         storm = self.storm(fleet.nodes)
         return [storm.within(self.deadline or _TRIAL_SECONDS)[0]] if storm else []
 
@@ -178,7 +178,7 @@ class ReconnectStorm(Need):
 
     @cached_property
     def least_seconds(self) -> Fraction | None:
-        """The time is rounded up to 0.1 s. It is None if no time is enough."""
+        """Return the least time for the clients to come back, rounded up to 0.1 s, or None if no time is enough."""
         if not self.is_back_within(None):
             return None
         guess = math.ceil(self._about_seconds() * _TENTHS)

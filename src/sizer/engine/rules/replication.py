@@ -15,7 +15,7 @@ QUORUM, COPIES = "quorum", "copies"
 
 
 class QuorumNeed(Need):
-    """Over half of the nodes must be left. A larger count may fail where a smaller one passes."""
+    """The need for over half of the nodes to be left. A larger count may fail where a smaller one passes."""
 
     name = QUORUM
 
@@ -52,7 +52,10 @@ class QuorumNeed(Need):
 
 
 class CopiesNeed(Need):
-    """Each item has `count` copies on as many nodes, spread over the zones, and `needed` of them must be left."""
+    """The need for enough copies of each item to be left.
+
+    Each item has `count` copies on as many nodes, spread over the zones, and `needed` of them must be left.
+    """
 
     name = COPIES
 
@@ -71,7 +74,10 @@ class CopiesNeed(Need):
         return [Bound(self.name, "nodes", NEVER, self)] if is_lost else ()
 
     def severity(self, bound: Bound, has: Number, fleet: Fleet) -> Amount:
-        """With fewer nodes than copies, only one copy on each node can be left."""
+        """Return the need divided by what the fleet has.
+
+        With fewer nodes than copies, only one copy on each node can be left.
+        """
         copies = min(self.count, fleet.nodes)
         left = copies - self.model.copies_lost(copies, fleet.nodes)
         return larger(ratio(self.count, fleet.nodes), ratio(self.needed, left))
@@ -92,5 +98,5 @@ class CopiesNeed(Need):
 
 
 def _rounded_up(amount: Amount) -> int:
-    """It is at least 1. Samples that differ in it are split by the comparisons."""
+    """Round an amount up, to at least 1. Samples that differ in it are split by the comparisons."""
     return first_true_near(lambda count: bool(amount <= count), 1, NEVER) or NEVER

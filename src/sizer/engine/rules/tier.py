@@ -16,7 +16,10 @@ from sizer.quantity.units import Amount, Number, divide, divide_up, scalar
 
 
 class TierNeed(RuleNeed):
-    """`row` is the tier for the demand with its headroom. Past the last tier, `nodes` grows in proportion."""
+    """The size that a vendor's table gives for a demand.
+
+    `row` is the tier for the demand with its headroom. Past the last tier, `nodes` grows in proportion.
+    """
 
     KEYS = (
         Key("tier", names_tiers=True, goes_with="demand", sets_memory=True),
