@@ -42,10 +42,12 @@ class Baseline:
         return max(alike, key=lambda candidate: _steps_in_common(candidate.path, workload.path), default=None)
 
     def service(self, workload: Workload, name: str) -> ServiceCheck | None:
-        return found.services.get(name) if (found := self.of(workload)) else None
+        found = self.of(workload)
+        return found.services.get(name) if found else None
 
     def pool(self, workload: Workload, name: str) -> PoolCheck | None:
-        return found.pools.get(name) if (found := self.of(workload)) else None
+        found = self.of(workload)
+        return found.pools.get(name) if found else None
 
 
 def _steps_in_common(path: str, other: str) -> int:

@@ -22,6 +22,7 @@ from sizer.results import (
     FleetSize,
     Plan,
     PoolDiff,
+    PoolPlan,
     PoolSize,
     RoleDiff,
     RolePlan,
@@ -102,12 +103,13 @@ def _changes(old: Workload, new: Workload, service: str) -> dict[str, Changed]:
 
 
 def _pool_diff(old: Workload, new: Workload, before: Plan, after: Plan, name: str) -> PoolDiff:
-    was, now = (
-        PoolSize(*(getattr(pool, field.name) for field in fields(PoolSize))) if (pool := plan.pools.get(name)) else None
-        for plan in (before, after)
-    )
+    was, now = _size_of(before.pools.get(name)), _size_of(after.pools.get(name))
     inputs = _changed(_of_pool(old.pools[name]), _of_pool(new.pools[name])) if was and now else {}
     return PoolDiff(was, now, changed=was != now, inputs=inputs)
+
+
+def _size_of(pool: PoolPlan | None) -> PoolSize | None:
+    return PoolSize(*(getattr(pool, field.name) for field in fields(PoolSize))) if pool else None
 
 
 def _of_pool(pool: Pool) -> dict[str, str]:

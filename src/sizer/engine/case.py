@@ -52,7 +52,8 @@ class Requirements(NamedTuple):
 
     def cpu_load(self) -> CpuLoad:
         case = self.case
-        busy, idle = (cpu.busy, cpu.idle) if (cpu := _cpu_need(self.needs)) else (0, 0)
+        cpu = _cpu_need(self.needs)
+        busy, idle = (cpu.busy, cpu.idle) if cpu else (0, 0)
         return CpuLoad(busy, idle, case.problem.ramp, case.policy.max_utilization, case.failure_model)
 
     def slow_scale_up(self, scaler: Autoscaler) -> ScaleUpNeed | None:
@@ -138,7 +139,8 @@ class Case:
                 bounds.append(Bound(rule.name, "vcpu", node.vcpu, "benchmark"))
                 bounds.append(Bound(rule.name, "memory", node.memory, "benchmark"))
         members: list[Need] = [QuorumNeed(self.failure_model)] if isinstance(self.failure_model, Quorum) else []
-        members += [CopiesNeed(copies, self.scope, self.failure_model)] if (copies := self.role.copies) else []
+        copies = self.role.copies
+        members += [CopiesNeed(copies, self.scope, self.failure_model)] if copies else []
         first = [bound for need in members for bound in need.bounds()]
         return [*members, *needs], [*first, *bounds, *self._limits(widest_mode)]
 

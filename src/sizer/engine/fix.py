@@ -54,7 +54,11 @@ def _distance(before: Proposal, after: Proposal) -> tuple[int, Number, Number, i
     old, new = before.fleet, after.fleet
     changed = [old.nodes != new.nodes, old.vcpu != new.vcpu, old.memory != new.memory, old.machine != new.machine]
     changed += [before.placement != after.placement, before.ha != after.ha, before.on_hosts != after.on_hosts]
-    changed += [a != b for a, b in zip((old.autoscaler or ())[:2], (new.autoscaler or ())[:2], strict=True)]
+    if old.autoscaler and new.autoscaler:
+        changed += [
+            old.autoscaler.min_nodes != new.autoscaler.min_nodes,
+            old.autoscaler.target != new.autoscaler.target,
+        ]
     vcpu, memory = new.total_vcpu - old.total_vcpu, new.nodes * new.memory - old.nodes * old.memory
     return sum(changed), abs(Fraction(vcpu)), abs(Fraction(memory)), new.nodes, machine_name(new)
 

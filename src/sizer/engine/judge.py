@@ -281,7 +281,8 @@ class Judge:
 
 def exact_judge(problem: SizingProblem) -> Judge | None:
     """A range that the problem doesn't sample is at its median. There is none if no case has demand for the role."""
-    return Judge(problem, cases) if (cases := cases_of(problem)) else None
+    cases = cases_of(problem)
+    return Judge(problem, cases) if cases else None
 
 
 def nodes_needed(cases: Sequence[Requirements], memory: Number | None) -> int:

@@ -117,18 +117,30 @@ class Resizer:
         Its minimum and its maximum never fall, and its CPU rises only where no count can help.
         """
         vcpu = self.pin.vcpu or max(self.today.vcpu, self._smallest)
-        least, most, scaler = scaled.least, scaled.most, self.today.autoscaler
-        fewest = self._fewest_allowed(least)
-        if fewest > least or not self._carries(least, vcpu):
-            enough = fewest if self._carries(fewest, vcpu) else self._count_at(vcpu, fewest) or fewest
-            most = max(most, enough)
-            if scaler:
-                scaler = self._settings(self._sized(most, vcpu), scaler._replace(min_nodes=enough))
-            least = scaler.min_nodes if scaler else least if scaled.counts_ceiling else enough
-        fleet = self.at_count(least) if least and self._carries(least, vcpu) else self._sized(least, vcpu)
+        scaled, scaler = self._range_that_carries(scaled, vcpu)
+        if scaled.least and self._carries(scaled.least, vcpu):
+            fleet = self.at_count(scaled.least)  # the minimum alone is enough, so the size may fall
+        else:
+            fleet = self._sized(scaled.least, vcpu)
+        if scaler or scaled.counts_ceiling:
+            return fleet._replace(nodes=scaled.most, autoscaler=scaler)
+        return fleet
+
+    def _range_that_carries(self, today: AutoscaledRange, vcpu: Number) -> tuple[AutoscaledRange, Autoscaler | None]:
+        """Return today's range, raised as far as nodes of this vCPU need, and the autoscaler's settings for it."""
+        scaler, fewest = self.today.autoscaler, self._fewest_allowed(today.least)
+        if fewest <= today.least and self._carries(today.least, vcpu):
+            return today, scaler
+        enough = fewest
+        if not self._carries(fewest, vcpu):
+            enough = self._count_at(vcpu, fewest) or fewest
+        raised = today._replace(most=max(today.most, enough))
         if scaler:
-            return fleet._replace(nodes=most, autoscaler=scaler)
-        return fleet._replace(nodes=most) if scaled.counts_ceiling else fleet
+            scaler = self._settings(self._sized(raised.most, vcpu), scaler._replace(min_nodes=enough))
+            return raised._replace(least=scaler.min_nodes), scaler
+        if today.counts_ceiling:
+            return raised, None
+        return raised._replace(least=enough), None
 
     def _settings(self, fleet: Fleet, otherwise: Autoscaler) -> Autoscaler:
         return cheapest_autoscaler(self.judge, fleet, self.space.least_minimum) or otherwise

@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 from sizer.engine.bisection import first_true_near
 from sizer.engine.case import Case, Requirements
-from sizer.engine.judge import Judge
+from sizer.engine.judge import Judge, ResourceKinds
 from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.need import Need, TieBreak
 from sizer.engine.rules.reconnect import ReconnectStorm
@@ -155,4 +155,5 @@ def failing_rollout(judge: Judge, fleet: Fleet, rollout: Rollout) -> int | None:
         return nodes
     left = fleet.fixed._replace(nodes=rollout.nodes_left(nodes))
     lacks_memory = not in_rollout.has_enough(fleet.fixed, ("memory",))  # which is then no fault of the rollout
-    return None if in_rollout.has_enough(left, ("survivors",) if lacks_memory else ("survivors", "memory")) else nodes
+    tested: ResourceKinds = ("survivors",) if lacks_memory else ("survivors", "memory")
+    return None if in_rollout.has_enough(left, tested) else nodes

@@ -86,7 +86,9 @@ def _compared_pool(name: str, pool: PoolDiff) -> dict[str, Cell | None]:
 
 def _compared(title: str, role: RoleDiff) -> dict[str, Cell | None]:
     def seconds(found: Reconnect | None) -> str:
-        return "" if not found else "never" if found.seconds is None else f"{display.digits(found.seconds, 15)} s"
+        if not found:
+            return ""
+        return "never" if found.seconds is None else f"{display.digits(found.seconds, 15)} s"
 
     return {
         "Service": title,
@@ -167,7 +169,8 @@ def _sparkline(shares: list[float]) -> str:
 
 def _fits(seen: ObservedSummary) -> Iterator[str]:
     for role, factor in seen.cpu_factors.items():
-        fixed = f", plus a fixed {display.rough(vcpu)} vCPU" if (vcpu := seen.cpu_fixed_vcpu[role]) else ""
+        vcpu = seen.cpu_fixed_vcpu[role]
+        fixed = f", plus a fixed {display.rough(vcpu)} vCPU" if vcpu else ""
         yield f"{role} uses {display.rough(factor)} × the CPU that the profile says{fixed}"
     if seen.percentile:
         yield f"CPU is taken at its {display.percent(round(seen.percentile, 6))} percentile, in place of its peak"

@@ -182,7 +182,8 @@ def _totals(result: Forecast, rows: list[_Row], start: str | None) -> str:
     if not later or not any(row.later for row in rows) or shown(later[-1]) in text:
         return text
     month = months if all(row.ends is None for row in rows) else later[-1].month
-    lead = f"{'Planned for' if result.pools else 'By'} {when(start, month)}" if month else "Needed now"
+    by = "Planned for" if result.pools else "By"
+    lead = f"{by} {when(start, month)}" if month else "Needed now"
     return f"{text} {lead}: {shown(later[-1])}."
 
 
@@ -207,7 +208,8 @@ def _added(before: _Step | None, after: _Step) -> int | None:
 
 
 def _next_step(before: _Step | None, after: _Step) -> str:
-    text = f"+{added:,}" if (added := _added(before, after)) else f"to {phrases.short_fleet(after)}"
+    added = _added(before, after)
+    text = f"+{added:,}" if added else f"to {phrases.short_fleet(after)}"
     if before and phrases.short_fleet(before) == phrases.short_fleet(after):
         text = f"to {_in_full(after)}"
     if before and before.monthly_cost is not None and after.monthly_cost not in (None, before.monthly_cost):
@@ -222,7 +224,9 @@ def _timeline(row: _Row) -> Iterator[tuple[str, str]]:
         events.append((role.runs_out_month, phrases.sentence(role.runs_out_message)))
     for before, after in zip([row.today, *row.later], row.later, strict=False):
         events.append((after.month, _change(before, after, role.node_name)))
-    passed_over = ("scale-out", *([NO_FIT] if row.ends is None else [])) if role.upgrades else ()
+    passed_over = []
+    if role.upgrades:  # the planned fleets' events aren't those of the upgrades
+        passed_over = ["scale-out", NO_FIT] if row.ends is None else ["scale-out"]
     events += [(event.month, phrases.sentence(event.message)) for event in role.limits if event.code not in passed_over]
     if row.today:
         yield "Now", _in_full(row.today)

@@ -119,12 +119,15 @@ def short_fleet(size: FleetSize) -> str:
 
 def layout(size: JudgedFleet) -> list[str]:
     """Describe a fleet's disk, `ha` and zones, each of which may be empty."""
-    if isinstance(size.zones, dict) and (len(size.zones) == 1 or len(set(size.zones.values())) > 1):
-        zones = f"in zones {', '.join(f'{zone}: {nodes:,}' for zone, nodes in size.zones.items())}"
-    else:
-        number = len(size.zones) if isinstance(size.zones, dict) else size.zones
-        zones = "" if not number else "in one zone" if number == 1 else f"spread evenly over {number} zones"
-    return [disk(size.disk_gb), _HA.get(size.ha or "", ""), zones]
+    return [disk(size.disk_gb), _HA.get(size.ha or "", ""), _zones(size.zones) if size.zones else ""]
+
+
+def _zones(zones: int | Mapping[str, int]) -> str:
+    if isinstance(zones, int):
+        return "in one zone" if zones == 1 else f"spread evenly over {zones} zones"
+    if len(zones) > 1 and len(set(zones.values())) == 1:
+        return _zones(len(zones))
+    return f"in zones {', '.join(f'{zone}: {nodes:,}' for zone, nodes in zones.items())}"
 
 
 def judged(size: JudgedFleet | None) -> str:
@@ -136,9 +139,12 @@ def totals(total: Totals, currency: str | None, nouns: Iterable[str] = (), *, is
     size = f", {display.digits(round(total.memory_mib * MIB / GIB, 1))} GiB" if total.memory_mib else ""
     size += f", on {display.counted(total.hosts, 'host')}" if total.hosts else ""
     cost = "" if total.monthly_cost is None else f", {money(total.monthly_cost, currency)} a month"
-    noun = names.pop() if len(names := set(nouns)) == 1 else "node"
+    names = set(nouns)
+    noun = names.pop() if len(names) == 1 else "node"
     text = f"{display.counted(total.nodes, noun)}, {display.digits(total.vcpu)} vCPU{size}{cost}"
-    return f"up to {text}{' on average' if cost else ''}" if is_autoscaled else text
+    if not is_autoscaled:
+        return text
+    return f"up to {text} on average" if cost else f"up to {text}"
 
 
 def titled_roles(result: Plan) -> list[tuple[str, RolePlan]]:

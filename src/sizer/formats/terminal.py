@@ -93,7 +93,9 @@ def _as_records(table: Table) -> Table:
 
 
 def _bar(cell: Bar) -> RenderableType:
-    colour = "red" if cell.share > 1 else "yellow" if cell.share > _NEARLY_FULL else "green"
+    colour = "yellow" if cell.share > _NEARLY_FULL else "green"
+    if cell.share > 1:
+        colour = "red"
     grid = rich.table.Table.grid(rich.table.Column(width=5, justify="right"), "", "")
     grid.add_row(f"{cell}", " ", rich.bar.Bar(1, 0, cell.share, width=_BAR, color=colour))
     return grid

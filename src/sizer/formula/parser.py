@@ -162,7 +162,7 @@ class _Reader:
         return self.build(parsed.body, 1)
 
     def set_aside(self, found: re.Match[str]) -> str:
-        """Put a name in place of a number, which is read here, exactly and with its unit, and not by Python's parser."""
+        """Put a name in place of a number. It is read here, exactly and with its unit."""
         if not found[1]:
             return found[0]
         name = f"_literal{len(self.literals)}"

@@ -267,7 +267,9 @@ def degree(node: Expression) -> int | None:
             return degree(node.term)
         case Product():
             left, right = degree(node.left), degree(node.right)
-            return None if left is None or right is None else left + (right if node.sign == "×" else -right)
+            if left is None or right is None:
+                return None
+            return left + right if node.sign == "×" else left - right
         case Addition():
             return common(node.left, node.right)
         case Binary():

@@ -98,7 +98,9 @@ def _local_time(cell: str, day_first: bool) -> datetime:
         day, month, year = (first, second, third) if day_first or mark == "." else (second, first, third)
         if len(first) == 4:
             year, month, day = first, second, third
-        hours = int(hour or 0) % 12 + 12 * (half.upper() == "PM") if half else int(hour or 0)
+        hours = int(hour or 0)
+        if half:
+            hours = hours % 12 + (12 if half.upper() == "PM" else 0)
         full_year = int(year) + (2000 if len(year) == 2 else 0)
         with suppress(ValueError):
             time = datetime(full_year, int(month), int(day), hours, int(minute or 0), int(seconds or 0))

@@ -118,7 +118,7 @@ class FailureModel:
         )
 
     def counts_that_lose_more(self, least: int) -> set[int]:
-        """Return the first count from `least` up at which the lost zone takes one more node, and the first for a host."""
+        """Return the first counts from `least` up at which a lost zone, or a lost host, takes one more node."""
         zones, counts = self.placement.zones if self.loses_zone else 1, {least}
         if self.loses_node and self.hosts_left:
             outside = least - divide_up(least, zones) * self.loses_zone
@@ -312,7 +312,11 @@ def failure_model_of(
 ) -> FailureModel:  # fmt: skip
     if role.singleton:
         return Singleton()
-    kind = Quorum if role.quorum else Standby if (role.ha or policy.ha) == "active-standby" else FailureModel
+    kind = FailureModel
+    if role.quorum:
+        kind = Quorum
+    elif (role.ha or policy.ha) == "active-standby":
+        kind = Standby
     model = kind(policy, placement, role.node_name, hosts, on_hosts)
     model.needs_hosts_apart |= role.has_members
     if role.ha and policy.survive is Survive.NONE:  # nobody asked for a standby, and there is no failure to survive

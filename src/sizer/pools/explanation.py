@@ -19,7 +19,7 @@ def _size(vcpu: Number, memory: Number) -> str:
     return f"{display.digits(vcpu)} vCPU and {display.memory(divide_up(memory, MIB) * MIB)}"
 
 
-def _guests(requests: PoolRequests) -> str:
+def _noun(requests: PoolRequests) -> str:
     return "pod" if requests.pool.platform.runs_pods else "VM"
 
 
@@ -29,14 +29,14 @@ def describe_hosts(fleet: HostFleet) -> str:
 
 
 def describe_shortfall(requests: PoolRequests, fleet: HostFleet, shortfall: PoolShortfall) -> str:
-    pool, guests, noun = requests.pool, shortfall.guests, _guests(requests)
-    if guests and shortfall.constraint == "size":
-        room = max((requests.largest_node(group.usable) for group in fleet.groups), key=lambda candidate: candidate[:2])
+    pool, blamed, noun = requests.pool, shortfall.blamed, _noun(requests)
+    if blamed and shortfall.constraint == "size":
+        room = max((requests.largest_node(group.usable) for group in fleet.groups), key=lambda room: room.size)
         host = f"a host of {fleet.machine.name}" if fleet.machine.name and len(fleet.groups) == 1 else "a host"
         most = "no more pods" if room.pods == 0 else _size(room.vcpu, room.memory)
-        return f"a {noun} of {guests.name} requests {_size(guests.vcpu, guests.memory)}, and {host} has room for {most}"
-    if guests:
-        apart = f"the {display.counted(guests.nodes, noun)} of {guests.name} need a host each"
+        return f"a {noun} of {blamed.name} requests {_size(blamed.vcpu, blamed.memory)}, and {host} has room for {most}"
+    if blamed:
+        apart = f"the {display.counted(blamed.nodes, noun)} of {blamed.name} need a host each"
         return f"{apart}, and the pool has {fleet.hosts.number:,}"
     if shortfall.constraint == "load":
         outage = "" if pool.policy.survive == "none" else f" with {pool.policy.survive.outage('host')}"
@@ -61,7 +61,7 @@ def describe_shortfall(requests: PoolRequests, fleet: HostFleet, shortfall: Pool
 
 def pool_sum(requests: PoolRequests, fleet: HostFleet) -> Iterator[list[str]]:
     """Yield the rows of a pool's sum. Each has a label, vCPU, memory, and a source or a count of hosts."""
-    pool, kind, noun = requests.pool, fleet.groups[0], _guests(requests)
+    pool, kind, noun = requests.pool, fleet.groups[0], _noun(requests)
     machine, packing = kind.machine, requests.packing
 
     def row(label: str, room: Room | tuple[Number, Number], aside: str = "") -> list[str]:

@@ -57,14 +57,14 @@ def _size(pool: Pool, fleet: HostFleet) -> PoolSize:
 
 
 def _use(requests: PoolRequests, fleet: HostFleet) -> PoolUse:
-    def requested(guests: Sequence[NodeGroup]) -> HostAmounts:
-        counts = [fleet.hosts.number if group.on_each_host else group.nodes for group in guests]
-        vcpu = sum(count * group.vcpu for count, group in zip(counts, guests, strict=True))
-        memory = sum(count * group.memory for count, group in zip(counts, guests, strict=True))
+    def requested(groups: Sequence[NodeGroup]) -> HostAmounts:
+        counts = [fleet.hosts.number if group.on_each_host else group.nodes for group in groups]
+        vcpu = sum(count * group.vcpu for count, group in zip(counts, groups, strict=True))
+        memory = sum(count * group.memory for count, group in zip(counts, groups, strict=True))
         return _amounts(vcpu, memory, sum(counts))
 
     by_name: dict[tuple[str | None, bool], list[NodeGroup]] = {}
-    for group in requests.guests:
+    for group in requests.groups:
         by_name.setdefault((group.service, group.on_each_host and not group.service), []).append(group)
     vcpu, memory = fleet.usable
     pods = sum(group.hosts * (group.usable.pods or 0) for group in fleet.groups)
@@ -72,10 +72,10 @@ def _use(requests: PoolRequests, fleet: HostFleet) -> PoolUse:
         **vars(_size(requests.pool, fleet)),
         usable=_amounts(*fleet.groups[0].usable),
         capacity=_amounts(vcpu * requests.pool.overcommit, memory, pods or None),
-        requested=requested(requests.guests),
+        requested=requested(requests.groups),
         requested_by=[
-            Requested(**vars(requested(guests)), service=service, on_each_host=on_each_host)
-            for (service, on_each_host), guests in by_name.items()
+            Requested(**vars(requested(groups)), service=service, on_each_host=on_each_host)
+            for (service, on_each_host), groups in by_name.items()
         ],
     )
 
@@ -167,7 +167,7 @@ def _failures(requests: PoolRequests, fleet: HostFleet, hosts_lacking: int | Non
 
 def _with_nothing_down(requests: PoolRequests) -> PoolRequests:
     policy = requests.pool.policy._replace(survive=Survive.NONE)
-    return PoolRequests(requests.pool._replace(policy=policy, spare_hosts=0), requests.guests)
+    return PoolRequests(requests.pool._replace(policy=policy, spare_hosts=0), requests.groups)
 
 
 def checked_pools(deployment: Deployment, services: Mapping[str, Service]) -> dict[str, PoolCheck]:

@@ -1,4 +1,4 @@
-"""Whether a pool's hosts have room for their guests, and the fewest hosts that do.
+"""Whether a pool's hosts have room for all that runs on them, and the fewest hosts that do.
 
 What a host's failure takes from each role is in `model/failure.py`, and is judged with the role.
 """
@@ -21,20 +21,20 @@ MOST_HOSTS = 10**24  # more than any role has nodes
 class PoolShortfall(NamedTuple):
     """Something that a pool's hosts are short of.
 
-    `guests` are those to blame, where some are. A node that is larger than any host is short of `size`.
+    `blamed` is the group at fault, where one is. A node that is larger than any host is short of `size`.
     """
 
     constraint: Scarce | Literal["size", "apart", "load"]
-    guests: NodeGroup | None = None
+    blamed: NodeGroup | None = None
 
 
 class PoolRequests:
     """All that takes room on one pool."""
 
-    def __init__(self, pool: Pool, guests: Sequence[NodeGroup]) -> None:
-        self.pool, self.guests = pool, guests
-        self.on_each_host = [group for group in guests if group.on_each_host]
-        self.placed = [group for group in guests if group.nodes and not group.on_each_host]
+    def __init__(self, pool: Pool, groups: Sequence[NodeGroup]) -> None:
+        self.pool, self.groups = pool, groups
+        self.on_each_host = [group for group in groups if group.on_each_host]
+        self.placed = [group for group in groups if group.nodes and not group.on_each_host]
         self.packing = Packing(self.placed)
         self.on_each = Resources(
             sum(group.vcpu for group in self.on_each_host), sum(group.memory for group in self.on_each_host)
@@ -44,7 +44,7 @@ class PoolRequests:
 
     @cached_property
     def load(self) -> Number:
-        return sum(group.load for group in self.guests)
+        return sum(group.load for group in self.groups)
 
     def room(self, usable: Room) -> Room:
         """What one host has for the nodes that are placed."""
@@ -86,8 +86,8 @@ class PoolRequests:
     def shortfalls(self, fleet: HostFleet) -> list[PoolShortfall]:
         """The hosts pass when there are none."""
         missed = [*map(PoolShortfall, self.packing.short_of(self.without_spares(fleet)))]
-        if guests := self.too_large([group.usable for group in fleet.groups]):
-            missed.insert(0, PoolShortfall("size", guests))
+        if nodes := self.too_large([group.usable for group in fleet.groups]):
+            missed.insert(0, PoolShortfall("size", nodes))
         if self.pool.overcommit > 1 and self.load > self.pool.policy.max_utilization * self.cores_left(fleet):
             missed.append(PoolShortfall("load"))
         if self.apart and self.apart.nodes > fleet.hosts.number:
@@ -99,7 +99,7 @@ class PoolRequests:
         match shortfall.constraint:
             case "size":
                 rooms = [self.largest_node(group.usable) for group in fleet.groups]
-                return max(min(_oversize(guests, room) for room in rooms) for guests in self.placed)
+                return max(min(_oversize(nodes, room) for room in rooms) for nodes in self.placed)
             case "apart":
                 return scalar(ratio(self.apart.nodes if self.apart else 0, fleet.hosts.number))
             case "load":
@@ -118,21 +118,23 @@ class PoolRequests:
 
     def at_least(self, usable: Room) -> int:
         """Return a count under which no hosts with this room can pass."""
-        return divide_up(max(self.worth(usable).values()), 1) + self.pool.spare_hosts * bool(self.placed) or 1
+        if not self.placed:
+            return 1
+        return max(1, divide_up(max(self.worth(usable).values()), 1) + self.pool.spare_hosts)
 
 
-def _oversize(guests: NodeGroup, room: Room) -> Number:
+def _oversize(nodes: NodeGroup, room: Room) -> Number:
     """One node's size as a multiple of the room, by whichever of its CPU and memory is the larger share."""
-    pairs = ((guests.vcpu, room.vcpu), (guests.memory, room.memory))
+    pairs = ((nodes.vcpu, room.vcpu), (nodes.memory, room.memory))
     return max(scalar(ratio(size, has)) if size else 0 for size, has in pairs)
 
 
-def _vcpu(guests: NodeGroup) -> Number:
-    return guests.vcpu
+def _vcpu(nodes: NodeGroup) -> Number:
+    return nodes.vcpu
 
 
-def _memory(guests: NodeGroup) -> Number:
-    return guests.memory
+def _memory(nodes: NodeGroup) -> Number:
+    return nodes.memory
 
 
 def fewest_hosts(like: HostGroup, zones: int, passes: Callable[[HostFleet], bool], least: int) -> HostFleet | None:

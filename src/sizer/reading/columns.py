@@ -60,7 +60,10 @@ class Column(NamedTuple):
         if _QUERY.match(text):
             return cls(position, heading, name=column_key(text))
         title, scale = _without_scale(_BRACKETS.sub(" ", text))
-        title, unit = (title, "%" * ("%" in title)) if column_key(title) in known else _title_and_unit(title)
+        if column_key(title) in known:
+            unit = "%" if "%" in title else ""
+        else:
+            title, unit = _title_and_unit(title)
         # A comma in a heading that isn't quoted splits it, and leaves a bracket open.
         unknown = title if set(title) & set("()[]") else ""
         for bracketed in _BRACKETS.findall(text):

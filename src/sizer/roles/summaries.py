@@ -127,7 +127,8 @@ def constraints(peaks: list[Requirements], fleet: Fleet) -> dict[str, Constraint
     busiest, found = usage.busiest(peaks, fleet), {}
     for rule in peaks[0].case.role.rules:
         if rule.name in busiest and (used := busiest[rule.name][0].utilization(fleet)):
-            busy, normal, after_failure = (None if share is None else round(share, 3) for share in used[:3])
+            amounts = used.busy_nodes, used.normal, used.after_failure
+            busy, normal, after_failure = (None if amount is None else round(amount, 3) for amount in amounts)
             found[rule.name] = Constraint(busy, normal, after_failure, used.detail, rule.label)
     return found
 
@@ -207,7 +208,8 @@ def chance(judge: Judge, fleet: Fleet) -> float | None:
 
     It is rounded down, so that one that fails never shows the confidence.
     """
-    return None if (share := judge.chance(fleet)) is None else math.floor(share * 10_000) / 10_000
+    share = judge.chance(fleet)
+    return None if share is None else math.floor(share * 10_000) / 10_000
 
 
 def spread(judge: Judge, fleet: Fleet) -> list[Cause] | None:
@@ -294,5 +296,7 @@ def _origin(term: Term | None) -> Origin:
         return "typed"
     if isinstance(term, Keyed):
         origins = {_origin(part) for part in term.parts.values()}
-        return "formula" if "formula" in origins else "range" if "range" in origins else "typed"
+        if "formula" in origins:
+            return "formula"
+        return "range" if "range" in origins else "typed"
     return "range" if isinstance(term, Clamped) and isinstance(term.source, Range) else "formula"

@@ -182,7 +182,8 @@ def corrected(profile: Profile, role_name: str, measured: Mapping[str, Number], 
         rows = {"": Row("item", evidence, cells=(value,))}
         names[name] = Figure(name, PLAIN, rows, by=None, is_share=False, doc="", place=load.place)
 
-    node = "node.vcpu" if rule.level == Level.NODE else float(rule.measured_on.vcpu if rule.measured_on else vcpu)
+    measured_vcpu = rule.measured_on.vcpu if rule.measured_on else vcpu
+    node = "node.vcpu" if rule.level == Level.NODE else float(measured_vcpu)
     text = "profile_load * observed_cpu_factor" if "observed_cpu_factor" in measured else "profile_load"
     if "observed_fixed_vcpu" in measured:
         text += f" + observed_fixed_vcpu / {node}"

@@ -1,5 +1,6 @@
 """A workload's `machines` blocks: which machines each role may use, at what price."""
 
+from collections.abc import Hashable
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
@@ -28,7 +29,7 @@ class MachinesReader:
         self.folder = folder
         self.currencies = currencies
         self.catalogues, self.problems = context
-        self._by_text: dict[str, Machines | None] = {}
+        self._by_blocks: dict[Hashable, Machines | None] = {}
         self.top = self._extended([], top)
         self._machines(self.top)  # its faults are reported even if no role uses it
 
@@ -52,7 +53,9 @@ class MachinesReader:
 
     @property
     def price_lists(self) -> list[PriceList]:
-        return sorted({machines.price_list for machines in self._by_text.values() if machines and machines.price_list})
+        return sorted(
+            {machines.price_list for machines in self._by_blocks.values() if machines and machines.price_list}
+        )
 
     def _extended(self, chain: list[_Block], node: Node) -> list[_Block]:
         """A block adds to those above it, unless it names another catalogue or is `none`."""
@@ -70,12 +73,12 @@ class MachinesReader:
         """Chains that say the same share one result, since a catalogue is large."""
         if not chain:
             return None
-        text = repr([block.spec for block in chain])
-        if text not in self._by_text:
-            self._by_text[text] = None
+        key = tuple(_key_of(block.spec) for block in chain)
+        if key not in self._by_blocks:
+            self._by_blocks[key] = None
             with self.problems.gathering():
-                self._by_text[text] = self._read(chain)
-        return self._by_text[text]
+                self._by_blocks[key] = self._read(chain)
+        return self._by_blocks[key]
 
     def _read(self, chain: list[_Block]) -> Machines:
         source = chain[0].spec.source or ""
@@ -117,3 +120,9 @@ class MachinesReader:
                 self.problems.add(node.at(index).place, unknown("machine", pattern, catalogue).about("allow"))
             allowed.update(names)
         return allowed
+
+
+def _key_of(spec: MachinesSpec) -> Hashable:
+    """Return all that a block says, as a key. One that leaves a field out differs from one that gives its default."""
+    prices = None if spec.prices is None else tuple(spec.prices.items())
+    return spec.source, tuple(spec.allow), prices, frozenset(spec.model_fields_set)

@@ -60,11 +60,11 @@ class Addons(Spec):
         env = {} if isinstance(container.env, UnknownValue) else container.env
         settings = [f"{name}={value}" for name, value in env.items() if isinstance(value, str)]
         text = " ".join([*settings, *container.arguments])
-        sizes = [
-            int(number) * (_PREFIXES[prefix.lower()] if prefix else 1 if is_bytes else unit)
-            for setting, unit in self.heaps.items()
-            for number, prefix, is_bytes in re.findall(rf"(?<![\w-]){re.escape(setting)}[= ]?{_SIZE}", text)
-        ]
+        sizes = []
+        for setting, usual_unit in self.heaps.items():
+            for number, prefix, is_bytes in re.findall(rf"(?<![\w-]){re.escape(setting)}[= ]?{_SIZE}", text):
+                unit = 1 if is_bytes else usual_unit
+                sizes.append(int(number) * (_PREFIXES[prefix.lower()] if prefix else unit))
         return max(sizes, default=None)
 
     def injected(self, markers: Mapping[str, Field], declared: Sequence[Container]) -> Iterator[Container]:

@@ -47,12 +47,28 @@ class Surroundings(NamedTuple):
     markers: Mapping[str, Field]
 
 
+class QuotaUse:
+    """What the controllers use of one quota, by the name of each amount that it may cap."""
+
+    def __init__(self) -> None:
+        self._each: dict[Resource, Mapping[str, Number]] = {}
+        self._total: dict[str, Number] = {}
+
+    def add(self, controller: Resource, use: Mapping[str, Number]) -> None:
+        self._each[controller] = use
+        for name, amount in use.items():
+            self._total[name] = self._total.get(name, 0) + amount
+
+    def by_others(self, controller: Resource, name: str) -> Number:
+        return self._total.get(name, 0) - self._each.get(controller, {}).get(name, 0)
+
+
 class Cluster:
     """The objects of all the files. `quota_use` has what each controller takes of each quota, once that is asked."""
 
     def __init__(self, inventory: Inventory, folders: DataFolders) -> None:
         self.inventory, self.folders = inventory, folders
-        self.quota_use: dict[Resource, dict[Resource, Sequence[Number]]] = {}
+        self.quota_use: dict[Resource, QuotaUse] = {}
         self._objects: dict[tuple[int, Resource, bool], list[object]] = {}
 
     @cached_property

@@ -49,7 +49,8 @@ def kind_of(resource: Resource) -> str | None:
     """The kind of Kubernetes object that one of the provider's resources makes."""
     if resource.type == MANIFEST:
         return resource.field(("manifest", "kind")).text
-    return _KINDS.get(found[1]) if (found := _TYPE.fullmatch(resource.type)) else None
+    found = _TYPE.fullmatch(resource.type)
+    return _KINDS.get(found[1]) if found else None
 
 
 def as_object(resource: PlannedResource, kind: str) -> Resource:
@@ -91,7 +92,8 @@ class _Converted(Resource):
 
     def _sends_percentage(self, spec: dict[str, object]) -> bool:
         """The later autoscalers accept it and drop it. The one with no version is later if it needs to be."""
-        version = found[2] if (found := _TYPE.fullmatch(self.planned.type)) else None
+        found = _TYPE.fullmatch(self.planned.type)
+        version = found[2] if found else None
         return version == "v1" or not (version or any(_is_set(spec.get(key)) for key in ("metrics", "behavior")))
 
     def field(self, path: ExactPath) -> Field:
@@ -106,7 +108,8 @@ class _Converted(Resource):
         return Knowledge.UNTOLD if value.may_be_unset else Knowledge.UNKNOWN
 
     def length(self, path: ExactPath) -> int:
-        return len(items) if isinstance(items := self.field(path).value, list) else 0
+        items = self.field(path).value
+        return len(items) if isinstance(items, list) else 0
 
     def referenced(self, path: ExactPath, type: str) -> Referenced:
         doubt = self.field(path).value

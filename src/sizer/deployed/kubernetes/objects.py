@@ -132,6 +132,13 @@ class ResourceQuota(NamedTuple):
     hard: ResourceRequirements
     covers_every_pod: bool = False
 
+    @property
+    def caps(self) -> dict[str, Number | UnknownValue | None]:
+        """Each amount that it caps, by a name such as `pods` or `requests.vcpu`."""
+        requests = {f"requests.{compute}": amount for compute, amount in self.hard.requests.items()}
+        limits = {f"limits.{compute}": amount for compute, amount in self.hard.limits.items()}
+        return {"pods": self.pods, **requests, **limits}
+
 
 class Host(NamedTuple):
     """A Node. One that is cordoned or not ready takes no pods."""

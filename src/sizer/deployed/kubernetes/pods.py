@@ -7,7 +7,7 @@ from functools import cached_property
 from sizer.codes import AS_DEPLOYED, CAPACITY_AT_RISK
 from sizer.deployed.kubernetes import admission, mapped, placement, requests, scaling
 from sizer.deployed.kubernetes.admission import Pod
-from sizer.deployed.kubernetes.cluster import Cluster
+from sizer.deployed.kubernetes.cluster import Cluster, QuotaUse
 from sizer.deployed.kubernetes.objects import (
     COMPUTES,
     HOST_LABEL,
@@ -17,7 +17,7 @@ from sizer.deployed.kubernetes.objects import (
     ResourceRequirements,
 )
 from sizer.deployed.kubernetes.running import RunningPod
-from sizer.deployed.mappings.attributes import Field, NoRequest, Resource, UnknownValue, known, show_path
+from sizer.deployed.mappings.attributes import Field, NoRequest, UnknownValue, known, show_path
 from sizer.deployed.mappings.changers import Changer, Target
 from sizer.deployed.mappings.counting import Cap, Count, capped
 from sizer.deployed.mappings.group import Group
@@ -174,36 +174,40 @@ class Pods(Group):
         return super().count(None, 1, Diagnostics(), at_ceiling=False).nodes
 
     def _within(self, quota: ResourceQuota, count: Count, diagnostics: Diagnostics) -> Count:
-        """A quota caps its namespace's total. Where the other pods take it past that, any of them may not start."""
-        address, users = quota.resource.address, self._users(quota)
-        caps = [quota.pods, *(side.get(compute) for compute in COMPUTES for side in quota.hard)]
-        own = users.get(self.instance.resource.origin, [0] * len(caps))
-        for hard, each, by_all, by_this in zip(caps, self._quota_use(), users[quota.resource], own, strict=True):
-            if isinstance(hard, Number) and each:
-                count = capped(
-                    count, Cap(int(hard // each), f"{address} has no room for more"), self.address, diagnostics
-                )
-                if isinstance(count.nodes, int) and count.nodes * each + by_all - by_this > hard:
-                    diagnostics.warn(
-                        CAPACITY_AT_RISK, f"{address} has no room for its pods beside the namespace's others"
-                    )
+        """Cap the count at what a quota allows. Warn if the namespace's other pods take the total past that."""
+        address, use = quota.resource.address, self._use_by_controller(quota)
+        for name, by_one_pod in self._quota_use.items():
+            hard = quota.caps.get(name)
+            if not (isinstance(hard, Number) and by_one_pod):
+                continue
+            cap = Cap(int(hard // by_one_pod), f"{address} has no room for more")
+            count = capped(count, cap, self.address, diagnostics)
+            by_others = use.by_others(self.instance.resource.origin, name)
+            if isinstance(count.nodes, int) and count.nodes * by_one_pod + by_others > hard:
+                message = f"{address} has no room for its pods beside the namespace's others"
+                diagnostics.warn(CAPACITY_AT_RISK, message)
         return count
 
-    def _quota_use(self) -> list[Number]:
-        """Return what one pod uses of a quota: one pod, and then its request and its limit of each resource."""
+    @cached_property
+    def _quota_use(self) -> dict[str, Number]:
+        """What one pod uses of a quota, under the names that `ResourceQuota.caps` has."""
         pod = self.shown_pod
-        return [1, *(known(pod.total(side, compute)) or 0 for compute in COMPUTES for side in ("requests", "limits"))]
+        use: dict[str, Number] = {"pods": 1}
+        for compute in COMPUTES:
+            use[f"requests.{compute}"] = known(pod.total("requests", compute)) or 0
+            use[f"limits.{compute}"] = known(pod.total("limits", compute)) or 0
+        return use
 
-    def _users(self, quota: ResourceQuota) -> dict[Resource, Sequence[Number]]:
-        """What each controller is sure to use of the quota, and under the quota itself, the total."""
+    def _use_by_controller(self, quota: ResourceQuota) -> QuotaUse:
+        """Return what each controller is sure to use of a quota. It is worked out once for the cluster."""
         if quota.resource not in self.cluster.quota_use:
-            users: dict[Resource, Sequence[Number]] = {}
+            use = self.cluster.quota_use[quota.resource] = QuotaUse()
             for other in controllers(self.cluster):
                 nodes = other.uncapped_count
                 if isinstance(nodes, int) and quota in other.around.quotas:
-                    users[other.instance.resource.origin] = [nodes * each for each in other._quota_use()]
-            total = [sum(use[at] for use in users.values()) for at in range(len(self._quota_use()))]
-            self.cluster.quota_use[quota.resource] = users | {quota.resource: total}
+                    use.add(
+                        other.instance.resource.origin, {key: nodes * each for key, each in other._quota_use.items()}
+                    )
         return self.cluster.quota_use[quota.resource]
 
     def _why_stalled(self) -> str | None:

@@ -439,7 +439,8 @@ def _shown(targets: Iterator[Target]) -> list[Target]:
 
 
 def _count(field: Field, default: int | None = None) -> int | UnknownValue | None:
-    return default if (count := field.optional.get(parse.count)) is None else count
+    count = field.optional.get(parse.count)
+    return default if count is None else count
 
 
 def _fewest(*counts: int | UnknownValue | None) -> int | UnknownValue | None:

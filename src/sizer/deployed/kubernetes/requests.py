@@ -67,11 +67,10 @@ def limit_for(
     if not limit or (amount < limit and not (follows and request)):
         return None
     step = _STEPS[compute]
-    scaled = (
-        amount
-        if limit == request
-        else divide_up(divide(amount * limit, request) if request else amount + limit, step) * step
-    )
+    scaled = amount
+    if limit != request:
+        in_proportion = divide(amount * limit, request) if request else amount + limit
+        scaled = divide_up(in_proportion, step) * step
     ratios = [
         ratio
         for limit_range in ranges

@@ -11,7 +11,7 @@ from sizer.deployed.mappings.counting import REPLACED, Count
 from sizer.deployed.mappings.group import Group
 from sizer.deployed.mappings.settings import deployed_inputs
 from sizer.deployed.mappings.sizing import SizeReader, smallest
-from sizer.deployed.mappings.zones import Zones, place_fleet
+from sizer.deployed.mappings.zones import Placed, Zones, place_fleet
 from sizer.engine.problem import SizingProblem
 from sizer.errors import BadValue, Diagnostics
 from sizer.model.failure import Placement
@@ -46,27 +46,26 @@ class FleetReader(NamedTuple):
         running = [group for group, nodes in zip(groups, each, strict=True) if nodes] or groups
         fleet = self._smallest_node(running, find)._replace(nodes=sum(each), autoscaler=autoscaler)
         rollout = self._rollout(each)
-        placement, is_trusted = self._placement(
-            fleet.nodes, [(n, group.zones) for n, group in zip(each, groups, strict=True)]
-        )
+        placed = self._placement(fleet.nodes, [(nodes, group.zones) for nodes, group in zip(each, groups, strict=True)])
         on_hosts = groups[0].on_hosts() if len(groups) == 1 and not autoscaler else ()
         if sum(host.nodes for host in on_hosts) != fleet.nodes:  # as during a rollout, or where the count is to change
             on_hosts = ()
         elif on_hosts and all(host.zone for host in on_hosts):
             by_zone = sum((Counter({str(host.zone): host.nodes}) for host in on_hosts), Counter[str]())
-            placement, is_trusted = Placement.of(dict(sorted(by_zone.items()))), False
+            placed = Placed(Placement.of(dict(sorted(by_zone.items()))), is_certain=True)
         self._note_what_is_set_aside(fleet)
+        self._warn_of_shared_host(running)
         return Proposal(
             fleet=fleet,
             deployed=deployed_inputs(self.service, self.role, self.reference, running, fleet, self.diagnostics),
             place=next((count.place for count in counts if count.place), self.reference.place),
             address=self.reference.address,
-            placement=placement,
+            placement=placed.placement,
             ha=self._ha(running),
-            zones_are_stated=is_trusted,
+            zones_are_stated=not placed.is_certain,
             rollout=rollout,
             allowed=self._allowed_changes(fleet),
-            may_share_hosts=self._may_share_hosts(running) and not on_hosts,
+            may_share_hosts=any(group.may_share_hosts for group in running) and not on_hosts,
             on_hosts=on_hosts,
             container_limits=groups[0].container_limits(),
             ignores_autoscaler=not self.service.base.policy.autoscale
@@ -139,11 +138,12 @@ class FleetReader(NamedTuple):
 
     def _count(self, group: Group, diagnostics: Diagnostics, *, at_ceiling: bool) -> Count:
         instance, stated = group.instance, self.reference.stated.zones
-        if not (instance.inventory.kind_of(instance.resource) or group.kind.nodes) and (
-            why := self._why_not_one(group)
-        ):
+        is_mapped = instance.inventory.kind_of(instance.resource) or group.kind.nodes
+        if not is_mapped and (why := self._why_not_one(group)):
             return Count(UnknownValue(why))
-        zones = len(group.zones.zones) if group.zones else stated.zones if stated else None
+        zones = stated.zones if stated else None
+        if group.zones:
+            zones = len(group.zones.zones)
         loses_zone = any(scenario.conditions.policy.survive.loses_zone for scenario in self.service.scenarios)
         if loses_zone and not group.zones and group.excludes_zones:
             diagnostics.warn(
@@ -217,33 +217,35 @@ class FleetReader(NamedTuple):
         least = self._count(group, Diagnostics(), at_ceiling=False).nodes
         return Autoscaler(least if isinstance(least, int) else 0, target.share)
 
-    def _may_share_hosts(self, groups: Sequence[Group]) -> bool:
-        """Whether two nodes of the fleet may be on one host. It warns of those that are sure to be."""
+    def _warn_of_shared_host(self, groups: Sequence[Group]) -> None:
+        """Warn if several of the fleet's VMs are bound to one host, and the policy has a failure to survive."""
         hosts = Counter(group.host for group in groups if group.host)
+        together = max(hosts.values(), default=0)
         has_failure = any(scenario.conditions.policy.survive is not Survive.NONE for scenario in self.service.scenarios)
-        if has_failure and (together := max(hosts.values(), default=0)) > 1:
+        if has_failure and together > 1:
             whose = "all" if together == len(groups) else f"{together:,} of"
             self.diagnostics.warn(CAPACITY_AT_RISK, f"{whose} its VMs are bound to one host, and are lost with it")
-        return any(group.may_share_hosts for group in groups)
 
-    def _placement(self, nodes: int, groups: list[tuple[int, Zones | None]]) -> tuple[Placement | None, bool]:
-        """Give where the nodes are, and whether that is partly unverified."""
+    def _placement(self, nodes: int, groups: list[tuple[int, Zones | None]]) -> Placed:
+        """Return where the nodes are, from what the file shows and the zones that the workload states."""
         stated = self.reference.stated.zones
-        shown, is_certain = place_fleet(groups, stated.zones if stated else self.service.base.policy.zones)
+        in_file = place_fleet(groups, stated.zones if stated else self.service.base.policy.zones)
         if stated is None:
-            return shown, not is_certain
-        fault = placement_fault(stated, nodes)
-        if shown is None and not is_certain:  # the file says nothing, so the stated zones fill the gap
+            return in_file
+        shown, fault = in_file.placement, placement_fault(stated, nodes)
+        if shown is None:
+            if in_file.is_certain:
+                return in_file
             if fault and nodes:
                 raise fault
-            return None if fault else stated, False
+            return Placed(None if fault else stated, is_certain=True)  # the stated zones fill the gap
         # A file may show only the best that is possible. The stated zones may be worse than that, but never better.
-        extra_loss = stated.largest_zone(nodes) - shown.largest_zone(nodes) if shown and not fault else -1
-        if extra_loss >= 0 and not is_certain:
-            return stated, False
-        if shown and extra_loss:
+        stated_loss, shown_loss = stated.largest_zone(nodes), shown.largest_zone(nodes)
+        if not fault and not in_file.is_certain and stated_loss >= shown_loss:
+            return Placed(stated, is_certain=True)
+        if fault or stated_loss != shown_loss:
             self.diagnostics.note(STATED_UNUSED, "the stated zones are set aside, since the file shows otherwise")
-        return shown, not is_certain
+        return in_file
 
     def _note_what_is_set_aside(self, fleet: Fleet) -> None:
         stated = self.reference.stated

@@ -148,7 +148,9 @@ def read_vcpu(text: str) -> Number:
 
 def _counts_in(value: object, path: ExactPath = ()) -> Iterator[ExactPath]:
     """The attributes, at any depth, that are named as counts of nodes are, and aren't 1."""
-    entries = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    if not isinstance(value, dict | list):
+        return
+    entries = value.items() if isinstance(value, dict) else enumerate(value)
     for key, inner in entries:
         if isinstance(inner, dict | list):
             yield from _counts_in(inner, (*path, key))

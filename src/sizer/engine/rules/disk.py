@@ -56,7 +56,8 @@ class DiskNeed(RuleNeed):
         return divide_up(self.spread, free) if free > 0 else NEVER
 
     def bounds(self) -> Sequence[Bound]:
-        return [Bound(self.name, "nodes", nodes, self)] if (nodes := self._nodes_needed()) else ()
+        nodes = self._nodes_needed()
+        return [Bound(self.name, "nodes", nodes, self)] if nodes else ()
 
     def bounds_on(self, fleet: Fleet, survivors: int) -> Sequence[Bound]:
         if fleet.disk is not None:
@@ -75,7 +76,10 @@ class DiskNeed(RuleNeed):
 
     def claim(self, fleet: Fleet, max_memory: Number | None) -> tuple[int, TieBreak] | None:
         """A disk adds no nodes, so it is the bottleneck only of a role that has no spares to add."""
-        return (1, (0, stored)) if not self.failure_model.has_spares and (stored := self._stored(fleet)) else None
+        if self.failure_model.has_spares:
+            return None
+        stored = self._stored(fleet)
+        return (1, (0, stored)) if stored else None
 
     def max_load_factor(self, fleet: Fleet, survivors: int) -> float | None:
         if fleet.disk is None or not (stored := self._stored(fleet)):
@@ -107,6 +111,7 @@ class DiskNeed(RuleNeed):
         return [*self.formula_lines(scope), f"{headroom}no less than min_disk, in whole GB: {needed} GB"]
 
     def summary(self, fleet: Fleet) -> str:
-        stored = f", to store {display.amount(amount, SIZE, 3)}" if (amount := self._stored(fleet)) else ""
+        amount = self._stored(fleet)
+        stored = f", to store {display.amount(amount, SIZE, 3)}" if amount else ""
         stored += f" of {display.amount(self.spread, SIZE, 3)} in all" if self.spread else ""
         return f"each {self.failure_model.node_name} needs {display.digits(self._gigabytes_needed(fleet))} GB{stored}"

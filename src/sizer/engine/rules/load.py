@@ -86,8 +86,10 @@ class LoadNeed(RuleNeed):
         ]
 
     def summary(self, fleet: Fleet) -> str:
-        needed = self._needed(" left" if self.failure_model.during else "") if self.has_load else None
-        return f"{display.rough(scalar(self.busy))} nodes' worth of load needs {needed}" if needed else ""
+        if not self.has_load:
+            return ""
+        needed = self._needed(" left" if self.failure_model.during else "")
+        return f"{display.rough(scalar(self.busy))} nodes' worth of load needs {needed}"
 
     def _needed(self, when: str) -> str:
         if self.survivors >= NEVER:

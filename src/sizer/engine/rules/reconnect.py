@@ -91,7 +91,8 @@ class ReconnectNeed(Need):
         return self.failure_model.survivors(nodes), tie_break
 
     def max_load_factor(self, fleet: Fleet, survivors: int) -> float | None:
-        loads = storm.loads(self.deadline) if (storm := self.storm(fleet.nodes)) else []
+        storm = self.storm(fleet.nodes)
+        loads = storm.loads(self.deadline) if storm else []
         return min((load.max_load_factor(fleet, survivors) or 0 for load in loads), default=None)
 
     def scopes_used(self, fleet: Fleet) -> Sequence[Scope]:

@@ -85,9 +85,10 @@ class CopiesNeed(Need):
     def shortfall(self, fleet: Fleet, needed: str, has: str) -> str:
         if fleet.nodes < self.count:
             return f"{display.counted(self.count, 'copy')} of the data need {needed}, and this fleet has {has}"
-        model = self.model
-        where = "hosts" if model.most_on_a_host(fleet.nodes) > 1 else "zones" if model.loses_zone else None
-        return f"{self.summary(fleet)}; it needs more copies{f', or more {where}' if where else ''}"
+        advice = f"{self.summary(fleet)}; it needs more copies"
+        if self.model.most_on_a_host(fleet.nodes) > 1:
+            return f"{advice}, or more hosts"
+        return f"{advice}, or more zones" if self.model.loses_zone else advice
 
     def summary(self, fleet: Fleet) -> str:
         left = f"it has {self._left(fleet.nodes):,} of {display.counted(self.count, 'copy')} of the data"
