@@ -198,3 +198,27 @@ def test_a_plan_that_keeps_a_machine_which_no_list_has_passes_its_own_check():
     run("plan", *files(*RUNNING[:3], node("a", labels=labels), node("b", labels=labels)), "-o", "plan.json")
     pool = run_json("check", "w.yaml", "--against", "plan.json")["workloads"][0]["pools"]["main"]
     assert (pool["hosts"], pool["vcpu"]) == (2, 4)
+
+
+@pytest.mark.parametrize(("requested", "exits"), [(8, 0), (9, 1)])
+def test_the_host_that_is_out_is_the_largest(requested, exits):
+    """Two hosts of 4 vCPU are left. With a small one out instead, 20 would be."""
+    large = node("c")
+    large["status"]["allocatable"]["cpu"] = "16"
+    other = thing(
+        "Deployment", "other", {"replicas": requested - 2, "template": {"spec": {"containers": containers()}}}
+    )
+    assert run("check", *files(*RUNNING, large, other), exits=exits)
+
+
+@pytest.mark.parametrize(("hosts", "action"), [(2, "keep"), (4, "decrease")])
+def test_nothing_is_lowered_that_would_fail_on_todays_hosts(hosts, action):
+    """On four hosts, three replicas are left, and 1.2 vCPU each would do. On two, two are left and need 1.8."""
+    text = f"""
+    pools:
+      main: {{platform: kubernetes, size: {{vcpu: 8, memory: 32 GiB}}, pin: {{hosts: 4}}, proposed: {{hosts: {hosts}}}}}
+    services:
+      app: {{profile: generic, inputs: {{cpu: 2.5}}, proposed: {{server: {{nodes: 4, vcpu: 2, memory: 1 GiB}}}}}}
+    """
+    role = sizer.plan(sizer.load_workload(write("w.yaml", text))).services["app"].roles["server"]
+    assert (role.current.action, role.vcpu) == (action, 2 if action == "keep" else 1.2)
