@@ -90,3 +90,33 @@ def test_a_node_that_fits_no_host_is_named_with_the_host():
 def test_too_few_pinned_hosts_say_what_would_fit():
     with pytest.raises(sizer.NoFitError, match="Without the pin, 5 hosts"):
         planned({"app": replicas(7)}, size={"vcpu": 4, "memory": "64 GiB"}, pin={"hosts": 4})
+
+
+def beside_today(hosts, other_price):
+    """Today's machine costs 100. Four hosts of either machine are enough: one for each replica, and a spare."""
+    write("m.csv", f"name,vcpu,memory_gib,price\nold,4,16,100\nnew,4,16,{other_price}\n")
+    service = {
+        "profile": "generic",
+        "inputs": {"cpu": 4},
+        "pin": {"server": {"nodes": 3, "vcpu": 3, "memory": "1 GiB"}},
+    }
+    pool = planned({"app": service}, machines={"from": "m.csv"}, proposed={"hosts": hosts, "machine": "old"}).pools[
+        "main"
+    ]
+    return pool.machine, pool.hosts, pool.current.action
+
+
+@pytest.mark.parametrize(("price", "machine"), [(91, "old"), (90, "new")])
+def test_another_machine_replaces_todays_only_if_it_saves_a_tenth(price, machine):
+    assert beside_today(8, price) == (machine, 4, "decrease")
+
+
+def test_one_host_of_many_is_worth_removing():
+    """Eleven replicas of 3 vCPU take a host each, and one is spare."""
+    service = {
+        "profile": "generic",
+        "inputs": {"cpu": 4},
+        "pin": {"server": {"nodes": 11, "vcpu": 3, "memory": "1 GiB"}},
+    }
+    pool = planned({"app": service}, size={"vcpu": 4, "memory": "16 GiB"}, proposed={"hosts": 13}).pools["main"]
+    assert (pool.hosts, pool.current.action) == (12, "decrease")

@@ -222,3 +222,11 @@ def test_nothing_is_lowered_that_would_fail_on_todays_hosts(hosts, action):
     """
     role = sizer.plan(sizer.load_workload(write("w.yaml", text))).services["app"].roles["server"]
     assert (role.current.action, role.vcpu) == (action, 2 if action == "keep" else 1.2)
+
+
+def test_no_cheaper_machine_is_taken_while_other_pods_may_be_missing():
+    write("m.csv", "name,vcpu,memory_gib,price\nold,4,16,100\nnew,8,32,50\n")
+    text = WORKLOAD.replace("platform: kubernetes,", "platform: kubernetes, machines: {from: m.csv},")
+    nodes = [node(name, labels={"pool": "main", "node.kubernetes.io/instance-type": "old"}) for name in "abcd"]
+    pool = run_json("plan", *files(LOGIN, *nodes, workload=text))["pools"]["main"]
+    assert (pool["machine"], pool["hosts"], pool["current"]["action"]) == ("old", 4, "keep")

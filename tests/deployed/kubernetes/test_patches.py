@@ -1,0 +1,75 @@
+"""What a patch sets, and when a role gets none. Each size is the load over the survivors and 70%."""
+
+import yaml
+
+import sizer
+from tests.helpers import write
+
+
+def thing(kind, spec, name="app"):
+    return {"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, "spec": spec}
+
+
+def deployment(replicas=2, cpu="1", memory="1Gi", limits=None, **pod):
+    container = {"name": "app", "resources": {"requests": {"cpu": cpu, "memory": memory}, "limits": limits or {}}}
+    return thing("Deployment", {"replicas": replicas, "template": {"spec": {"containers": [container], **pod}}})
+
+
+def files(objects, inputs, names=("app",), **beside):
+    proposed = {"server": {"kubernetes": "Deployment/app", **beside}}
+    services = {name: {"profile": "generic", "inputs": inputs, "proposed": proposed} for name in names}
+    return write("w.yaml", {"services": services}), write("m.yaml", yaml.safe_dump_all(objects))
+
+
+def planned(*arguments, **options):
+    workload, manifests = files(*arguments, **options)
+    return sizer.plan(sizer.load_workload(workload), against=manifests, patches=True, helm=True)
+
+
+def warnings(plan):
+    return " ".join(warning.message for warning in plan.services["app"].warnings)
+
+
+def test_an_object_that_two_roles_count_gets_no_patch():
+    plan = planned([deployment(cpu="100m")], {"cpu": 0.35}, names=("app", "other"))
+    assert (plan.patches, "several roles count it" in warnings(plan)) == ([], True)
+
+
+def test_an_autoscalers_maximum_rises_with_its_minimum():
+    """Nodes of 1 vCPU need five for a load of 3.5, and one to spare."""
+    scaler = {"scaleTargetRef": {"kind": "Deployment", "name": "app"}, "minReplicas": 2, "maxReplicas": 3}
+    [patch] = planned([deployment(), thing("HorizontalPodAutoscaler", scaler)], {"cpu": 3.5}).patches
+    assert patch.document["spec"] == {"minReplicas": 6, "maxReplicas": 6}
+
+
+def test_a_guaranteed_pods_limit_rises_with_its_request():
+    [patch] = planned([deployment(cpu="300m", limits={"cpu": "300m", "memory": "1Gi"})], {"cpu": 0.35}).patches
+    [container] = patch.document["spec"]["template"]["spec"]["containers"]
+    assert container["resources"] == {"requests": {"cpu": "500m"}, "limits": {"cpu": "500m"}}
+
+
+def test_helm_gets_no_fall_without_the_rest_of_its_change():
+    """The memory falls and the count rises, but the chart has no path for the count."""
+    inputs, helm = {"cpu": 3.5, "memory": "100 MiB"}, {"resources": "resources"}
+    plan = planned([deployment(memory="4Gi")], inputs, helm=helm)
+    assert (plan.helm_values, "has no values" in warnings(plan)) == ({}, True)
+
+
+def test_a_fleet_that_a_warning_fails_is_not_decreased():
+    """Without the warning, a load of 0.07 would take it from 1 vCPU to 100m."""
+    on_one_host = deployment(nodeName="a")
+    plans = [
+        planned([objects], {"cpu": 0.07}).services["app"].roles["server"] for objects in (deployment(), on_one_host)
+    ]
+    assert [role.current.action for role in plans] == ["decrease", "keep"]
+
+
+def test_memory_that_holds_an_autoscaler_at_its_maximum_is_increased_though_it_passes():
+    """700 MiB is 68% of the request, and the autoscaler aims at 50%."""
+    pod = deployment(cpu="500m", memory="1Gi")
+    scaler = {"scaleTargetRef": {"kind": "Deployment", "name": "app"}, "minReplicas": 2, "maxReplicas": 4}
+    target = {"type": "Utilization", "averageUtilization": 50}
+    scaler["metrics"] = [{"type": "Resource", "resource": {"name": "memory", "target": target}}]
+    plan = planned([pod, thing("HorizontalPodAutoscaler", scaler)], {"cpu": 0.35, "memory": "700 MiB"})
+    role = plan.services["app"].roles["server"]
+    assert (role.current.ok, role.current.action, role.memory_mib >= 1400) == (True, "increase", True)
