@@ -1,8 +1,7 @@
 """The steps that `plan`, `check` and `forecast` share: select services, read what they run, and take each in turn."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from sizer.deployed.deployment import Deployment, read_deployments
 from sizer.errors import ErrorCollector
@@ -15,8 +14,7 @@ from sizer.roles.summaries import blaming
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     """One workload's services for a month and a scenario, each with what it runs today.
 
     `services` has those that were asked about, and any that share a workload with pools. It `is_whole` unless a

@@ -113,17 +113,17 @@ def _writer(format: str) -> Callable[[Any], str]:
             from sizer.formats import ci
 
             return ci.github if format == "github" else ci.junit
-    from sizer.formats import data, kubernetes, terraform
+        case "kubernetes" | "helm":
+            from sizer.formats import kubernetes
 
-    writers: dict[str, Callable[[Any], str]] = {
-        "json": data.dumps,
-        "csv": data.rows,
-        "tfvars": terraform.tfvars,
-        "hcl": terraform.hcl,
-        "kubernetes": kubernetes.patches,
-        "helm": kubernetes.helm_values,
-    }
-    return writers[format]
+            return kubernetes.patches if format == "kubernetes" else kubernetes.helm_values
+        case "tfvars" | "hcl":
+            from sizer.formats import terraform
+
+            return terraform.tfvars if format == "tfvars" else terraform.hcl
+    from sizer.formats import data
+
+    return data.rows if format == "csv" else data.dumps
 
 
 def _report(result: "Plan | Check | Diff | Forecast", detail: int) -> "Iterable[Block]":

@@ -1,8 +1,7 @@
 """What is deployed, as one value. The code that plans and checks reads nothing else of the files."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from sizer.deployed.pairing import Claims, Pairing, ServiceReading, claims_on
 from sizer.deployed.source import Source
@@ -18,8 +17,7 @@ if TYPE_CHECKING:
 RoleName = tuple[str, str]  # a service's name, and its role's
 
 
-@dataclass(frozen=True)
-class Deployment:
+class Deployment(NamedTuple):
     """What a workload runs today, or is proposed to run.
 
     A pool depends on all that runs on it, so a workload with pools has `proposals` for services not `asked_about` too.
@@ -31,9 +29,9 @@ class Deployment:
     objects: "Mapping[RoleName, Sequence[Group]]"  # the resources that make up each role's fleet
     sources: Sequence[Source]  # the files, which a patch is made for
     claims: Claims
-    pools: Mapping[str, DeployedPool] = field(default_factory=dict)
-    pool_of: Mapping[str, str | None] = field(default_factory=dict)  # each service's pool
-    overheads: Mapping[RoleName, Overhead] = field(default_factory=dict)
+    pools: Mapping[str, DeployedPool] = {}
+    pool_of: Mapping[str, str | None] = {}  # each service's pool
+    overheads: Mapping[RoleName, Overhead] = {}
 
     def running(self, service: Service) -> Service:
         """Return the service with today's fleets, on its pool and today's hosts."""
@@ -102,7 +100,7 @@ def _deployment(
     from sizer.deployed.on_pools import read_pools  # it too needs the resource mappings
 
     pools, pool_of, overheads = read_pools(workload, sources, deployment.objects, claims.keys())
-    return replace(deployment, pools=pools, pool_of=pool_of, overheads=overheads)
+    return deployment._replace(pools=pools, pool_of=pool_of, overheads=overheads)
 
 
 def read_services(

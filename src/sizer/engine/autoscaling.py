@@ -70,7 +70,8 @@ class Settings:
         """The nodes that the autoscaler runs at these shares of the peak."""
         at_peak, most = self._at_peak(target), self.fleet.nodes
         wanted = (math.ceil(share * at_peak - _FLOAT_ERROR) for share in shares)
-        return [max(min_nodes, min(nodes, most)) for nodes in wanted]
+        # Calling `min` and `max` here would make the benchmark's autoscaled plan a fifth slower.
+        return [min_nodes if nodes < min_nodes else most if nodes > most else nodes for nodes in wanted]
 
     def _at_peak(self, target: float) -> float:
         return self.peak / max(target - self.idle, _FLOAT_ERROR)

@@ -66,8 +66,8 @@ def _candidates(pool: Pool, today: HostFleet | None, services: Sequence[Service]
     else:
         cause = f"the pool {pool.name} keeps today's machine, which can't be read"
         raise bad_input(pool.place, cause, "pass --against with its Nodes or its plan, or give it `machines`")
-    for service in services:
-        supported = service.profile.architectures
+    first_with = {service.profile.architectures: service for service in reversed(services)}
+    for supported, service in reversed(first_with.items()):
         machines = [machine for machine in machines if machine.runs(supported)]
         if not machines:
             cause = f"{service.name} runs on {' or '.join(supported)}, and no machine of the pool {pool.name} does"
@@ -113,13 +113,13 @@ class PoolSearch:
         most = Room(*Resources.largest([without_roles.largest_node(room).size for room in rooms]), pods=None)
         priced = (kind.machine for kind in self.tiers[0])
         rates = [divide(machine.price, weight(machine.vcpu, machine.memory)) for machine in priced if machine.price]
-        roles, errors = [], ErrorCollector()
+        rate, roles, errors = min(rates, default=1), [], ErrorCollector()
         for service in services:
             overheads = {role: deployment.overhead(service.name, role) for role in service.profile.roles}
             hosting = service.hosting._replace(
                 hosts=Hosts(MOST_HOSTS, self.zones),
                 largest={role: most.less(overhead.beside).size for role, overhead in overheads.items()},
-                rate=min(rates, default=1),
+                rate=rate,
             )
             proposed = deployment.proposals[service.name]
             with errors.gathering(), summaries.blaming(service):
