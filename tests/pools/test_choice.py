@@ -120,3 +120,12 @@ def test_one_host_of_many_is_worth_removing():
     }
     pool = planned({"app": service}, size={"vcpu": 4, "memory": "16 GiB"}, proposed={"hosts": 13}).pools["main"]
     assert (pool.hosts, pool.current.action) == (12, "decrease")
+
+
+def test_the_fleet_that_is_shown_is_the_one_that_the_hosts_have_room_for():
+    """A host of 8 vCPU takes one pod of 4, since it keeps some CPU back."""
+    policy = {"max_utilization": "40%", "reconnect_within": "0.5 s"}
+    service = {"profile": "secure-gateway", "inputs": {"sessions": 129, "deployment": "basic"}, "policy": policy}
+    plan = planned({"app": service}, platform="eks", machines={"from": "aws", "allow": ["m6i.2xlarge"]})
+    [role] = plan.services["app"].roles.values()
+    assert (role.vcpu, plan.pools["main"].hosts) == (4, role.nodes + 1)

@@ -87,8 +87,9 @@ class HostedRole:
     def _outcome(self, strategy: Strategy) -> RoleOutcome | None:
         found = self.unconstrained.found
         best = strategy.with_node_size_of(self.unconstrained.fleet)
-        # Where more nodes would share hosts and fail, a search over ranges can miss the count that passes.
-        if best is None and found.best and not strategy.judge.shortfalls(found.best):
+        # Where more nodes would share hosts and fail, the search can pass over the count that was found before.
+        is_passed_over = found.best and (best is None or (best.nodes > found.best.nodes and not strategy.no_lower))
+        if found.best and is_passed_over and not strategy.judge.shortfalls(found.best):
             best = found.best
         return best and RoleOutcome.of(strategy, found._replace(best=best))
 
