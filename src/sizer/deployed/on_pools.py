@@ -18,7 +18,7 @@ from sizer.deployed.resources import cluster_in
 from sizer.deployed.source import Source
 from sizer.errors import BadValue, Diagnostics
 from sizer.model.fleet import Resources
-from sizer.model.pool import DeployedPool, NodeGroup, Overhead, Pool
+from sizer.model.pool import Constraints, DeployedPool, NodeGroup, Overhead, Pool
 from sizer.model.workload import Service, Workload
 from sizer.reading.catalogues import Catalogues
 
@@ -67,7 +67,7 @@ def read_pools(
 def _overhead(group: Group) -> Overhead:
     """Return what a role's pod requests beside its main container. Real Pods show what was injected into them."""
     if not (isinstance(group, Pods) and group.shows_containers):
-        return Overhead(apart=group.needs_hosts_apart)
+        return Overhead(constraints=_constraints(group))
     main, pod = group.main, group.shown_pod
     others = pod._replace(containers=[container for container in pod.containers if container.name != main.name])
     sidecars = others._replace(containers=others.running, resources=ResourceRequirements())
@@ -75,9 +75,13 @@ def _overhead(group: Group) -> Overhead:
     return Overhead(
         beside=Resources.largest([size_of(sidecars), *in_real_pods]),
         least=size_of(others),
-        apart=group.needs_hosts_apart,
+        constraints=_constraints(group),
         on_each_host=bool(group.kind.no_count),
     )
+
+
+def _constraints(group: Group) -> Constraints:
+    return Constraints(apart=(group.address,) if group.needs_hosts_apart else ())
 
 
 def _running(group: Group) -> Sequence[RunningPod]:
@@ -223,4 +227,4 @@ def _unstarted(controller: Pods, started: int) -> NodeGroup:
     wanted = 0 if controller.kind.no_count else controller.uncapped_count
     known(controller.template.containers)
     nodes = known(wanted) - started
-    return NodeGroup(controller.address, nodes, *size_of(controller.shown_pod), apart=controller.needs_hosts_apart)
+    return NodeGroup(controller.address, nodes, *size_of(controller.shown_pod), constraints=_constraints(controller))

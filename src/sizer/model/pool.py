@@ -1,6 +1,7 @@
 """Pools of hosts, the platforms that run them, and the nodes that take room on them."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,24 +13,33 @@ from sizer.model.failure import Hosts, Placement
 from sizer.model.figures import Source
 from sizer.model.fleet import Fleet, License, Machine, Machines, Resources, weight
 from sizer.model.policy import Policy
-from sizer.model.proposal import ResourceReference
+from sizer.model.proposal import ResourceReference, Rollout
 from sizer.quantity.units import MILLICORE, Number, exact
+
+# Resources beside CPU and memory, such as ephemeral storage and GPUs, by Kubernetes' names and in their order.
+OtherResources = tuple[tuple[str, Number], ...]
+ATTACHED_VOLUMES = "attachable-volumes"
 
 
 class Room(NamedTuple):
-    """What one host has for nodes. `pods` is None where it may run any number."""
+    """What one host has for nodes. It has no known limit on `pods` that are None, or on a resource not in `other`."""
 
     vcpu: Number
     memory: Number
     pods: int | None
+    other: OtherResources = ()
 
     @property
     def size(self) -> Resources:
         return Resources(self.vcpu, self.memory)
 
-    def less(self, taken: Resources, pods: int = 0) -> "Room":
-        pods_left = None if self.pods is None else max(0, self.pods - pods)
-        return Room(exact(max(0, self.vcpu - taken.vcpu)), max(0, self.memory - taken.memory), pods_left)
+    def less(self, taken: Resources, pods: int = 0, other: OtherResources = ()) -> "Room":
+        return Room(
+            vcpu=exact(max(0, self.vcpu - taken.vcpu)),
+            memory=max(0, self.memory - taken.memory),
+            pods=None if self.pods is None else max(0, self.pods - pods),
+            other=tuple((name, max(0, amount - dict(other).get(name, 0))) for name, amount in self.other),
+        )
 
 
 class Reservation(NamedTuple):
@@ -85,11 +95,38 @@ class HostGroup(NamedTuple):
     hosts: int
 
 
+class HostKey(NamedTuple):
+    """Names the hosts of one zone that are `like` a Node to every pod. With no `like`, they are hosts yet to come."""
+
+    zone: str | None
+    like: str | None = None
+
+
+HostSet = frozenset[HostKey]
+
+
+class HostClass(NamedTuple):
+    """Hosts that are alike in their room, their zone and the pods that may use them."""
+
+    key: HostKey
+    usable: Room
+    hosts: int
+
+
 class HostFleet(NamedTuple):
-    """A pool's hosts. A plan has one group, and today's Nodes may have several, the largest first."""
+    """A pool's hosts. A plan has one group, and today's Nodes may have several, the largest first.
+
+    `layout` has the same hosts by class, where their zones and their labels are known.
+    """
 
     groups: Sequence[HostGroup]
     zones: Placement
+    layout: Sequence[HostClass] = ()
+
+    @property
+    def classes(self) -> Sequence[HostClass]:
+        """Its layout, or else its groups as hosts of no known zone."""
+        return self.layout or [HostClass(HostKey(None), group.usable, group.hosts) for group in self.groups]
 
     @property
     def machine(self) -> Machine:
@@ -168,11 +205,34 @@ class Pool(NamedTuple):
         return Room(exact(room.vcpu // MILLICORE * MILLICORE), room.memory // MIB * MIB, pods)
 
 
+class MinDomains(NamedTuple):
+    """A hard spread by host. On fewer hosts than its `domains`, each takes only `max_skew` pods."""
+
+    domains: int
+    max_skew: int
+
+
+class Constraints(NamedTuple):
+    """What some like nodes ask of their hosts, beside CPU and memory.
+
+    Each of `apart` names something that no two nodes on one host may share: a port, or a workload. Nodes that
+    `may_wait` needn't run elsewhere while their host is out. `rollout` is how those that need a host each are replaced.
+    """
+
+    other: OtherResources = ()
+    may_use: HostSet | None = None  # None stands for every host
+    apart: tuple[str, ...] = ()
+    min_domains: MinDomains | None = None
+    is_spread_over_zones: bool = False
+    may_wait: bool = False
+    rollout: Rollout | None = None
+
+
 class NodeGroup(NamedTuple):
     """Like nodes that take room on a pool. `vcpu` and `memory` are for each, with any sidecars.
 
-    `load` is the vCPU that they all use at their peak. Those that must be `apart` need a host each. A DaemonSet has
-    one `on_each_host`, whatever `nodes` says. `service` is None for a workload that no service covers.
+    `load` is the vCPU that they all use at their peak. A DaemonSet has one `on_each_host`, whatever `nodes` says.
+    `service` is None for a workload that no service covers. One that `survives_zone` needs no lost node back.
     """
 
     name: str
@@ -180,9 +240,10 @@ class NodeGroup(NamedTuple):
     vcpu: Number
     memory: Number
     load: Number = 0
-    apart: bool = False
+    constraints: Constraints = Constraints()
     on_each_host: bool = False
     service: str | None = None
+    survives_zone: bool = False
 
     @property
     def size(self) -> Resources:
@@ -190,18 +251,29 @@ class NodeGroup(NamedTuple):
 
 
 class Overhead(NamedTuple):
-    """What a role's pod requests `beside` its main container, and the `least` that the whole pod requests."""
+    """What a role's nodes ask of a pool, beside their own size.
+
+    A pod requests so much `beside` its main container, and the `least` in all. `of_pods` has the constraints of each
+    Pod that runs today, in order, and any further node has the `constraints`.
+    """
 
     beside: Resources = Resources()
     least: Resources = Resources()
-    apart: bool = False
+    constraints: Constraints = Constraints()
+    of_pods: Sequence[Constraints] = ()
     on_each_host: bool = False
 
-    def node_group(self, name: str, fleet: Fleet) -> NodeGroup:
-        """Return the room that a fleet takes, with this overhead on each node."""
+    def node_groups(self, name: str, fleet: Fleet) -> list[NodeGroup]:
+        """Return the room that a fleet takes, with a group for each set of constraints."""
         vcpu = max(fleet.vcpu + self.beside.vcpu, self.least.vcpu)
         memory = max(fleet.memory + self.beside.memory, self.least.memory)
-        return NodeGroup(name, fleet.nodes, vcpu, memory, apart=self.apart, on_each_host=self.on_each_host)
+        counts = Counter(self.of_pods[: fleet.nodes])
+        if not counts or fleet.nodes > len(self.of_pods):
+            counts[self.constraints] += fleet.nodes - counts.total()
+        return [
+            NodeGroup(name, nodes, vcpu, memory, constraints=constraints, on_each_host=self.on_each_host)
+            for constraints, nodes in counts.items()
+        ]
 
 
 class DeployedPool(NamedTuple):

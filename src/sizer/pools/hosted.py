@@ -1,5 +1,6 @@
 """A role on a pool: its fleet for any number of hosts, and the room that this takes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -12,30 +13,39 @@ from sizer.model.failure import Hosts, Placement
 from sizer.model.fleet import Fleet, weight
 from sizer.model.pool import NodeGroup, Overhead, Pool
 from sizer.model.proposal import ServiceProposal
-from sizer.quantity.units import Number
+from sizer.quantity.units import Number, divide
 from sizer.roles.decision import Decision, decide
 
 
 class Footprint(NamedTuple):
     """The room that a role takes on a pool, and what it costs beside the hosts, as for licences and disks."""
 
-    group: NodeGroup
+    groups: Sequence[NodeGroup]
     cost: Number
 
 
-def node_group_of(judge: Judge, fleet: Fleet, overhead: Overhead, pool: Pool) -> NodeGroup:
+def node_groups_of(judge: Judge, fleet: Fleet, overhead: Overhead, pool: Pool) -> list[NodeGroup]:
     """Return the room that a fleet takes. An autoscaled one counts at the nodes that it needs at its peak."""
 
     def is_enough(count: int) -> bool:
         return judge.has_enough(fleet.fixed._replace(nodes=count), ("nodes", "survivors"))
 
     nodes = first_true(is_enough, fleet.autoscaler.min_nodes - 1, fleet.nodes) if fleet.autoscaler else fleet.nodes
-    group = overhead.node_group(judge.service.role_title(judge.role), fleet._replace(nodes=nodes))
-    return group._replace(
-        service=judge.service.name,
-        apart=overhead.apart or judge.failure_model.needs_hosts_apart,
-        load=_peak_load(judge.deciding(fleet.fixed), fleet) if pool.overcommit > 1 else 0,
-    )
+    name = judge.service.role_title(judge.role)
+    load = _peak_load(judge.deciding(fleet.fixed), fleet) if pool.overcommit > 1 else 0
+    survives_zone = any(case.failure_model.loses_zone for case in judge.cases)
+    groups = []
+    for group in overhead.node_groups(name, fleet._replace(nodes=nodes)):
+        constraints = group.constraints
+        if judge.failure_model.needs_hosts_apart:
+            constraints = constraints._replace(apart=(*constraints.apart, name))
+        own_load = load * divide(group.nodes, nodes) if nodes else load
+        groups.append(
+            group._replace(
+                service=judge.service.name, constraints=constraints, load=own_load, survives_zone=survives_zone
+            )
+        )
+    return groups
 
 
 def _peak_load(judge: Judge, fleet: Fleet) -> Number:
@@ -122,8 +132,8 @@ class HostedRole:
         judge, fleets = decision.outcome.judge, [decision.outcome.fleet]
         if decision.current and decision.current.action == "keep" and judge.problem.today:
             fleets.append(judge.problem.today)
-        groups = (node_group_of(judge, fleet, self.overhead, self.pool) for fleet in dict.fromkeys(fleets))
-        largest = max(groups, key=lambda group: group.nodes * weight(*group.size))
+        options = (node_groups_of(judge, fleet, self.overhead, self.pool) for fleet in dict.fromkeys(fleets))
+        largest = max(options, key=lambda groups: sum(group.nodes * weight(*group.size) for group in groups))
         return Footprint(largest, Fraction(str(decision.size.monthly_cost or 0)))
 
     def with_alternatives(self, hosts: Hosts) -> Decision:

@@ -6,17 +6,18 @@ node. docs/calculation.md has the rule, and docs/measurements.md its trials on t
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from sizer.engine.rules.need import NEVER, ratio
 from sizer.model.pool import NodeGroup, Room
 from sizer.quantity.units import Number, scalar
 
-Scarce = Literal["cpu", "memory", "pods"]
+Amounts = Mapping[str, int]  # by resource: millicores, bytes, pods or whatever it counts
 Rooms = Sequence[tuple[Room, int]]  # each kind of host, and how many there are
 STRANDED = Fraction(3, 4)  # of the largest node, on each host but one
+_NOTHING: Amounts = {}
 
 
 class _Test(NamedTuple):
@@ -35,103 +36,118 @@ class _Test(NamedTuple):
 
 
 class _Sizes:
-    """The nodes' requests of one resource, in whole millicores or bytes."""
+    """The nodes' requests of one resource, in whole units.
+
+    Its methods take the `rooms` as pairs of one host's room and a count of hosts. `shared` is what other nodes may
+    take of them first.
+    """
 
     def __init__(self, counts: Counter[int]) -> None:
-        self.nodes, self.total = counts.total(), sum(size * nodes for size, nodes in counts.items())
+        self.nodes = sum(nodes for size, nodes in counts.items() if size)
+        self.total = sum(size * nodes for size, nodes in counts.items())
         self.largest, self.grain = max(counts, default=0), math.gcd(*counts)
         self.stranded = math.ceil(STRANDED * self.largest)
         self.large = sorted(((size, nodes) for size, nodes in counts.items() if size > self.stranded), reverse=True)
 
-    def fit(self, rooms: Sequence[tuple[int, int]]) -> bool:
+    def fit(self, rooms: Sequence[tuple[int, int]], shared: int) -> bool:
         if not self.largest:
             return True
         if self.largest > max((room for room, _ in rooms), default=0):
             return False
-        if self._in_any_order(rooms).holds:
+        if self._in_any_order(rooms, shared).holds or self._has_a_host_each(rooms, shared):
             return True
-        if self.nodes <= sum(hosts for room, hosts in rooms if room >= self.largest):
-            return True
-        return all(test.holds for test in self._in_a_likely_order(rooms))
+        return all(test.holds for test in self._in_a_likely_order(rooms, shared))
 
-    def severity(self, rooms: Sequence[tuple[int, int]]) -> Number:
-        """The room that the nodes need, with what is stranded, divided by the room that there is."""
+    def severity(self, rooms: Sequence[tuple[int, int]], shared: int) -> Number:
+        """Return the room that the nodes need, with what is stranded, divided by the room that there is."""
         if not rooms:
             return NEVER
-        return min(self._in_any_order(rooms).severity, max(test.severity for test in self._in_a_likely_order(rooms)))
+        likely = max(test.severity for test in self._in_a_likely_order(rooms, shared))
+        return min(self._in_any_order(rooms, shared).severity, likely)
 
-    def _in_any_order(self, rooms: Sequence[tuple[int, int]]) -> _Test:
-        """Return the test that holds in whatever order the nodes come.
+    def _has_a_host_each(self, rooms: Sequence[tuple[int, int]], shared: int) -> bool:
+        """Whether as many hosts as there are nodes take the largest, once each has its part of what is shared."""
+        in_all = sum(hosts * room for room, hosts in rooms)
+        return self.nodes <= sum(hosts for room, hosts in rooms if room * (in_all - shared) >= self.largest * in_all)
 
-        No node is refused until every host has less than its size free. Where sizes have a common factor, that bound is
-        tight, and for like nodes it is exact.
+    def _in_any_order(self, rooms: Sequence[tuple[int, int]], shared: int) -> _Test:
+        """Return the test that holds in any order: no node is refused until every host has less than its size free.
+
+        Where sizes have a common factor, that bound is tight, and for like nodes it is exact.
         """
-        whole = [(room // self.grain * self.grain, hosts) for room, hosts in rooms]
-        return self._with_stranded(self.largest - self.grain, whole)
+        grain = 1 if shared else self.grain
+        whole = [(room // grain * grain, hosts) for room, hosts in rooms]
+        return self._with_stranded(self.largest - grain, whole, shared)
 
-    def _with_stranded(self, stranded: int, rooms: Sequence[tuple[int, int]]) -> _Test:
+    def _with_stranded(self, stranded: int, rooms: Sequence[tuple[int, int]], shared: int) -> _Test:
         lost = sum(hosts * min(room, stranded) for room, hosts in rooms) - stranded
-        return _Test(self.total + lost, sum(hosts * room for room, hosts in rooms))
+        return _Test(self.total + shared + lost, sum(hosts * room for room, hosts in rooms))
 
-    def _in_a_likely_order(self, rooms: Sequence[tuple[int, int]]) -> Iterator[_Test]:
+    def _in_a_likely_order(self, rooms: Sequence[tuple[int, int]], shared: int) -> Iterator[_Test]:
         """Large nodes may strand more than the allowance. One of over half a host needs a host that is nearly empty."""
-        yield self._with_stranded(self.stranded, rooms)
+        yield self._with_stranded(self.stranded, rooms, shared)
         nodes = requested = 0
         for size, more in self.large:
             nodes, requested = nodes + more, requested + more * size
             yield _Test(nodes, sum(hosts * (room // size) for room, hosts in rooms))
         most, in_all = max(room for room, _ in rooms), sum(hosts * room for room, hosts in rooms)
         if 2 * self.largest > most:
-            yield _Test((self.total - requested) * most, (most - self.largest) * in_all)
+            yield _Test((self.total + shared - requested) * most, (most - self.largest) * in_all)
+
+
+def requests_of(group: NodeGroup) -> dict[str, int]:
+    """Return what one of these nodes requests of each resource, rounded up."""
+    other = {name: math.ceil(amount) for name, amount in group.constraints.other}
+    return {"cpu": math.ceil(1000 * group.vcpu), "memory": math.ceil(group.memory), "pods": 1, **other}
+
+
+def amounts_of(room: Room) -> dict[str, int]:
+    """Return what a host has of each resource that it has a limit on, rounded down."""
+    amounts = {"cpu": math.floor(1000 * room.vcpu), "memory": math.floor(room.memory)}
+    if room.pods is not None:
+        amounts["pods"] = room.pods
+    return amounts | {name: math.floor(amount) for name, amount in room.other}
 
 
 class Packing:
     """The nodes that are to be placed. It keeps only their sizes, so a million like nodes cost no more than one."""
 
     def __init__(self, groups: Iterable[NodeGroup]) -> None:
-        self.shapes: Counter[tuple[int, int]] = Counter()
+        self.shapes: Counter[tuple[tuple[str, int], ...]] = Counter()
         for group in groups:
             if group.nodes:
-                self.shapes[math.ceil(1000 * group.vcpu), math.ceil(group.memory)] += group.nodes
-        by_cpu: Counter[int] = Counter()
-        by_memory: Counter[int] = Counter()
-        for (cpu, memory), nodes in self.shapes.items():
-            by_cpu[cpu] += nodes
-            by_memory[memory] += nodes
-        self.cpu, self.memory, self.nodes = _Sizes(by_cpu), _Sizes(by_memory), self.shapes.total()
+                self.shapes[tuple(requests_of(group).items())] += group.nodes
+        counts: dict[str, Counter[int]] = {name: Counter() for name in ("cpu", "memory", "pods")}
+        for shape, nodes in self.shapes.items():
+            for name, size in shape:
+                counts.setdefault(name, Counter())[size] += nodes
+        self.sizes = {name: _Sizes(sizes) for name, sizes in counts.items()}
+        self.nodes = self.shapes.total()
 
-    def severity(self, rooms: Rooms, scarce: Scarce) -> Number:
-        """What the nodes need of something that these hosts are short of, divided by what the hosts have."""
-        rooms = [(room, hosts) for room, hosts in rooms if hosts]
-        if scarce == "pods":
-            return _Test(self.nodes, sum(hosts * (room.pods or 0) for room, hosts in rooms)).severity
-        if scarce == "cpu":
-            return max(1, self.cpu.severity([(math.floor(1000 * room.vcpu), hosts) for room, hosts in rooms]))
-        return max(1, self.memory.severity([(math.floor(room.memory), hosts) for room, hosts in rooms]))
+    @property
+    def totals(self) -> dict[str, int]:
+        return {name: sizes.total for name, sizes in self.sizes.items()}
 
-    def short_of(self, rooms: Rooms) -> list[Scarce]:
-        """What these hosts have too little of."""
-        whole = [
-            (
-                math.floor(1000 * room.vcpu),
-                math.floor(room.memory),
-                self.nodes if room.pods is None else room.pods,
-                hosts,
-            )
-            for room, hosts in rooms
-            if hosts
-        ]
-        fits: dict[Scarce, bool] = {
-            "cpu": self.cpu.fit([(cpu, hosts) for cpu, _, _, hosts in whole]),
-            "memory": self.memory.fit([(memory, hosts) for _, memory, _, hosts in whole]),
-            "pods": self.nodes <= sum(pods * hosts for _, _, pods, hosts in whole),
-        }
-        if all(fits.values()) and len(whole) > 1:  # each kind of host may run out of something else
-            for (cpu, memory), nodes in self.shapes.items():
-                takes = (hosts * min(_times(c, cpu, p), _times(m, memory, p)) for c, m, p, hosts in whole)
-                fits["cpu"] &= nodes <= sum(takes)
-        return [scarce for scarce, fit in fits.items() if not fit]
+    def severity(self, rooms: Rooms, resource: str, shared: Amounts = _NOTHING) -> Number:
+        """Return what the nodes need of a resource that these hosts are short of, divided by what the hosts have."""
+        own = [(amounts_of(room).get(resource, 0), hosts) for room, hosts in rooms if hosts]
+        return max(1, self.sizes[resource].severity(own, shared.get(resource, 0)))
+
+    def short_of(self, rooms: Rooms, shared: Amounts = _NOTHING) -> list[str]:
+        """Return the resources that these hosts have too little of, once other nodes have taken what is `shared`."""
+        kinds = [(amounts_of(room), hosts) for room, hosts in rooms if hosts]
+        short = []
+        for name, sizes in self.sizes.items():
+            has_a_limit = all(name in amounts for amounts, _ in kinds)
+            if has_a_limit and not sizes.fit([(amounts[name], hosts) for amounts, hosts in kinds], shared.get(name, 0)):
+                short.append(name)
+        if not short and len(kinds) > 1:  # each kind of host may run out of something else
+            for shape, nodes in self.shapes.items():
+                if nodes > sum(hosts * _times(shape, amounts, most=nodes) for amounts, hosts in kinds):
+                    return ["cpu"]
+        return short
 
 
-def _times(room: int, size: int, most: int) -> int:
-    return min(room // size, most) if size else most
+def _times(shape: Iterable[tuple[str, int]], room: Amounts, most: int) -> int:
+    """Return how many nodes of one shape an empty host takes."""
+    return min((room[name] // size for name, size in shape if size and name in room), default=most)

@@ -15,7 +15,7 @@ from sizer.model.policy import Survive
 from sizer.model.pool import HostFleet, NodeGroup, Pool
 from sizer.model.workload import Service, Workload
 from sizer.pools.explanation import describe_shortfall, pool_sum, why_so_many
-from sizer.pools.hosted import node_group_of
+from sizer.pools.hosted import node_groups_of
 from sizer.pools.room import MOST_HOSTS, PoolRequests
 from sizer.pools.search import PoolOutcome, PoolSearch
 from sizer.quantity import display
@@ -70,7 +70,7 @@ def _use(requests: PoolRequests, fleet: HostFleet) -> PoolUse:
     pods = sum(group.hosts * (group.usable.pods or 0) for group in fleet.groups)
     return PoolUse(
         **vars(_size(requests.pool, fleet)),
-        usable=_amounts(*fleet.groups[0].usable),
+        usable=_amounts(*fleet.groups[0].usable.size, fleet.groups[0].usable.pods),
         capacity=_amounts(vcpu * requests.pool.overcommit, memory, pods or None),
         requested=requested(requests.groups),
         requested_by=[
@@ -88,10 +88,10 @@ def todays_requests(pool: Pool, deployment: Deployment, services: Mapping[str, S
             problem = SizingProblem.of(service, service.profile.roles[role])._replace(proposal=proposal)
             overhead = deployment.overhead(service.name, role)
             if judge := judge_for(problem):
-                groups.append(node_group_of(judge, proposal.fleet, overhead, pool))
+                groups += node_groups_of(judge, proposal.fleet, overhead, pool)
             else:  # no demand needs it, but it runs
-                group = overhead.node_group(service.name, proposal.fleet.at_minimum)
-                groups.append(group._replace(service=service.name))
+                idle = overhead.node_groups(service.name, proposal.fleet.at_minimum)
+                groups += [group._replace(service=service.name) for group in idle]
     return PoolRequests(pool, [*groups, *deployment.pools[pool.name].others])
 
 
@@ -140,14 +140,14 @@ def pool_check(pool: Pool, deployment: Deployment, services: Mapping[str, Servic
 def _with_enough_hosts(requests: PoolRequests, fleet: HostFleet) -> HostFleet | None:
     """Return a failing fleet with the fewest more of its usual hosts that pass, or None if more wouldn't help."""
     usual, *others = fleet.groups
-    if not requests.shortfalls(fleet) or requests.too_large([usual.usable]):
+    if requests.passes(fleet) or not requests.takes_every_node(usual.usable):
         return None
     zones = Placement(max(requests.pool.policy.zones, fleet.zones.zones))
 
     def with_more(added: int) -> HostFleet:
         return HostFleet([usual._replace(hosts=usual.hosts + added), *others], zones)
 
-    added = first_true_near(lambda added: not requests.shortfalls(with_more(added)), 1, MOST_HOSTS)
+    added = first_true_near(lambda added: requests.passes(with_more(added)), 1, MOST_HOSTS)
     return with_more(added) if added else None
 
 
@@ -159,9 +159,9 @@ def _failures(requests: PoolRequests, fleet: HostFleet, hosts_lacking: int | Non
             scenario=None,
             shortfall=hosts_lacking,
             unit="hosts" if hosts_lacking else None,
-            severity=severity(requests.severity(fleet, shortfall)),
+            severity=severity(shortfall.severity()),
         )
-        for shortfall in requests.shortfalls(fleet)
+        for shortfall in requests.worst_shortfalls(fleet)
     ]
 
 
@@ -213,7 +213,7 @@ def _explanation(outcome: PoolOutcome) -> list[Reason]:
     rows, hosts = list(pool_sum(requests, fleet)), display.counted(fleet.hosts.number, "host")
     return [
         Reason("binding", "Calculation", ["; ".join(filter(None, row)) for row in rows], rows),
-        Reason("fleet", f"Why {hosts}", [why_so_many(requests, fleet, outcome.bound_by)]),
+        Reason("fleet", f"Why {hosts}", [why_so_many(requests, fleet.one_fewer, outcome.bound_by)]),
     ]
 
 

@@ -110,7 +110,7 @@ class PoolSearch:
         """Choose each role's node size once, among those that some host takes."""
         without_roles = PoolRequests(self.pool, self.others)
         rooms = {kind.usable for kind in self.kinds}
-        most = Room(*Resources.largest([without_roles.largest_node(room).size for room in rooms]), pods=None)
+        most = Room(*Resources.largest([without_roles.largest_node(room).size for room in rooms]), None)
         priced = (kind.machine for kind in self.tiers[0])
         rates = [divide(machine.price, weight(machine.vcpu, machine.memory)) for machine in priced if machine.price]
         rate, roles, errors = min(rates, default=1), [], ErrorCollector()
@@ -129,7 +129,7 @@ class PoolSearch:
         return roles
 
     def _summed(self, footprints: Sequence[Footprint]) -> _Tenants:
-        groups = [footprint.group for footprint in footprints]
+        groups = [group for footprint in footprints for group in footprint.groups]
         cost = sum(footprint.cost for footprint in footprints)
         return _Tenants(PoolRequests(self.pool, [*groups, *self.others]), cost)
 
@@ -151,7 +151,7 @@ class PoolSearch:
 
     def passes(self, fleet: HostFleet) -> bool:
         tenants = self._tenants_on(fleet.hosts)
-        return tenants is not None and not tenants.requests.shortfalls(fleet)
+        return tenants is not None and tenants.requests.passes(fleet)
 
     def _fleet(self, kind: HostGroup, hosts: int) -> HostFleet:
         return HostFleet([kind._replace(hosts=hosts)], self.zones)
@@ -173,14 +173,16 @@ class PoolSearch:
 
     def _option(self, kind: HostGroup) -> Option | None:
         """Return the fewest hosts of this kind that pass, or the pinned count if that does."""
-        fleet: HostFleet | None = self._fleet(kind, self._least_hosts(kind))
-        if not self.pool.pinned_hosts:
-            fleet = fewest_hosts(kind, self.zones.zones, self.passes, self._least_hosts(kind))
+        hosts = self.pool.pinned_hosts or self._fewest(kind, self._least_hosts(kind))
+        fleet = self._fleet(kind, hosts) if hosts else None
         if fleet is None or not self.passes(fleet):
             return None
         tenants = self._tenants_on(fleet.hosts)
         assert tenants is not None
         return Option(fleet, self._bill(fleet, tenants.cost))
+
+    def _fewest(self, kind: HostGroup, least: int) -> int | None:
+        return fewest_hosts(self.zones.zones, lambda hosts: self.passes(self._fleet(kind, hosts)), least)
 
     def _least_bill(self, kind: HostGroup) -> Number:
         hosts = divide_up(self._least_hosts(kind), self.zones.zones) * self.zones.zones
@@ -188,7 +190,9 @@ class PoolSearch:
 
     def _best_few(self, kinds: Sequence[HostGroup]) -> list[Option]:
         """Return the best options. A kind is tried only while the least that it could cost would put it among them."""
-        bounded = [(self._least_bill(kind), kind) for kind in kinds if not self.least.requests.too_large([kind.usable])]
+        bounded = [
+            (self._least_bill(kind), kind) for kind in kinds if self.least.requests.takes_every_node(kind.usable)
+        ]
         options: list[Option] = []
         for least_bill, kind in sorted(bounded, key=lambda pair: pair[0]):
             if len(options) > _ALTERNATIVES and least_bill > options[_ALTERNATIVES].bill:
@@ -243,7 +247,7 @@ class PoolSearch:
     def _bound_by(self, fleet: HostFleet, requests: PoolRequests) -> str:
         """Return what one host fewer would run into."""
         fewer = fleet.one_fewer
-        if missed := requests.shortfalls(fewer):
+        if missed := requests.worst_shortfalls(fewer):
             return "cpu" if missed[0].constraint == "load" else missed[0].constraint
         if self.pool.pinned_hosts:
             return "pin"
@@ -260,17 +264,17 @@ class PoolSearch:
         fleet = self._fleet(largest, pool.pinned_hosts or MOST_HOSTS)
         yield f"{pool.place}: no hosts fit the pool {pool.name}"
         if tenants := self._tenants_on(fleet.hosts):
-            missed = tenants.requests.shortfalls(fleet)
+            missed = tenants.requests.worst_shortfalls(fleet)
             too_large = [shortfall for shortfall in missed if shortfall.constraint == "size"]
             for shortfall in too_large or missed:  # a node that no host takes explains any lack of room
                 yield f"  {describe_shortfall(tenants.requests, fleet, shortfall)}"
         else:
             role = next(role for role in self.roles if not role.footprint_on(fleet.hosts))
-            yield f"  no fleet of {role.on_enough_hosts.group.name} survives the failure on {describe_hosts(fleet)}"
-        if not pool.pinned_hosts or least.too_large([largest.usable]):
+            yield f"  no fleet of {role.on_enough_hosts.groups[0].name} survives the failure on {describe_hosts(fleet)}"
+        if not pool.pinned_hosts or not least.takes_every_node(largest.usable):
             return
-        if unpinned := fewest_hosts(largest, pool.policy.zones, self.passes, least.at_least(largest.usable)):
-            yield f"  Without the pin, {describe_hosts(unpinned)} would fit."
+        if unpinned := self._fewest(largest, least.at_least(largest.usable)):
+            yield f"  Without the pin, {describe_hosts(self._fleet(largest, unpinned))} would fit."
 
 
 def _change_in_cost(today: HostFleet, planned: HostFleet) -> Change:
