@@ -11,6 +11,20 @@ spot_labels:   # each with the values that it has on other hosts
   kubernetes.azure.com/priority: [regular, ""]
   kubernetes.azure.com/scalesetpriority: [regular, ""]
 
+control_plane_labels:   # as labels or as taints, each with who sets it
+  node-role.kubernetes.io/control-plane: kubeadm, k3s and RKE2
+  node-role.kubernetes.io/master: older releases of those
+  node-role.kubernetes.io/controlplane: RKE
+  node-role.kubernetes.io/etcd: RKE and RKE2
+
+machine_labels:   # patterns of the labels that change with a Node's machine, each with who sets it
+  "*/instance-*": Karpenter and EKS Auto Mode
+  "*/sku-*": Karpenter on Azure
+  "*/machine-family": GKE
+  "*accelerator*": GKE, AKS and EKS
+  "nvidia.com/*": NVIDIA's feature discovery
+  "feature.node.kubernetes.io/*": Node Feature Discovery
+
 sidecars:   # by the container's name
   istio-proxy:   # the requests are the defaults of Istio's injection template
     when: {sidecar.istio.io/inject: true, istio-injection: enabled, istio.io/rev: "?*"}

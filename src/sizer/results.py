@@ -12,6 +12,7 @@ Origin = Literal["typed", "formula", "range", "observed"]
 Action = Literal["increase", "decrease", "keep"]
 BillKind = Literal["hosts", "nodes", "disk", "license"]
 NO_FIT = "no-fit"  # the code of a forecast's event after which a role has no fleet
+UNSCHEDULABLE = "unschedulable"
 
 
 @dataclass_transform(field_specifiers=(field,))
@@ -376,7 +377,8 @@ class CurrentPool(PoolUse):
 class PoolPlan(PoolUse, Noticed):
     """One pool's planned hosts.
 
-    `bound_by` is what one host fewer would run into: cpu, memory, pods, failure, apart, zones or pin.
+    `bound_by` is what fewer hosts would run into: cpu, memory, pods or another resource, or failure, apart, zones, pin
+    or blocked.
     """
 
     platform: str
@@ -523,6 +525,7 @@ class PoolCheck(PoolUse, Noticed):
     known: bool = False
     worse: str | None = None
     failures_with_nothing_down: list[Failure] | None = None  # null for a pool that passes
+    assumed: list[Notice] = field(default_factory=list)  # what its pods ask for that sizer can't verify
 
     @property
     def fails_the_run(self) -> bool:

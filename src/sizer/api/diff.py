@@ -122,6 +122,7 @@ def _of_pool(pool: Pool) -> dict[str, str]:
         "spare_hosts": str(pool.spare_hosts),
         "overcommit": display.digits(pool.overcommit),
         "max_pods": pool.max_pods,
+        "movable": ", ".join(pool.movable) or None,
         "pin.hosts": pool.pinned_hosts,
         "pin.machine": pool.pinned_machine and pool.pinned_machine.name,
     }

@@ -22,8 +22,9 @@ from sizer.model.failure import Placement
 from sizer.model.fleet import Machine, weight
 from sizer.model.pool import HostFleet, HostGroup, Pool, ProposedPool, Room
 from sizer.model.proposal import ResourceReference
+from sizer.model.workload import Workload
 from sizer.quantity import display, parse
-from sizer.quantity.units import GIB
+from sizer.quantity.units import GIB, Number
 from sizer.reading.catalogues import Catalogues, UnknownMachine
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems
@@ -33,19 +34,24 @@ _LEAST_MEMORY_SHOWN = 0.9  # of a machine's, since a Node's kernel keeps some
 
 
 class TodaysHosts(NamedTuple):
-    """A pool's hosts, and the `nodes` that they are if a cluster lists them. A `fault` keeps them from being read."""
+    """A pool's hosts. A `fault` keeps them from being read.
+
+    Where a cluster lists them, `nodes` are all its Nodes, and `kinds` has those that take pods for each of its groups.
+    """
 
     place: Place
     fleet: HostFleet | None = None
     nodes: Sequence[Host] = ()
+    kinds: Sequence[Sequence[Host]] = ()
     fault: Problem | None = None
 
 
 class HostsReader:
     """Reads one pool's hosts. It adds its warnings and notes to `diagnostics`."""
 
-    def __init__(self, pool: Pool, sources: Sequence[Source], catalogues: Catalogues, diagnostics: Diagnostics) -> None:
-        self.pool, self.sources, self.catalogues, self.diagnostics = pool, sources, catalogues, diagnostics
+    def __init__(self, pool: Pool, workload: Workload, sources: Sequence[Source], diagnostics: Diagnostics) -> None:
+        self.pool, self.pools, self.sources, self.diagnostics = pool, workload.pools.values(), sources, diagnostics
+        self.catalogues = Catalogues(workload.library)
 
     def read(self) -> TodaysHosts:
         if not (proposed := self._proposed()):
@@ -107,9 +113,21 @@ class HostsReader:
             values = sorted({node.labels[key] for node in every if key in node.labels})
             advice = f"{key} is one of: {', '.join(values[:20])}" if values else f"none has the label {key}"
             raise bad_input(place, f"the labels of the pool {self.pool.name} match no Node", advice)
+        if not (nodes := [node for node in nodes if self._has(node)]):
+            cause = f"every Node that has the labels of the pool {self.pool.name} is in another pool"
+            raise bad_input(place, cause, "give it labels of its own")
         self._warn_of_missing_pods(nodes, cluster.running.pods)
         self._describe_nodes(nodes, cluster)
-        return TodaysHosts(place, self._fleet_of(nodes), nodes)
+        kinds = _by_machine([node for node in nodes if node.takes_pods] or nodes)
+        return TodaysHosts(place, self._fleet_of(kinds), nodes, kinds if kinds[0][0].takes_pods else ())
+
+    def _has(self, node: Host) -> bool:
+        """Whether a Node is this pool's. One that several pools match is in the first of those with the most labels."""
+        labels = {pool.name: pool.proposed.labels for pool in self.pools if pool.proposed}
+        matching = {
+            name: len(own) for name, own in labels.items() if own is not None and own.items() <= node.labels.items()
+        }
+        return max(matching, key=matching.__getitem__) == self.pool.name
 
     def _warn_of_missing_pods(self, nodes: Sequence[Host], pods: Sequence[RunningPod]) -> None:
         names = {node.name for node in nodes}
@@ -127,34 +145,25 @@ class HostsReader:
                 self.diagnostics.note(AS_DEPLOYED, message)
 
     def _describe_nodes(self, nodes: Sequence[Host], cluster: Cluster) -> None:
-        if idle := [node.name for node in nodes if not node.takes_pods and not node.is_control_plane]:
+        if idle := [node.name for node in nodes if not node.takes_pods and not node.is_closed]:
             message = f"these hosts are cordoned or not ready, and don't count: {display.listed(idle, 3)}"
             self.diagnostics.note(AS_DEPLOYED, message)
         if spot := [node.name for node in nodes if node.takes_pods and cluster.addons.is_spot(node.labels)]:
             message = f"these are spot hosts, which can be taken away at any time: {display.listed(spot, 3)}"
             self.diagnostics.warn(CAPACITY_AT_RISK, message)
 
-    def _fleet_of(self, nodes: Sequence[Host]) -> HostFleet:
-        """Group the Nodes by their machine.
-
-        Nodes of one type may differ by a few pages of memory, and count as the least of them.
-        """
-        ready = [node for node in nodes if node.takes_pods]
-        alike: dict[object, list[Host]] = {}
-        for node in ready or nodes:
-            alike.setdefault((node.machine, node.capacity.vcpu, round(node.capacity.memory / GIB)), []).append(node)
+    def _fleet_of(self, kinds: Sequence[Sequence[Host]]) -> HostFleet:
+        """Nodes of one type may differ by a few pages of memory, and count as the least of them."""
         groups = []
-        for same in alike.values():
+        for same in kinds:
             least = Room(
                 vcpu=min(node.allocatable.vcpu for node in same),
                 memory=min(node.allocatable.memory for node in same),
                 pods=min(node.max_pods for node in same),
             )
-            groups.append(
-                HostGroup(self._machine_of(same[0]), least.less(self.pool.reserved), len(same) if ready else 0)
-            )
-        groups.sort(key=lambda group: (-group.hosts, weight(group.machine.vcpu, group.machine.memory)))
-        zones = Counter(node.zone for node in ready if node.zone)
+            ready = sum(node.takes_pods for node in same)
+            groups.append(HostGroup(self._machine_of(same[0]), least.less(self.pool.reserved), ready))
+        zones = Counter(node.zone for same in kinds for node in same if node.zone and node.takes_pods)
         placement = Placement.of(dict(sorted(zones.items()))) if zones else Placement(self.pool.policy.zones)
         return HostFleet(groups, placement)
 
@@ -211,3 +220,15 @@ class HostsReader:
         if node.machine:
             return node.machine._replace(vcpu=node.vcpu)
         return self._unnamed(Machine("", node.vcpu, node.memory))
+
+
+def _by_machine(nodes: Sequence[Host]) -> list[list[Host]]:
+    """Group Nodes by their machine. The usual one comes first, which is the most common of those with fewest taints."""
+    alike: dict[object, list[Host]] = {}
+    for node in nodes:
+        alike.setdefault((node.machine, node.capacity.vcpu, round(node.capacity.memory / GIB)), []).append(node)
+
+    def rank(same: list[Host]) -> tuple[int, int, Number]:
+        return min(len(node.taints) for node in same), -len(same), weight(*same[0].capacity)
+
+    return sorted(alike.values(), key=rank)

@@ -41,7 +41,9 @@ def report(result: Check, detail: Detail) -> Iterator[Block]:
         if lines := phrases.once(months, len(services)):
             yield Text(f"Checked for the load in {'; '.join(lines)}.")
     assumed = ((title, notice.message) for title, verdict in verdicts for notice in verdict.assumed)
-    if lines := phrases.once(assumed, len(verdicts)):
+    lines = phrases.once(assumed, len(verdicts))
+    lines += [f"in {title}, {notice.message}" for title, pool in named_pools(result) for notice in pool.assumed]
+    if lines:
         yield Text(f"Not verified: {'; '.join(lines)}.", "warning" if result.assume_nothing else "")
     yield from (Text(line) for line in uncovered(result))
     yield from phrases.warnings([*services, *named_pools(result)], without=FAILING_WARNINGS)
@@ -105,7 +107,8 @@ def _outcome(result: Check, verdicts: dict[str, Verdict]) -> str:
         causes.append(f"--strict refuses {display.counted(refused, 'warning')}")
     if outdated := sum(bool(service.outdated) for _, service in services):
         causes.append(f"--max-age refuses the history of {display.counted(outdated, 'service')}")
-    if assumed := sum(len(verdict.assumed) for verdict in verdicts.values() if result.assume_nothing):
+    assumed = sum(len(verdict.assumed) for verdict in verdicts.values()) + sum(len(pool.assumed) for _, pool in hosts)
+    if assumed and result.assume_nothing:
         causes.append(f"--assume-nothing refuses {display.counted(assumed, 'assumption')}")
     return f"FAIL: {', and '.join(causes)}"
 

@@ -25,6 +25,9 @@ def github(result: Check) -> str:
         elif not verdict.ok:
             message = "\n".join([f"{title}: {proposed(verdict)}", *why_it_fails(verdict)])
             failures.append(_annotation("error", verdict.location, title=f"{title} fails", message=message))
+        if verdict.assumed:
+            level, message = "error" if result.assume_nothing else "notice", "\n".join(_unverified(verdict))
+            others.append(_annotation(level, verdict.location, title=f"{title}: not verified", message=message))
 
     def warned(name: str, holder: ServiceCheck | PoolCheck) -> None:
         for warning in holder.unaccepted:
@@ -37,13 +40,10 @@ def github(result: Check) -> str:
         warned(name, pool)
     for name, service in named_services(result):
         for role, verdict in service.roles.items():
-            title, location = f"{name}.{role}", verdict.location
+            title = f"{name}.{role}"
             # These are plain lines. Their first word keeps a name from starting a command.
             log += [printable(f"role {title}: {line}") for line in room(verdict)]
             judged("role", title, verdict)
-            if verdict.assumed:
-                level, message = "error" if result.assume_nothing else "notice", "\n".join(_unverified(verdict))
-                others.append(_annotation(level, location, title=f"{title}: not verified", message=message))
         if service.outdated:
             title = f"{name}: old history"
             others.append(_annotation("error", service.location, title=title, message=service.outdated))
@@ -52,7 +52,7 @@ def github(result: Check) -> str:
     return "\n".join([*failures, *others, *log, *map(printable, [*uncovered(result), headline(result)])]) + "\n"
 
 
-def _unverified(verdict: Verdict) -> list[str]:
+def _unverified(verdict: Verdict | PoolCheck) -> list[str]:
     return [f"Not verified: {phrases.warning(notice)}" for notice in verdict.assumed]
 
 
@@ -97,8 +97,10 @@ def junit(result: Check) -> str:
             if result.strict:
                 _case(suite, f"{name}: no warnings", location, [*map(phrases.warning, service.unaccepted)])
         for name, pool in workload.pools.items():
-            lines = [proposed(pool), *map(phrases.warning, pool.warnings)]
+            lines = [proposed(pool), *_unverified(pool), *map(phrases.warning, pool.warnings)]
             _case(suite, f"pool {name}", pool.location, why_it_fails(pool), lines, is_known=pool.known)
+            if result.assume_nothing:
+                _case(suite, f"pool {name}: nothing assumed", pool.location, _unverified(pool))
             if result.strict:
                 _case(suite, f"pool {name}: no warnings", pool.location, [*map(phrases.warning, pool.unaccepted)])
     for element in (root, *root):

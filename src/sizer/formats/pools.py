@@ -6,9 +6,10 @@ from sizer.codes import FAILING_WARNINGS
 from sizer.formats import phrases
 from sizer.formats.blocks import Block, Cell, FillChart, Gap, Heading, Section, Table, Text
 from sizer.quantity import display
-from sizer.results import PoolCheck, PoolPlan, PoolSize, PoolUse
+from sizer.results import UNSCHEDULABLE, PoolCheck, PoolPlan, PoolSize, PoolUse
 
 _LIMITS = {"cpu": "CPU", "failure": "a host's failure", "apart": "nodes that must be apart"}
+_LIMITS |= {"blocked": "today's hosts"}
 AMOUNTS = {"vcpu": "CPU", "memory_mib": "memory", "pods": "pods"}
 
 
@@ -99,8 +100,12 @@ def why_it_fails(pool: PoolCheck) -> list[str]:
     warned = [failure for failure in pool.failures if failure.constraint in FAILING_WARNINGS]
     too_large = [failure for failure in pool.failures if failure.constraint == "size"]  # that explains any lack of room
     lines = [phrases.failure(failure) for failure in too_large or pool.failures if failure not in warned]
-    if lines:
-        fix = pool.smallest_change
-        lines.append(f"Fix: {pool.hosts:,} → {fix.hosts:,} hosts." if fix else "Fix: larger hosts, or smaller nodes.")
-    lines += [f"It is worse than in the baseline: {pool.worse}."] if pool.worse else []
+    if fix := pool.smallest_change:
+        lines.append(f"Fix: {pool.hosts:,} → {fix.hosts:,} hosts.")
+    elif too_large:
+        lines.append("Fix: larger hosts, or smaller nodes.")
+    elif any(failure.constraint != UNSCHEDULABLE for failure in pool.failures if failure not in warned):
+        lines.append("Fix: more of the hosts that these pods may use, since more of the usual ones wouldn't help.")
+    if pool.worse:
+        lines.append(f"It is worse than in the baseline: {pool.worse}.")
     return [*lines, *phrases.failing_warnings(warned, "pool")]

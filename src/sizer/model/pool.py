@@ -147,9 +147,26 @@ class HostFleet(NamedTuple):
     def total_vcpu(self) -> Number:
         return sum(group.hosts * group.machine.vcpu for group in self.groups)
 
-    @property
-    def one_fewer(self) -> "HostFleet":
-        return self._replace(groups=[self.groups[0]._replace(hosts=self.hosts.number - 1)])
+    def with_more(self, added: int, new_hosts: Sequence[HostKey], zones: int) -> "HostFleet":
+        """Return the fleet with more of its usual hosts. They fill the zones of the `new_hosts`, the smallest first."""
+        if not added:
+            return self
+        usual, *others = self.groups
+        groups = [usual._replace(hosts=usual.hosts + added), *others]
+        layout = list(self.layout)
+        waiting = self._by_size(new_hosts)
+        while waiting:  # each zone in turn gets what brings it up to the mean of those that are left
+            level = (added + sum(has for has, _ in waiting)) // len(waiting)
+            has, key = waiting.pop(0)
+            more = min(added, max(0, level - has))
+            layout.append(HostClass(key, usual.usable, more))
+            added -= more
+        return HostFleet(groups, Placement(max(zones, self.zones.zones)), layout if new_hosts else ())
+
+    def _by_size(self, keys: Sequence[HostKey]) -> list[tuple[int, HostKey]]:
+        """Return these keys with the hosts in their zones, the largest zone first."""
+        counts = [(sum(own.hosts for own in self.layout if own.key.zone == key.zone), key) for key in keys]
+        return sorted(counts, key=lambda pair: pair[0], reverse=True)
 
     @property
     def weight(self) -> Number:
@@ -194,6 +211,7 @@ class Pool(NamedTuple):
     pinned_machine: Machine | None
     license: License
     accept: tuple[str, ...]
+    movable: tuple[str, ...]  # patterns of namespace/kind/name, in lower case
     proposed: ProposedPool | None
 
     def usable(self, machine: Machine) -> Room:
@@ -263,6 +281,18 @@ class Overhead(NamedTuple):
     of_pods: Sequence[Constraints] = ()
     on_each_host: bool = False
 
+    def hosts_in(self, fleet: HostFleet) -> Hosts | None:
+        """Return the hosts that the role's nodes are spread over, or None if that is the whole pool.
+
+        Where no new host could join them, they count as two at least, since no plan could mend a lone one.
+        """
+        allowed = self.constraints.may_use
+        if allowed is None or not fleet.layout:
+            return None
+        number = sum(hosts.hosts for hosts in fleet.layout if hosts.key in allowed)
+        can_grow = any(key.like is None for key in allowed)
+        return Hosts(number if can_grow else max(2, number), Placement(fleet.zones.zones))
+
     def node_groups(self, name: str, fleet: Fleet) -> list[NodeGroup]:
         """Return the room that a fleet takes, with a group for each set of constraints."""
         vcpu = max(fleet.vcpu + self.beside.vcpu, self.least.vcpu)
@@ -276,6 +306,32 @@ class Overhead(NamedTuple):
         ]
 
 
+class Blocker(NamedTuple):
+    """A `cause` for which sizer can't tell that a workload would run on fewer or other hosts.
+
+    One that `is_judged` on today's hosts leaves nothing for a check to doubt.
+    """
+
+    cause: str
+    workload: str
+    advice: str = "list what can move under the pool's `movable`"
+    is_judged: bool = False
+
+
+class AllowedHosts(NamedTuple):
+    """What a pool's pods allow a plan to do. Under `blockers`, it keeps its machine and all its hosts.
+
+    `new_hosts` has a key for each zone that a plan may add hosts in, and `other` is what a host of another machine has.
+    """
+
+    blockers: Sequence[Blocker] = ()
+    keeps_machine: Sequence[Blocker] = ()
+    architectures: tuple[str, ...] | None = None  # those that its selectors allow, if not all
+    unschedulable: Sequence[str] = ()  # in words
+    new_hosts: Sequence[HostKey] = ()
+    other: OtherResources = ()
+
+
 class DeployedPool(NamedTuple):
     """What the files show of a pool. `others` are the workloads on it that no service covers.
 
@@ -285,6 +341,7 @@ class DeployedPool(NamedTuple):
     hosts: HostFleet | None
     place: Place
     others: Sequence[NodeGroup]
+    allowed: AllowedHosts
     warnings: Sequence[Diagnostic]
     notes: Sequence[Diagnostic]
     fault: Problem | None

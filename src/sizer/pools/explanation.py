@@ -180,6 +180,7 @@ def why_so_many(requests: PoolRequests, fewer: HostFleet | None, bound_by: str) 
     if fewer and (missed := requests.worst_shortfalls(fewer)):
         return f"on {display.counted(fewer.hosts.number, 'host')}, {describe_shortfall(requests, fewer, missed[0])}"
     reasons = {
+        "blocked": "it gives up none of today's",
         "pin": "the count is pinned",
         "zones": f"the count is rounded up to fill {requests.pool.policy.zones} zones",
         "failure": "on fewer hosts, one host's failure would take more than the room that is left makes up for",

@@ -1,26 +1,27 @@
 """A pool's results: its verdict as it is today, and its plan."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import fields
 
-from sizer.codes import ASSUMED_PERIOD, BURSTABLE, FAILING_WARNINGS
+from sizer.codes import ASSUMED_PERIOD, BURSTABLE, FAILING_WARNINGS, KEPT, NOT_SIZED, SCALE_DOWN_BLOCKED
 from sizer.deployed.deployment import Deployment
 from sizer.engine.bisection import first_true_near
 from sizer.engine.problem import SizingProblem
 from sizer.engine.uncertainty import judge_for
 from sizer.errors import Diagnostics, ErrorCollector, ProblemList
 from sizer.limits import MIB
-from sizer.model.failure import Placement
 from sizer.model.policy import Survive
-from sizer.model.pool import HostFleet, NodeGroup, Pool
+from sizer.model.pool import Blocker, DeployedPool, HostFleet, HostKey, NodeGroup, Pool
 from sizer.model.workload import Service, Workload
 from sizer.pools.explanation import describe_shortfall, pool_sum, why_so_many
 from sizer.pools.hosted import node_groups_of
 from sizer.pools.room import MOST_HOSTS, PoolRequests
-from sizer.pools.search import PoolOutcome, PoolSearch
+from sizer.pools.search import PoolOutcome
+from sizer.pools.sizes import plan_pool
 from sizer.quantity import display
 from sizer.quantity.units import Number, divide
 from sizer.results import (
+    UNSCHEDULABLE,
     Action,
     CurrentPool,
     Failure,
@@ -95,9 +96,10 @@ def todays_requests(pool: Pool, deployment: Deployment, services: Mapping[str, S
     return PoolRequests(pool, [*groups, *deployment.pools[pool.name].others])
 
 
-def _pool_diagnostics(pool: Pool, deployment: Deployment, fleet: HostFleet) -> Diagnostics:
+def _pool_diagnostics(pool: Pool, deployed: DeployedPool, fleet: HostFleet) -> Diagnostics:
+    """Return the warnings and notes about these hosts, for a check or a plan."""
     diagnostics = Diagnostics()
-    diagnostics.add(deployment.pools[pool.name].warnings, deployment.pools[pool.name].notes)
+    diagnostics.add(deployed.warnings, deployed.notes)
     for group in fleet.groups:
         if group.machine.is_burstable:
             diagnostics.warn(BURSTABLE, f"{group.machine.name} is burstable, so it can't sustain its vCPU")
@@ -110,8 +112,35 @@ def _pool_diagnostics(pool: Pool, deployment: Deployment, fleet: HostFleet) -> D
     return diagnostics
 
 
-def _noticed(pool: Pool, deployment: Deployment, fleet: HostFleet) -> Noticed:
-    diagnostics = _pool_diagnostics(pool, deployment, fleet)
+def _plans_diagnostics(pool: Pool, deployed: DeployedPool, fleet: HostFleet) -> Diagnostics:
+    """Return those of the planned hosts, with whatever holds the pool as it is."""
+    diagnostics, allowed = _pool_diagnostics(pool, deployed, fleet), deployed.allowed
+    if deployed.hosts is None:
+        for blocker, workloads in _by_cause(allowed.blockers):
+            diagnostics.note(NOT_SIZED, f"the hosts are chosen without regard to {blocker.cause}: {workloads}")
+        return diagnostics
+    for blocker, workloads in _by_cause(allowed.blockers):
+        diagnostics.warn(SCALE_DOWN_BLOCKED, f"scale-down is blocked by {blocker.cause}: {workloads}; {blocker.advice}")
+    for cause in allowed.unschedulable[:1]:
+        diagnostics.warn(SCALE_DOWN_BLOCKED, f"scale-down is blocked, since {cause}")
+    for blocker, workloads in _by_cause(allowed.keeps_machine):
+        if fleet.machine != deployed.hosts.machine:
+            message = f"the pinned machine is taken to meet {blocker.cause}, as today's does: {workloads}"
+            diagnostics.warn(SCALE_DOWN_BLOCKED, message)
+        elif pool.machines:
+            diagnostics.note(KEPT, f"it keeps today's machine, because of {blocker.cause}: {workloads}")
+    return diagnostics
+
+
+def _by_cause(blockers: Iterable[Blocker]) -> list[tuple[Blocker, str]]:
+    """Return the first blocker of each cause, with the workloads that have it."""
+    alike: dict[str, list[Blocker]] = {}
+    for blocker in blockers:
+        alike.setdefault(blocker.cause, []).append(blocker)
+    return [(same[0], display.listed([blocker.workload for blocker in same], 3)) for same in alike.values()]
+
+
+def _noticed(pool: Pool, diagnostics: Diagnostics) -> Noticed:
     warnings = [Notice(warning.code, warning.message) for warning in diagnostics.warnings]
     notes = [Notice(note.code, note.message) for note in diagnostics.notes]
     return Noticed(warnings, notes, list(pool.accept))
@@ -121,11 +150,13 @@ def pool_check(pool: Pool, deployment: Deployment, services: Mapping[str, Servic
     """Judge today's hosts of a pool, with today's fleets on them."""
     today, requests = deployment.pools[pool.name], todays_requests(pool, deployment, services)
     assert today.hosts is not None
-    fleet, noticed = today.hosts, _noticed(pool, deployment, today.hosts)
-    enough = _with_enough_hosts(requests, fleet)
+    fleet, noticed = today.hosts, _noticed(pool, _pool_diagnostics(pool, today, today.hosts))
+    enough = _with_enough_hosts(requests, fleet, today.allowed.new_hosts)
     failures = _failures(requests, fleet, enough.hosts.number - fleet.hosts.number if enough else None)
+    failures += _unschedulable(today.allowed.unschedulable)
     failures += as_failures(notice for notice in noticed.unaccepted if notice.code in FAILING_WARNINGS)
     resource = pool.proposed.resource if pool.proposed else None
+    unjudged = _by_cause(blocker for blocker in today.allowed.blockers if not blocker.is_judged)
     return PoolCheck(
         **vars(_use(requests, fleet)),
         **vars(noticed),
@@ -134,21 +165,36 @@ def pool_check(pool: Pool, deployment: Deployment, services: Mapping[str, Servic
         smallest_change=_size(pool, enough) if enough else None,
         location=Location(*today.place, address=resource.address if resource else None),
         failures_with_nothing_down=_failures(_with_nothing_down(requests), fleet, None) if failures else None,
+        assumed=[Notice("placement", f"{blocker.cause} ({workloads})") for blocker, workloads in unjudged],
     )
 
 
-def _with_enough_hosts(requests: PoolRequests, fleet: HostFleet) -> HostFleet | None:
-    """Return a failing fleet with the fewest more of its usual hosts that pass, or None if more wouldn't help."""
-    usual, *others = fleet.groups
-    if requests.passes(fleet) or not requests.takes_every_node(usual.usable):
+def _unschedulable(causes: Sequence[str]) -> list[Failure]:
+    """Return one failure for all the workloads that have no host, which is the more severe the more there are."""
+    if not causes:
+        return []
+    message = causes[0] + (f", and {len(causes) - 1:,} more have none" if causes[1:] else "")
+    return [
+        Failure(
+            UNSCHEDULABLE, message, scenario=None, shortfall=len(causes), unit="workloads", severity=1 + len(causes)
+        )
+    ]
+
+
+def _with_enough_hosts(requests: PoolRequests, fleet: HostFleet, new_hosts: Sequence[HostKey]) -> HostFleet | None:
+    """Return a failing fleet with the fewest more of its usual hosts that pass, or None if more wouldn't help.
+
+    Where pods are confined to some zones, each zone gets as many.
+    """
+    if requests.passes(fleet):
         return None
-    zones = Placement(max(requests.pool.policy.zones, fleet.zones.zones))
+    step = max(1, len(new_hosts)) if requests.is_confined else 1
 
-    def with_more(added: int) -> HostFleet:
-        return HostFleet([usual._replace(hosts=usual.hosts + added), *others], zones)
+    def with_more(steps: int) -> HostFleet:
+        return fleet.with_more(steps * step, new_hosts, requests.pool.policy.zones)
 
-    added = first_true_near(lambda added: requests.passes(with_more(added)), 1, MOST_HOSTS)
-    return with_more(added) if added else None
+    steps = first_true_near(lambda steps: requests.passes(with_more(steps)), 1, MOST_HOSTS)
+    return with_more(steps) if steps else None
 
 
 def _failures(requests: PoolRequests, fleet: HostFleet, hosts_lacking: int | None) -> list[Failure]:
@@ -186,10 +232,10 @@ def pool_plan(
     outcome: PoolOutcome, deployment: Deployment, services: Mapping[str, Service], *, explain: bool
 ) -> PoolPlan:
     fleet, pool = outcome.fleet, outcome.requests.pool
-    use, zones = _use(outcome.requests, fleet), pool.policy.zones
+    use, zones = _use(outcome.requests, fleet), outcome.zones
     return PoolPlan(
         **vars(use),
-        **vars(_noticed(pool, deployment, fleet)),
+        **vars(_noticed(pool, _plans_diagnostics(pool, deployment.pools[pool.name], fleet))),
         platform=pool.platform.name,
         hosts_per_zone=None if use.hosts % zones else use.hosts // zones,
         zones=zones,
@@ -213,7 +259,7 @@ def _explanation(outcome: PoolOutcome) -> list[Reason]:
     rows, hosts = list(pool_sum(requests, fleet)), display.counted(fleet.hosts.number, "host")
     return [
         Reason("binding", "Calculation", ["; ".join(filter(None, row)) for row in rows], rows),
-        Reason("fleet", f"Why {hosts}", [why_so_many(requests, fleet.one_fewer, outcome.bound_by)]),
+        Reason("fleet", f"Why {hosts}", [why_so_many(requests, outcome.fewer, outcome.bound_by)]),
     ]
 
 
@@ -241,7 +287,7 @@ class PoolPlanner:
             own = [service for service in services.values() if service.pool == pool.name]
             machine = like.machines.get(pool.name) if like else None
             with errors.gathering():
-                outcomes[pool.name] = PoolSearch(pool, deployment, own, machine, is_whole=self.is_whole).outcome()
+                outcomes[pool.name] = plan_pool(pool, deployment, own, machine, is_whole=self.is_whole)
         errors.raise_any()
         decisions = {name: own for outcome in outcomes.values() for name, own in outcome.decisions.items()}
         on_planned_hosts = {name: own[0].outcome.judge.service for name, own in decisions.items()}

@@ -1,24 +1,19 @@
-"""Choosing each pool's machine and count of hosts, together with the fleets of the roles that run on it."""
+"""Choosing a pool's machine and its count of hosts, for roles whose node sizes are settled."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
-from sizer.codes import PARTIAL_CLUSTER
-from sizer.deployed.deployment import Deployment
-from sizer.errors import ErrorCollector, NoFitError, bad_input
-from sizer.model.failure import Hosts, Placement
-from sizer.model.fleet import Machine, Resources, usual_architectures, weight
-from sizer.model.pool import HostFleet, HostGroup, Pool, Room
-from sizer.model.workload import Service
+from sizer.errors import NoFitError
+from sizer.model.fleet import weight
+from sizer.model.pool import HostFleet, HostGroup, NodeGroup
+from sizer.pools.candidates import Candidates
 from sizer.pools.explanation import describe_hosts, describe_shortfall
 from sizer.pools.hosted import Footprint, HostedRole
 from sizer.pools.room import MOST_HOSTS, PoolRequests, fewest_hosts
-from sizer.quantity.units import Number, divide, divide_up
+from sizer.quantity.units import Number, divide_up
 from sizer.results import Action
-from sizer.roles import summaries
 from sizer.roles.action import WORTH_CHANGING, Change, choose_action
-from sizer.roles.decision import Decision, outcomes_of
+from sizer.roles.decision import Decision
 
 _ALTERNATIVES = 3
 
@@ -42,7 +37,9 @@ class PoolOutcome(NamedTuple):
 
     fleet: HostFleet
     requests: PoolRequests
+    zones: int
     bound_by: str
+    fewer: HostFleet | None  # the next smaller pool, which shows why this one is needed
     others: Sequence[Option]
     action: Action | None
     decisions: dict[str, list[Decision]]
@@ -55,106 +52,46 @@ class _Tenants(NamedTuple):
     cost: Number
 
 
-def _candidates(pool: Pool, today: HostFleet | None, services: Sequence[Service]) -> list[Machine]:
-    """Return the machines that the pool may have, and that all these services run on."""
-    if fixed := pool.pinned_machine or pool.size:
-        machines = [fixed]
-    elif pool.machines:
-        machines = list(pool.machines.allowed)
-    elif today:
-        machines = [today.machine]
-    else:
-        cause = f"the pool {pool.name} keeps today's machine, which can't be read"
-        raise bad_input(pool.place, cause, "pass --against with its Nodes or its plan, or give it `machines`")
-    first_with = {service.profile.architectures: service for service in reversed(services)}
-    for supported, service in reversed(first_with.items()):
-        machines = [machine for machine in machines if machine.runs(supported)]
-        if not machines:
-            cause = f"{service.name} runs on {' or '.join(supported)}, and no machine of the pool {pool.name} does"
-            raise NoFitError([f"{pool.place}: {cause}"])
-    usual = usual_architectures(today.machine if today else None)
-    return [machine for machine in machines if machine.runs(usual)] or machines
+class HostSearch:
+    """The search for the hosts that these roles need, beside the `others` that no service covers."""
 
-
-def _tiers(pool: Pool, today: HostFleet | None, machines: Sequence[Machine]) -> list[list[HostGroup]]:
-    """Group the kinds of host, in the order to try them: burstable and niche ones last, and unpriced after priced."""
-    shown_by_nodes = {group.machine: group.usable for group in today.groups} if today else {}
-    usable = cache(pool.usable)
-    tiers: dict[tuple[bool, bool], list[HostGroup]] = {}
-    for machine in machines:
-        room = shown_by_nodes.get(machine) or usable(machine._replace(name="", link=None, price=None))
-        doubts = machine.is_burstable or machine.is_niche, machine.price is None
-        tiers.setdefault(doubts, []).append(HostGroup(machine, room, 0))
-    return [tiers[doubts] for doubts in sorted(tiers)]
-
-
-class PoolSearch:
-    """The search for one pool's hosts. With `only`, it keeps to that kind of host."""
-
-    def __init__(
-        self, pool: Pool, deployment: Deployment, services: Sequence[Service], only: HostGroup | None, *, is_whole: bool
-    ) -> None:
-        deployed = deployment.pools[pool.name]
-        self.pool, self.today, self.others = pool, deployed.hosts, deployed.others
-        self.zones = Placement(pool.policy.zones)
-        unaccepted = {warning.code for warning in deployed.warnings}.difference(pool.accept)
-        self.is_partial = PARTIAL_CLUSTER in unaccepted
-        self.tiers = [[only]] if only else _tiers(pool, self.today, _candidates(pool, self.today, services))
-        self.kinds = [kind for tier in self.tiers for kind in tier]
-        self.roles = self._roles(deployment, services, is_whole=is_whole)
-        self.enough_hosts = max((role.enough_hosts for role in self.roles), default=0)
-        self.least = self._summed([role.on_enough_hosts for role in self.roles])
-        self._tenants: dict[Hosts, _Tenants | None] = {}
-
-    def _roles(self, deployment: Deployment, services: Sequence[Service], *, is_whole: bool) -> list[HostedRole]:
-        """Choose each role's node size once, among those that some host takes."""
-        without_roles = PoolRequests(self.pool, self.others)
-        rooms = {kind.usable for kind in self.kinds}
-        most = Room(*Resources.largest([without_roles.largest_node(room).size for room in rooms]), None)
-        priced = (kind.machine for kind in self.tiers[0])
-        rates = [divide(machine.price, weight(machine.vcpu, machine.memory)) for machine in priced if machine.price]
-        rate, roles, errors = min(rates, default=1), [], ErrorCollector()
-        for service in services:
-            overheads = {role: deployment.overhead(service.name, role) for role in service.profile.roles}
-            hosting = service.hosting._replace(
-                hosts=Hosts(MOST_HOSTS, self.zones),
-                largest={role: most.less(overhead.beside).size for role, overhead in overheads.items()},
-                rate=rate,
-            )
-            proposed = deployment.proposals[service.name]
-            with errors.gathering(), summaries.blaming(service):
-                for outcome in outcomes_of(service._replace(hosting=hosting), is_whole=is_whole):
-                    roles.append(HostedRole(outcome, proposed, overheads[outcome.judge.role.name], self.pool))
-        errors.raise_any()
-        return roles
+    def __init__(self, candidates: Candidates, roles: Sequence[HostedRole], others: Sequence[NodeGroup]) -> None:
+        self.candidates, self.roles, self.others = candidates, roles, others
+        self.pool, self.today = candidates.pool, candidates.today
+        self.least = self._summed([role.on_enough_hosts for role in roles])
+        self.is_confined = self.least.requests.is_confined
+        self.zones = candidates.zones(is_confined=self.is_confined)
+        self._tenants: dict[object, _Tenants | None] = {}
 
     def _summed(self, footprints: Sequence[Footprint]) -> _Tenants:
         groups = [group for footprint in footprints for group in footprint.groups]
         cost = sum(footprint.cost for footprint in footprints)
         return _Tenants(PoolRequests(self.pool, [*groups, *self.others]), cost)
 
-    def _tenants_on(self, hosts: Hosts) -> _Tenants | None:
+    def _tenants_on(self, fleet: HostFleet) -> _Tenants | None:
         """Return what the roles need on these hosts, or None if one of them can't pass there."""
-        if hosts.number >= self.enough_hosts and hosts.zones == self.zones:
-            return self.least
-        if hosts not in self._tenants:
-            self._tenants[hosts] = self._solved_on(hosts)
-        return self._tenants[hosts]
+        key = fleet.hosts, *((hosts.key, hosts.hosts) for hosts in fleet.layout)
+        if key not in self._tenants:
+            self._tenants[key] = self._solved_on(fleet)
+        return self._tenants[key]
 
-    def _solved_on(self, hosts: Hosts) -> _Tenants | None:
-        footprints = []
+    def _solved_on(self, fleet: HostFleet) -> _Tenants | None:
+        footprints, hosts = [], fleet.hosts
         for role in self.roles:
-            if not (footprint := role.footprint_on(hosts)):
+            if not (footprint := role.footprint_on(role.overhead.hosts_in(fleet) or hosts)):
                 return None
             footprints.append(footprint)
-        return self._summed(footprints)
+        is_least = all(
+            footprint is role.on_enough_hosts for footprint, role in zip(footprints, self.roles, strict=True)
+        )
+        return self.least if is_least else self._summed(footprints)
 
     def passes(self, fleet: HostFleet) -> bool:
-        tenants = self._tenants_on(fleet.hosts)
+        tenants = self._tenants_on(fleet)
         return tenants is not None and tenants.requests.passes(fleet)
 
     def _fleet(self, kind: HostGroup, hosts: int) -> HostFleet:
-        return HostFleet([kind._replace(hosts=hosts)], self.zones)
+        return self.candidates.fleet(kind, hosts, is_confined=self.is_confined)
 
     def _bill(self, fleet: HostFleet, roles_cost: Number) -> Number:
         if (price := fleet.price) is None:
@@ -162,91 +99,116 @@ class PoolSearch:
         return price + self.pool.license.cost(fleet.hosts.number, fleet.total_vcpu) + roles_cost
 
     def _least_hosts(self, kind: HostGroup) -> int:
-        """Return a count under which no hosts of this kind pass. A pool whose Pods may be missing keeps its room."""
+        """Return a count under which no hosts of this kind pass."""
         if self.pool.pinned_hosts:
             return self.pool.pinned_hosts
-        least = self.least.requests.at_least(kind.usable)
-        if self.is_partial and self.today:
-            vcpu, memory = self.today.usable
-            least = max(least, divide_up(vcpu, kind.usable.vcpu or 1), divide_up(memory, kind.usable.memory or 1))
-        return least
+        return max(self.least.requests.at_least(kind.usable), self.candidates.least_hosts(kind))
 
     def _option(self, kind: HostGroup) -> Option | None:
         """Return the fewest hosts of this kind that pass, or the pinned count if that does."""
         hosts = self.pool.pinned_hosts or self._fewest(kind, self._least_hosts(kind))
-        fleet = self._fleet(kind, hosts) if hosts else None
-        if fleet is None or not self.passes(fleet):
+        if not (hosts and self.passes(fleet := self._fleet(kind, hosts))):
             return None
-        tenants = self._tenants_on(fleet.hosts)
+        return self._priced(fleet)
+
+    def _priced(self, fleet: HostFleet) -> Option:
+        tenants = self._tenants_on(fleet)
         assert tenants is not None
         return Option(fleet, self._bill(fleet, tenants.cost))
 
     def _fewest(self, kind: HostGroup, least: int) -> int | None:
-        return fewest_hosts(self.zones.zones, lambda hosts: self.passes(self._fleet(kind, hosts)), least)
+        """Today's hosts will do where the pool keeps them and they pass, even if they fill the zones unevenly."""
+        keeps_these = self.candidates.keeps_hosts and self.candidates.is_todays(kind.machine)
+        if keeps_these and self.passes(self._fleet(kind, kept := self.candidates.least_hosts(kind))):
+            return kept
+        return fewest_hosts(self.zones, lambda hosts: self.passes(self._fleet(kind, hosts)), least)
 
     def _least_bill(self, kind: HostGroup) -> Number:
-        hosts = divide_up(self._least_hosts(kind), self.zones.zones) * self.zones.zones
-        return self._bill(self._fleet(kind, hosts), self.least.cost)
+        hosts = self._least_hosts(kind)
+        if not self.candidates.keeps_hosts:
+            hosts = divide_up(hosts, self.zones) * self.zones
+        return self._bill(self.candidates.fleet(kind, hosts, is_confined=False), self.least.cost)
 
-    def _best_few(self, kinds: Sequence[HostGroup]) -> list[Option]:
-        """Return the best options. A kind is tried only while the least that it could cost would put it among them."""
-        bounded = [
-            (self._least_bill(kind), kind) for kind in kinds if self.least.requests.takes_every_node(kind.usable)
-        ]
+    def _best(self, tiers: Sequence[Sequence[HostGroup]], wanted: int) -> list[Option]:
+        """Return the best so many options of the first tier that has any."""
+        for kinds in tiers:
+            if options := self._best_of(kinds, wanted):
+                return options
+        return []
+
+    def _best_of(self, kinds: Sequence[HostGroup], wanted: int) -> list[Option]:
+        """A kind is tried only while the least that it could cost would put it among the best."""
+        if not self.candidates.keeps_hosts:  # today's may have larger hosts than its usual one
+            kinds = [kind for kind in kinds if self.least.requests.takes_every_node(kind.usable)]
         options: list[Option] = []
-        for least_bill, kind in sorted(bounded, key=lambda pair: pair[0]):
-            if len(options) > _ALTERNATIVES and least_bill > options[_ALTERNATIVES].bill:
+        for least_bill, kind in sorted(((self._least_bill(kind), kind) for kind in kinds), key=lambda pair: pair[0]):
+            if len(options) >= wanted and least_bill > options[wanted - 1].bill:
                 break
             if option := self._option(kind):
                 options.append(option)
                 options.sort(key=lambda option: option.rank)
-        return options[: _ALTERNATIVES + 1]
+        return options[:wanted]
+
+    def bill(self) -> Number | None:
+        """Return what the plan would cost for a month, or None if no hosts pass, or those that do have no price."""
+        if not (options := self._best(self.candidates.shortlist, 1)):
+            return None
+        fleet = self._beside_today(options[0], self.today)[0] if self.today else options[0].fleet
+        return None if fleet.price is None else self._priced(fleet).bill
 
     def outcome(self) -> PoolOutcome:
         """Choose the hosts. Raise NoFitError if none pass."""
-        options = next(filter(None, map(self._best_few, self.tiers)), None)
-        if not options:
+        if not (options := self._best(self.candidates.tiers, 1 + _ALTERNATIVES)):
             raise NoFitError(self._why_nothing_fits())
         fleet, action = options[0].fleet, None
         if self.today:
             fleet, action = self._beside_today(options[0], self.today)
-        tenants = self._tenants_on(fleet.hosts)
+        tenants = self._tenants_on(fleet)
         assert tenants is not None
         decisions: dict[str, list[Decision]] = {}
         for role in self.roles:
-            decisions.setdefault(role.service.name, []).append(role.with_alternatives(fleet.hosts))
+            hosts = role.overhead.hosts_in(fleet) or fleet.hosts
+            decisions.setdefault(role.service.name, []).append(role.with_alternatives(hosts))
         others = [option for option in options if option.fleet.machine != fleet.machine][:_ALTERNATIVES]
-        return PoolOutcome(fleet, tenants.requests, self._bound_by(fleet, tenants.requests), others, action, decisions)
+        fewer = self._fewer(fleet)
+        bound_by = self._bound_by(fleet, fewer, tenants.requests)
+        return PoolOutcome(fleet, tenants.requests, self.zones, bound_by, fewer, others, action, decisions)
 
     def _beside_today(self, best: Option, today: HostFleet) -> tuple[HostFleet, Action]:
         """Return the hosts to plan, and the action that leads there from today's."""
-        todays_kind = next((kind for kind in self.kinds if kind.machine == today.machine), None)
-        fleet = self._unless_barely_cheaper(best, todays_kind).fleet
-        is_one_kind = len(today.groups) == 1
-        is_same_machine = is_one_kind and fleet.machine == today.machine
-        is_unchanged = is_same_machine and fleet.hosts.number == today.hosts.number
-        is_pinned = self.pool.pinned_hosts or (self.pool.pinned_machine and not is_same_machine)
+        fleet = self._unless_barely_cheaper(best).fleet
+        is_same_machine = len(today.groups) == 1 and fleet.machine == today.machine
+        is_unchanged = fleet is today or (is_same_machine and fleet.hosts.number == today.hosts.number)
+        is_forced = self.pool.pinned_hosts or self.candidates.rules_out_today
         cost = _change_in_cost(today, fleet)
         action = choose_action(
             falls_short=not self.passes(today),
-            forced=cost if is_pinned and not is_unchanged else None,
-            is_in_doubt=self.is_partial,
+            forced=cost if is_forced and not is_unchanged else None,
+            is_in_doubt=self.candidates.keeps_hosts,
             cost=cost,
             least_saving=0 if is_same_machine else WORTH_CHANGING,  # any host that can go is worth removing
         )
-        may_stay = is_one_kind and (todays_kind or self.is_partial)
-        return today if action == "keep" and may_stay and not is_unchanged else fleet, action
+        return today if action == "keep" else fleet, action
 
-    def _unless_barely_cheaper(self, best: Option, todays_kind: HostGroup | None) -> Option:
+    def _unless_barely_cheaper(self, best: Option) -> Option:
         """Return the option of today's machine, unless the best saves enough to be worth replacing every host."""
-        same = self._option(todays_kind) if todays_kind else None
+        kind = self.candidates.todays_kind
+        same = self._option(kind) if kind else None
         if same is None or (same.fleet.price is None) != (best.fleet.price is None):
             return best
         return best if Change([same.bill], [best.bill]).saves() else same
 
-    def _bound_by(self, fleet: HostFleet, requests: PoolRequests) -> str:
-        """Return what one host fewer would run into."""
-        fewer = fleet.one_fewer
+    def _fewer(self, fleet: HostFleet) -> HostFleet | None:
+        """Return the pool with one host fewer, or with one fewer in each zone where its pods are confined to some."""
+        hosts = fleet.hosts.number - (self.zones if self.is_confined else 1)
+        if self.candidates.keeps_hosts and hosts < self.candidates.least_hosts(fleet.groups[0]):
+            return None
+        return self._fleet(fleet.groups[0], max(0, hosts))
+
+    def _bound_by(self, fleet: HostFleet, fewer: HostFleet | None, requests: PoolRequests) -> str:
+        """Return what fewer hosts would run into."""
+        if fewer is None:
+            return "blocked"
         if missed := requests.worst_shortfalls(fewer):
             return "cpu" if missed[0].constraint == "load" else missed[0].constraint
         if self.pool.pinned_hosts:
@@ -259,18 +221,23 @@ class PoolSearch:
         return max(worth, key=worth.__getitem__)
 
     def _why_nothing_fits(self) -> Iterator[str]:
-        pool, least = self.pool, self.least.requests
-        largest = max(self.kinds, key=lambda kind: weight(*kind.usable.size))
+        pool, least, allowed = self.pool, self.least.requests, self.candidates.allowed
+        largest = max(self.candidates.kinds, key=lambda kind: weight(*kind.usable.size))
         fleet = self._fleet(largest, pool.pinned_hosts or MOST_HOSTS)
         yield f"{pool.place}: no hosts fit the pool {pool.name}"
-        if tenants := self._tenants_on(fleet.hosts):
+        if tenants := self._tenants_on(fleet):
             missed = tenants.requests.worst_shortfalls(fleet)
             too_large = [shortfall for shortfall in missed if shortfall.constraint == "size"]
             for shortfall in too_large or missed:  # a node that no host takes explains any lack of room
                 yield f"  {describe_shortfall(tenants.requests, fleet, shortfall)}"
         else:
-            role = next(role for role in self.roles if not role.footprint_on(fleet.hosts))
+            role = next(
+                role for role in self.roles if not role.footprint_on(role.overhead.hosts_in(fleet) or fleet.hosts)
+            )
             yield f"  no fleet of {role.on_enough_hosts.groups[0].name} survives the failure on {describe_hosts(fleet)}"
+        if self.today and not pool.pinned_machine and (held := [*allowed.blockers, *allowed.keeps_machine]):
+            yield f"  It gains only hosts like its usual Node, because of {held[0].cause}: {held[0].workload}."
+            yield "  Give Nodes that differ from the rest a pool of their own, or pin the pool's machine."
         if not pool.pinned_hosts or not least.takes_every_node(largest.usable):
             return
         if unpinned := self._fewest(largest, least.at_least(largest.usable)):

@@ -79,6 +79,7 @@ def _pool(
         pinned_machine=catalogues.read_machine(node.at("pin"), machines, problems, vcpu=None, memory=None),
         license=License(**spec.license.amounts(node.at("license"), currencies)),
         accept=tuple(spec.accept),
+        movable=tuple(spec.movable),
         proposed=_proposed(spec.proposed, node.at("proposed"), machines, context) if spec.proposed else None,
     )
 

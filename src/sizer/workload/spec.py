@@ -228,6 +228,13 @@ def _overcommit(text: str) -> Number:
     return ratio
 
 
+def _workload_pattern(text: str) -> str:
+    """Read `[NAMESPACE/]KIND/NAME` as a pattern of all three parts."""
+    if not re.fullmatch(r"([\w.:*-]+/)?[\w*]+/[\w.:*-]+", pattern := text.strip().lower()):
+        raise BadValue(f"{quoted(text)} is no workload's address", "write it as shop/StatefulSet/db or Deployment/*")
+    return pattern if pattern.count("/") == 2 else f"*/{pattern}"
+
+
 class HostSizeSpec(Spec):
     vcpu: Annotated[Number, Scalar(parse.vcpu)]
     memory: Memory
@@ -280,6 +287,7 @@ class PoolSpec(Spec):
     pin: PoolPinSpec = Field(default_factory=PoolPinSpec)
     license: LicenseSpec = Field(default_factory=LicenseSpec)
     accept: Texts = []
+    movable: Annotated[list[Annotated[str, Scalar(_workload_pattern, _STRING)]], Listed] = []
     proposed: ProposedPoolSpec | None = None
 
     @model_validator(mode="after")

@@ -6,7 +6,14 @@ from typing import Annotated, Any
 
 from sizer import limits
 from sizer.deployed.kubernetes import read
-from sizer.deployed.kubernetes.objects import COMPUTES, Container, ResourceRequirements, Selector
+from sizer.deployed.kubernetes.objects import (
+    COMPUTES,
+    INSTANCE_TYPE_LABELS,
+    Container,
+    Host,
+    ResourceRequirements,
+    Selector,
+)
 from sizer.deployed.mappings.attributes import Field, UnknownValue, matches
 from sizer.model.fleet import Compute
 from sizer.model.workload import DataFolders
@@ -49,6 +56,8 @@ class Addons(Spec):
     heaps: dict[Text, Annotated[Number, MEMORY]] = {}
 
     other_proxies: dict[Text, Text] = {}
+    control_plane_labels: dict[Text, Text] = {}
+    machine_labels: dict[Text, Text] = {}
 
     @property
     def proxies(self) -> set[str]:
@@ -89,6 +98,15 @@ class Addons(Spec):
                         own = markers.get(request.annotation)
                         requests[compute] = (own and read.quantity(own, compute)) or request.default
                 yield Container(name, "injected", ResourceRequirements(requests, doubts))
+
+    def control_plane_mark(self, node: Host) -> str | None:
+        """Return the label or the taint that shows a Node to be part of the control plane, if it has one."""
+        keys = (*node.labels, *(taint.key for taint in node.taints))
+        return next((key for key in keys if key in self.control_plane_labels), None)
+
+    def follows_machine(self, label: str) -> bool:
+        """Whether a Node's label would change with its machine."""
+        return label in INSTANCE_TYPE_LABELS or matches(label, self.machine_labels)
 
     def is_spot(self, labels: Mapping[str, str]) -> bool:
         return any(key in labels and not matches(labels[key], others) for key, others in self.spot_labels.items())

@@ -52,19 +52,27 @@ class Pod(NamedTuple):
 
 
 def _of_containers(containers: Sequence[Container], side: Side, compute: Compute) -> Number | UnknownValue | None:
-    """An init container runs alone, but for the sidecars that started before it."""
     amounts = [(container.kind, getattr(container.resources, side).get(compute)) for container in containers]
     if doubt := next((amount for _, amount in amounts if isinstance(amount, UnknownValue)), None):
         return doubt
     if all(amount is None for _, amount in amounts):
         return None
-    sidecars = starting = 0
+    return highest_total([(kind, amount or 0) for kind, amount in amounts])
+
+
+def highest_total(amounts: Sequence[tuple[str, Number]]) -> Number:
+    """Return the most that containers of these kinds and amounts have at one time.
+
+    An init container runs alone, but for the sidecars that started before it.
+    """
+    sidecars: Number = 0
+    starting: Number = 0
     for kind, amount in amounts:
         if kind == "init":
-            starting = max(starting, sidecars + (amount or 0))
+            starting = max(starting, sidecars + amount)
         elif kind == "sidecar":
-            sidecars += amount or 0
-    return exact(max(starting, sum(amount or 0 for kind, amount in amounts if kind != "init")))
+            sidecars += amount
+    return exact(max(starting, sum(amount for kind, amount in amounts if kind != "init")))
 
 
 def admitted(containers: Sequence[Container], own: ResourceRequirements, ranges: Sequence[LimitRange]) -> Pod:

@@ -8,6 +8,7 @@ from sizer.deployed.kubernetes import mapped, read
 from sizer.deployed.kubernetes.addons import Addons, read_addons
 from sizer.deployed.kubernetes.objects import DisruptionBudget, LimitRange, ResourceQuota
 from sizer.deployed.kubernetes.running import Running
+from sizer.deployed.kubernetes.volumes import Volumes
 from sizer.deployed.mappings.attributes import Field, Resource
 from sizer.deployed.mappings.changers import Changer, mapped_changer
 from sizer.deployed.mappings.inventory import Instance, Inventory, Pointer
@@ -78,6 +79,10 @@ class Cluster:
     @cached_property
     def running(self) -> Running:
         return Running(self.inventory)
+
+    @cached_property
+    def volumes(self) -> Volumes:
+        return Volumes(self.inventory)
 
     def around(self, instance: Instance) -> Surroundings:
         """Return the objects that apply to a controller.

@@ -60,7 +60,7 @@ def discover(path: str, folders: DataFolders, platforms: Sequence[Platform]) -> 
         advice = "pass the output of `kubectl get deploy,sts,hpa -o yaml`"
         raise bad_input(text.name, "there are no manifests here", advice)
     types = read_resource_types(folders, BUILT_IN)
-    file = ManifestFile.read(text, types, other_kinds=_JOBS)
+    file = ManifestFile.read(text, types)
     cluster = cluster_of([file], types, folders)
     workloads = file.workloads(cluster.inventory)
     kinds = {name: kind for name, kind in types.resources.items() if _is_sized_by_replicas(kind)}
@@ -74,7 +74,7 @@ def discover(path: str, folders: DataFolders, platforms: Sequence[Platform]) -> 
     ]
     left_out = [workload for workload in workloads if workload.type not in kinds]
     left_out += [job for kind in _JOBS for job in file.of_type(kind)]
-    hosts = [host for host in cluster.running.hosts.values() if not host.is_control_plane]
+    hosts = [host for host in cluster.running.hosts.values() if not host.is_closed]
     return Discovery(
         profile=types.init_profile,
         found=sorted(found),

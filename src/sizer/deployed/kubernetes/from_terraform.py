@@ -21,6 +21,8 @@ _KINDS = {
     "stateful_set": "StatefulSet",
     "daemonset": "DaemonSet",
     "daemon_set": "DaemonSet",
+    "job": "Job",
+    "cron_job": "CronJob",
     "horizontal_pod_autoscaler": "HorizontalPodAutoscaler",
     "limit_range": "LimitRange",
     "resource_quota": "ResourceQuota",
@@ -39,9 +41,16 @@ _LISTS = {
     "metric": "metrics",
     "node_selector_term": "nodeSelectorTerms",
     "policy": "policies",
+    "port": "ports",
+    "readiness_gate": "readinessGates",
+    "toleration": "tolerations",
+    "topology_spread_constraint": "topologySpreadConstraints",
     "volume": "volumes",
+    "volume_mount": "volumeMounts",
     "volume_claim_template": "volumeClaimTemplates",
-    **dict.fromkeys(("env", "match_expressions", "match_fields", "values", "scopes", "command", "args"), ""),
+    **dict.fromkeys(
+        ("env", "match_expressions", "match_fields", "values", "scopes", "command", "args", "namespaces"), ""
+    ),
 }
 
 

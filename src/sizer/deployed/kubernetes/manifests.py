@@ -9,8 +9,8 @@ import yaml
 
 from sizer import limits
 from sizer.deployed.addresses import read_object_address
+from sizer.deployed.kubernetes.kept_fields import KEPT_FIELDS, prune
 from sizer.deployed.kubernetes.patches import Edit, edited
-from sizer.deployed.kubernetes.read import KEPT_FIELDS
 from sizer.deployed.mappings.attributes import ExactPath, Resource, as_text
 from sizer.deployed.mappings.inventory import Inventory
 from sizer.deployed.mappings.types import ResourceTypes
@@ -46,6 +46,10 @@ class Manifest(Resource):
         if self.node.spot.file == files.display_name(files.STDIN):
             return None  # nothing can be annotated there
         return self.node.at(*path or ["kind"]).key_place
+
+    @property
+    def fault_place(self) -> Place:
+        return self.node.at("kind").key_place
 
 
 class Manifests:
@@ -84,9 +88,9 @@ class Manifests:
 
     def _add(self, node: Node) -> None:
         kind = node.value["kind"]
-        self.objects.append(
-            Manifest(node._replace(value=_only(node.value, KEPT_FIELDS[kind])) if kind in self.pruned else node)
-        )
+        if kind in self.pruned:
+            prune(kind, node.value)
+        self.objects.append(Manifest(node))
 
     def _add_parsed(self, value: dict[str, Any], depth: int) -> None:
         """Add an object that the JSON parser has read, or the items of a list."""
@@ -207,15 +211,6 @@ def _no_kind(place: Place) -> InputError:
     return bad_input(place, "an object here has no `kind`, so sizer can't tell what it runs", advice)
 
 
-def _only(value: object, fields: Mapping[str, Any] | None) -> object:
-    """A copy that has these fields alone. None keeps all of one."""
-    if isinstance(value, list):
-        return [_only(item, fields) for item in value]
-    if not isinstance(value, dict):
-        return value
-    return {key: _only(inner, fields and fields[key]) for key, inner in value.items() if not fields or key in fields}
-
-
 def has_manifests(file: ProposalFile) -> bool:
     if isinstance(file.json, dict):
         return {"apiVersion", "kind"} <= file.json.keys()
@@ -236,10 +231,10 @@ class ManifestFile(ResourceFile):
             self.by_name[manifest.type.lower(), manifest.name].append(manifest)
 
     @classmethod
-    def read(cls, file: ProposalFile, types: ResourceTypes, other_kinds: Collection[str] = ()) -> Self:
-        """Read the kinds that the mappings name, and these others."""
+    def read(cls, file: ProposalFile, types: ResourceTypes) -> Self:
+        """Read the kinds that the mappings name, and those that tell what a cluster runs."""
         changers = (type for changer in types.changers.values() for type in changer.resource)
-        found = Manifests(file, {*types.resources, *changers, *other_kinds})
+        found = Manifests(file, {*types.resources, *changers})
         manifests = (manifest for manifest in found.objects if not types.ignores(manifest))
         return cls(file.name, manifests, found.kinds, types)
 

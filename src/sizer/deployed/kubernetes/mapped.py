@@ -46,7 +46,8 @@ def controller(instance: Instance) -> Controller:
     found = read.controller(instance.resource, own.field(kind.pod_template) if kind.pod_template else None)
     template = found.template
     if kind.scheduling:
-        template = template._replace(scheduling=read.scheduling([own.field(path) for path in kind.scheduling]))
+        specs = [own.field(path) for path in kind.scheduling]
+        template = template._replace(scheduling=read.scheduling(specs), specs=specs)
     if not kind.pod_template or kind.model_fields_set & {"containers", "sidecars", "env", *types.Amounts.model_fields}:
         template = template._replace(containers=_containers(instance, template))
     if "whole_pod" in kind.model_fields_set:

@@ -1,5 +1,6 @@
 """The parts of Kubernetes objects that sizer uses. An autoscaler is in `mappings/changers.py`, since VMs have them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -9,6 +10,10 @@ from sizer.quantity.units import Number
 
 ZONE_LABELS = ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone")
 HOST_LABEL = "kubernetes.io/hostname"
+NAME_FIELD = "metadata.name"  # a Node's name, which a selector sees as it does a label
+INSTANCE_TYPE_LABELS = ("node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type")
+ARCHITECTURE_LABELS = ("kubernetes.io/arch", "beta.kubernetes.io/arch")
+OS_LABEL = "kubernetes.io/os"
 COMPUTES: tuple[Compute, ...] = ("vcpu", "memory")
 
 # In vCPU and bytes. What isn't set has no key.
@@ -48,12 +53,23 @@ class Requirement(NamedTuple):
 
     def allows(self, value: str | None) -> bool:
         """Whether a label with this value meets the expression. None stands for no such label."""
+        if self.operator in ("Gt", "Lt"):
+            [bound] = self.values or ("",)
+            if not (_is_integer(value or "") and _is_integer(bound)):
+                return False
+            return int(value or 0) > int(bound) if self.operator == "Gt" else int(value or 0) < int(bound)
         has_it = value in (self.values or ()) if self.operator.endswith("In") else value is not None
         return has_it != (self.operator in ("NotIn", "DoesNotExist"))
 
 
+def _is_integer(text: str) -> bool:
+    return bool(re.fullmatch(r"-?[0-9]{1,18}", text))
+
+
 class Selector(NamedTuple):
-    requirements: Sequence[Requirement]
+    """A selector of labels, all of whose requirements must hold."""
+
+    requirements: tuple[Requirement, ...]
 
     def on(self, key: str) -> list[Requirement]:
         return [requirement for requirement in self.requirements if requirement.key == key]
@@ -63,10 +79,15 @@ class Selector(NamedTuple):
 
 
 class PodTerm(NamedTuple):
-    """A required affinity or anti-affinity to the pods that a selector picks, within a topology such as a zone."""
+    """A required affinity or anti-affinity to the pods that a selector picks, within a topology such as a zone.
+
+    It looks in its own pod's namespace, unless it `names_namespaces`. With `matchLabelKeys`, it `is_per_revision`.
+    """
 
     topology: str
     selector: Selector | None
+    names_namespaces: bool = False
+    is_per_revision: bool = False
 
 
 class Scheduling(NamedTuple):
@@ -93,6 +114,7 @@ class PodTemplate(NamedTuple):
     annotations: Mapping[str, Field] = {}
     scheduling: Scheduling = Scheduling()
     has_volume_claim: bool = False
+    specs: Sequence[Field] = ()  # the pod's spec, or the blocks in which an operator's object has some of its fields
 
 
 class Controller(NamedTuple):
@@ -140,8 +162,30 @@ class ResourceQuota(NamedTuple):
         return {"pods": self.pods, **requests, **limits}
 
 
+class Taint(NamedTuple):
+    """A taint that keeps pods off a Node. One that only prefers to isn't read."""
+
+    key: str
+    value: str
+    effect: str
+
+
+class Toleration(NamedTuple):
+    """A toleration of taints. A `key` or an `effect` that is empty matches any, and so does a `value` of None."""
+
+    key: str
+    value: str | None
+    effect: str
+
+    def tolerates(self, taint: Taint) -> bool:
+        return self.key in ("", taint.key) and self.value in (None, taint.value) and self.effect in ("", taint.effect)
+
+
 class Host(NamedTuple):
-    """A Node. One that is cordoned or not ready takes no pods."""
+    """A Node. `other` has what is allocatable beside CPU, memory and pods.
+
+    One that is cordoned or not ready takes no pods. Nor does a control plane that `is_closed` by kubeadm's taint.
+    """
 
     name: str
     labels: Mapping[str, str]
@@ -151,8 +195,10 @@ class Host(NamedTuple):
     capacity: Resources
     allocatable: Resources
     max_pods: int
+    other: Mapping[str, Number]
+    taints: tuple[Taint, ...]
     takes_pods: bool
-    is_control_plane: bool
+    is_closed: bool
 
 
 class Owner(NamedTuple):

@@ -1,9 +1,18 @@
 """Where a controller's pods may run, and what that puts at risk."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from sizer.deployed.kubernetes.addons import Addons
-from sizer.deployed.kubernetes.objects import HOST_LABEL, ZONE_LABELS, PodTemplate, Scheduling, Selector
+from sizer.deployed.kubernetes.objects import (
+    HOST_LABEL,
+    NAME_FIELD,
+    ZONE_LABELS,
+    Host,
+    PodTemplate,
+    Scheduling,
+    Selector,
+)
+from sizer.deployed.kubernetes.pod_spec import HostFilter
 from sizer.deployed.mappings.zones import Zone, Zones
 from sizer.errors import BadValue
 
@@ -56,7 +65,8 @@ def risks(scheduling: Scheduling, addons: Addons) -> Iterator[str]:
     yield from (f"{doubt}, and it may be that {_ONE_HOST}" for doubt in scheduling.doubts[:1])
     if scheduling.has_node_name or selector.on(HOST_LABEL):
         yield _ONE_HOST
-    if any(requirement.operator == "In" for term in terms for requirement in term.on(HOST_LABEL)):
+    by_host = (requirement for term in terms for key in (HOST_LABEL, NAME_FIELD) for requirement in term.on(key))
+    if any(requirement.operator == "In" for requirement in by_host):
         yield "a required node affinity may put all its pods on one host"
     if HOST_LABEL in topologies:
         yield "a required pod affinity may put all its pods on one host"
@@ -66,9 +76,37 @@ def risks(scheduling: Scheduling, addons: Addons) -> Iterator[str]:
         yield "its pods may run only on spot hosts, which can be taken away at any time"
 
 
-def may_run_on(scheduling: Scheduling, labels: Mapping[str, str]) -> bool:
-    terms = scheduling.node_terms
-    return scheduling.node_selector.selects(labels) and (not terms or any(term.selects(labels) for term in terms))
+def refusals(pod: HostFilter, host: Host) -> Iterator[str]:
+    """Yield each condition that keeps a pod off a Node, by Kubernetes' name for it. With none, the pod may use it."""
+    labels = {**host.labels, NAME_FIELD: host.name}
+    if pod.node_name not in (None, host.name):
+        yield "nodeName"
+    for taint in host.taints:
+        if not any(toleration.tolerates(taint) for toleration in pod.tolerations):
+            yield f"the taint {taint.key}"
+    if not pod.node_selector.selects(labels):
+        yield "nodeSelector"
+    if not all(_meets(labels, terms) for terms in pod.node_affinities):
+        yield "nodeAffinity"
+    if not all(_meets(labels, terms) for terms in pod.volume_affinities):
+        yield "the nodeAffinity of a local volume" if _names_hosts(pod.volume_affinities) else "a volume's nodeAffinity"
+    for resource in sorted(pod.resources):
+        # Every real Node has ephemeral storage, whether or not its file says how much.
+        if not host.other.get(resource, resource == "ephemeral-storage"):
+            yield f"a request for {resource}"
+
+
+def may_run_on(pod: HostFilter, host: Host) -> bool:
+    return next(refusals(pod, host), None) is None
+
+
+def _meets(labels: Mapping[str, str], terms: Sequence[Selector]) -> bool:
+    """An empty term matches no Node."""
+    return any(term.requirements and term.selects(labels) for term in terms)
+
+
+def _names_hosts(affinities: Sequence[Sequence[Selector]]) -> bool:
+    return any(term.on(HOST_LABEL) or term.on(NAME_FIELD) for terms in affinities for term in terms)
 
 
 def may_avoid_itself(template: PodTemplate, *topologies: str) -> bool:

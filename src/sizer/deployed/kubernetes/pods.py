@@ -16,7 +16,7 @@ from sizer.deployed.kubernetes.objects import (
     ResourceQuota,
     ResourceRequirements,
 )
-from sizer.deployed.kubernetes.running import RunningPod
+from sizer.deployed.kubernetes.running import RunningPod, faults_of
 from sizer.deployed.mappings.attributes import Field, NoRequest, UnknownValue, known, show_path
 from sizer.deployed.mappings.changers import Changer, Target
 from sizer.deployed.mappings.counting import Cap, Count, capped
@@ -293,13 +293,13 @@ def _shown(resources: ResourceRequirements) -> ResourceRequirements:
     )
 
 
-def controllers(cluster: Cluster) -> list[Pods]:
-    """Every object that runs pods. One that can't be read is left out, since its own service reports that."""
+def controllers(cluster: Cluster, *, must_be_read: bool = False) -> list[Pods]:
+    """Return every object that runs pods. One that can't be read is left out, or is an error if it `must_be_read`."""
     inventory, found = cluster.inventory, {}
     kinds = {type: kind for type, kind in inventory.types.resources.items() if "namespace" in kind.known_by}
     for type, kind in kinds.items():
         for resource in inventory.of_type(type):
-            with suppress(BadValue):
+            with faults_of(resource) if must_be_read else suppress(BadValue):
                 if resource.origin not in found:
                     own_kind = inventory.kind_of(resource) or kind
                     found[resource.origin] = Pods(Instance(resource, own_kind, inventory, Diagnostics()), cluster, None)

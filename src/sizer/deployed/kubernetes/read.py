@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Literal
 
 from sizer import limits
 from sizer.deployed.kubernetes.objects import (
-    HOST_LABEL,
+    ARCHITECTURE_LABELS,
+    INSTANCE_TYPE_LABELS,
+    NAME_FIELD,
     ZONE_LABELS,
     Container,
     Controller,
@@ -22,6 +24,7 @@ from sizer.deployed.kubernetes.objects import (
     ResourceRequirements,
     Scheduling,
     Selector,
+    Taint,
 )
 from sizer.deployed.mappings.attributes import Field, Resource, UnknownValue, as_text, known
 from sizer.deployed.mappings.changers import DeployedAutoscaler, Target, Unit
@@ -36,25 +39,10 @@ _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
 _KEDA = "autoscaling.keda.sh/"
 _SCALES = "is an autoscaler that sets its count"
-_CONTROL_PLANE = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
+_KUBEADM_ROLES = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
 _DEFAULT_MAX_PODS = 110
-_OF_A_CONTAINER = dict.fromkeys(("name", "resources", "restartPolicy"))
-# All that is kept of these kinds. A Pod's environment and annotations may hold secrets, and its status is bulky.
-KEPT_FIELDS: dict[str, Any] = {
-    "Pod": {
-        "kind": None,
-        "metadata": dict.fromkeys(("name", "namespace", "labels", "ownerReferences", "deletionTimestamp")),
-        "spec": {"nodeName": None, "overhead": None, "resources": None}
-        | dict.fromkeys(("containers", "initContainers"), _OF_A_CONTAINER),
-        "status": {"phase": None},
-    },
-    "Node": {
-        "kind": None,
-        "metadata": dict.fromkeys(("name", "labels")),
-        "spec": dict.fromkeys(("unschedulable", "taints")),
-        "status": dict.fromkeys(("capacity", "allocatable", "conditions")),
-    },
-}
+_OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt")
+_EFFECTS = ("NoSchedule", "NoExecute", "PreferNoSchedule")
 _DEFAULT_TARGET = Target(80, "percent", None, None)
 _DEFAULT_POLICIES = (ScalingPolicy(100, is_percent=True, seconds=15), ScalingPolicy(4, is_percent=False, seconds=15))
 
@@ -74,6 +62,7 @@ def pod_template(template: Field) -> PodTemplate:
         labels=labels(template.at("metadata", "labels")),
         annotations=annotations,
         scheduling=scheduling([spec]),
+        specs=[spec],
         has_volume_claim=any(
             volume.at("persistentVolumeClaim").value for volume in spec.at("volumes").optional.items()
         ),
@@ -162,45 +151,57 @@ def scheduling(specs: Sequence[Field]) -> Scheduling:
 
     def pod_terms(kind: str) -> list[PodTerm]:
         terms = (term for listed in shown("affinity", kind, _REQUIRED) for term in listed.items())
-        return [PodTerm(term.at("topologyKey").text or "", selector(term.at("labelSelector"))) for term in terms]
+        return [_pod_term(term) for term in terms]
 
     node_terms = shown("affinity", "nodeAffinity", _REQUIRED, "nodeSelectorTerms")
     return Scheduling(
         has_node_name=any(name.text for name in shown("nodeName")),
-        node_selector=Selector([requirement for block in shown("nodeSelector") for requirement in _equalities(block)]),
-        node_terms=[_node_term(term) for listed in node_terms for term in listed.items()],
+        node_selector=Selector(tuple(equal for block in shown("nodeSelector") for equal in _equalities(block))),
+        node_terms=[node_term(term) for listed in node_terms for term in listed.items()],
         affinity=pod_terms("podAffinity"),
         anti_affinity=pod_terms("podAntiAffinity"),
         doubts=doubts,
     )
 
 
+def _pod_term(term: Field) -> PodTerm:
+    names_namespaces = any(term.at(key).optional.value not in (None, []) for key in ("namespaces", "namespaceSelector"))
+    is_per_revision = any(key.text == "pod-template-hash" for key in term.at("matchLabelKeys").optional.items())
+    topology = term.at("topologyKey").text or ""
+    return PodTerm(topology, selector(term.at("labelSelector")), names_namespaces, is_per_revision)
+
+
 def selector(block: Field) -> Selector | None:
-    """An empty one selects every pod, and one that isn't there selects none."""
+    """Read a selector of pods. An empty one selects every pod, and one that isn't there selects none."""
     if block.value is None:
         return None
-    return Selector([*_equalities(block.at("matchLabels")), *_expressions(block.at("matchExpressions"))])
+    return Selector((*_equalities(block.at("matchLabels")), *_expressions(block.at("matchExpressions"))))
 
 
-def _node_term(term: Field) -> Selector:
-    """The only field that a term can match is the host's name."""
-    by_name = (requirement._replace(key=HOST_LABEL) for requirement in _expressions(term.at("matchFields")))
-    return Selector([*_expressions(term.at("matchExpressions")), *by_name])
+def node_term(term: Field) -> Selector:
+    """Read one term of a node affinity. The only field that it can match is the Node's name."""
+    by_name = (requirement._replace(key=NAME_FIELD) for requirement in _expressions(term.at("matchFields")))
+    return Selector((*_expressions(term.at("matchExpressions")), *by_name))
 
 
 def _equalities(block: Field) -> list[Requirement]:
+    for value in block.entries().values():
+        if isinstance(value.value, dict | list):
+            raise value.fault("isn't a label's value", "write `key: value` entries")
     return [Requirement(key, "In", _texts([value])) for key, value in block.entries().items()]
 
 
 def _expressions(listed: Field) -> list[Requirement]:
-    return [
-        Requirement(
-            expression.at("key").text or "",
-            expression.at("operator").text or "",
-            _texts(expression.at("values").items()),
-        )
-        for expression in listed.optional.items()
-    ]
+    found = []
+    for expression in listed.optional.items():
+        operator, values = expression.at("operator"), _texts(expression.at("values").items())
+        if isinstance(operator.value, UnknownValue):
+            found.append(Requirement(expression.at("key").text or "", "In", None))
+            continue
+        if one_of(operator, _OPERATORS) in ("Gt", "Lt") and values is not None and len(values) != 1:
+            raise expression.at("values").fault("isn't one number", "write one for Gt or Lt")
+        found.append(Requirement(expression.at("key").text or "", operator.text or "", values))
+    return found
 
 
 def _texts(fields: Sequence[Field]) -> frozenset[str] | None:
@@ -218,9 +219,28 @@ def own_labels(resource: Resource) -> dict[str, str]:
     return {key: as_text(value) or "" for key, value in block.value.items()} if isinstance(block.value, dict) else {}
 
 
+def one_of(field: Field, choices: Sequence[str], default: str | None = None) -> str:
+    """Read a field that has one of a few words. It has the `default` where it is unset, or unknown until apply."""
+    text = field.text or default
+    if text is None or text not in (*choices, default):
+        raise field.fault("isn't one that Kubernetes knows", f"write one of {', '.join(choices)}")
+    return text
+
+
+def effect(field: Field, default: str | None = None) -> str:
+    return one_of(field, _EFFECTS, default)
+
+
+def other_resources(block: Field) -> dict[str, Number]:
+    """Read the amounts in a block of requests, limits or allocatable resources, but for CPU, memory and pods."""
+    fields = {name: field for name, field in block.entries().items() if name not in (*NAMES.values(), "pods")}
+    return {name: known(field.optional.get(parse.kubernetes)) or 0 for name, field in fields.items()}
+
+
 def host(resource: Resource) -> Host:
+    """Read a Node."""
     whole, own = resource.field(()), own_labels(resource)
-    status, taints = whole.at("status"), whole.at("spec", "taints").items()
+    status = whole.at("status")
     allocatable = _amounts(status.at("allocatable")) or _amounts(status.at("capacity"))
     if len(allocatable) < len(NAMES):
         raise status.at("allocatable").fault("lacks the CPU or the memory", "pass Nodes as `kubectl get` prints them")
@@ -228,23 +248,42 @@ def host(resource: Resource) -> Host:
     conditions = {
         condition.at("type").text: condition.at("status").text for condition in status.at("conditions").items()
     }
-    is_closed = any(
-        taint.at("key").text in _CONTROL_PLANE and taint.at("effect").text == "NoSchedule" for taint in taints
-    )
-    is_cordoned = (whole.at("spec", "unschedulable").text or "").lower() == "true"
+    taints = _taints(whole.at("spec", "taints"))
+    is_closed = any(taint.key in _KUBEADM_ROLES and taint.effect == "NoSchedule" for taint in taints)
+    is_cordoned = is_true(whole.at("spec", "unschedulable"))
     zone = next((own[label] for label in ZONE_LABELS if own.get(label)), None)
     return Host(
         name=whole_name(resource)[1],
         labels=own,
-        machine=own.get("node.kubernetes.io/instance-type"),
-        architecture=own.get("kubernetes.io/arch"),
+        machine=own.get(INSTANCE_TYPE_LABELS[0]),
+        architecture=own.get(ARCHITECTURE_LABELS[0]),
         zone="none" if zone and zone.isdigit() else zone,  # a bare number is a fault domain, inside one zone
         capacity=Resources(known(capacity["vcpu"]), known(capacity["memory"])),
         allocatable=Resources(known(allocatable["vcpu"]), known(allocatable["memory"])),
         max_pods=known(_count(status.at("allocatable", "pods"), _DEFAULT_MAX_PODS)) or 0,
+        other=other_resources(status.at("allocatable")) or other_resources(status.at("capacity")),
+        taints=taints,
         takes_pods=(conditions.get("Ready") or "true").lower() == "true" and not (is_cordoned or is_closed),
-        is_control_plane=is_closed,
+        is_closed=is_closed,
     )
+
+
+def _taints(listed: Field) -> tuple[Taint, ...]:
+    taints = (
+        Taint(taint.at("key").text or "", taint.at("value").text or "", effect(taint.at("effect")))
+        for taint in listed.items()
+    )
+    return tuple(sorted(taint for taint in taints if taint.effect != "PreferNoSchedule"))
+
+
+def is_true(field: Field) -> bool:
+    return (field.text or "").lower() == "true"
+
+
+def is_unschedulable(pod: Resource) -> bool:
+    """Whether the scheduler has found no Node for a Pod."""
+    conditions = pod.field(()).at("status", "conditions").items()
+    return any(condition.at("reason").text == "Unschedulable" for condition in conditions)
 
 
 def goes_on(pod: Resource) -> bool:
@@ -253,13 +292,6 @@ def goes_on(pod: Resource) -> bool:
         whole.at("status", "phase").text not in ("Succeeded", "Failed")
         and not whole.at("metadata", "deletionTimestamp").text
     )
-
-
-def placed_on(pod: Resource) -> tuple[str | None, str]:
-    """Return a Pod's host, and the rest of its spec as text."""
-    spec = pod.field(("spec",))
-    name = spec.at("nodeName").text
-    return name, repr({**spec.value, "nodeName": None} if isinstance(spec.value, dict) else None)
 
 
 def overhead(pod: Resource) -> Resources:

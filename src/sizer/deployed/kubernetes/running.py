@@ -1,28 +1,62 @@
 """What a cluster really runs, from its Nodes and Pods."""
 
+import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 
 from sizer.deployed.kubernetes import admission, read
-from sizer.deployed.kubernetes.objects import COMPUTES, Host, Owner, ResourceRequirements
+from sizer.deployed.kubernetes.objects import COMPUTES, Host, ResourceRequirements
+from sizer.deployed.kubernetes.pod_spec import PodNeeds, needs_of
 from sizer.deployed.mappings.attributes import Resource, known
 from sizer.deployed.mappings.inventory import Instance, Inventory
-from sizer.errors import BadValue, Place, bad_input
+from sizer.errors import BadValue, bad_input
 from sizer.model.failure import OnHost
 from sizer.model.fleet import Resources
 
 
+class PodShape:
+    """What the Pods that have one spec share. `beside` has, for each container, what the rest of the Pod requests."""
+
+    def __init__(self, resource: Resource) -> None:
+        self._resource = resource
+        self._template = template = read.pod_template(resource.field(()))
+        pod = admission.admitted(known(template.containers), template.resources, [])
+        overhead = read.overhead(resource)
+
+        def size(part: admission.Pod) -> Resources:
+            vcpu, memory = size_of(part)
+            return Resources(vcpu + overhead.vcpu, memory + overhead.memory)
+
+        self.size = size(pod)
+        self.beside = {}
+        for container in pod.running:
+            rest = [other for other in pod.running if other is not container]
+            self.beside[container.name] = size(admission.Pod(rest, ResourceRequirements()))
+
+    @cached_property
+    def needs(self) -> PodNeeds:
+        with faults_of(self._resource):
+            return needs_of(self._template, is_running=True)
+
+
 class RunningPod:
-    """A Pod from a cluster's listing, with its requests. `host` is None while it is pending.
+    """A Pod from a cluster's listing, with its requests. `host` is None while it is pending."""
 
-    `beside` has, for each container, what the rest of the Pod requests.
-    """
+    def __init__(self, resource: Resource, host: str | None, shape: PodShape) -> None:
+        self.name, self.host, self.shape, self.size = read.whole_name(resource)[1], host, shape, shape.size
+        self.owner, self.labels = read.owner(resource, host), read.own_labels(resource)
+        self.is_unschedulable = not host and read.is_unschedulable(resource)
 
-    def __init__(
-        self, owner: Owner, labels: dict[str, str], host: str | None, size: Resources, beside: dict[str, Resources]
-    ) -> None:
-        self.owner, self.labels, self.host, self.size, self.beside = owner, labels, host, size, beside
+
+@contextmanager
+def faults_of(resource: Resource) -> Iterator[None]:
+    """Turn a fault in an object into an error at the object's line."""
+    try:
+        yield
+    except BadValue as fault:
+        raise bad_input(resource.fault_place, fault) from None
 
 
 def size_of(pod: admission.Pod) -> Resources:
@@ -36,39 +70,27 @@ class Running:
     def __init__(self, inventory: Inventory) -> None:
         self.hosts: dict[str, Host] = {}
         self.pods: list[RunningPod] = []
-        self._sizes: dict[str, tuple[Resources, dict[str, Resources]]] = {}
+        self._shapes: dict[str, PodShape] = {}
         seen = set()
-        for resource in (*inventory.of_type("Node"), *inventory.of_type("Pod")):
-            try:
-                if resource.kind == "Node":
-                    host = read.host(resource)
-                    self.hosts[host.name] = host
-                elif (name := read.whole_name(resource)) not in seen and read.goes_on(resource):
+        for resource in inventory.of_type("Node"):
+            with faults_of(resource):
+                host = read.host(resource)
+            self.hosts[host.name] = host
+        for resource in inventory.of_type("Pod"):
+            with faults_of(resource):
+                name = read.whole_name(resource)
+                if name not in seen and read.goes_on(resource):
                     seen.add(name)  # two files may list it
                     self.pods.append(self._pod(resource))
-            except BadValue as fault:
-                raise bad_input(resource.place(()) or Place("<stdin>"), fault) from None
 
     def _pod(self, resource: Resource) -> RunningPod:
-        """Read a Pod. A controller's pods are alike, so each size is worked out once."""
-        host, sizing = read.placed_on(resource)
-        if sizing not in self._sizes:
-            template = read.pod_template(resource.field(()))
-            pod = admission.admitted(known(template.containers), template.resources, [])
-            more_vcpu, more_memory = read.overhead(resource)
-
-            def size(part: admission.Pod) -> Resources:
-                vcpu, memory = size_of(part)
-                return Resources(vcpu + more_vcpu, memory + more_memory)
-
-            rest = {
-                container.name: [other for other in pod.running if other is not container] for container in pod.running
-            }
-            self._sizes[sizing] = (
-                size(pod),
-                {name: size(admission.Pod(some, ResourceRequirements())) for name, some in rest.items()},
-            )
-        return RunningPod(read.owner(resource, host), read.own_labels(resource), host, *self._sizes[sizing])
+        """Read a Pod. A controller's Pods are alike, so each spec is read once."""
+        spec = resource.field(("spec",))
+        host = spec.at("nodeName").text
+        as_text = json.dumps({**spec.value, "nodeName": None} if isinstance(spec.value, dict) else None)
+        if as_text not in self._shapes:
+            self._shapes[as_text] = PodShape(resource)
+        return RunningPod(resource, host, self._shapes[as_text])
 
     @cached_property
     def _by_owner(self) -> dict[str, list[RunningPod]]:

@@ -142,6 +142,11 @@ class Resource:
         """Where an attribute is written, in a file that people edit."""
         return None
 
+    @property
+    def fault_place(self) -> Place:
+        """Where a fault in the resource is reported."""
+        return Place("--against")
+
     def expand(self, path: AttributePath) -> list[ExactPath]:
         """Return each exact path that `path` stands for. A list that isn't known stands as one item."""
         paths: list[ExactPath] = [()]
@@ -189,6 +194,10 @@ class Overlay(Resource):
 
     def place(self, path: ExactPath) -> Place | None:
         return self._holder(path).place(path)
+
+    @property
+    def fault_place(self) -> Place:
+        return self.own.fault_place
 
 
 class Field(NamedTuple):
