@@ -83,6 +83,7 @@ resources:
 
   aws_autoscaling_group:
     nodes: min_size   # scaling may take desired_capacity down to this
+    desired: desired_capacity
     ceiling: max_size
     known_by: {group: [name, id]}
     options:
@@ -120,6 +121,7 @@ resources:
 
   aws_eks_node_group:
     nodes: scaling_config[0].min_size
+    desired: scaling_config[0].desired_size
     ceiling: scaling_config[0].max_size
     machine: instance_types[*]
     default_machine: t3.medium
@@ -157,7 +159,9 @@ resources:
 
   azurerm_kubernetes_cluster_node_pool:
     nodes: node_count
+    desired: node_count
     machine: vm_size
+    max_pods: [{path: max_pods}]
     zones: [{names: "zones[*]", at_most: true}]
     variants:
       - &autoscaled {when: {auto_scaling_enabled: true}, nodes: min_count, ceiling: max_count}
@@ -166,7 +170,9 @@ resources:
 
   azurerm_kubernetes_cluster:   # its default pool
     nodes: default_node_pool[0].node_count
+    desired: default_node_pool[0].node_count
     machine: default_node_pool[0].vm_size
+    max_pods: [{path: "default_node_pool[0].max_pods"}]
     zones: [{names: "default_node_pool[0].zones[*]", at_most: true}]
     variants:
       - &default_pool_autoscaled
@@ -228,9 +234,13 @@ resources:
 
   google_container_node_pool:
     nodes: [node_count, initial_node_count]
+    desired: node_count
     per_zone: true
     machine: node_config[0].machine_type
     default_machine: e2-medium
+    max_pods:
+      - {path: max_pods_per_node}
+      - {path: default_max_pods_per_node, through: cluster, resource: google_container_cluster, keys: [id, name]}
     sized_names: *custom
     threads_per_core: node_config[0].advanced_machine_features[0].threads_per_core
     defaults: {"autoscaling[0].min_node_count": 0, "autoscaling[0].total_min_node_count": 0}
@@ -246,6 +256,7 @@ resources:
       - when: {"autoscaling[0].total_max_node_count": *above_zero}
         nodes: autoscaling[0].total_min_node_count
         ceiling: autoscaling[0].total_max_node_count
+        desired: []   # node_count is for each zone, unlike these
         per_zone: false
     risks:
       - {<<: *spot, when: {"node_config[0].preemptible": true}}

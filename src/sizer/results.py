@@ -372,13 +372,14 @@ class CurrentPool(PoolUse):
     failures: list[Failure]
     action: Action
     monthly_change: float | None
+    running_hosts: int | None = None  # where more run than the minimum that `hosts` is; the cost is for these
 
 
 class PoolPlan(PoolUse, Noticed):
     """One pool's planned hosts.
 
-    `bound_by` is what fewer hosts would run into: cpu, memory, pods or another resource, or failure, apart, zones, pin
-    or blocked.
+    `bound_by` is what fewer hosts would run into: cpu, memory, pods or another resource, or failure, apart, zones, pin,
+    blocked or empty.
     """
 
     platform: str
@@ -526,6 +527,7 @@ class PoolCheck(PoolUse, Noticed):
     worse: str | None = None
     failures_with_nothing_down: list[Failure] | None = None  # null for a pool that passes
     assumed: list[Notice] = field(default_factory=list)  # what its pods ask for that sizer can't verify
+    running_hosts: int | None = None  # where more run than the minimum that `hosts` is; the cost is for these
 
     @property
     def fails_the_run(self) -> bool:

@@ -44,6 +44,22 @@ def test_a_node_group_runs_what_its_network_allows_up_to_a_cap(machine, pods):
     assert planned(f"platform: eks, machines: {{from: aws, allow: [{machine}]}}").usable.pods == pods
 
 
+def test_a_small_host_has_no_more_than_a_real_one_had():
+    """A real c5.large had 3,034 MiB. 4,096 less 389.1 for the kernel, 574 for the kubelet and 100 is 3,032."""
+    assert planned("platform: eks, machines: {from: aws, allow: [c5.large]}").usable.memory_mib == 3032
+
+
+@pytest.mark.parametrize(("pods", "vcpu"), [(110, 3.92), (111, 3.52)])
+def test_gke_keeps_more_cpu_back_for_over_110_pods(pods, vcpu):
+    assert planned(f"platform: gke, max_pods: {pods}, size: {{vcpu: 4, memory: 16 GiB}}").usable.vcpu == vcpu
+
+
+@pytest.mark.parametrize(("reserved", "says"), [("", True), (", reserved: {vcpu: 200m}", False)])
+def test_a_plan_from_no_files_says_that_it_keeps_no_room_for_daemon_sets(reserved, says):
+    notes = planned(f"platform: eks, size: {{vcpu: 4, memory: 16 GiB}}{reserved}").notes
+    assert any("DaemonSets" in note.message for note in notes) == says
+
+
 def test_a_platform_of_your_own():
     write(
         "ours/platforms/rack.yaml", "{title: Rack, runs: VMs, reserved: {agents: {vcpu: 2, memory: host.memory / 8}}}"

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from sizer.codes import AS_DEPLOYED, CAPACITY_AT_RISK, PARTIAL_CLUSTER, PROPOSAL_UNREAD
 from sizer.deployed.kubernetes.cluster import Cluster
-from sizer.deployed.kubernetes.objects import Host
+from sizer.deployed.kubernetes.objects import OS_LABEL, Host
 from sizer.deployed.kubernetes.running import RunningPod
 from sizer.deployed.mappings.attributes import UnknownValue
+from sizer.deployed.mappings.counting import desired_count
 from sizer.deployed.mappings.group import Group
 from sizer.deployed.mappings.sizing import SizeReader, smallest
 from sizer.deployed.mappings.zones import Zones, place_fleet
@@ -37,12 +38,15 @@ class TodaysHosts(NamedTuple):
     """A pool's hosts. A `fault` keeps them from being read.
 
     Where a cluster lists them, `nodes` are all its Nodes, and `kinds` has those that take pods for each of its groups.
+    A group in Terraform may run so many hosts `above_minimum`. `max_pods` is the limit on its usual host.
     """
 
     place: Place
     fleet: HostFleet | None = None
     nodes: Sequence[Host] = ()
     kinds: Sequence[Sequence[Host]] = ()
+    above_minimum: int = 0
+    max_pods: int | None = None
     fault: Problem | None = None
 
 
@@ -58,7 +62,7 @@ class HostsReader:
             return TodaysHosts(self.pool.place)
         try:
             if proposed.resource:
-                return TodaysHosts(proposed.place, self._of_resource(proposed.resource))
+                return self._of_resource(proposed.resource, proposed.place)
             if proposed.labels is not None:
                 return self._of_nodes(proposed.labels, proposed.place)
             return TodaysHosts(proposed.place, self._as_stated(proposed))
@@ -119,7 +123,8 @@ class HostsReader:
         self._warn_of_missing_pods(nodes, cluster.running.pods)
         self._describe_nodes(nodes, cluster)
         kinds = _by_machine([node for node in nodes if node.takes_pods] or nodes)
-        return TodaysHosts(place, self._fleet_of(kinds), nodes, kinds if kinds[0][0].takes_pods else ())
+        fleet, ready = self._fleet_of(kinds), kinds if kinds[0][0].takes_pods else ()
+        return TodaysHosts(place, fleet, nodes, ready, max_pods=fleet.groups[0].usable.pods)
 
     def _has(self, node: Host) -> bool:
         """Whether a Node is this pool's. One that several pools match is in the first of those with the most labels."""
@@ -148,6 +153,8 @@ class HostsReader:
         if idle := [node.name for node in nodes if not node.takes_pods and not node.is_closed]:
             message = f"these hosts are cordoned or not ready, and don't count: {display.listed(idle, 3)}"
             self.diagnostics.note(AS_DEPLOYED, message)
+        if any(_lacks_list_price(self.pool, node) for node in nodes):
+            self.diagnostics.note(AS_DEPLOYED, "Windows Nodes have no list price; give the pool `prices` of its own")
         if spot := [node.name for node in nodes if node.takes_pods and cluster.addons.is_spot(node.labels)]:
             message = f"these are spot hosts, which can be taken away at any time: {display.listed(spot, 3)}"
             self.diagnostics.warn(CAPACITY_AT_RISK, message)
@@ -173,22 +180,31 @@ class HostsReader:
             return size
         with suppress(UnknownMachine):
             if node.machine:
-                return self.catalogues.find(node.machine, self.pool.machines)
+                machine = self.catalogues.find(node.machine, self.pool.machines)
+                return machine._replace(price=None) if _lacks_list_price(self.pool, node) else machine
         architectures = (node.architecture,) if node.architecture else ()
         return Machine(node.machine or "", vcpu, memory, architectures=architectures)
 
-    def _of_resource(self, reference: ResourceReference) -> HostFleet:
+    def _of_resource(self, reference: ResourceReference, place: Place) -> TodaysHosts:
         source, stated_zones = self._plan_with(reference), reference.stated.zones
         self.diagnostics.add(source.warnings)
-        hosts: Counter[Machine] = Counter()
+        hosts: Counter[tuple[Machine, int | None]] = Counter()
         placed: list[tuple[int, Zones | None]] = []
+        above_minimum = 0
         for group in source.groups(reference, self.diagnostics):
-            count = self._count_of(group, reference, may_be_stated=not placed)
-            hosts[self._smallest_machine(group, reference)] += count
+            zones = len(group.zones.zones) if group.zones else stated_zones and stated_zones.zones
+            count = self._count_of(group, reference, zones, may_be_stated=not placed)
+            hosts[self._smallest_machine(group, reference), group.max_pods() or self.pool.max_pods] += count
             placed.append((count, group.zones))
+            above_minimum += max(0, desired_count(group.instance, zones) - count)
         shown = place_fleet(placed, stated_zones.zones if stated_zones else self.pool.policy.zones).placement
-        groups = [HostGroup(machine, self.pool.usable(machine), count) for machine, count in hosts.most_common()]
-        return HostFleet(groups, shown or stated_zones or Placement(self.pool.policy.zones))
+        groups = [
+            HostGroup(machine, self.pool._replace(max_pods=max_pods).usable(machine), count)
+            for (machine, max_pods), count in hosts.most_common()
+        ]
+        fleet = HostFleet(groups, shown or stated_zones or Placement(self.pool.policy.zones))
+        [((_, max_pods), _)] = hosts.most_common(1)
+        return TodaysHosts(place, fleet, above_minimum=above_minimum, max_pods=max_pods)
 
     def _plan_with(self, reference: ResourceReference) -> ResourceSource:
         plans = [
@@ -199,11 +215,8 @@ class HostsReader:
                 return plan
         raise plans[0].why_absent(reference.address) if plans else reference.not_given("it")
 
-    def _count_of(self, group: Group, reference: ResourceReference, *, may_be_stated: bool) -> int:
+    def _count_of(self, group: Group, reference: ResourceReference, zones: int | None, *, may_be_stated: bool) -> int:
         stated = reference.stated
-        zones = stated.zones and stated.zones.zones
-        if group.zones:
-            zones = len(group.zones.zones)
         at_ceiling = reference.at_ceiling and not group.scaling.stalled
         is_mapped = group.instance.inventory.kind_of(group.instance.resource) or reference.attributes
         count = group.count(zones, self.pool.policy.zones, self.diagnostics, at_ceiling=at_ceiling).nodes
@@ -226,9 +239,27 @@ def _by_machine(nodes: Sequence[Host]) -> list[list[Host]]:
     """Group Nodes by their machine. The usual one comes first, which is the most common of those with fewest taints."""
     alike: dict[object, list[Host]] = {}
     for node in nodes:
-        alike.setdefault((node.machine, node.capacity.vcpu, round(node.capacity.memory / GIB)), []).append(node)
+        alike.setdefault(
+            (node.machine, node.labels.get(OS_LABEL), node.capacity.vcpu, round(node.capacity.memory / GIB)), []
+        ).append(node)
 
     def rank(same: list[Host]) -> tuple[int, int, Number]:
         return min(len(node.taints) for node in same), -len(same), weight(*same[0].capacity)
 
     return sorted(alike.values(), key=rank)
+
+
+def _lacks_list_price(pool: Pool, node: Host) -> bool:
+    """List prices are for Linux, and leave out Windows' licence."""
+    return bool(pool.machines and pool.machines.price_list) and node.labels.get(OS_LABEL) == "windows"
+
+
+def as_todays_hosts_show(pool: Pool, today: TodaysHosts) -> Pool:
+    """Return the pool with what carries over from today's hosts to another machine."""
+    if pool.max_pods is None and not pool.platform.derives_max_pods:
+        pool = pool._replace(max_pods=today.max_pods)
+    if pool.machines and today.kinds and _lacks_list_price(pool, today.kinds[0][0]):
+        unpriced = tuple(machine._replace(price=None) for machine in pool.machines.allowed)
+        pinned = pool.pinned_machine and pool.pinned_machine._replace(price=None)
+        pool = pool._replace(machines=pool.machines._replace(allowed=unpriced), pinned_machine=pinned)
+    return pool

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from sizer.codes import PARTIAL_CLUSTER, SINGLE_POINT_OF_FAILURE
 from sizer.deployed.constraints import PoolConstraints, Tenant
-from sizer.deployed.hosts import HostsReader, TodaysHosts
+from sizer.deployed.hosts import HostsReader, TodaysHosts, as_todays_hosts_show
 from sizer.deployed.kubernetes import placement
 from sizer.deployed.kubernetes.affinities import Affinities
+from sizer.deployed.kubernetes.cluster import Cluster
 from sizer.deployed.kubernetes.objects import Host, ResourceRequirements
 from sizer.deployed.kubernetes.pod_spec import HostFilter
 from sizer.deployed.kubernetes.pods import Pods
@@ -63,9 +64,25 @@ def read_pools(
             _warn_of_single_points(constraints, diagnostics[name])
         elif cluster and name == pool_of_vms:
             others += _other_vms(pool, cluster.inventory, counted, diagnostics[name])
-        warnings, notes = diagnostics[name].warnings, diagnostics[name].notes
-        pools[name] = DeployedPool(fleet, today[name].place, others, allowed, warnings, notes, today[name].fault)
+        if pool.platform.runs_pods and fleet and _is_from_terraform_alone(pool, today[name], cluster):
+            allowed = allowed._replace(are_pods_unseen=True)
+        pools[name] = DeployedPool(
+            pool=as_todays_hosts_show(pool, today[name]),
+            hosts=fleet,
+            running=fleet and fleet.with_more(today[name].above_minimum, (), 1),
+            place=today[name].place,
+            others=others,
+            allowed=allowed,
+            warnings=diagnostics[name].warnings,
+            notes=diagnostics[name].notes,
+            fault=today[name].fault,
+        )
     return OnPools(pools, pool_of, overheads)
+
+
+def _is_from_terraform_alone(pool: Pool, today: TodaysHosts, cluster: Cluster | None) -> bool:
+    resource = pool.proposed.resource if pool.proposed else None
+    return bool(resource and resource.place == today.place and cluster and not cluster.running.pods)
 
 
 def _overhead(group: Group) -> Overhead:

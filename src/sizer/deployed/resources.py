@@ -150,5 +150,5 @@ def _replaced_keys(attributes: Mapping[str, str]) -> dict[str, object]:
         keys |= {"memory_bytes": [], "containers": None, "sidecars": None, "whole_pod": None, "env": []}
         keys |= {"vcpu_limit": [], "memory_limit": [], "links": [], "options": None, "default_machine": None}
     if "nodes" in attributes:
-        keys |= {"ceiling": [], "only_if": {}, "per_zone": False, "no_count": None}
+        keys |= {"ceiling": [], "desired": [], "only_if": {}, "per_zone": False, "no_count": None}
     return keys

@@ -9,6 +9,8 @@ from sizer.formats import phrases, pools
 from sizer.quantity.display import printable
 from sizer.results import Patch, Plan
 
+_ADD, _REMOVE = "before you apply this", "after you apply this"
+
 
 class _Dumper(yaml.CSafeDumper):
     """Go's YAML readers take more words for numbers and flags than PyYAML does, so those are quoted too."""
@@ -39,12 +41,28 @@ def _head(result: Plan, use: str, *, is_empty: bool) -> str:
                 title = phrases.role_title(name, key, service.roles)
                 lines.append(f"{title}: {today.action}, from {phrases.fleet(today)} to {phrases.fleet(role)}")
         lines += [f"Warning: {name}: {warning.message}" for warning in service.warnings]
+    lines += _host_changes(result)
     for name, pool in result.pools.items():
-        if pool.current and pool.current.action != "keep":
-            when = "before you apply this" if pool.current.action == "increase" else "after you apply this"
-            lines.append(f"Pool {name}: change {pools.hosts(pool.current)} to {pools.hosts(pool)} yourself, {when}")
         lines += [f"Warning: pool {name}: {warning.message}" for warning in pool.warnings]
     return "".join(f"# {printable(line)}\n" for line in lines)
+
+
+def _host_changes(result: Plan) -> list[str]:
+    """Say how each pool changes, and when. Hosts are added before the pods change, and removed afterwards."""
+    lines, steps = [], set()
+    for name, pool in result.pools.items():
+        if not pool.current or pool.current.action == "keep":
+            continue
+        if pools.machine(pool) != pools.machine(pool.current):
+            own = [_ADD, _REMOVE]
+        else:
+            own = [_ADD if pool.current.action == "increase" else _REMOVE]
+        when = f", {own[0]}" if len(own) == 1 else ""
+        lines.append(f"Pool {name}: change {pools.hosts(pool.current)} to {pools.hosts(pool)} yourself{when}")
+        steps.update(own)
+    if len(steps) > 1:
+        lines.append("The safe order is to add the new hosts, apply this, and then remove the old hosts.")
+    return lines
 
 
 def _document(patch: Patch) -> str:

@@ -6,10 +6,10 @@ from sizer.codes import FAILING_WARNINGS
 from sizer.formats import phrases
 from sizer.formats.blocks import Block, Cell, FillChart, Gap, Heading, Section, Table, Text
 from sizer.quantity import display
-from sizer.results import UNSCHEDULABLE, PoolCheck, PoolPlan, PoolSize, PoolUse
+from sizer.results import UNSCHEDULABLE, CurrentPool, PoolCheck, PoolPlan, PoolSize, PoolUse
 
 _LIMITS = {"cpu": "CPU", "failure": "a host's failure", "apart": "nodes that must be apart"}
-_LIMITS |= {"blocked": "today's hosts"}
+_LIMITS |= {"blocked": "today's hosts", "empty": "nothing"}
 AMOUNTS = {"vcpu": "CPU", "memory_mib": "memory", "pods": "pods"}
 
 
@@ -18,6 +18,8 @@ def machine(size: PoolSize) -> str:
 
 
 def hosts(size: PoolSize | None) -> str:
+    if isinstance(size, CurrentPool | PoolCheck) and size.running_hosts:
+        return f"{size.running_hosts:,} × {machine(size)}, minimum {size.hosts:,}"
     return f"{size.hosts:,} × {machine(size)}" if size else "none"
 
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sizer.errors import Diagnostic, Place, Problem
-from sizer.formula.parser import Formula
-from sizer.formula.scope import Facts, Scope
+from sizer.formula.parser import Formula, dependencies
+from sizer.formula.scope import Fact, Facts, Scope
 from sizer.limits import MIB
 from sizer.model.failure import Hosts, Placement
 from sizer.model.figures import Source
@@ -65,6 +65,11 @@ class Platform(NamedTuple):
     has_system_pods: bool
     max_pods: Formula | None
     reserved: Sequence[Reservation]
+
+    @property
+    def derives_max_pods(self) -> bool:
+        """Whether the most pods on a host depend on its machine."""
+        return any(isinstance(definition, Fact) for definition in dependencies([self.max_pods]))
 
     def kept_back(self, machine: Machine, max_pods: int | None) -> tuple[list[Resources], int | None]:
         """The vCPU and memory of each reservation, and the most nodes that the machine runs."""
@@ -328,6 +333,7 @@ class AllowedHosts(NamedTuple):
     keeps_machine: Sequence[Blocker] = ()
     architectures: tuple[str, ...] | None = None  # those that its selectors allow, if not all
     unschedulable: Sequence[str] = ()  # in words
+    are_pods_unseen: bool = False  # the files have its node group, but nothing that runs on it
     new_hosts: Sequence[HostKey] = ()
     other: OtherResources = ()
 
@@ -335,10 +341,13 @@ class AllowedHosts(NamedTuple):
 class DeployedPool(NamedTuple):
     """What the files show of a pool. `others` are the workloads on it that no service covers.
 
-    It has no `hosts` where none are proposed, or where a `fault` keeps them from being read.
+    It has no `hosts` where none are proposed, or where a `fault` keeps them from being read. Those are what is
+    judged, and a group in Terraform may have more `running`. The `pool` has what carries over from them.
     """
 
+    pool: Pool
     hosts: HostFleet | None
+    running: HostFleet | None
     place: Place
     others: Sequence[NodeGroup]
     allowed: AllowedHosts

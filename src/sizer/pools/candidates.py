@@ -18,9 +18,11 @@ class Candidates:
     A pool `keeps_hosts` where sizer can't tell that its pods would run on fewer. With `only`, it has that kind of host.
     """
 
-    def __init__(self, pool: Pool, deployed: DeployedPool, services: Sequence[Service], only: HostGroup | None) -> None:
-        self.pool, self.today, self.allowed = pool, deployed.hosts, deployed.allowed
-        is_partial = PARTIAL_CLUSTER in {warning.code for warning in deployed.warnings}.difference(pool.accept)
+    def __init__(self, deployed: DeployedPool, services: Sequence[Service], only: HostGroup | None) -> None:
+        self.pool, self.allowed = deployed.pool, deployed.allowed
+        self.today, self.todays_minimum = deployed.running, deployed.hosts
+        is_partial = self.allowed.are_pods_unseen or PARTIAL_CLUSTER in {warning.code for warning in deployed.warnings}
+        is_partial &= PARTIAL_CLUSTER not in self.pool.accept
         self.keeps_hosts = bool(self.today and (is_partial or self.allowed.blockers or self.allowed.unschedulable))
         self.tiers = [[only]] if only else self._tiers(services)
         self.kinds = [kind for tier in self.tiers for kind in tier]

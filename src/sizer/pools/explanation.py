@@ -163,6 +163,8 @@ def _one_hosts_room(requests: PoolRequests, fleet: HostFleet) -> Iterator[list[s
     else:
         kept, _ = pool.platform.kept_back(machine, pool.max_pods)
         for reservation, amounts in zip(pool.platform.reserved, kept, strict=True):
+            if not any(amounts):
+                continue
             left = left.less(amounts)
             source = reservation.source.title if reservation.source else "assumed"
             yield _row(f"Less {reservation.name}", left.size, source)
@@ -181,6 +183,7 @@ def why_so_many(requests: PoolRequests, fewer: HostFleet | None, bound_by: str) 
         return f"on {display.counted(fewer.hosts.number, 'host')}, {describe_shortfall(requests, fewer, missed[0])}"
     reasons = {
         "blocked": "it gives up none of today's",
+        "empty": "nothing runs on it",
         "pin": "the count is pinned",
         "zones": f"the count is rounded up to fill {requests.pool.policy.zones} zones",
         "failure": "on fewer hosts, one host's failure would take more than the room that is left makes up for",

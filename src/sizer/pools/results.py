@@ -1,9 +1,17 @@
 """A pool's results: its verdict as it is today, and its plan."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields, replace
 
-from sizer.codes import ASSUMED_PERIOD, BURSTABLE, FAILING_WARNINGS, KEPT, NOT_SIZED, SCALE_DOWN_BLOCKED
+from sizer.codes import (
+    ASSUMED_PERIOD,
+    BURSTABLE,
+    FAILING_WARNINGS,
+    KEPT,
+    NOT_SIZED,
+    PARTIAL_CLUSTER,
+    SCALE_DOWN_BLOCKED,
+)
 from sizer.deployed.deployment import Deployment
 from sizer.engine.bisection import first_true_near
 from sizer.engine.problem import SizingProblem
@@ -12,7 +20,7 @@ from sizer.errors import Diagnostics, ErrorCollector, ProblemList
 from sizer.limits import MIB
 from sizer.model.policy import Survive
 from sizer.model.pool import Blocker, DeployedPool, HostFleet, HostKey, NodeGroup, Pool
-from sizer.model.workload import Service, Workload
+from sizer.model.workload import Service
 from sizer.pools.explanation import describe_shortfall, pool_sum, why_so_many
 from sizer.pools.hosted import node_groups_of
 from sizer.pools.room import MOST_HOSTS, PoolRequests
@@ -115,6 +123,12 @@ def _pool_diagnostics(pool: Pool, deployed: DeployedPool, fleet: HostFleet) -> D
 def _plans_diagnostics(pool: Pool, deployed: DeployedPool, fleet: HostFleet) -> Diagnostics:
     """Return those of the planned hosts, with whatever holds the pool as it is."""
     diagnostics, allowed = _pool_diagnostics(pool, deployed, fleet), deployed.allowed
+    if pool.platform.has_system_pods and not (any(pool.reserved) or any(own.on_each_host for own in deployed.others)):
+        advice = "pass the cluster's files with --against, or set its `reserved`"
+        diagnostics.note(NOT_SIZED, f"no room is kept for the DaemonSets that each host will run; {advice}")
+    if allowed.are_pods_unseen:
+        cause = "Terraform shows its hosts but not what runs on them, so none is given up"
+        diagnostics.warn(PARTIAL_CLUSTER, f"{cause}; pass `kubectl get pods -A -o yaml` too")
     if deployed.hosts is None:
         for blocker, workloads in _by_cause(allowed.blockers):
             diagnostics.note(NOT_SIZED, f"the hosts are chosen without regard to {blocker.cause}: {workloads}")
@@ -157,8 +171,10 @@ def pool_check(pool: Pool, deployment: Deployment, services: Mapping[str, Servic
     failures += as_failures(notice for notice in noticed.unaccepted if notice.code in FAILING_WARNINGS)
     resource = pool.proposed.resource if pool.proposed else None
     unjudged = _by_cause(blocker for blocker in today.allowed.blockers if not blocker.is_judged)
+    running = _size(pool, today.running or fleet)
     return PoolCheck(
-        **vars(_use(requests, fleet)),
+        **vars(replace(_use(requests, fleet), monthly_cost=running.monthly_cost)),
+        running_hosts=running.hosts if running.hosts > fleet.hosts.number else None,
         **vars(noticed),
         ok=not failures,
         failures=failures,
@@ -219,13 +235,14 @@ def _with_nothing_down(requests: PoolRequests) -> PoolRequests:
 def checked_pools(deployment: Deployment, services: Mapping[str, Service]) -> dict[str, PoolCheck]:
     """Judge each proposed pool that isn't only for other services. `services` are as they run today."""
     ProblemList(pool.fault for pool in deployment.pools.values() if pool.fault).raise_any()
-    pools = _pools_for(deployment.workload, services, deployment.asked_about)
+    pools = _pools_for(deployment, services)
     return {pool.name: pool_check(pool, deployment, services) for pool in pools if deployment.pools[pool.name].hosts}
 
 
-def _pools_for(workload: Workload, services: Mapping[str, Service], shown: Collection[str]) -> list[Pool]:
-    hidden = {service.pool for service in services.values()} - {services[name].pool for name in shown}
-    return [pool for name, pool in workload.pools.items() if name not in hidden]
+def _pools_for(deployment: Deployment, services: Mapping[str, Service]) -> list[Pool]:
+    """Return the pools that have a service which was asked about, or no service at all."""
+    hidden = {service.pool for service in services.values()} - {services[name].pool for name in deployment.asked_about}
+    return [deployed.pool for name, deployed in deployment.pools.items() if name not in hidden]
 
 
 def pool_plan(
@@ -251,7 +268,14 @@ def pool_plan(
 def _current(today: PoolCheck, action: Action, planned: PoolUse) -> CurrentPool:
     in_use = {field.name: getattr(today, field.name) for field in fields(PoolUse)}
     change = monthly_change(action, today.monthly_cost, planned.monthly_cost)
-    return CurrentPool(**in_use, ok=today.ok, failures=today.failures, action=action, monthly_change=change)
+    return CurrentPool(
+        **in_use,
+        ok=today.ok,
+        failures=today.failures,
+        action=action,
+        monthly_change=change,
+        running_hosts=today.running_hosts,
+    )
 
 
 def _explanation(outcome: PoolOutcome) -> list[Reason]:
@@ -283,11 +307,13 @@ class PoolPlanner:
         A pool keeps to the machine that it has in the plan that this is to be `like`.
         """
         deployment, outcomes, errors = self.deployment, {}, ErrorCollector()
-        for pool in _pools_for(deployment.workload, services, deployment.asked_about):
+        for pool in _pools_for(deployment, services):
             own = [service for service in services.values() if service.pool == pool.name]
             machine = like.machines.get(pool.name) if like else None
             with errors.gathering():
-                outcomes[pool.name] = plan_pool(pool, deployment, own, machine, is_whole=self.is_whole)
+                outcomes[pool.name] = plan_pool(
+                    deployment.pools[pool.name], deployment, own, machine, is_whole=self.is_whole
+                )
         errors.raise_any()
         decisions = {name: own for outcome in outcomes.values() for name, own in outcome.decisions.items()}
         on_planned_hosts = {name: own[0].outcome.judge.service for name, own in decisions.items()}

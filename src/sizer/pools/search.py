@@ -163,16 +163,22 @@ class HostSearch:
         fleet, action = options[0].fleet, None
         if self.today:
             fleet, action = self._beside_today(options[0], self.today)
+        elif not (self.least.requests.placed or self.pool.proposed or self.pool.pinned_hosts):
+            none, decisions = self._fleet(fleet.groups[0], 0), self._decisions(fleet)
+            return PoolOutcome(none, self.least.requests, self.zones, "empty", None, (), None, decisions)
         tenants = self._tenants_on(fleet)
         assert tenants is not None
+        others = [option for option in options if option.fleet.machine != fleet.machine][:_ALTERNATIVES]
+        fewer = self._fewer(fleet)
+        bound_by = self._bound_by(fleet, fewer, tenants.requests)
+        return PoolOutcome(fleet, tenants.requests, self.zones, bound_by, fewer, others, action, self._decisions(fleet))
+
+    def _decisions(self, fleet: HostFleet) -> dict[str, list[Decision]]:
         decisions: dict[str, list[Decision]] = {}
         for role in self.roles:
             hosts = role.overhead.hosts_in(fleet) or fleet.hosts
             decisions.setdefault(role.service.name, []).append(role.with_alternatives(hosts))
-        others = [option for option in options if option.fleet.machine != fleet.machine][:_ALTERNATIVES]
-        fewer = self._fewer(fleet)
-        bound_by = self._bound_by(fleet, fewer, tenants.requests)
-        return PoolOutcome(fleet, tenants.requests, self.zones, bound_by, fewer, others, action, decisions)
+        return decisions
 
     def _beside_today(self, best: Option, today: HostFleet) -> tuple[HostFleet, Action]:
         """Return the hosts to plan, and the action that leads there from today's."""
@@ -182,7 +188,7 @@ class HostSearch:
         is_forced = self.pool.pinned_hosts or self.candidates.rules_out_today
         cost = _change_in_cost(today, fleet)
         action = choose_action(
-            falls_short=not self.passes(today),
+            falls_short=not (self.passes(today) and self.passes(self.candidates.todays_minimum or today)),
             forced=cost if is_forced and not is_unchanged else None,
             is_in_doubt=self.candidates.keeps_hosts,
             cost=cost,

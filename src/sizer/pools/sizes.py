@@ -6,7 +6,7 @@ from sizer.deployed.deployment import Deployment
 from sizer.errors import ErrorCollector
 from sizer.model.failure import Hosts, Placement
 from sizer.model.fleet import Resources, weight
-from sizer.model.pool import HostGroup, Pool, Room
+from sizer.model.pool import DeployedPool, HostGroup, Room
 from sizer.model.workload import Service
 from sizer.pools.candidates import Candidates
 from sizer.pools.hosted import HostedRole
@@ -18,11 +18,15 @@ from sizer.roles.decision import outcomes_of
 
 
 def plan_pool(
-    pool: Pool, deployment: Deployment, services: Sequence[Service], only: HostGroup | None, *, is_whole: bool
+    deployed: DeployedPool,
+    deployment: Deployment,
+    services: Sequence[Service],
+    only: HostGroup | None,
+    *,
+    is_whole: bool,
 ) -> PoolOutcome:
     """Plan a pool and the roles on it. Raise NoFitError if no hosts pass."""
-    deployed = deployment.pools[pool.name]
-    candidates = Candidates(pool, deployed, services, only)
+    candidates = Candidates(deployed, services, only)
     roles = _roles(candidates, deployment, services, is_whole=is_whole)
     return HostSearch(candidates, roles, deployed.others).outcome()
 

@@ -61,6 +61,15 @@ def _own_nodes(instance: Instance, zones: int | None, *, at_ceiling: bool) -> in
     return nodes * (zones or 1) if kind.per_zone else nodes
 
 
+def desired_count(instance: Instance, zones: int | None) -> int:
+    """Return the nodes that a resource is set to run now, whatever its minimum. It is 0 where that isn't shown."""
+    kind = instance.kind
+    counts = (field.get(parse.count) for field in instance.attributes.fields(*kind.desired))
+    desired = next((count for count in counts if isinstance(count, int)), 0)
+    own = own_count(instance, zones, at_ceiling=False).nodes
+    return max(desired * (zones or 1) if kind.per_zone else desired, own if isinstance(own, int) else 0)
+
+
 def require_only(attributes: Attributes, only_if: dict[str, list[str]]) -> None:
     for path, allowed in only_if.items():
         if not all(matches(value, allowed) for value in attributes.values(path, read=str, optional=True)):

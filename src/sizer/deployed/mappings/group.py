@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from sizer.deployed.mappings.attributes import ExactPath, UnknownValue, show_path
+from sizer.deployed.mappings.attributes import Attributes, ExactPath, UnknownValue, show_path
 from sizer.deployed.mappings.autoscalers import FullScale, Scaling, scaling_of
 from sizer.deployed.mappings.changers import Changer, DeployedAutoscaler, Target, first_stall, mapped_changer
 from sizer.deployed.mappings.counting import Count, changed_count, own_count
 from sizer.deployed.mappings.inventory import Instance
-from sizer.deployed.mappings.types import ResourceType
+from sizer.deployed.mappings.types import MaxPods, ResourceType
 from sizer.deployed.mappings.zones import Zones, excludes_zones, zones_of
 from sizer.errors import BadValue, Diagnostics
 from sizer.model.failure import OnHost
@@ -117,6 +117,24 @@ class Group:
 
     def rollout(self) -> Rollout | None:
         return None
+
+    def max_pods(self) -> int | None:
+        """Return the most pods that each of its hosts runs, if the file shows that."""
+        for source in self.kind.max_pods:
+            for holder in self._holders_of(source):
+                if isinstance(most := holder.field(source.path).get(parse.count), int) and most:
+                    return most
+        return None
+
+    def _holders_of(self, source: MaxPods) -> list[Attributes]:
+        own = self.instance.attributes
+        if not (source.through and source.resource):
+            return [own]
+        link = own.field(source.through)
+        others = own.resource.referenced(link.path, source.resource).resources
+        if link.text:
+            others = self.instance.inventory.named(source.resource, source.keys, link.text)
+        return [Attributes(other, {}) for other in others]
 
     def env(self, name: str) -> str | None:
         """An environment variable's value."""

@@ -140,11 +140,21 @@ class ZoneSource(Spec):
     at_most: Flag = False
 
 
+class MaxPods(Spec):
+    """The `path` of a host's limit on pods. `through` leads to another resource, which then has that path."""
+
+    path: Path
+    through: OptionalPath = None
+    resource: OptionalText = None
+    keys: Paths = []
+
+
 class _Shape(_Hardware, Amounts):
     """The keys that a variant may replace."""
 
     nodes: Paths = []
     ceiling: Paths = []
+    desired: Paths = []
     per_zone: Flag = False
     memory_mib: Paths = []
     reserved_vcpu: Paths = []
@@ -196,6 +206,7 @@ class ResourceType(_Shape):
     variants: list[Variant] = []
     known_by: dict[Text, Paths] = {}
     resizes_only_new_nodes: Flag = False
+    max_pods: list[MaxPods] = []
 
     def with_keys_of(self, other: _Shape) -> Self:
         """Return this mapping, with each key that `other` gives in place of its own.
