@@ -5,10 +5,11 @@ import math
 from fractions import Fraction
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sizer
+from sizer.profile.library import Library
 from tests.helpers import run, write
 
 POLICIES = [(1, "none"), (1, "node"), (3, "node"), (2, "zone"), (3, "zone"), (2, "zone+node"), (3, "zone+node")]
@@ -129,3 +130,34 @@ def test_the_fleet_that_is_shown_is_the_one_that_the_hosts_have_room_for():
     plan = planned({"app": service}, platform="eks", machines={"from": "aws", "allow": ["m6i.2xlarge"]})
     [role] = plan.services["app"].roles.values()
     assert (role.vcpu, plan.pools["main"].hosts) == (4, role.nodes + 1)
+
+
+M6I = {"platform": "eks", "machines": {"from": "aws", "allow": ["m6i.*", "c6i.*"], "prices": "list"}}
+SIZES = Library().load("generic").roles["server"].shapes.vcpu
+
+
+def priced(load, mib, policy, vcpu=None):
+    service = {"profile": "generic", "inputs": {"cpu": load / 10, "memory": f"{mib} MiB"}}
+    plan = planned({"app": service | ({"pin": {"server": {"vcpu": vcpu}}} if vcpu else {})}, policy, **M6I)
+    return plan.totals.monthly_cost, plan.totals.nodes
+
+
+@settings(max_examples=8)
+@given(
+    load=st.integers(1, 900),
+    more=st.integers(1, 30),
+    mib=st.sampled_from([100, 900, 6000]),
+    policy=st.sampled_from(POLICIES),
+)
+def test_one_roles_plan_equals_trying_every_size_and_more_load_never_costs_less(load, more, mib, policy):
+    assert priced(load, mib, policy) == min(priced(load, mib, policy, float(vcpu)) for vcpu in SIZES)
+    assert priced(load + more, mib, policy)[0] >= priced(load, mib, policy)[0]
+
+
+def test_a_forecast_keeps_each_node_size_and_its_budget_never_falls():
+    growth = {"rate": "30%", "years": 6}
+    services = {f"s{n}": {"profile": "generic", "inputs": {"cpu": 3 + 2 * n}, "growth": growth} for n in range(2)}
+    planned(services, (3, "zone"), **M6I)
+    forecast = sizer.forecast(sizer.load_workload("w.yaml"))
+    assert [len({step.vcpu for step in own.roles["server"].steps}) for own in forecast.services.values()] == [1, 1]
+    assert forecast.budget.years == sorted(forecast.budget.years)

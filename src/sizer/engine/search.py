@@ -33,13 +33,15 @@ class Search(NamedTuple):
     """The outcome of a search. `others` pass too, the next best first.
 
     `unpriced` pass, but a choice by cost can't compare them.
-    `rejected` has the shortfalls of each node size's least fleet, where that fails.
+    `rejected` has the shortfalls of each node size's least fleet, where that fails. The best `is_for_hosts` where its
+    pool's bill chose it.
     """
 
     best: Fleet | None
     others: Sequence[Fleet] = ()
     rejected: Sequence[list[Shortfall]] = ()
     unpriced: Sequence[Fleet] = ()
+    is_for_hosts: bool = False
 
 
 def solve(judge: Judge, shape: Shape, nodes: int | None = None, space: SearchSpace = _ANY_FLEET) -> Fleet:
@@ -261,6 +263,8 @@ def describe_choice(judge: Judge, fleet: Fleet, found: Search) -> str:
         asides += f", up to {display.digits(most)} vCPU, since nothing shows that it can use larger nodes"
     if not found.others:
         return f"no other node size was a choice{asides}"
+    if found.is_for_hosts:
+        return f"of its node sizes, this one gives its pool the lowest bill{asides}"
     choice = _BALANCED_BY_COST if _compares_machine_prices(judge) and fleet.node_price(None) else _CHOICES[optimize]
     other_modes = [judge.scale_out_mode(other.nodes) for other in found.others]
     avoided = [mode.label for mode in other_modes if mode and mode.avoid]

@@ -70,6 +70,15 @@ class HostedRole:
         self.on_enough_hosts = self._footprint(self._decided(unconstrained))
         self._decisions: dict[Hosts, Decision | None] = {}
 
+    def with_size_of(self, fleet: Fleet) -> "HostedRole":
+        """Return the role with another of its fleets, which is chosen for the sake of the hosts."""
+        strategy, found, _ = self.unconstrained
+        if fleet == found.best:
+            return self
+        others = [other for other in (found.best, *found.others) if other and other.vcpu != fleet.vcpu]
+        outcome = RoleOutcome.of(strategy, found._replace(best=fleet, others=others, is_for_hosts=True))
+        return HostedRole(outcome, self.proposed, self.overhead, self.pool)
+
     def _enough_hosts(self) -> int:
         """Return the count from which more hosts change nothing, since each then has one node at most."""
         judge = self.unconstrained.judge

@@ -25,7 +25,7 @@ from sizer.pools.explanation import describe_shortfall, pool_sum, why_so_many
 from sizer.pools.hosted import node_groups_of
 from sizer.pools.room import MOST_HOSTS, PoolRequests
 from sizer.pools.search import PoolOutcome
-from sizer.pools.sizes import plan_pool
+from sizer.pools.sizes import Settled, plan_pool
 from sizer.quantity import display
 from sizer.quantity.units import Number, divide
 from sizer.results import (
@@ -304,15 +304,20 @@ class PoolPlanner:
     def planned(self, services: Mapping[str, Service], *, explain: bool = False, like: Pooled | None = None) -> Pooled:
         """Plan each pool for all these services, unless none of those on it was asked about.
 
-        A pool keeps to the machine that it has in the plan that this is to be `like`.
+        Each pool keeps the machine, and each role the node size, that it has in the plan that this is to be `like`.
         """
         deployment, outcomes, errors = self.deployment, {}, ErrorCollector()
+        fleets = {
+            (name, decision.outcome.judge.role.name): decision.outcome.fleet
+            for name, decisions in (like.decisions.items() if like else ())
+            for decision in decisions
+        }
         for pool in _pools_for(deployment, services):
             own = [service for service in services.values() if service.pool == pool.name]
-            machine = like.machines.get(pool.name) if like else None
+            settled = Settled(like.machines.get(pool.name), fleets) if like else None
             with errors.gathering():
                 outcomes[pool.name] = plan_pool(
-                    deployment.pools[pool.name], deployment, own, machine, is_whole=self.is_whole
+                    deployment.pools[pool.name], deployment, own, settled, is_whole=self.is_whole
                 )
         errors.raise_any()
         decisions = {name: own for outcome in outcomes.values() for name, own in outcome.decisions.items()}

@@ -29,6 +29,14 @@ class Option(NamedTuple):
         return self.bill, self.fleet.hosts.number, self.fleet.machine.name
 
 
+class Bill(NamedTuple):
+    """What a pool and its roles cost for a month, and then what tells equal bills apart."""
+
+    cost: Number
+    nodes: int
+    vcpu: Number
+
+
 class PoolOutcome(NamedTuple):
     """A pool's planned hosts, and the decisions of its roles by service.
 
@@ -129,32 +137,40 @@ class HostSearch:
             hosts = divide_up(hosts, self.zones) * self.zones
         return self._bill(self.candidates.fleet(kind, hosts, is_confined=False), self.least.cost)
 
-    def _best(self, tiers: Sequence[Sequence[HostGroup]], wanted: int) -> list[Option]:
-        """Return the best so many options of the first tier that has any."""
+    def _best(self, tiers: Sequence[Sequence[HostGroup]], wanted: int, at_most: Number | None = None) -> list[Option]:
+        """Return the best few options of the first tier with any. None is tried that must cost over `at_most`."""
         for kinds in tiers:
-            if options := self._best_of(kinds, wanted):
-                return options
+            if not self.candidates.keeps_hosts:  # today's may have larger hosts than its usual one
+                kinds = [kind for kind in kinds if self.least.requests.takes_every_node(kind.usable)]
+            options: list[Option] = []
+            for least, kind in sorted(((self._least_bill(kind), kind) for kind in kinds), key=lambda pair: pair[0]):
+                if at_most is not None and least > at_most:
+                    return options[:wanted]
+                if len(options) >= wanted and least > options[wanted - 1].bill:
+                    break
+                if option := self._option(kind):
+                    options.append(option)
+                    options.sort(key=lambda option: option.rank)
+            if options:
+                return options[:wanted]
         return []
 
-    def _best_of(self, kinds: Sequence[HostGroup], wanted: int) -> list[Option]:
-        """A kind is tried only while the least that it could cost would put it among the best."""
-        if not self.candidates.keeps_hosts:  # today's may have larger hosts than its usual one
-            kinds = [kind for kind in kinds if self.least.requests.takes_every_node(kind.usable)]
-        options: list[Option] = []
-        for least_bill, kind in sorted(((self._least_bill(kind), kind) for kind in kinds), key=lambda pair: pair[0]):
-            if len(options) >= wanted and least_bill > options[wanted - 1].bill:
-                break
-            if option := self._option(kind):
-                options.append(option)
-                options.sort(key=lambda option: option.rank)
-        return options[:wanted]
+    def likely_kinds(self) -> list[HostGroup]:
+        """Return the few kinds of host that suit these roles best."""
+        options = self._best(self.candidates.shortlist, 1 + _ALTERNATIVES)
+        return [option.fleet.groups[0]._replace(hosts=0) for option in options]
 
-    def bill(self) -> Number | None:
-        """Return what the plan would cost for a month, or None if no hosts pass, or those that do have no price."""
-        if not (options := self._best(self.candidates.shortlist, 1)):
+    def bill(self, tiers: Sequence[Sequence[HostGroup]], at_most: Number | None) -> Bill | None:
+        """Return the plan's cost. It is None if no priced hosts pass, and may be if they cost over `at_most`."""
+        if not (options := self._best(tiers, 1, at_most)):
             return None
         fleet = self._beside_today(options[0], self.today)[0] if self.today else options[0].fleet
-        return None if fleet.price is None else self._priced(fleet).bill
+        tenants = self._tenants_on(fleet)
+        if fleet.price is None or tenants is None:
+            return None
+        groups = tenants.requests.placed
+        vcpu = sum(group.nodes * group.vcpu for group in groups)
+        return Bill(self._bill(fleet, tenants.cost), sum(group.nodes for group in groups), vcpu)
 
     def outcome(self) -> PoolOutcome:
         """Choose the hosts. Raise NoFitError if none pass."""
