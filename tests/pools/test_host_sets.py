@@ -106,3 +106,10 @@ def test_a_daemon_set_takes_room_only_where_it_runs():
     daemon = pods(0, 4, "agent", may_use=in_zones("b"))._replace(on_each_host=True)
     assert failures([daemon, pods(1, 6, may_use=in_zones("a"), may_wait=True)], each=1) == []
     assert failures([daemon, pods(1, 6, may_use=in_zones("b"), may_wait=True)], each=1)
+
+
+@pytest.mark.parametrize(("free", "passes"), [(9, True), (11, False)])
+def test_spread_pods_may_take_the_room_of_others_while_their_zone_has_no_host(free, passes):
+    """All six may start on the two hosts that are left."""
+    spread = pods(6, 1, is_spread_over_zones=True)
+    assert (failures([spread, pods(free, 1, "free")], each=1) == []) == passes

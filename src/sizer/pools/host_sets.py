@@ -63,6 +63,14 @@ class Confined:
             )
         return self._packings[key]
 
+    def displaced(self, *, loses_zone: bool) -> Packing:
+        """Return the pods that may take room elsewhere once all these hosts are out, though they could wait.
+
+        A hard spread holds its pods back only until their zone's Nodes are deleted.
+        """
+        spread = (group for group in self.groups if group.constraints.is_spread_over_zones)
+        return Packing(group for group in spread if not (loses_zone and group.survives_zone))
+
     def survivors(self, zones: int) -> Amounts:
         """Return what the nodes that survive the loss of one of so many zones still request."""
         if zones not in self._survivors:
@@ -95,7 +103,7 @@ def _by_zone(group: NodeGroup, keys: Sequence[HostKey]) -> list[NodeGroup]:
     allowed = [key for key in keys if group.constraints.may_use is None or key in group.constraints.may_use]
     zones = list(dict.fromkeys(key.zone for key in allowed))
     if len(zones) < 2:
-        return [group]
+        return [group._replace(constraints=group.constraints._replace(is_spread_over_zones=False))]
     each, left_over = divmod(group.nodes, len(zones))
     parts = [group._replace(nodes=left_over)]
     for zone in zones:
@@ -188,11 +196,11 @@ class Layout:
         for other, (keys, in_all) in self._keys_and_weight.items():
             if other is tenants or keys.isdisjoint(here) or not in_all:
                 continue
-            if keys <= gone and (loses_zone or other.may_all_wait):
-                continue
             share = divide(self._weight_of(keys & here), in_all)
             packing = other.packing
-            if other.most_apart:
+            if keys <= gone and (loses_zone or other.may_all_wait):
+                packing = other.displaced(loses_zone=loses_zone)
+            elif other.most_apart:
                 packing = other.packing_on(_count(self.classes, keys) - _count(classes, keys) + _count(left, keys))
             for name, total in packing.totals.items():
                 shared[name] = shared.get(name, 0) + share * total
