@@ -17,6 +17,11 @@ control_plane_labels:   # as labels or as taints, each with who sets it
   node-role.kubernetes.io/controlplane: RKE
   node-role.kubernetes.io/etcd: RKE and RKE2
 
+movable:   # add-ons' own workloads, as a pool's `movable` names them, each with why it can move
+  kube-system/Deployment/omsagent-rs: AKS's monitoring mounts the sockets and logs of whichever host it is on
+  kube-system/Deployment/ama-logs-rs: it is the same agent, under its later name
+  longhorn-system/Deployment/csi-*: they mount only the driver's socket, which every host has
+
 machine_labels:   # patterns of the labels that change with a Node's machine, each with who sets it
   "*/instance-*": Karpenter and EKS Auto Mode
   "*/sku-*": Karpenter on Azure

@@ -119,6 +119,9 @@ COMPLETE = {"type": "Complete", "status": "True"}
 HARMLESS = {
     "the default scheduler": [controller("x", 2, spec(schedulerName="default-scheduler", priorityClassName="high"))],
     "a hostPath that is only read": [pod("x", 1, host_path(readOnly=True))],
+    "an add-on that is known to move": [
+        thing("Deployment", "ama-logs-rs", {"template": {"spec": host_path()}}, namespace="kube-system")
+    ],
     "a DaemonSet, wherever it runs": [AGENT],
     "an affinity to a DaemonSet": [AGENT, controller("x", 1, spec(affinity={"podAffinity": term("agent")}))],
     "an anti-affinity to nothing that runs": [controller("x", 2, spec(affinity={"podAntiAffinity": term("gone")}))],

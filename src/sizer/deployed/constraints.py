@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from sizer.deployed.kubernetes.cluster import Cluster
 from sizer.deployed.kubernetes.objects import ARCHITECTURE_LABELS, HOST_LABEL, NAME_FIELD, ZONE_LABELS, Host
 from sizer.deployed.kubernetes.pod_spec import HostFilter, PodNeeds
 from sizer.deployed.kubernetes.workloads import MISSING_VOLUME, ClusterWorkload, Replica
+from sizer.deployed.mappings.attributes import matches
 from sizer.deployed.pool_nodes import Names, PoolNodes
 from sizer.model.pool import (
     ATTACHED_VOLUMES,
@@ -72,10 +72,7 @@ class PoolConstraints:
 
     def _is_movable(self, workload: ClusterWorkload) -> bool:
         namespace, kind, name = workload.owner
-        for pattern in self.pool.movable:
-            if fnmatchcase(f"{namespace or 'default'}/{kind}/{name}".lower(), pattern):
-                return True
-        return False
+        return matches(f"{namespace or 'default'}/{kind}/{name}", (*self.pool.movable, *self.cluster.addons.movable))
 
     def _hosts_of(self, tenant: Tenant) -> dict[tuple[HostFilter, str | None], Names | None]:
         """Return the hosts that a tenant's pods may use, by their filter and their host. None stands for them all."""

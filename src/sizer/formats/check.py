@@ -42,7 +42,9 @@ def report(result: Check, detail: Detail) -> Iterator[Block]:
             yield Text(f"Checked for the load in {'; '.join(lines)}.")
     assumed = ((title, notice.message) for title, verdict in verdicts for notice in verdict.assumed)
     lines = phrases.once(assumed, len(verdicts))
-    lines += [f"in {title}, {notice.message}" for title, pool in named_pools(result) for notice in pool.assumed]
+    for title, pool in named_pools(result):
+        if pool.assumed:
+            lines.append(f"in {title}, {' and '.join(notice.message for notice in pool.assumed)}")
     if lines:
         yield Text(f"Not verified: {'; '.join(lines)}.", "warning" if result.assume_nothing else "")
     yield from (Text(line) for line in uncovered(result))

@@ -57,6 +57,7 @@ class Addons(Spec):
 
     other_proxies: dict[Text, Text] = {}
     control_plane_labels: dict[Text, Text] = {}
+    movable: dict[Text, Text] = {}
     machine_labels: dict[Text, Text] = {}
 
     @property

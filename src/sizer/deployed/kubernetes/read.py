@@ -255,7 +255,7 @@ def host(resource: Resource) -> Host:
     return Host(
         name=whole_name(resource)[1],
         labels=own,
-        machine=own.get(INSTANCE_TYPE_LABELS[0]),
+        machine=next((own[label] for label in INSTANCE_TYPE_LABELS if label in own), None),
         architecture=own.get(ARCHITECTURE_LABELS[0]),
         zone="none" if zone and zone.isdigit() else zone,  # a bare number is a fault domain, inside one zone
         capacity=Resources(known(capacity["vcpu"]), known(capacity["memory"])),
