@@ -113,3 +113,9 @@ def test_spread_pods_may_take_the_room_of_others_while_their_zone_has_no_host(fr
     """All six may start on the two hosts that are left."""
     spread = pods(6, 1, is_spread_over_zones=True)
     assert (failures([spread, pods(free, 1, "free")], each=1) == []) == passes
+
+
+def test_the_share_of_a_service_that_survives_a_zone_is_only_what_is_left_of_it():
+    """Four hosts have 32 vCPU, for 24 of the service's 36 and the three small pods."""
+    on_port = pods(3, 0.25, "ingress", apart=("hostPort 443",), may_wait=True)
+    assert failures([pods(36, 1, survives_zone=True), on_port], each=2, survive="zone") == []

@@ -50,7 +50,7 @@ class Confined:
         """Whether some of the nodes must run elsewhere once their zone is lost."""
         return not all(group.survives_zone for group in self.groups)
 
-    def packing_on(self, hosts_left: int, *, loses_zone: bool = False) -> Packing:
+    def packing_on(self, hosts_left: int, *, loses_zone: bool) -> Packing:
         """Return the nodes that need a place in an outage. Those that need a host each have only the hosts left."""
         if hosts_left >= self.most_apart and not loses_zone:
             return self.packing
@@ -196,13 +196,16 @@ class Layout:
         for other, (keys, in_all) in self._keys_and_weight.items():
             if other is tenants or keys.isdisjoint(here) or not in_all:
                 continue
-            share = divide(self._weight_of(keys & here), in_all)
-            packing = other.packing
             if keys <= gone and (loses_zone or other.may_all_wait):
-                packing = other.displaced(loses_zone=loses_zone)
-            elif other.most_apart:
-                packing = other.packing_on(_count(self.classes, keys) - _count(classes, keys) + _count(left, keys))
-            for name, total in packing.totals.items():
+                totals = Counter(other.displaced(loses_zone=loses_zone).totals)
+            else:
+                hosts_left = _count(self.classes, keys) - _count(classes, keys) + _count(left, keys)
+                has_lost_zone = loses_zone and (other.hosts is None or not keys.isdisjoint(gone))
+                totals = Counter(other.packing_on(hosts_left, loses_zone=has_lost_zone).totals)
+                if has_lost_zone:
+                    totals.update(other.survivors(self._zones_of(self.classes_in(other.hosts))))
+            share = divide(self._weight_of(keys & here), in_all)
+            for name, total in totals.items():
                 shared[name] = shared.get(name, 0) + share * total
         return {name: math.ceil(amount) for name, amount in shared.items()}
 
