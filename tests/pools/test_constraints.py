@@ -300,3 +300,13 @@ def test_what_cannot_be_read_is_an_error_at_its_line(faulty):
     [line] = [number for number, text in enumerate(Path("m.yaml").read_text().splitlines(), 1) if text.endswith(": Is")]
     said = run("check", *arguments, exits=2).stderr
     assert (f"m.yaml:{line})" in said, "SECRET" in said) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("labels", "pools"), [({"team": "data"}, {"main": {}, "data": {"team": "data"}}), ({}, {"main": {}})]
+)
+def test_init_gives_tainted_nodes_a_pool_where_a_label_tells_them_apart(labels, pools):
+    tainted = [node(number, labels, [{"key": "team", "value": "data", "effect": "NoSchedule"}]) for number in (9, 10)]
+    *_, manifests = files(nodes=[*NODES, *tainted])
+    written = yaml.safe_load(run("init", "--from", manifests).stdout)["pools"]
+    assert {name: pool["proposed"]["kubernetes"] for name, pool in written.items()} == pools

@@ -1,12 +1,12 @@
 """The workloads in some manifests, for `sizer init --from`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sizer.deployed.kubernetes.cluster import BUILT_IN, Cluster
 from sizer.deployed.kubernetes.manifests import Manifest, ManifestFile, has_manifests
-from sizer.deployed.kubernetes.objects import Container, Host
+from sizer.deployed.kubernetes.objects import HOST_LABEL, ZONE_LABELS, Container, Host, Taint
 from sizer.deployed.kubernetes.pods import Pods
 from sizer.deployed.mappings.inventory import Instance
 from sizer.deployed.mappings.types import ResourceType, read_resource_types
@@ -102,17 +102,48 @@ def _pool_label(host: Host, platforms: Sequence[Platform]) -> _PoolLabel | None:
 
 
 def _pools(hosts: list[Host], platforms: Sequence[Platform]) -> list[DiscoveredPool]:
-    """Return a pool for each group of Nodes that a platform's label names, the largest first, or else one for all."""
-    labels = Counter(filter(None, (_pool_label(host, platforms) for host in hosts)))
-    if hosts and not labels:
-        return [DiscoveredPool("main", "kubernetes", {}, None)]
+    """Return a pool for each group of Nodes that a platform's label names, the largest first, or else one for all.
+
+    Tainted Nodes get a pool of their own, where a label tells them apart.
+    """
+    groups: dict[_PoolLabel | None, list[Host]] = {}
+    for host in hosts:
+        groups.setdefault(_pool_label(host, platforms), []).append(host)
+    if len(groups) > 1:
+        groups.pop(None, None)
     pools: dict[str, DiscoveredPool] = {}
-    for label, _ in labels.most_common():
-        name = label.value.replace(".", "-")
+
+    def add(name: str, like: DiscoveredPool) -> None:
+        name = name.replace(".", "-")
         if name in (*pools, "none", ""):
             name = f"{name}-{len(pools) + 1}"
-        pools[name] = DiscoveredPool(name, label.platform, {label.key: label.value}, label.catalogue)
+        pools[name] = like._replace(name=name)
+
+    for label, own in sorted(groups.items(), key=lambda group: -len(group[1])):
+        whole = DiscoveredPool("main", "kubernetes", {}, None)
+        if label:
+            whole = DiscoveredPool(label.value, label.platform, {label.key: label.value}, label.catalogue)
+        add(whole.name, whole)
+        for taint, labels in _tainted(own):
+            add(taint.value or taint.key.rpartition("/")[2], whole._replace(labels=whole.labels | labels))
     return list(pools.values())
+
+
+def _tainted(hosts: Sequence[Host]) -> Iterator[tuple[Taint, dict[str, str]]]:
+    """Yield each sort of Node with more taints than the rest, by a taint of theirs and a label that only they have."""
+    by_taints: dict[tuple[Taint, ...], list[Host]] = {}
+    for host in hosts:
+        by_taints.setdefault(host.taints, []).append(host)
+    usual = min(by_taints, key=lambda taints: (len(taints), -len(by_taints[taints])))
+    for taints, own in by_taints.items():
+        if not (extra := [taint for taint in taints if taint not in usual]):
+            continue
+        of_others = {label for host in hosts if host.taints != taints for label in host.labels.items()}
+        shared = set.intersection(*(set(host.labels.items()) for host in own)) - of_others
+        telling = [label for label in shared if label[0] not in (HOST_LABEL, *ZONE_LABELS) and label[1] != own[0].name]
+        if telling:  # a label that is named as the taint is the likeliest to be on the next such Node too
+            key, value = min(telling, key=lambda label: (label[0] != extra[0].key, "/" in label[0], label))
+            yield extra[0], {key: value}
 
 
 def _is_sized_by_replicas(kind: ResourceType) -> bool:
