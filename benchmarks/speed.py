@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable
 from itertools import accumulate, chain, product
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
 
 import yaml
@@ -42,6 +43,7 @@ send, log = Server._send, open("queries.txt", "w")
 Server._send = lambda self, form: print(urlencode(form), file=log, flush=True) or send(self, form)
 sizer.cli.main()
 """
+ZONE = "topology.kubernetes.io/zone"
 Command = list[str]
 
 
@@ -298,35 +300,61 @@ def pools(bench: Bench) -> None:
     show("a million like pods / a hundred (5% for noise)", million, hundred, 1.05)
 
 
-def cluster(bench: Bench) -> None:
+def _constraint(number: int, labels: dict[str, str]) -> dict[str, Any]:
+    """One of five constraints in turn, as fields of a pod's spec."""
+    own = {"labelSelector": {"matchLabels": labels}}
+    apart = {"requiredDuringSchedulingIgnoredDuringExecution": [own | {"topologyKey": "kubernetes.io/hostname"}]}
+    spread = own | {"topologyKey": ZONE, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
+    return [
+        {"affinity": {"podAntiAffinity": apart}},
+        {"topologySpreadConstraints": [spread]},
+        {"nodeSelector": {"team": f"t{number // 5 % 2}"}},
+        {"tolerations": [{"key": f"taint-{number}", "operator": "Exists"}]},
+        {"nodeSelector": {ZONE: f"z{number % 4}"}},
+    ][number % 5]
+
+
+def _cluster_listing(*, has_constraints: bool) -> str:
     """200 Deployments of 25 Pods on 200 Nodes. Each Pod has as much environment and status as a real one."""
     room, items = {"cpu": "16", "memory": "64Gi", "pods": "110"}, []
     for number in range(200):
         variables = [{"name": f"SETTING_{i}", "value": f"some-value-{i}"} for i in range(20)]
-        requests = {"cpu": f"{200 + number}m", "memory": "1Gi"}
+        requests, labels = {"cpu": f"{200 + number}m", "memory": "1Gi"}, {"app": f"d{number}"}
         pod = {"containers": [{"name": "app", "env": variables, "resources": {"requests": requests}}]}
+        if has_constraints:
+            pod |= _constraint(number, labels)
         status = {"phase": "Running", "conditions": [{"type": f"Step{i}", "status": "True"} for i in range(5)]}
-        owner = {"kind": "ReplicaSet", "name": f"d{number}-7d9f8b6c5"}
+        owner, template = (
+            {"kind": "ReplicaSet", "name": f"d{number}-7d9f8b6c5"},
+            {"metadata": {"labels": labels}, "spec": pod},
+        )
+        node = {"name": f"h{number}", "labels": {ZONE: f"z{number % 4}", "team": f"t{number // 4 % 2}"}}
         items += [
-            ("Node", {"name": f"h{number}"}, {}, {"allocatable": room}),
-            ("Deployment", {"name": f"d{number}"}, {"replicas": 25, "template": {"spec": pod}}, {}),
+            ("Node", node, {}, {"allocatable": room}),
+            ("Deployment", {"name": f"d{number}"}, {"replicas": 25, "template": template}, {}),
         ]
         for replica in range(25):
-            metadata = {"name": f"{owner['name']}-{replica}", "ownerReferences": [owner]}
+            metadata = {"name": f"{owner['name']}-{replica}", "labels": labels, "ownerReferences": [owner]}
             items.append(("Pod", metadata, pod | {"nodeName": f"h{(number + replica) % 200}"}, status))
     keys = ("kind", "metadata", "spec", "status")
     objects = [{"apiVersion": "v1", **dict(zip(keys, item, strict=True))} for item in items]
     listed = json.loads(json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))  # with no aliases
+    return yaml.dump(listed, Dumper=yaml.CSafeDumper)
+
+
+def cluster(bench: Bench) -> None:
     services = "".join(
         f"  s{i}: {{profile: generic, inputs: {{cpu: 2}}, proposed: {{server: {{kubernetes: Deployment/d{i}}}}}}}\n"
         for i in range(200)
     )
     pool = "pools: {main: {platform: kubernetes, proposed: {kubernetes: {}}}}\n"
-    check = [SIZER, "check", bench.file("estate.yaml", f"{pool}services:\n{services}"), "--format", "json", "--against"]
-    saved = bench.file("cluster.yaml", yaml.dump(listed, Dumper=yaml.CSafeDumper))
-    load = [sys.executable, "-c", f"import yaml; yaml.load(open({saved!r}), yaml.CSafeLoader)"]
-    loaded, checked = bench.medians(load, [*check, saved], slow=True)
+    check = [SIZER, "check", bench.file("shop.yaml", f"{pool}services:\n{services}"), "--format", "json", "--against"]
+    plain = bench.file("cluster.yaml", _cluster_listing(has_constraints=False))
+    constrained = bench.file("constrained.yaml", _cluster_listing(has_constraints=True))
+    load = [sys.executable, "-c", f"import yaml; yaml.load(open({plain!r}), yaml.CSafeLoader)"]
+    loaded, checked, confined = bench.medians(load, [*check, plain], [*check, constrained], slow=True)
     show("check of 5,000 Pods on 200 Nodes / PyYAML", checked, loaded, 3)
+    show("the same with constraints / without", confined, checked, 1.3)
     show_memory("that check, peak memory", bench, goal=1000)
 
 

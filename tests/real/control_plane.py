@@ -12,6 +12,7 @@ import httpx
 import pytest
 
 LIFETIME = "900"  # seconds, after which each server ends by itself
+_NOT_ADMITTING = "ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection"
 
 
 def free_port():
@@ -21,7 +22,7 @@ def free_port():
 
 @contextmanager
 def control_plane(folder, *, schedules=False):
-    """Give a client of the API server. Where it `schedules`, ReplicaSets get pods, and pods get hosts."""
+    """Give a client of the API server. Where it `schedules`, controllers get pods, and pods get hosts."""
     if not (shutil.which("kube-apiserver") or os.environ.get("SIZER_REQUIRE_KUBERNETES")):
         pytest.skip("kube-apiserver isn't installed; .ci/run installs it")
     token, port, store = secrets.token_hex(8), free_port(), f"http://127.0.0.1:{free_port()}"
@@ -49,7 +50,7 @@ def control_plane(folder, *, schedules=False):
             "kube-apiserver", etcd_servers=store, bind_address="127.0.0.1", advertise_address="127.0.0.1",
             secure_port=port, cert_dir="certificates", token_auth_file="users.csv", endpoint_reconciler_type="none",
             service_account_key_file="key.pem", service_account_signing_key_file="key.pem",
-            service_account_issuer="tests", disable_admission_plugins="ServiceAccount,TaintNodesByCondition",
+            service_account_issuer="tests", disable_admission_plugins=_NOT_ADMITTING,
         )  # fmt: skip
         headers = {"Authorization": f"Bearer {token}"}
         client = httpx.Client(
@@ -65,7 +66,9 @@ def control_plane(folder, *, schedules=False):
             raise TimeoutError("the API server didn't start")
         if schedules:
             common = {"kubeconfig": "kubeconfig", "secure_port": 0, "leader_elect": False, "kube_api_qps": 999}
-            start("kube-controller-manager", controllers="replicaset", kube_api_burst=999, **common)
+            start(
+                "kube-controller-manager", controllers="replicaset,deployment,statefulset", kube_api_burst=999, **common
+            )
             start("kube-scheduler", kube_api_burst=999, **common)
         yield client
 

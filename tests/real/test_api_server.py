@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from sizer.deployed.kubernetes import admission, read
+from sizer.deployed.kubernetes.pod_spec import FIELDS
 from sizer.deployed.mappings.attributes import Resource
 from tests.real.control_plane import control_plane, create_namespace, tried_pod
 
@@ -82,3 +83,8 @@ def test_the_admitted_pod_is_the_servers(server):
             wrong += [json.dumps([objects, spec, str(ours), str(theirs)])] if ours != theirs else []
     assert not wrong, f"{len(wrong)} of {seen.total()} differ, such as {min(wrong, key=len)}"
     assert min(seen[outcome] for outcome in ("refused", "Guaranteed", "Burstable", "BestEffort")) > 0, seen
+
+
+def test_every_field_of_the_servers_pod_spec_is_in_sizers_list(server):
+    schemas = server.get("/openapi/v3/api/v1").json()["components"]["schemas"]
+    assert sorted(schemas["io.k8s.api.core.v1.PodSpec"]["properties"].keys() - FIELDS.keys()) == []
