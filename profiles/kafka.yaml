@@ -10,6 +10,10 @@ sources:
     title: Kafka's documentation, Operations
     publisher: The Apache Software Foundation
     reference: apache/kafka at 1eb7644, docs/ops.html
+  configuration:
+    title: Kafka's documentation, Broker Configs
+    publisher: The Apache Software Foundation
+    tested_on: Kafka 4.4.0
   practices:
     title: Best practices for Amazon MSK
     publisher: AWS
@@ -31,6 +35,7 @@ inputs:
   partitions: {demand: count, doc: "Partitions of all topics, before replication", example: 300}
   consumer_groups: {traffic: number, label: consumer groups, default: 1, assumed: true, doc: How many times each message is read}
   retention: {deployment: duration, default: 7 days, positive: true, doc: How long a message is kept; the default is Kafka's}
+  segment_size: {deployment: size, label: segment size, default: 1 GiB, positive: true, doc: What Kafka deletes at a time; the default is Kafka's}
   replication_factor: {deployment: count, label: replication factor, default: 3, positive: true, aliases: [rf, replicas]}
   min_in_sync: {deployment: count, label: in-sync minimum, default: 2, positive: true, aliases: [min_isr], doc: The copies that a write needs}
   disk_throughput:
@@ -54,6 +59,7 @@ figures:
     columns: {by: "min(max(node.vcpu, 2), 16)", at: [2, 4, 8, 16], between: previous, outside: nearest}
     values: [1000, 1000, 2000, 4000]
   cached: {doc: The writes that stay in the page cache, value: 30 s, per: item, source: operations, section: Hardware and OS}
+  segment_age: {doc: When a segment is closed though it isn't full, value: 7 days, per: item, source: configuration, section: log.roll.hours}
   beside_heap: {value: 1 GiB, per: node, grade: assumed, note: for the JVM and the system}
   controller_memory: {value: 5 GB, per: node, source: operations, section: Deploying Considerations}
   controller_disk: {value: 5 GB, per: node, source: operations, section: Deploying Considerations}
@@ -62,6 +68,9 @@ let:
   peak: max(ingress, mean_ingress)
   written: peak * replication_factor
   is_used: peak > 0 or partitions > 0
+  mean: mean_ingress if mean_ingress > 0 else ingress
+  # Kafka deletes whole segments, so each partition may hold one more than its retention.
+  past_retention: min(ceil(partitions) * segment_size, mean * segment_age)
 
 roles:
   broker:
@@ -75,10 +84,13 @@ roles:
       nic: {label: NIC, load: "peak * max(replication_factor, consumer_groups + replication_factor - 1) / nic"}
       partitions: {load: partitions * replication_factor / partition_limit}
       memory: {each_node: heap + beside_heap, shared: written * cached}
-      disk: {spread: (mean_ingress if mean_ingress > 0 else ingress) * retention * replication_factor}
+      disk:
+        spread: (mean * retention + past_retention) * replication_factor
+        pieces: ceil(partitions) * replication_factor
     on_resize: restart one broker at a time, once every partition is in sync
     notes:
       - {code: weak-source, message: "its CPU rests on one company's model, in which the cost of a write is a guess"}
+      - {code: not-sized, when: partitions == 0, message: "with no `partitions`, its disk has no room for segments past their retention"}
     settings:
       default.replication.factor: {input: replication_factor}
       min.insync.replicas: {input: min_in_sync}

@@ -43,7 +43,13 @@ figures:
   least_memory: {value: 8 GiB, per: node, source: sizing, section: Calculate storage requirements per node}
   shards_in_a_gib: {doc: Shards for each GiB of heap, value: 25, per: item, source: sizing, section: Choosing the number of shards}
   heap_share: {value: 50%, per: node, grade: derived, source: sizing, section: Choosing the number of shards, note: 4 GiB of an m5.large}
-  most_heap: {value: 32 GiB, per: node, source: practices, section: Shards per data node}
+  most_heap:
+    value: 31 GiB
+    per: node
+    grade: derived
+    source: practices
+    section: Shards per data node
+    note: just under the guide's 32 GiB, at which the JVM turns compressed pointers off
   shard_vcpu: {doc: For each shard that serves a request, value: 1.5, per: item, source: practices, section: Shard to CPU ratio}
   large_node: {value: 16, per: node, grade: assumed, note: "the vCPU of a data node, to count those that the managers track"}
   by_shards:
@@ -87,7 +93,7 @@ roles:
       shards: {load: shards / shards_in_a_gib * 1 GiB / most_heap}
       memory: {shared: storage / storage_for_a_vcpu * memory_for_a_vcpu}
       heap: {shared: shards / shards_in_a_gib * 1 GiB, usable: heap_share}
-      disk: {spread: storage}
+      disk: {spread: storage, pieces: primaries * (1 + replicas)}
     on_resize: restart one node at a time, once the cluster is green
     notes:
       - {code: weak-source, message: "it is sized from its storage, for {usage} use, since no source gives a rate of queries"}
@@ -128,10 +134,10 @@ examples:
     inputs: {data: =14336 GiB * 0.95 * 0.8 / 1.1 / 2, usage: heavy}
     policy: {survive: none}
     expect: {data: {nodes: 18, vcpu: 16, memory_mib: 65536}}
-  - name: the guide's 800 shards take a heap of 32 GiB
-    inputs: {data: =800 GiB / 1.1, shard_size: 1 GiB, replicas: 0}
+  - name: at the guide's 25 for each GiB, 775 shards take a heap of 31 GiB
+    inputs: {data: =775 GiB / 1.1, shard_size: 1 GiB, replicas: 0}
     policy: {survive: none, optimize: nodes}
-    expect: {data: {nodes: 1, settings.heap_mib: 32768}}
+    expect: {data: {nodes: 1, settings.heap_mib: 31744}}
   - name: 8 vCPU serve 5 shards at 1.5 each, which the guide rounds up to 6
     inputs: {active_shards: 5, replicas: 0}
     policy: {survive: none}

@@ -126,6 +126,7 @@ KEYS_OF_2_0 = """
 
 
 STORED_3_0 = ["everything.yaml", "--profiles", "own", "--against", "manifests.yaml"]
+NO_SEGMENTS = ["--set", "services.events.inputs.segment_size=1 B"]  # that release kept no room for them
 
 
 def test_the_pools_stores_and_licences_of_release_3_0():
@@ -150,7 +151,7 @@ def test_the_add_ons_of_release_3_0():
 
 def test_the_baseline_of_release_3_0():
     shutil.copytree(DATA / "release-3.0", ".", dirs_exist_ok=True)
-    check = ["check", *STORED_3_0, "--baseline", "baseline.json"]
+    check = ["check", *STORED_3_0, "--baseline", "baseline.json", *NO_SEGMENTS]
     assert "5 known failures are no worse" in run(*check).stdout
     run(*check, "--set", "services.web.inputs.cpu=3", exits=1)
     run(*check, "--set", "pools.racks.proposed.hosts=1", exits=1)
@@ -158,4 +159,7 @@ def test_the_baseline_of_release_3_0():
 
 def test_the_terraform_variables_of_release_3_0():
     shutil.copytree(DATA / "release-3.0", ".", dirs_exist_ok=True)
-    assert run_json("check", "everything.yaml", "--profiles", "own", "--against", "sizing.tfvars.json")["ok"]
+    check = ["check", "everything.yaml", "--profiles", "own", "--against", "sizing.tfvars.json"]
+    assert run_json(*check, *NO_SEGMENTS)["ok"]
+    # After two years, (2.42 MB/s × 3 days + 121 segments of 1 GiB) / 70%
+    assert "Each broker needs 1,082 GB of disk, and has 897 GB" in run(*check, exits=1).stdout

@@ -227,3 +227,33 @@ def test_a_store_with_a_wide_range_on_a_pool():
     inputs = "ingress: 11 Mbps to 330 Mbps, retention: 1 day, min_in_sync: 1, disk_throughput: 1 Gbps"
     # At 90%, 27.1 MiB/s take 3 × 30 ms + 40 ms each, or 8.8 vCPU at 40%. That is three brokers of 4, and a spare.
     assert role("kafka", inputs, top=top).nodes == 4
+
+
+PIECES = "disk: {spread: data, pieces: 18}"
+
+
+@pytest.mark.parametrize(("nodes", "gigabytes"), [(3, 600), (9, 200), (15, 200), (17, 200), (18, 100), (40, 100)])
+def test_a_disk_holds_whole_pieces(nodes, gigabytes):
+    store = profile(inputs=DATA, rules=PIECES)
+    assert role(store, "data: 1800 GB", f"pin: {{server: {{nodes: {nodes}}}}}").disk_gb == gigabytes
+
+
+def test_the_largest_disk_takes_whole_pieces():
+    store = profile(inputs=DATA, rules=PIECES, role="limits: {max_disk: 290 GB}")
+    planned = role(store, "data: 1800 GB")  # two pieces of 100 GB fit on each, where an even spread would take 7 nodes
+    assert (planned.nodes, planned.disk_gb) == (9, 200)
+    with pytest.raises(sizer.NoFitError, match="may have 290 GB at most"):
+        role(store, "data: 5400 GB")
+
+
+@pytest.mark.parametrize(
+    ("inputs", "gigabytes"),
+    [
+        ("ingress: 20 MB/s, partitions: 300", 395),  # 72 GB, and 300 GiB of segments
+        ("ingress: 20 MB/s, partitions: 300, segment_size: 100 MB", 102),
+        ("ingress: 0.1 MB/s, partitions: 300", 61),  # 0.36 GB, and 60.48 GB in seven days
+        ("ingress: 20 MB/s", 72),
+    ],
+)
+def test_kafka_keeps_a_segment_past_its_retention(inputs, gigabytes):
+    assert role("kafka", f"{inputs}, retention: 1 hour", "pin: {broker: {nodes: 3}}").disk_gb == gigabytes

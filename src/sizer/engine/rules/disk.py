@@ -16,12 +16,13 @@ class DiskNeed(RuleNeed):
     """The disk that each node needs.
 
     Its formulas may see the node's memory, so they are evaluated only once that is known. A role's `limits.max_disk` is
-    among its formulas too.
+    among its formulas too. `pieces` is the number of equal parts of the `spread`, each of which lives on one node.
     """
 
     KEYS = (
         Key("disk", SIZE, sees=Level.MEMORY),
         Key("spread", SIZE, sees=Level.CASE),
+        Key("pieces", sees=Level.CASE, goes_with="spread", is_minor=True),
         Key("min_disk", SIZE, sees=Level.MEMORY),
     )
     LOAD_KEY = "disk"
@@ -30,13 +31,20 @@ class DiskNeed(RuleNeed):
 
     def evaluate(self) -> None:
         self.spread = self.amount("spread")
+        self.pieces = divide_up(self.amount("pieces"), 1)
         self.most = floor(divide(self.amount(MAX_DISK), GB)) * GB if MAX_DISK in self.rule.formulas else None
 
     def _amount_on(self, memory: Number, key: str) -> Amount:
         return self.amount(key, self.scope.knowing({"node.memory": memory}, Level.MEMORY))
 
     def _on_each(self, fleet: Fleet) -> Amount:
-        return self._amount_on(fleet.memory, "disk") + divide(self.spread, max(1, fleet.nodes))
+        return self._amount_on(fleet.memory, "disk") + self._largest_share(max(1, fleet.nodes))
+
+    def _largest_share(self, nodes: int) -> Amount:
+        """Return the part of the spread that is on the fullest node."""
+        if not self.pieces:
+            return divide(self.spread, nodes)
+        return divide(self.spread * divide_up(self.pieces, nodes), self.pieces)
 
     def _stored(self, fleet: Fleet) -> Number:
         return scalar(self._on_each(fleet))
@@ -53,7 +61,10 @@ class DiskNeed(RuleNeed):
         if self.most is None or not self.spread:
             return 0
         free = self.most * self.max_utilization - self._amount_on(0, "disk")
-        return divide_up(self.spread, free) if free > 0 else NEVER
+        if not self.pieces:
+            return divide_up(self.spread, free) if free > 0 else NEVER
+        pieces_on_each = floor(divide(free * self.pieces, self.spread))
+        return divide_up(self.pieces, pieces_on_each) if pieces_on_each > 0 else NEVER
 
     def bounds(self) -> Sequence[Bound]:
         nodes = self._nodes_needed()
@@ -105,7 +116,10 @@ class DiskNeed(RuleNeed):
         return f"each {node_name} needs {display.digits(each)} GB of disk, and has {given} GB"
 
     def calculation(self, fleet: Fleet, scope: Scope) -> list[str]:
-        stored = f"(disk + spread ÷ {fleet.nodes:,})" if self.spread else "disk"
+        share = f"spread ÷ {fleet.nodes:,}"
+        if self.pieces:
+            share = f"spread × {display.digits(divide_up(self.pieces, fleet.nodes))} ÷ pieces"
+        stored = f"(disk + {share})" if self.spread else "disk"
         headroom = f"{stored} ÷ {display.percent(self.max_utilization)}, " if self._stored(fleet) else ""
         needed = display.digits(self._gigabytes_needed(fleet))
         return [*self.formula_lines(scope), f"{headroom}no less than min_disk, in whole GB: {needed} GB"]
@@ -114,4 +128,7 @@ class DiskNeed(RuleNeed):
         amount = self._stored(fleet)
         stored = f", to store {display.amount(amount, SIZE, 3)}" if amount else ""
         stored += f" of {display.amount(self.spread, SIZE, 3)} in all" if self.spread else ""
+        if self.spread and scalar(self.pieces) % max(1, fleet.nodes):
+            on_the_fullest = display.digits(divide_up(self.pieces, max(1, fleet.nodes)))
+            stored += f", since one holds {on_the_fullest} of its {display.digits(self.pieces)} pieces"
         return f"each {self.failure_model.node_name} needs {display.digits(self._gigabytes_needed(fleet))} GB{stored}"
