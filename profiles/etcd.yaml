@@ -18,7 +18,14 @@ inputs:
   requests: {demand: rate, aliases: [rps, qps], example: 500/s}
   clients: {demand: count, aliases: [connections], example: 200}
   data: {demand: size, doc: The database's size, example: 300 MB}
-  quota: {deployment: size, optional: true, doc: "The limit on the database, if it isn't the planned one"}
+  quota:
+    deployment: size
+    optional: true
+    doc: The limit on the database, if it isn't the planned one
+    set_by:
+      - {name: quota-backend-bytes, means: &default {"0": 2 GiB}}
+      - {name: ETCD_QUOTA_BACKEND_BYTES, means: *default}
+    unset: 2 GiB
 
 figures:
   # The guide's last tier has no upper end. It is for three times the Kubernetes nodes of the one before.

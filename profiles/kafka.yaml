@@ -34,10 +34,40 @@ inputs:
   mean_ingress: {demand: bandwidth, label: mean ingress, doc: "What they write on average, which fills the disks; the peak by default"}
   partitions: {demand: count, doc: "Partitions of all topics, before replication", example: 300}
   consumer_groups: {traffic: number, label: consumer groups, default: 1, assumed: true, doc: How many times each message is read}
-  retention: {deployment: duration, default: 7 days, positive: true, doc: How long a message is kept; the default is Kafka's}
-  segment_size: {deployment: size, label: segment size, default: 1 GiB, positive: true, doc: What Kafka deletes at a time; the default is Kafka's}
-  replication_factor: {deployment: count, label: replication factor, default: 3, positive: true, aliases: [rf, replicas]}
-  min_in_sync: {deployment: count, label: in-sync minimum, default: 2, positive: true, aliases: [min_isr], doc: The copies that a write needs}
+  retention:
+    deployment: duration
+    default: 7 days
+    positive: true
+    doc: How long a message is kept; the default is Kafka's
+    set_by:   # -1 keeps messages for ever
+      - {name: log.retention.ms, unit: ms, means: &for_ever {"-1": 100 years}}
+      - {name: log.retention.minutes, unit: min, means: *for_ever}
+      - {name: log.retention.hours, unit: h, means: *for_ever}
+    unset: 7 days
+  segment_size:
+    deployment: size
+    label: segment size
+    default: 1 GiB
+    positive: true
+    doc: What Kafka deletes at a time; the default is Kafka's
+    set_by: [log.segment.bytes]
+  replication_factor:
+    deployment: count
+    label: replication factor
+    default: 3
+    positive: true
+    aliases: [rf, replicas]
+    set_by: [default.replication.factor]
+    unset: 1
+  min_in_sync:
+    deployment: count
+    label: in-sync minimum
+    default: 2
+    positive: true
+    aliases: [min_isr]
+    doc: The copies that a write needs
+    set_by: [min.insync.replicas]
+    unset: 1
   disk_throughput:
     deployment: bandwidth
     label: disk throughput
@@ -46,7 +76,14 @@ inputs:
     doc: What one broker's disks can write
   max_disk: {deployment: size, label: largest disk, default: 16 TiB, positive: true, doc: The most disk on a broker; the default is MSK's}
   nic: {deployment: bandwidth, label: NIC speed, default: 10 Gbps, assumed: true, positive: true, link_speed: true}
-  heap: {deployment: size, default: 6 GiB, positive: true, env: KAFKA_HEAP_OPTS, env_prefix: -Xmx, doc: A broker's; the default is the documentation's example}
+  heap:
+    deployment: size
+    default: 6 GiB
+    positive: true
+    doc: A broker's; the default is the documentation's example
+    set_by:
+      - {name: -Xmx, env: KAFKA_HEAP_OPTS}
+      - {name: "-XX:MaxRAMPercentage", env: KAFKA_HEAP_OPTS, unit: "%"}
 
 figures:
   read_cost: {doc: CPU time to serve a MiB, value: 0.04 s, per: item, source: model, section: default_desires, note: measured as 71 ms and later tuned}
@@ -95,6 +132,7 @@ roles:
       default.replication.factor: {input: replication_factor}
       min.insync.replicas: {input: min_in_sync}
       log.retention.minutes: {input: retention, value: ceil(retention / 1 min) * 1 min, unit: min}
+      heap_mib: {input: heap, value: ceil(heap / 1 MiB) * 1 MiB, unit: MiB}
   controller:
     node_name: controller
     doc: No source sizes its CPU by the load, so a plan gives it an assumed 2 vCPU, and any size passes.

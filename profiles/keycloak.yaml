@@ -30,7 +30,7 @@ inputs:
   heap:
     deployment: size
     optional: true
-    env: [JAVA_OPTS_KC_HEAP, JAVA_OPTS, JAVA_OPTS_APPEND]
+    env: [JAVA_OPTS_APPEND, JAVA_OPTS, JAVA_OPTS_KC_HEAP]   # each overrides those after it
     env_prefix: -Xmx
     doc: A fixed heap, which overrides the one that the memory limit would give
 

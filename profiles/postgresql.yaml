@@ -24,7 +24,12 @@ inputs:
   working_set: {demand: size, label: working set, doc: The tables and indexes that should stay in memory, example: 8 GiB}
   data: {demand: size, doc: "All that is on its disk, with indexes, bloat and the write-ahead log", example: 100 GB}
   connections: {demand: count, doc: Connections open at once, example: 100}
-  max_connections: {deployment: count, optional: true, doc: "Its limit on connections, if that isn't the planned one"}
+  max_connections:
+    deployment: count
+    optional: true
+    doc: Its limit on connections, if that isn't the planned one
+    set_by: [max_connections]
+    unset: 100
 
 figures:
   connection_memory: {doc: With huge pages, value: 2 MiB, per: item, source: overhead, section: Conclusion}

@@ -33,7 +33,11 @@ inputs:
   expiry: {traffic: flag, default: false, doc: Whether keys have a time to live, example: true}
   pipelining: {traffic: flag, default: false, doc: Whether clients send 16 commands at a time}
   snapshots: {deployment: flag, default: true, doc: "Whether it forks while writes are heavy, to save or to copy itself to a standby"}
-  maxmemory: {deployment: size, optional: true, doc: "Its limit on data, if that isn't the planned one"}
+  maxmemory:
+    deployment: size
+    optional: true
+    doc: Its limit on data, if that isn't the planned one
+    set_by: [{name: maxmemory, decimal: true}]
   nic: {deployment: bandwidth, label: NIC speed, default: 10 Gbps, assumed: true, positive: true, link_speed: true}
 
 figures:

@@ -67,6 +67,14 @@ resources:
     disk_bytes: spec.storage.size
     disks_bytes: spec.storage.volumes[*].size
     scheduling: spec.template.pod
+    settings:
+      - {path: spec.jvmOptions}
+      - &of_its_kafka
+        through: metadata.labels["strimzi.io/cluster"]
+        resource: Kafka
+        keys: metadata.name
+        path: spec.kafka.config
+      - {<<: *of_its_kafka, path: spec.kafka.jvmOptions, when: {spec.jvmOptions: []}}   # a pool's own replace them all
     known_by: *object
   Cluster:   # CloudNativePG's
     <<: *operated
@@ -75,6 +83,7 @@ resources:
     disk_bytes: [spec.storage.size, spec.storage.pvcTemplate.resources.requests.storage]
     disks_bytes: []
     scheduling: [spec, spec.affinity]
+    settings: [{path: spec.postgresql.parameters}]
     ha: active-standby
 
 changers:

@@ -155,7 +155,7 @@ MEMBERS = "proposed: {member: {kubernetes: StatefulSet/it}}"
 
 
 def test_the_largest_volume_claim_is_the_disk():
-    found = verdict("etcd", "data: 3 GB", MEMBERS, against=stateful_set(3, 16, "1Gi", "10Gi"))
+    found = verdict("etcd", "data: 3 GB, quota: 4 GiB", MEMBERS, against=stateful_set(3, 16, "1Gi", "10Gi"))
     assert (found.proposed.disk_gb, [one.constraint for one in found.failures]) == (10.737, ["disk"])
 
 

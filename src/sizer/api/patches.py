@@ -78,7 +78,7 @@ class Patcher:
         if current is None:
             unread = (note.message for note in change.plan.diagnostics.notes if note.code == PROPOSAL_UNREAD)
             raise BadValue(next(unread, "unread"))
-        if current.action == "keep":
+        if current.action == "keep" or outcome.judge.problem.replanned:  # the plan already warns of those settings
             return change._replace(is_plain=True)
         [pods] = self.deployment.objects[service.name, change.role]
         if not isinstance(pods, Pods):

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, cast
 
 from sizer import limits
-from sizer.engine.problem import SizingProblem
+from sizer.engine.problem import Situation, SizingProblem
 from sizer.engine.rules import KINDS, rules_that_apply
 from sizer.engine.rules.autoscale import AutoscaleNeed, CpuLoad, ScaleUpNeed
 from sizer.engine.rules.load import CPU_RULE, BusiestNodeNeed, LoadNeed
@@ -21,7 +21,7 @@ from sizer.model.failure import Quorum, failure_model_of
 from sizer.model.fleet import Autoscaler, Fleet
 from sizer.model.inputs import LINK
 from sizer.model.role import Mode, Rule
-from sizer.model.workload import Conditions, ObservedPeak, Scenario
+from sizer.model.workload import Conditions
 from sizer.quantity.samples import Samples
 from sizer.quantity.units import MILLICORE, Amount, Number, divide_up, floor
 
@@ -96,7 +96,8 @@ class Requirements(NamedTuple):
 class Case:
     """One scenario at one peak. `today` has the conditions as written, and `inputs` has them grown and scaled."""
 
-    def __init__(self, problem: SizingProblem, scenario: Scenario, peak: ObservedPeak | None) -> None:
+    def __init__(self, problem: SizingProblem, situation: Situation) -> None:
+        scenario, peak, self.settings = situation
         self.problem = problem
         self.role = problem.role
         self.month = problem.month
@@ -105,6 +106,7 @@ class Case:
         self.peak_at = peak.at if peak else None
         self.today = scenario.conditions.at(peak, problem.sample)
         self.inputs = _grown(problem, self.today, scenario.scale)
+        self.inputs |= {name: setting.value for name, setting in self.settings.items()}
         self.policy = self.today.policy._replace(**problem.overrides) if problem.overrides else self.today.policy
 
         hosts = problem.service.hosting.hosts
@@ -206,7 +208,7 @@ def _cpu_need(needs: list[Need]) -> LoadNeed | None:
 
 def cases_of(problem: SizingProblem) -> list[Case]:
     """Return the cases that have demand for the role. A range that the problem doesn't sample is at its median."""
-    cases = (Case(problem, scenario, peak) for scenario, peak in problem.scenarios_and_peaks())
+    cases = (Case(problem, situation) for situation in problem.situations())
     return [case for case in cases if case.has_demand]
 
 

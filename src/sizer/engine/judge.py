@@ -12,11 +12,12 @@ from sizer.engine.case import Case, Requirements, cases_of
 from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.autoscale import AUTOSCALE, CpuLoad
 from sizer.engine.rules.load import CPU_RULE
-from sizer.engine.rules.need import NEVER, Bound, Resource, TieBreak
-from sizer.formula.parser import applies
+from sizer.engine.rules.need import NEVER, Bound, Need, Resource, TieBreak
+from sizer.formula.parser import applies, dependencies
 from sizer.formula.scope import Scope
 from sizer.model.fleet import Autoscaler, Fleet, Shape
 from sizer.model.role import DiagnosticRule, Mode, Output
+from sizer.model.settings import ShownSetting
 from sizer.quantity.samples import Samples
 from sizer.quantity.units import GB, MILLICORE, Amount, Number, divide_up, scalar
 
@@ -51,6 +52,14 @@ class Shortfall(NamedTuple):
     @property
     def scenario(self) -> str | None:
         return self.case.scenario if self.case else None
+
+    @property
+    def settings(self) -> dict[str, ShownSetting]:
+        """The product's settings, by input, that the missed bound rests on."""
+        if not (self.case and self.case.settings and isinstance(self.bound.source, Need)):
+            return {}
+        used = {definition.name for definition in dependencies(self.bound.source.formulas)}
+        return {name: setting for name, setting in self.case.settings.items() if name in used}
 
     @property
     def gap(self) -> Number:
@@ -145,7 +154,7 @@ class Judge:
             for requirements in self.requirements(fleet)
             for bound, has, at_count, _ in compare(requirements, fleet)
         ]
-        if self.service.history or self.cases[0].peak_at or fleet.autoscaler:
+        if self.service.history or self.cases[0].peak_at or fleet.autoscaler or self.cases[0].settings:
             missed = _at_worst_peaks(missed)
         if not self.runs_on(fleet):
             missed.append(Shortfall(Bound("architecture", "architecture", 1, "product"), 0, fleet))

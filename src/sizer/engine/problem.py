@@ -1,6 +1,6 @@
 """The question that the engine answers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
 from sizer.engine.rules.load import cpu_rule
@@ -9,6 +9,7 @@ from sizer.model.fleet import NO_PIN, Fleet, Machine, Machines, Pin, Shape
 from sizer.model.policy import Survive
 from sizer.model.proposal import Proposal
 from sizer.model.role import Role
+from sizer.model.settings import ShownSetting
 from sizer.model.terms import Sample
 from sizer.model.workload import CpuHistory, ObservedPeak, Scenario, Service
 from sizer.quantity.units import Amount, Number, divide_up
@@ -26,6 +27,14 @@ class PolicyOverrides(TypedDict, total=False):
 NOTHING_DOWN: PolicyOverrides = {"survive": Survive.NONE}
 
 
+class Situation(NamedTuple):
+    """One scenario at one peak, with some of the product's settings in place of the workload's inputs."""
+
+    scenario: Scenario
+    peak: ObservedPeak | None
+    settings: Mapping[str, ShownSetting]
+
+
 class SizingProblem(NamedTuple):
     """One role of one service in one month. Its fleet must pass in every scenario and at every observed peak."""
 
@@ -37,6 +46,7 @@ class SizingProblem(NamedTuple):
     load_factor: Amount = 1  # which multiplies all the demand
     sample: Sample | None = None  # the one sample to judge, in place of every sample
     overrides: PolicyOverrides = {}  # which replace parts of every scenario's policy
+    replanned: frozenset[str] = frozenset()  # the inputs whose settings are planned anew, whatever they are today
 
     @classmethod
     def of(cls, service: Service, role: Role) -> "SizingProblem":
@@ -127,11 +137,31 @@ class SizingProblem(NamedTuple):
         """Whether a later month is sure to need no less. In some samples of a range of growth, the load falls."""
         return self.role.only_grows and not any(scenario.conditions.growth.range for scenario in self.service.scenarios)
 
-    def scenarios_and_peaks(self) -> list[tuple[Scenario, ObservedPeak | None]]:
+    @property
+    def settings(self) -> Mapping[str, ShownSetting]:
+        """The product's settings, by input, that the fleet runs with."""
+        fleet = self.proposal or self.running
+        shown = fleet.settings if fleet else {}
+        return {name: setting for name, setting in shown.items() if name not in self.replanned}
+
+    def situations(self) -> list[Situation]:
+        """Return each scenario at each of its peaks, with the product's settings.
+
+        Where the workload states another value than a setting has, each is a situation of its own.
+        """
+        found, shown = [], self.settings
         unobserved: Sequence[ObservedPeak | None] = [None]
-        return [
-            (scenario, peak) for scenario in self.service.scenarios for peak in scenario.conditions.peaks or unobserved
-        ]
+        for scenario in self.service.scenarios:
+            stated, variants = scenario.conditions, [shown]
+            agreeing = {
+                name: setting
+                for name, setting in shown.items()
+                if name not in stated.terms and stated.inputs.get(name, setting.value) == setting.value
+            }
+            if len(agreeing) < len(shown):
+                variants.append(agreeing)
+            found += [Situation(scenario, peak, each) for peak in stated.peaks or unobserved for each in variants]
+        return found
 
     def machines_of(self, node: Shape | Fleet) -> Sequence[Machine]:
         """The machines that a node may be. A proposal in vCPU and memory may be any allowed one of that size."""

@@ -16,13 +16,12 @@ from numpy.typing import NDArray
 from sizer.engine.bisection import first_true, first_true_near
 from sizer.engine.case import Case, Requirements, cases_of
 from sizer.engine.judge import Judge, ResourceKinds, Shortfall, ShortfallKey, compare, exact_judge, key_of
-from sizer.engine.problem import SizingProblem
+from sizer.engine.problem import Situation, SizingProblem
 from sizer.engine.rules.autoscale import CpuLoad
 from sizer.formula.parser import applies
 from sizer.formula.scope import Scope
 from sizer.model.fleet import Fleet, Shape
 from sizer.model.role import DiagnosticRule, Output
-from sizer.model.workload import ObservedPeak, Scenario
 from sizer.quantity.ranges import SAMPLE_COUNT, rank_at, z_scores
 from sizer.quantity.samples import Rows, Samples, in_batches, values_of
 from sizer.quantity.units import GB, Amount, Number, divide_up, larger
@@ -102,7 +101,7 @@ class Batches:
         self.problem, self.rows = problem, rows
         self.batches = [
             _Batch(batch, case, make_case)
-            for make_case in (partial(_case, problem, *each) for each in problem.scenarios_and_peaks())
+            for make_case in (partial(_case, problem, situation) for situation in problem.situations())
             for batch, case in in_batches(rows, make_case)
             if case.has_demand
         ]
@@ -132,10 +131,10 @@ class Batches:
         return fails[self.rows]
 
 
-def _case(problem: SizingProblem, scenario: Scenario, peak: ObservedPeak | None, rows: Rows) -> Case:
+def _case(problem: SizingProblem, situation: Situation, rows: Rows) -> Case:
     if isinstance(problem.load_factor, Samples):
         problem = problem._replace(load_factor=Samples(problem.load_factor.values[rows]))
-    return Case(in_samples(problem, rows), scenario, peak)
+    return Case(in_samples(problem, rows), situation)
 
 
 class SampledJudge(Judge):

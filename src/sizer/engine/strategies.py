@@ -4,6 +4,7 @@ A role is planned afresh from its profile's sizes, or today's fleet is resized. 
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
@@ -14,12 +15,13 @@ from sizer.engine.problem import NOTHING_DOWN, SizingProblem
 from sizer.engine.resize import Resizer
 from sizer.engine.search import Search, describe_choice, search_sizes, solve
 from sizer.engine.search_space import SearchSpace, search_space
-from sizer.engine.uncertainty import judge_for
+from sizer.engine.uncertainty import judge_for, shortfalls
 from sizer.model.failure import failure_model_of
 from sizer.model.fleet import NO_PIN, Fleet, Pin, Shape
 from sizer.model.proposal import Proposal
 from sizer.model.role import Role
 from sizer.model.workload import Service
+from sizer.quantity.units import Number
 
 
 @dataclass(frozen=True)
@@ -253,6 +255,36 @@ def problem_to_plan(service: Service, role: Role) -> SizingProblem:
     return problem._replace(proposal=today._replace(placement=None) if is_hopeless else today)
 
 
+def _with_settings_that_work(strategy: Strategy) -> Strategy:
+    """Return the strategy with today's settings, but for those that are what fails, which it plans anew."""
+    if not strategy.problem.settings:
+        return strategy
+
+    def replanning(names: Iterable[str]) -> Strategy:
+        problem = strategy.problem
+        return strategy.for_problem(problem._replace(replanned=problem.replanned.union(names))) or strategy
+
+    strategy = replanning(_limits_that_are_too_low(strategy.problem))
+    if (found := strategy.search()).best:
+        return strategy
+    blamed = sorted({name for missed in found.rejected for shortfall in missed for name in shortfall.settings})
+    options = map(replanning, [*([name] for name in blamed), blamed])
+    return next((option for option in options if option.search().best), strategy)
+
+
+def _limits_that_are_too_low(problem: SizingProblem) -> list[str]:
+    """Return the optional inputs whose settings keep today's fleet from carrying as much load as its nodes could."""
+    today = _today(problem)
+
+    def overload(replanned: Iterable[str]) -> Number:
+        missed = shortfalls(problem._replace(proposal=today, replanned=frozenset(replanned)), today.fleet)
+        return sum(shortfall.severity for shortfall in missed if shortfall.bound.resource == "survivors")
+
+    as_it_is = overload(())
+    limits = (name for name in today.settings if problem.service.profile.inputs[name].is_optional)
+    return [name for name in limits if as_it_is and overload([name]) < as_it_is]
+
+
 def strategies_of(service: Service, *, or_earlier: bool = False) -> list[Strategy]:
     """A strategy for each role that the demand reaches. `or_earlier` looks back for a month in which it did."""
     strategies = []
@@ -261,6 +293,6 @@ def strategies_of(service: Service, *, or_earlier: bool = False) -> list[Strateg
         earliest = 0 if or_earlier and not problem.only_grows else problem.month
         for month in range(problem.month, earliest - 1, -1):
             if judge := judge_for(problem._replace(month=month)):
-                strategies.append(strategy_of(judge))
+                strategies.append(_with_settings_that_work(strategy_of(judge)))
                 break
     return strategies

@@ -1,6 +1,5 @@
 """A profile's inputs: what each one takes, and what stands in when a workload doesn't give it."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -8,8 +7,9 @@ from typing import Literal
 from sizer.errors import BadValue, OutOfRange, Place, bad_input, quoted, unknown
 from sizer.formula.scope import CONDITION, Definition, Level, Scope, Type, Value, Words
 from sizer.formula.tree import show_value
+from sizer.model.settings import Setting
 from sizer.quantity import display, parse
-from sizer.quantity.units import PLAIN, Number
+from sizer.quantity.units import PLAIN, SIZE, Number
 
 Nature = Literal["demand", "traffic", "deployment"]
 InputKind = parse.AmountKind | Literal["mix", "choice", "flag"]
@@ -36,10 +36,11 @@ class Input(Definition):
     is_link_speed: bool
     default_is_assumed: bool
     is_optional: bool
-    env: tuple[str, ...]  # the environment variables that set it in a container
-    env_prefix: str
+    set_by: tuple[Setting, ...]  # the product's settings that give it, of which the first that is set counts
+    is_always_shown: bool  # it is never set in a file that sizer doesn't read
     place: Place
     default: Value | None = None
+    unset: Value | None = None  # the product's own default, where none of those settings is set
     range: tuple[Number, Number] | None = None
     # As the profile's author typed them, for `sizer init`.
     typed_example: object = None
@@ -115,13 +116,16 @@ class Input(Definition):
     def read_amount(self, text: str) -> Number:
         return self.checked(parse.KINDS["share" if self.kind == "mix" else self.kind].read(text))
 
-    def read_env(self, text: str) -> Number | None:
-        """The last amount that follows the prefix in a variable's value. A word such as `auto` gives none."""
-        if not (found := re.findall(rf"(?:^|\s){re.escape(self.env_prefix)}([0-9]\S*)", text)):
-            return None
-        if self.kind in ("size", "memory"):  # as programs write memory: `512m`, or bytes
-            return parse.memory(f"{found[-1]} B" if found[-1].isdigit() else found[-1])
-        return self.read_amount(found[-1])
+    def read_setting(self, setting: Setting, text: str, memory_limit: Number | None) -> Number | bool | str:
+        """Read its value from the text that one of its settings has. A fault is a BadValue."""
+        if (meant := setting.meaning(text)) is not None:
+            return self.read(meant)
+        amount = setting.amount(text, is_size=self.type == SIZE and not setting.is_share)
+        if not setting.is_share:
+            return self.read(text) if amount is None or self.kind not in parse.KINDS else self.checked(amount)
+        if amount is None or memory_limit is None:
+            raise BadValue("it is no share of a memory limit")
+        return self.checked(amount * memory_limit)
 
     def checked(self, value: Number) -> Number:
         if self.range:

@@ -9,6 +9,7 @@ from sizer.formula.scope import Value
 from sizer.model.failure import OnHost, Placement
 from sizer.model.fleet import Autoscaler, Compute, Fleet, Machine
 from sizer.model.policy import HighAvailability
+from sizer.model.settings import ShownSetting, UnseenSetting
 from sizer.quantity.units import Number
 
 
@@ -66,7 +67,8 @@ class AllowedChanges(NamedTuple):
 class Proposal(NamedTuple):
     """One role's fleet. `deployed` has the inputs that its own settings fix, and `address` is its resource.
 
-    Where it doesn't give its `placement` or its `ha`, the policy's are taken.
+    Where it doesn't give its `placement` or its `ha`, the policy's are taken. `settings` and `unseen` are by input. A
+    fleet must pass with those settings, and also with any value that the workload states for their inputs.
     """
 
     fleet: Fleet
@@ -82,6 +84,8 @@ class Proposal(NamedTuple):
     on_hosts: Sequence[OnHost] = ()  # where its pods really run
     ignores_autoscaler: bool = False  # it has one, which `policy.autoscale` would have judged
     container_limits: Mapping[Compute, Number] = {}
+    settings: Mapping[str, ShownSetting] = {}
+    unseen: Mapping[str, UnseenSetting] = {}
 
     @property
     def is_parked(self) -> bool:

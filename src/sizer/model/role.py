@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from sizer.formula.parser import Formula, applies
+from sizer.formula.parser import Formula, applies, dependencies
 from sizer.formula.scope import Level, Scope, Value
 from sizer.formula.tree import show_value
 from sizer.model.figures import Tiers
@@ -199,6 +199,15 @@ class Role(NamedTuple):
             and all(formula.degree == 0 for formula in fixed if formula)
             and not any(rule.tiers.ever_shrink for rule in self.rules if rule.tiers)
         )
+
+    @property
+    def inputs_with_settings(self) -> list[Input]:
+        """The inputs that a product's settings give, and that bear on whether a fleet of this role passes."""
+        formulas = [self.when, *(self.copies or ()), *(limit.formula for limit in self.limits)]
+        formulas += [formula for rule in self.rules for formula in (rule.when, *rule.formulas.values())]
+        formulas += [formula for mode in self.modes for formula in (mode.when, mode.up_to)]
+        formulas += [warning.when for warning in self.warnings]
+        return [named for named in dependencies(formulas) if isinstance(named, Input) and named.set_by]
 
     @property
     def stores_data(self) -> bool:

@@ -2,19 +2,23 @@
 
 import hashlib
 from contextlib import suppress
+from fractions import Fraction
 from functools import partial
+from string import digits
 
-from sizer.errors import unknown
+from sizer.errors import BadValue, unknown
 from sizer.formula.parser import Let
 from sizer.formula.scope import CONDITION, Fact, Level, Words
 from sizer.model.figures import Figure, Tiers
 from sizer.model.inputs import Input
 from sizer.model.profile import Accuracy, Profile
+from sizer.model.settings import Setting
 from sizer.profile.figures import FigureBuilder
 from sizer.profile.name_table import NameTable, Reported, read_value
 from sizer.profile.roles import RoleBuilder
-from sizer.profile.spec import InputSpec, ProfileFile
-from sizer.quantity.units import PLAIN, SIZE
+from sizer.profile.spec import InputSpec, ProfileFile, SettingSpec
+from sizer.quantity import parse
+from sizer.quantity.units import PLAIN, SIZE, Number
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems, text_of
 
@@ -134,8 +138,8 @@ def _input(name: str, spec: InputSpec, node: Node, *, figures: dict[str, FigureB
         is_link_speed=spec.link_speed,
         default_is_assumed=spec.assumed,
         is_optional=spec.optional,
-        env=tuple(spec.env),
-        env_prefix=spec.env_prefix,
+        set_by=(),
+        is_always_shown=bool(spec.env),
         place=node.place,
         typed_example=spec.example,
         typed_fallback=spec.default,
@@ -149,7 +153,30 @@ def _input(name: str, spec: InputSpec, node: Node, *, figures: dict[str, FigureB
         input.default = read_value(input, node.at("default"), problems)
     if spec.example is not None:
         read_value(input, node.at("example"), problems)
+    if spec.unset is not None:
+        input.unset = read_value(input, node.at("unset"), problems)
+    input.set_by = _settings(input, spec)
     return input
+
+
+def _settings(input: Input, spec: InputSpec) -> tuple[Setting, ...]:
+    if spec.env_prefix:
+        return (Setting(spec.env_prefix, tuple(spec.env)),) if spec.env else ()
+    return (*map(Setting, spec.env), *(_setting(input, entry) for entry in spec.set_by))
+
+
+def _setting(input: Input, spec: SettingSpec) -> Setting:
+    for meant in spec.means.values():
+        input.read(meant)
+    unit: Number = 1
+    is_share = spec.unit == "%" and input.type == SIZE
+    if is_share:
+        unit = Fraction(1, 100)
+    elif spec.unit:
+        if input.kind not in parse.KINDS:
+            raise BadValue(f"a {input.kind} takes no unit")
+        unit = parse.KINDS[input.kind].read(f"1 {spec.unit}" if spec.unit[0] not in digits else spec.unit)
+    return Setting(spec.name, tuple(spec.env), unit, is_share, spec.decimal, spec.means)
 
 
 def _spellings(spec: InputSpec, figures: dict[str, FigureBuilder]) -> dict[str, str]:

@@ -16,6 +16,7 @@ from sizer.quantity.units import Number
 from sizer.reading import files
 from sizer.reading.nodes import Node
 from sizer.reading.validation import (
+    TEXT,
     Flag,
     FormatVersion,
     Label,
@@ -71,6 +72,14 @@ class SourceSpec(Spec):
         return Source(**dict(self))
 
 
+class SettingSpec(Spec):
+    name: Text
+    env: Texts = []
+    unit: OptionalText = None
+    decimal: Flag = False
+    means: dict[Text, Text] = {}
+
+
 class InputSpec(Spec):
     demand: Annotated[InputKind | None, one_of("count", "number", "rate", "bandwidth", "size", "vcpu")] = None
     traffic: Annotated[InputKind | None, _KIND] = None
@@ -90,6 +99,8 @@ class InputSpec(Spec):
     optional: Flag = False
     env: Texts = []
     env_prefix: Text = ""
+    set_by: list[Annotated[SettingSpec, short_for("name", TEXT.schema)]] = []
+    unset: Unread = None
 
     @property
     def nature_and_kind(self) -> tuple[Nature, InputKind]:
@@ -112,6 +123,10 @@ class InputSpec(Spec):
             raise BadValue("only an amount with no default can be optional", "it is zero where it is left out")
         if self.env and (self.deployment not in parse.KINDS or self.of):
             raise BadValue("only an amount that describes the deployment can come from `env`")
+        if self.set_by and (not self.deployment or self.env or (self.of and kind != "choice")):
+            raise BadValue("`set_by` is for one value that describes the deployment, and doesn't go with `env`")
+        if self.unset is not None and not self.set_by:
+            raise BadValue("`unset` goes with `set_by`", "name the settings that give this input")
         if len(self.range) not in (0, 2):
             raise BadValue("write the range as [least, most]")
         return self

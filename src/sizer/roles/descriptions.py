@@ -1,7 +1,7 @@
 """Fleets in words: what one is short of, why one was chosen, and why none fits."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import cache
 
@@ -15,8 +15,10 @@ from sizer.engine.search import Search
 from sizer.engine.strategies import Strategy
 from sizer.formula.parser import applies
 from sizer.model.fleet import NO_PIN, Compute, Fleet
+from sizer.model.profile import Profile
 from sizer.model.proposal import Proposal
 from sizer.model.role import Mode
+from sizer.model.settings import ShownSetting
 from sizer.quantity import display, times
 from sizer.quantity.units import MIB, MILLICORE, SIZE, Amount, Number, divide_up, scalar
 
@@ -93,7 +95,22 @@ def describe_shortfall(shortfall: Shortfall, problem: SizingProblem) -> str:
     follows_load = bound.source.rule.demands if isinstance(bound.source, RuleNeed) else bound.rule != AUTOSCALE
     when = f"at the peak of {times.shown(case.peak_at)}, " if case and case.peak_at and follows_load else ""
     has += model.during if model else ""
-    return when + bound.source.shortfall(shortfall.fleet, _amount(resource, bound.limit, node_name), has) + aside
+    what = bound.source.shortfall(shortfall.fleet, _amount(resource, bound.limit, node_name), has)
+    settings = describe_settings(shortfall.settings, problem.service.profile)
+    return when + what + aside + (f"; {settings}" if settings else "")
+
+
+def describe_settings(settings: Mapping[str, ShownSetting], profile: Profile) -> str:
+    """Say what one object's settings are, as in `Cluster/db sets max_connections to 100`."""
+    written, defaults, address = [], [], ""
+    for name, setting in settings.items():
+        value, address = profile.inputs[name].show(setting.value), setting.address
+        if setting.is_default:
+            defaults.append(f"{setting.name} at its default of {value}")
+        else:
+            written.append(f"{setting.name} to {value}")
+    clauses = [f"{verb} {', '.join(items)}" for verb, items in (("sets", written), ("leaves", defaults)) if items]
+    return f"{address} {', and '.join(clauses)}" if clauses else ""
 
 
 def describe_limit_below_use(compute: Compute, limit: Number, used: Number, node_name: str) -> str:

@@ -1,6 +1,6 @@
 """The warnings and notes that go with a service's fleets."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sizer.codes import (
     AS_DEPLOYED,
@@ -10,6 +10,7 @@ from sizer.codes import (
     EXTRAPOLATED,
     FAILING_WARNINGS,
     NO_EFFECT,
+    NOT_PATCHED,
     PERCENTILE,
     PERIOD_ENDED,
     POOR_FIT,
@@ -19,9 +20,11 @@ from sizer.codes import (
 )
 from sizer.engine.case import Case, Requirements
 from sizer.engine.judge import Judge
+from sizer.engine.problem import SizingProblem
 from sizer.engine.rules.reconnect import ReconnectNeed
 from sizer.engine.search import Search, is_measured, links_left_to_machine
 from sizer.engine.strategies import Strategy
+from sizer.engine.uncertainty import shortfalls
 from sizer.engine.usage import failing_rollout
 from sizer.errors import Diagnostic, Diagnostics
 from sizer.formula.parser import applies
@@ -35,6 +38,7 @@ from sizer.model.workload import BASE, History, Service
 from sizer.quantity import display, times
 from sizer.quantity.units import GB
 from sizer.results import Notice, Noticed
+from sizer.roles.descriptions import describe_settings
 
 _COMMON_ARCHITECTURES = {"amd64", "arm64"}
 _MACHINES_NAMED = 3
@@ -195,6 +199,17 @@ class ServiceDiagnostics(Diagnostics):
         if chosen and chosen.price is None and has_prices:
             self.note("unpriced", f"{chosen.name} has no price, so there is no total cost", role=problem.role.name)
 
+    def on_replanned_settings(self, problem: SizingProblem, planned: Mapping[str, str]) -> None:
+        """Warn of the settings that a plan changes, since no patch does. `planned` has the text of each of its own."""
+        if not (problem.replanned and problem.running):
+            return
+        failing = {name: shown for name, shown in problem.running.settings.items() if name in problem.replanned}
+        outputs = (output for output in problem.role.settings if output.input and output.input.name in failing)
+        needed = [f"{output.name} to {planned[output.name]}" for output in outputs if output.name in planned]
+        advice = f"set {' and '.join(needed)}" if needed else "change that"
+        cause = f"{describe_settings(failing, self.service.profile)}, which fails, and sizer patches no setting"
+        self.warn(NOT_PATCHED, f"{cause}; {advice}, and plan again", role=problem.role.name)
+
     def on_proposal(self, judge: Judge, deciding: Judge, proposal: Proposal) -> None:
         base, role, fleet = self.service.base, judge.role.name, proposal.fleet
         for name, deployed in proposal.deployed.items():
@@ -202,6 +217,9 @@ class ServiceDiagnostics(Diagnostics):
             if deployed != (planned := base.inputs.get(name, 0 if input.is_optional else input.default)):
                 instead = f", not {input.show(planned)}" if planned or not input.is_optional else ""
                 self.note(AS_DEPLOYED, f"{name} is judged as deployed, at {input.show(deployed)}{instead}", role=role)
+        if settings := describe_settings(proposal.settings, self.service.profile):
+            self.note(AS_DEPLOYED, settings, role=role)
+        self._on_unseen_settings(judge, proposal)
         if proposal.ha and judge.failure_model.ha not in (None, judge.role.ha or base.policy.ha):
             self.note(AS_DEPLOYED, f"ha is judged as deployed, at {proposal.ha}, not {base.policy.ha}", role=role)
         self.on_fleet(judge, deciding, fleet)
@@ -209,6 +227,18 @@ class ServiceDiagnostics(Diagnostics):
             left = f"{rollout.nodes_left(nodes):,} of its {display.counted(nodes, 'pod')}"
             message = f"with {rollout.setting}, a rollout leaves {left}: too few for the load"
             self.warn(CAPACITY_AT_RISK, message, role=role)
+
+    def _on_unseen_settings(self, judge: Judge, proposal: Proposal) -> None:
+        """Warn of each setting that nothing shows or states, if the fleet would fall short with its default."""
+        for name, unseen in proposal.unseen.items():
+            input = self.service.profile.inputs[name]
+            if not unseen.may_be_unset or input.unset is None or name in self.service.base.inputs:
+                continue
+            with_default = proposal._replace(deployed={**proposal.deployed, name: input.unset})
+            missed = {one.key for one in shortfalls(judge.problem._replace(proposal=with_default), proposal.fleet)}
+            if missed and missed - {one.key for one in judge.shortfalls(proposal.fleet)}:
+                cause = f"{unseen.name} {unseen.reason}, and its default of {input.show(input.unset)} is too small"
+                self.warn(CAPACITY_AT_RISK, f"{cause}; if a file sets it, give inputs.{name}", role=judge.role.name)
 
 
 def fleet_warnings(deciding: Judge, fleet: Fleet) -> list[Diagnostic]:
@@ -235,6 +265,11 @@ def assumptions(judge: Judge, proposal: Proposal) -> Iterator[Notice]:
         yield Notice("disk", f"disk (assumed {disk // GB:,} GB each; state `disk`)")
     if left_out := judge.inputs_left_out:
         yield Notice("memory", f"memory for {' or '.join(left_out)} (not given; set inputs.{left_out[0]})")
+    by_reason: dict[str, list[str]] = {}
+    for unseen in proposal.unseen.values():
+        by_reason.setdefault(unseen.reason, []).append(unseen.name)
+    for reason, names in by_reason.items():
+        yield Notice("settings", f"{', '.join(names)} ({'each' if names[1:] else 'it'} {reason})")
     machines = judge.problem.machines_of(fleet)
     if not (machines and all(machine.link for machine in machines)):
         for link in links_left_to_machine(judge):

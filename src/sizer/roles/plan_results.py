@@ -98,6 +98,7 @@ def _role_plan(decision: Decision, deciding: Judge, diagnostics: ServiceDiagnost
     diagnostics.on_fleet(judge, deciding, fleet, outputs.scopes)
     diagnostics.on_planned_memory(judge, deciding, fleet)
     diagnostics.on_search(outcome.strategy, found)
+    diagnostics.on_replanned_settings(judge.problem, outputs.settings)
     explained = usage.busiest_cases(deciding, fleet, case) if explain else []
     return RolePlan(
         **vars(decision.size),

@@ -234,7 +234,8 @@ class ManifestFile(ResourceFile):
     def read(cls, file: ProposalFile, types: ResourceTypes) -> Self:
         """Read the kinds that the mappings name, and those that tell what a cluster runs."""
         changers = (type for changer in types.changers.values() for type in changer.resource)
-        found = Manifests(file, {*types.resources, *changers})
+        with_settings = (block.resource for kind in types.resources.values() for block in kind.settings)
+        found = Manifests(file, {*types.resources, *changers, *filter(None, with_settings)})
         manifests = (manifest for manifest in found.objects if not types.ignores(manifest))
         return cls(file.name, manifests, found.kinds, types)
 

@@ -19,6 +19,7 @@ from sizer.deployed.kubernetes.objects import (
 from sizer.deployed.kubernetes.running import RunningPod, faults_of
 from sizer.deployed.mappings.attributes import Field, NoRequest, UnknownValue, known, show_path
 from sizer.deployed.mappings.changers import Changer, Target
+from sizer.deployed.mappings.configuration import Configuration
 from sizer.deployed.mappings.counting import Cap, Count, capped
 from sizer.deployed.mappings.group import Group
 from sizer.deployed.mappings.inventory import Instance
@@ -283,8 +284,12 @@ class Pods(Group):
             self.instance.diagnostics.warn(CAPACITY_AT_RISK, f"{doubt}, so a rollout may leave too few pods")
             return None
 
-    def env(self, name: str) -> str | None:
-        return known(known(self.main.env).get(name)) if self.template.containers else None
+    @cached_property
+    def configuration(self) -> Configuration:
+        blocks = list(self._blocks_of_settings())
+        if not self.template.containers:
+            return Configuration(blocks)
+        return Configuration(blocks, self.main.env, self.main.arguments, self.container_limits().get("memory"))
 
 
 def _shown(resources: ResourceRequirements) -> ResourceRequirements:

@@ -9,7 +9,7 @@ from sizer.deployed.entries import placement_fault
 from sizer.deployed.mappings.attributes import UnknownValue
 from sizer.deployed.mappings.counting import REPLACED, Count
 from sizer.deployed.mappings.group import Group
-from sizer.deployed.mappings.settings import deployed_inputs
+from sizer.deployed.mappings.settings import deployed_inputs, product_settings
 from sizer.deployed.mappings.sizing import SizeReader, smallest
 from sizer.deployed.mappings.zones import Placed, Zones, place_fleet
 from sizer.engine.problem import SizingProblem
@@ -55,9 +55,14 @@ class FleetReader(NamedTuple):
             placed = Placed(Placement.of(dict(sorted(by_zone.items()))), is_certain=True)
         self._note_what_is_set_aside(fleet)
         self._warn_of_shared_host(running)
+        deployed = deployed_inputs(self.service, self.role, self.reference, running, fleet, self.diagnostics)
+        inputs = (input for input in self.role.inputs_with_settings if input.name not in deployed)
+        settings, unseen = product_settings(self.service, inputs, running, self.diagnostics)
         return Proposal(
             fleet=fleet,
-            deployed=deployed_inputs(self.service, self.role, self.reference, running, fleet, self.diagnostics),
+            deployed=deployed,
+            settings=settings,
+            unseen=unseen,
             place=next((count.place for count in counts if count.place), self.reference.place),
             address=self.reference.address,
             placement=placed.placement,

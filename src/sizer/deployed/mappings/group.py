@@ -7,9 +7,10 @@ from functools import cached_property
 from sizer.deployed.mappings.attributes import Attributes, ExactPath, UnknownValue, show_path
 from sizer.deployed.mappings.autoscalers import FullScale, Scaling, scaling_of
 from sizer.deployed.mappings.changers import Changer, DeployedAutoscaler, Target, first_stall, mapped_changer
+from sizer.deployed.mappings.configuration import Block, Configuration
 from sizer.deployed.mappings.counting import Count, changed_count, own_count
-from sizer.deployed.mappings.inventory import Instance
-from sizer.deployed.mappings.types import MaxPods, ResourceType
+from sizer.deployed.mappings.inventory import Instance, share_a_namespace
+from sizer.deployed.mappings.types import MaxPods, ResourceType, SettingsBlock
 from sizer.deployed.mappings.zones import Zones, excludes_zones, zones_of
 from sizer.errors import BadValue, Diagnostics
 from sizer.model.failure import OnHost
@@ -126,7 +127,8 @@ class Group:
                     return most
         return None
 
-    def _holders_of(self, source: MaxPods) -> list[Attributes]:
+    def _holders_of(self, source: MaxPods | SettingsBlock) -> list[Attributes]:
+        """Return the resource that has a source's path: this one, or those in its namespace that it leads to."""
         own = self.instance.attributes
         if not (source.through and source.resource):
             return [own]
@@ -134,11 +136,32 @@ class Group:
         others = own.resource.referenced(link.path, source.resource).resources
         if link.text:
             others = self.instance.inventory.named(source.resource, source.keys, link.text)
-        return [Attributes(other, {}) for other in others]
+        holders = (Attributes(other, {}) for other in others)
+        return [holder for holder in holders if share_a_namespace(own, holder)]
 
-    def env(self, name: str) -> str | None:
-        """An environment variable's value."""
-        return None
+    @cached_property
+    def configuration(self) -> Configuration | None:
+        """What it tells its product, or None where sizer knows of no place for that."""
+        return Configuration(list(self._blocks_of_settings())) if self.kind.settings else None
+
+    def _blocks_of_settings(self) -> Iterator[Block]:
+        own = self.instance.attributes
+        for block in self.kind.settings:
+            try:
+                if own.meets(block.when) and not (block.unless and own.meets(block.unless)):
+                    yield self._settings_in(block)
+            except UnknownValue as doubt:
+                yield doubt
+
+    def _settings_in(self, block: SettingsBlock) -> Block:
+        holders = self._holders_of(block)
+        if len(holders) != 1:
+            return UnknownValue(f"the files have {len(holders) or 'no'} {block.resource} for {self.address}")
+        field = holders[0].field(block.path).optional
+        if isinstance(field.value, UnknownValue) and not block.name:
+            return field.value
+        fields = {block.name: field} if block.name else field.entries()
+        return {name: text for name, entry in fields.items() if (text := entry.get(str)) is not None}
 
     def stray_count(self, own_paths: Iterable[str]) -> str | None:
         """An attribute, apart from these, that may count the nodes of a resource whose type is unknown."""

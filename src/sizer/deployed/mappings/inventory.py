@@ -60,9 +60,7 @@ class Inventory:
     def _referred_to(self, own: Attributes, type: str | None, name: str | None) -> Resource | None:
         others = (Attributes(resource, {}) for resource in self._of_type(type or ""))
         named = (other for other in others if name and other.field("metadata.name").text == name)
-        return next(
-            (attributes.resource for attributes in named if _agree(own, _NAMESPACE, attributes, [_NAMESPACE])), None
-        )
+        return next((attributes.resource for attributes in named if share_a_namespace(own, attributes)), None)
 
     def stand_in(self, resource: Resource) -> Resource:
         return self._stand_ins.get(resource.origin, resource)
@@ -165,6 +163,10 @@ def _agree(theirs: Attributes, their_path: str, ours: Attributes, our_paths: Seq
     wanted = theirs.known(their_path)
     has = [value for path in our_paths for value in ours.known(path)]
     return not wanted or not has or not set(wanted).isdisjoint(has)
+
+
+def share_a_namespace(one: Attributes, other: Attributes) -> bool:
+    return _agree(one, _NAMESPACE, other, [_NAMESPACE])
 
 
 class Instance:

@@ -149,6 +149,21 @@ class MaxPods(Spec):
     keys: Paths = []
 
 
+class SettingsBlock(Spec):
+    """The `path` of a mapping of a product's settings, or of the one setting that has this `name`.
+
+    `through` leads to another resource, which then has that path.
+    """
+
+    path: Path
+    name: OptionalText = None
+    when: Condition = {}
+    unless: Condition = {}
+    through: OptionalPath = None
+    resource: OptionalText = None
+    keys: Paths = []
+
+
 class _Shape(_Hardware, Amounts):
     """The keys that a variant may replace."""
 
@@ -207,6 +222,7 @@ class ResourceType(_Shape):
     known_by: dict[Text, Paths] = {}
     resizes_only_new_nodes: Flag = False
     max_pods: list[MaxPods] = []
+    settings: list[SettingsBlock] = []
 
     def with_keys_of(self, other: _Shape) -> Self:
         """Return this mapping, with each key that `other` gives in place of its own.

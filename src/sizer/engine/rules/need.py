@@ -1,9 +1,10 @@
 """A need is what one rule asks of a fleet in one case, and a bound is one such demand on one resource."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import ClassVar, Literal, NamedTuple
 
 from sizer.errors import Diagnostic, bad_input
+from sizer.formula.parser import Formula
 from sizer.formula.scope import Level, Scope
 from sizer.model.failure import FailureModel
 from sizer.model.fleet import Fleet
@@ -67,6 +68,7 @@ class Need:
     """What one rule asks of a fleet. Only `bounds`, `bounds_on` and `severity` are ever called with samples."""
 
     name: str
+    formulas: Iterable[Formula] = ()  # those of the profile that it is worked out from
 
     def bounds(self) -> Sequence[Bound]:
         """Return the bounds that apply to any fleet of this node size."""
@@ -144,6 +146,7 @@ class RuleNeed(Need):
     def __init__(self, rule: Rule, scope: Scope, max_utilization: Number, failure_model: FailureModel) -> None:
         self.name = rule.name
         self.rule = rule
+        self.formulas = rule.formulas.values()
         self.scope = scope
         self.max_utilization = max_utilization
         self.failure_model = failure_model

@@ -60,7 +60,7 @@ class CopiesNeed(Need):
     name = COPIES
 
     def __init__(self, copies: Copies, scope: Scope, model: FailureModel) -> None:
-        self.model = model
+        self.model, self.formulas = model, copies
         self.count, self.needed = (_rounded_up(formula.amount(scope)) for formula in copies)
 
     def bounds(self) -> Sequence[Bound]:

@@ -1,0 +1,225 @@
+"""A product's own settings, from an operator's object, an environment or a command line."""
+
+import pytest
+import yaml
+
+import sizer
+from tests.deployed.kubernetes.test_manifests import manifest
+from tests.helpers import codes, load, profile, refusal, role, run, unwrapped, workload, write
+
+SECRET = {"secretKeyRef": {"name": "vault", "key": "hunter2"}}
+
+
+def files(*objects):
+    return write("m.yaml", yaml.safe_dump_all(objects))
+
+
+def resources(cpu="4", memory="16Gi", **limits):
+    return {"requests": {"cpu": cpu, "memory": memory}, "limits": limits}
+
+
+def stateful_set(*args, replicas=3, size=None, kind="StatefulSet", **env):
+    variables = [{"name": key, "valueFrom" if value is SECRET else "value": value} for key, value in env.items()]
+    container = {"name": "app", "resources": size or resources(), "args": list(args), "env": variables}
+    return manifest(kind, {"replicas": replicas, "template": {"spec": {"containers": [container]}}})
+
+
+def cluster(instances=3, **postgresql):
+    spec = {"instances": instances, "postgresql": postgresql, "resources": resources(), "storage": {"size": "200Gi"}}
+    return manifest("Cluster", spec)
+
+
+def kafka(config, namespace=None, **more):
+    return manifest("Kafka", {"kafka": {"config": config, **more}}, name="events", namespace=namespace)
+
+
+def node_pool(name="login", **spec):
+    storage = {"type": "persistent-claim", "size": "1000Gi"}
+    spec = {"replicas": 3, "roles": ["broker"], "resources": resources(), "storage": storage} | spec
+    return manifest("KafkaNodePool", spec, name=name, namespace="bus", labels={"strimzi.io/cluster": "events"})
+
+
+def naming(product, inputs, *objects, lines=(), top=""):
+    """A workload whose first role is the first of these objects."""
+    name = {"kafka": "broker", "etcd": "member", "opensearch": "data", "kong": "gateway"}.get(product, "server")
+    proposed = f"proposed: {{{name}: {{kubernetes: {objects[0]['kind']}/login}}}}"
+    return load(product, inputs, proposed, *lines, top=top), files(*objects)
+
+
+def checked(*arguments, **options):
+    loaded, against = naming(*arguments, **options)
+    service = sizer.check(loaded, against=against).workloads[0].services["app"]
+    return service, next(iter(service.roles.values()))
+
+
+def planned(*arguments, **options):
+    loaded, against = naming(*arguments, **options)
+    plan = sizer.plan(loaded, against=against, patches=True)
+    return plan, next(iter(plan.services["app"].roles.values()))
+
+
+def failing(*arguments, **options):
+    return [failure.constraint for failure in checked(*arguments, **options)[1].failures]
+
+
+def said(*arguments, **options):
+    return next(note.message for note in checked(*arguments, **options)[0].notes if note.code == "as-deployed")
+
+
+@pytest.mark.parametrize(
+    ("words", "env"),
+    [
+        (["-c", "max_connections=250"], {}),
+        (["--max-connections=250"], {}),
+        (["-c", "max_connections=50", "-c", "MAX_CONNECTIONS=250"], {}),
+        (["-c", "max_connections=$(MOST)"], {"MOST": "250"}),
+        (["sh", "-c", 'exec postgres \\\n  -c max_connections="${MOST}" -c other.max_connections=9;'], {"MOST": "250"}),
+        (["sh", "-c", "postgres -c 'max_connections=250' && true"], {}),
+    ],
+)
+def test_an_option_as_people_write_it(words, env):
+    assert "StatefulSet/login sets max_connections to 250" in said(
+        "postgresql", "connections: 1", stateful_set(*words, **env)
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"), [("1g", "1 GB"), ("1gb", "1 GiB"), ("512MB", "512 MiB"), ("2000000000", "2 GB")]
+)
+def test_valkeys_own_units(text, shown):
+    assert f"sets maxmemory to {shown}" in said("valkey", "data: 1 MB", stateful_set("--maxmemory", text))
+
+
+def test_a_failure_names_its_setting_and_where_that_is():
+    for parameters, words in [
+        ({"max_connections": "200"}, "Cluster/login sets max_connections to 200"),
+        ({}, "Cluster/login leaves max_connections at its default of 100"),
+    ]:
+        [failure] = checked("postgresql", "connections: 400", cluster(parameters=parameters))[1].failures
+        assert failure.message.endswith(words)
+
+
+@pytest.mark.parametrize(("stated", "shown", "passes"), [(500, 500, True), (500, 300, False), (300, 500, False)])
+def test_a_fleet_must_pass_with_the_workloads_value_and_with_the_manifests(stated, shown, passes):
+    database = cluster(parameters={"max_connections": shown})
+    assert checked("postgresql", f"connections: 400, max_connections: {stated}", database)[1].ok == passes
+
+
+def test_a_stated_value_stands_in_for_the_products_default():
+    assert failing("postgresql", "connections: 400, max_connections: 500", cluster()) == []
+
+
+@pytest.mark.parametrize(
+    ("config", "shown"),
+    [
+        ({"log.retention.hours": 48}, "hours to 2 days"),
+        ({"log.retention.hours": 48, "log.retention.minutes": 180}, "minutes to 3 h"),
+        ({"log.retention.minutes": 180, "log.retention.ms": 7_200_000}, "ms to 2 h"),
+    ],
+)
+def test_the_first_of_several_settings_counts(config, shown):
+    assert f"sets log.retention.{shown}" in said("kafka", "ingress: 1 MB/s", node_pool(), kafka(config))
+
+
+THREE_COPIES = {"default.replication.factor": 3, "min.insync.replicas": 2}
+
+
+def test_a_retention_with_no_end_fills_any_disk():
+    assert failing("kafka", "ingress: 1 MB/s", node_pool(), kafka(THREE_COPIES)) == []
+    assert "disk" in failing("kafka", "ingress: 1 MB/s", node_pool(), kafka(THREE_COPIES | {"log.retention.ms": -1}))
+
+
+def test_a_pools_own_options_replace_its_kafkas():
+    whole = kafka(THREE_COPIES, jvmOptions={"-Xmx": "20g"})
+    pools = [node_pool(), node_pool(jvmOptions={"-Xmx": "4g"}), node_pool(jvmOptions={"-Xms": "1g"})]
+    assert [failing("kafka", "ingress: 1 MB/s", pool, whole) for pool in pools] == [["memory"], [], []]
+
+
+def test_a_heap_as_a_share_of_the_limit():
+    brokers = stateful_set(
+        size=resources(memory="8Gi") | {"limits": {"memory": "8Gi"}}, KAFKA_HEAP_OPTS="-XX:MaxRAMPercentage=75.0"
+    )
+    assert "to 6 GiB" in said("kafka", "ingress: 1 MB/s", brokers)
+
+
+def test_a_kafka_of_another_namespace_shows_nothing():
+    verdict = checked("kafka", "ingress: 1 MB/s", node_pool(), kafka({}, namespace="other"))[1]
+    assert verdict.ok
+    assert any("the files have no Kafka for KafkaNodePool/login" in one.message for one in verdict.assumed)
+
+
+@pytest.mark.parametrize(
+    ("words", "env"),
+    [
+        ([], {"ETCD_QUOTA_BACKEND_BYTES": SECRET}),
+        (["--quota-backend-bytes=$(QUOTA)"], {"QUOTA": SECRET}),
+        (["--quota-backend-bytes=hunter2"], {}),
+    ],
+)
+def test_a_value_that_cannot_be_read_is_not_the_default_and_is_not_printed(words, env):
+    members = files(stateful_set(*words, size=resources("16", "64Gi"), **env))
+    check = ["check", workload("etcd", "data: 3 GiB", "proposed: {member: {kubernetes: StatefulSet/login}}")]
+    assert "quota" in unwrapped(run(*check, "--against", members).stdout).partition("Not verified")[2].lower()
+    assert "hunter2" not in run(*check, "--against", members, "--explain", "-f", "json").stdout
+    run(*check, "--against", members, "--assume-nothing", exits=1)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "failures"),
+    [("data: 1 GiB", []), ("data: 3 GiB", ["capacity-at-risk"]), ("data: 3 GiB, quota: 8 GiB", [])],
+)
+def test_a_setting_that_may_be_in_a_file(inputs, failures):
+    verdict = checked("etcd", inputs, stateful_set(size=resources("16", "64Gi")))[1]
+    assert [failure.constraint for failure in verdict.failures] == failures
+    assert "settings" in codes(verdict.assumed)
+
+
+def test_a_setting_that_fails_is_planned_anew_and_not_patched():
+    plan, server = planned("postgresql", "connections: 400", cluster())
+    assert (server.current.action, server.settings["max_connections"], plan.patches) == ("increase", "400", [])
+    [warning] = plan.services["app"].warnings
+    assert (warning.code, warning.message.partition("; ")[2]) == (
+        "not-patched", "set max_connections to 400, and plan again",
+    )  # fmt: skip
+
+
+def test_one_copy_is_planned_anew_and_a_long_retention_gets_its_disk():
+    broker = planned("kafka", "ingress: 1 MB/s", node_pool(), kafka({"log.retention.hours": 1000}))[1]
+    assert (broker.current.action, broker.settings["default.replication.factor"]) == ("increase", "3")
+    assert (broker.settings["log.retention.minutes"], broker.disk_gb) == ("60000", 3600)
+
+
+def test_too_few_workers_are_raised_rather_than_the_count():
+    gateways = stateful_set(kind="Deployment", KONG_NGINX_WORKER_PROCESSES="1")
+    plan, gateway = planned("kong", "requests: 50k", gateways)
+    assert int(gateway.settings["nginx_worker_processes"]) == gateway.vcpu > 1
+    assert "not-patched" in codes(plan.services["app"].warnings)
+
+
+OWN_INPUT = "limit: {deployment: rate, optional: true, set_by: [{name: max-rate, unit: /min}], unset: 10/s}"
+OWN_RULE = "limit: {when: limit > 0, load: requests / limit}"
+
+
+@pytest.mark.parametrize(("options", "passes"), [({"max-rate": 3000}, True), ({"max-rate": 2999}, False), ({}, False)])
+def test_a_users_own_profile_and_mapping(options, passes):
+    mapping = {"extends": "Cluster", "settings": [{"path": "spec.options"}]}
+    write("own/kubernetes/resources.yaml", {"resources": {"Queue": mapping}})
+    queue = manifest("Queue", {"instances": 2, "resources": resources(), "options": options})
+    proposed = "proposed: {server: {kubernetes: Queue/login}}"
+    file = workload(profile(inputs=OWN_INPUT, rules=OWN_RULE), "requests: 50", proposed)
+    run("check", file, "--profiles", "own", "--against", files(queue), exits=0 if passes else 1)
+
+
+@pytest.mark.parametrize(
+    ("keys", "fault"),
+    [
+        ("traffic: count, set_by: [a]", "`set_by` is for one value that describes the deployment"),
+        ("deployment: count, unset: 1", "`unset` goes with `set_by`"),
+        ("deployment: duration, set_by: [{name: a, unit: GB}]", "duration"),
+        ("deployment: count, set_by: [{name: a, means: {auto: many}}]", "many"),
+    ],
+)
+def test_a_faulty_setting_is_refused_at_its_line(keys, fault):
+    message = refusal(role, profile(inputs=f"most: {{{keys}}}"), "requests: 1")
+    assert message.startswith("p.yaml:5:")
+    assert fault in message
