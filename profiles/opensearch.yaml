@@ -28,6 +28,12 @@ inputs:
     doc: Heavy means many shards, costly aggregations, frequent updates or many queries
   replicas: {deployment: count, default: 1, doc: The copies of each shard beside its primary}
   shard_size: {deployment: size, label: shard size, default: 30 GiB, positive: true, doc: "10 to 30 GiB for search, and 30 to 50 for logs"}
+  heap:
+    deployment: size
+    optional: true
+    doc: A data node's, if it isn't the planned one
+    set_by: [{name: -Xmx, env: [OPENSEARCH_JAVA_OPTS, ES_JAVA_OPTS]}]
+    unset: 1 GiB   # in the jvm.options that it comes with
 
 figures:
   indexing: {doc: What indexing adds to the source, value: 10%, per: item, source: sizing, section: Calculating storage requirements}
@@ -93,6 +99,8 @@ roles:
       shards: {load: shards / shards_in_a_gib * 1 GiB / most_heap}
       memory: {shared: storage / storage_for_a_vcpu * memory_for_a_vcpu}
       heap: {shared: shards / shards_in_a_gib * 1 GiB, usable: heap_share}
+      fixed_heap: {label: heap, when: heap > 0, load: "shards / shards_in_a_gib * 1 GiB / min(heap, most_heap)"}
+      room_for_heap: {when: heap > 0, each_node: heap}
       disk: {spread: storage, pieces: primaries * (1 + replicas)}
     on_resize: restart one node at a time, once the cluster is green
     notes:
@@ -100,7 +108,10 @@ roles:
     settings:
       number_of_shards: max(1, primaries)
       number_of_replicas: {input: replicas}
-      heap_mib: {value: "floor(min(node.memory * heap_share, most_heap) / 1 MiB)"}
+      heap_mib:
+        input: heap
+        value: floor((heap if heap > 0 else min(node.memory * heap_share, most_heap)) / 1 MiB) * 1 MiB
+        unit: MiB
   manager:
     node_name: manager
     quorum: true

@@ -38,6 +38,12 @@ inputs:
     optional: true
     doc: Its limit on data, if that isn't the planned one
     set_by: [{name: maxmemory, decimal: true}]
+  eviction:
+    deployment: choice
+    of: [none, volatile, all]
+    default: none
+    doc: The keys that it drops at its maxmemory; volatile ones are those that expire
+    set_by: [{name: maxmemory-policy, means: {noeviction: none, "volatile-*": volatile, "allkeys-*": all}}]
   nic: {deployment: bandwidth, label: NIC speed, default: 10 Gbps, assumed: true, positive: true, link_speed: true}
 
 figures:
@@ -79,6 +85,9 @@ let:
   each_key: key_size + each_value + key_overhead + (expiry_overhead if expiry else 0)
   stored: max(data, keys * each_key)
   for_data: with_snapshots if snapshots else without_snapshots
+  # A cache that evicts may be full, so only its maxmemory must fit.
+  evicts: maxmemory > 0 and (eviction == 'all' or (eviction == 'volatile' and expiry))
+  kept: stored * (0 if evicts else 1)
   threads: operations / (pipelined_rate if pipelining else single_rate)
 
 roles:
@@ -91,8 +100,8 @@ roles:
       cpu: {load: threads / node.vcpu}
       commands: {when: operations > 0, label: command thread, load: threads}   # more cores don't speed it up
       nic: {label: NIC, load: operations * value_size / nic}
-      memory: {each_node: empty, shared: stored, usable: for_data}
-      maxmemory: {when: maxmemory > 0, load: stored / maxmemory}
+      memory: {each_node: "max(empty, maxmemory / for_data) if evicts else empty", shared: kept, usable: for_data}
+      maxmemory: {when: maxmemory > 0 and not evicts, load: stored / maxmemory}
     on_resize: replace the standbys, and then fail over
     notes:
       - {code: not-sized, message: "the three Sentinels that fail it over, and any disk, aren't in this plan"}
@@ -100,7 +109,7 @@ roles:
     settings:
       maxmemory: {input: maxmemory, value: maxmemory if maxmemory > 0 else floor(node.memory * for_data / 1 B) * 1 B, unit: B}
     estimates:
-      used_memory: {value: empty + stored, unit: MB}
+      used_memory: {value: "empty + (min(stored, maxmemory) if evicts else stored)", unit: MB}
       traffic: {value: operations * value_size, unit: Gb/s}
 
 metrics:

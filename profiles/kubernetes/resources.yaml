@@ -83,7 +83,11 @@ resources:
     disk_bytes: [spec.storage.size, spec.storage.pvcTemplate.resources.requests.storage]
     disks_bytes: []
     scheduling: [spec, spec.affinity]
-    settings: [{path: spec.postgresql.parameters}]
+    settings:
+      - {path: spec.postgresql.parameters}
+      - name: synchronous_standby_names
+        path: spec.postgresql.synchronous.number
+        unless: {spec.postgresql.synchronous.dataDurability: preferred}
     ha: active-standby
 
 changers:

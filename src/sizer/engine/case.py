@@ -12,12 +12,12 @@ from sizer.engine.rules.autoscale import AutoscaleNeed, CpuLoad, ScaleUpNeed
 from sizer.engine.rules.load import CPU_RULE, BusiestNodeNeed, LoadNeed
 from sizer.engine.rules.need import Bound, Need
 from sizer.engine.rules.reconnect import ReconnectNeed
-from sizer.engine.rules.replication import CopiesNeed, QuorumNeed
+from sizer.engine.rules.replication import CopiesNeed, QuorumNeed, StandbysNeed
 from sizer.errors import bad_input
 from sizer.formula.parser import applies
 from sizer.formula.scope import Facts, Level, Scope, Value
 from sizer.formula.tree import NODES_FOR
-from sizer.model.failure import Quorum, failure_model_of
+from sizer.model.failure import Quorum, Standby, failure_model_of
 from sizer.model.fleet import Autoscaler, Fleet
 from sizer.model.inputs import LINK
 from sizer.model.role import Mode, Rule
@@ -140,11 +140,18 @@ class Case:
             if node := rule.measured_on:
                 bounds.append(Bound(rule.name, "vcpu", node.vcpu, "benchmark"))
                 bounds.append(Bound(rule.name, "memory", node.memory, "benchmark"))
-        members: list[Need] = [QuorumNeed(self.failure_model)] if isinstance(self.failure_model, Quorum) else []
-        copies = self.role.copies
-        members += [CopiesNeed(copies, self.scope, self.failure_model)] if copies else []
+        members = list(self._members_needed())
         first = [bound for need in members for bound in need.bounds()]
         return [*members, *needs], [*first, *bounds, *self._limits(widest_mode)]
+
+    def _members_needed(self) -> Iterator[Need]:
+        role, model = self.role, self.failure_model
+        if isinstance(model, Quorum):
+            yield QuorumNeed(model)
+        if role.copies:
+            yield CopiesNeed(role.copies, self.scope, model)
+        if isinstance(model, Standby) and role.standby.needed and role.standby.needed.amount(self.scope) > 0:
+            yield StandbysNeed(role.standby.needed, self.scope, model)
 
     def on(self, vcpu: Number, link: Number | None) -> Requirements:
         needs, bounds = self.on_any_node

@@ -229,7 +229,11 @@ class Standby(FailureModel):
         return 0 if self.survive is Survive.NONE or not nodes else 1
 
     def nodes_leaving(self, survivors: int) -> int:
-        return max(self.fewest_nodes, super().nodes_leaving(1))
+        return self.nodes_keeping(1)
+
+    def nodes_keeping(self, running: int) -> int:
+        """The fewest nodes of which so many still run after the failure, whether or not they carry load."""
+        return max(self.fewest_nodes, super().nodes_leaving(running))
 
     def per_zone(self, nodes: int) -> int | None:
         return None

@@ -113,6 +113,7 @@ class Output(NamedTuple):
     unit_size: Number
     when: Formula | None
     input: Input | None
+    suffix: str = ""  # what follows the number, as the product spells its unit
 
     def amount(self, scope: Scope) -> Amount:
         """Return the amount, in its own unit."""
@@ -121,13 +122,18 @@ class Output(NamedTuple):
     def read_back(self, text: str) -> Value:
         """The input's value that a deployed setting stands for."""
         assert self.input is not None
+        text = text.removesuffix(self.suffix)
         return self.input.read(text if text.endswith(self.unit) else f"{text} {self.unit}")
 
 
 class StandbySetup(NamedTuple):
-    """What active/standby means to a product: the most nodes that it takes, and the settings that turn it on."""
+    """What active/standby means to a product: the most nodes that it takes, and the settings that turn it on.
+
+    `needed` is how many standbys must still run after the failure, as where each commit waits for them.
+    """
 
     max_nodes: Formula | None
+    needed: Formula | None
     settings: Mapping[str, str]
 
     def read_back(self, name: str, text: str) -> HighAvailability:
@@ -187,7 +193,7 @@ class Role(NamedTuple):
     def only_grows(self) -> bool:
         """Whether more demand is sure never to need less: each load is in proportion to it, and nothing else moves."""
         loads = [formula for rule in self.rules for key, formula in rule.formulas.items() if key != "usable"]
-        fixed = [self.when, self.standby.max_nodes, *(limit.formula for limit in self.limits)]
+        fixed = [self.when, self.standby.max_nodes, self.standby.needed, *(limit.formula for limit in self.limits)]
         if self.planned_memory:
             loads.append(self.planned_memory.formula)
             fixed.append(self.planned_memory.when)
@@ -203,7 +209,7 @@ class Role(NamedTuple):
     @property
     def inputs_with_settings(self) -> list[Input]:
         """The inputs that a product's settings give, and that bear on whether a fleet of this role passes."""
-        formulas = [self.when, *(self.copies or ()), *(limit.formula for limit in self.limits)]
+        formulas = [self.when, self.standby.needed, *(self.copies or ()), *(limit.formula for limit in self.limits)]
         formulas += [formula for rule in self.rules for formula in (rule.when, *rule.formulas.values())]
         formulas += [formula for mode in self.modes for formula in (mode.when, mode.up_to)]
         formulas += [warning.when for warning in self.warnings]

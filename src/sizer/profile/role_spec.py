@@ -141,6 +141,7 @@ class OutputSpec(Spec):
     value: OptionalText = None
     input: OptionalText = None
     unit: Text = ""
+    suffix: Text = ""
     when: OptionalText = None
 
 
@@ -154,6 +155,7 @@ class ClientsSpec(Spec):
 
 class StandbySpec(Spec):
     max_nodes: OptionalText = None
+    needed: OptionalText = None
     settings: dict[Text, Text] = {}
 
 

@@ -120,10 +120,12 @@ class RoleBuilder:
         return PlannedMemory(formula, self.when(spec.when, node, Level.CASE), without, spec.doc or formula.text)
 
     def standby(self, spec: StandbySpec | None, node: Node) -> StandbySetup:
-        max_nodes = None
-        if spec and spec.max_nodes:
-            max_nodes = self.names.formula(spec.max_nodes, node.at("max_nodes"), "max_nodes", wanted=PLAIN)
-        return StandbySetup(max_nodes, spec.settings if spec else {})
+        spec = spec or StandbySpec()
+        max_nodes, needed = (
+            self.names.formula(text, node.at(key), key, wanted=PLAIN) if text else None
+            for key, text in (("max_nodes", spec.max_nodes), ("needed", spec.needed))
+        )
+        return StandbySetup(max_nodes, needed, spec.settings)
 
     def named(
         self, build: Callable[[str, PartSpec, Node], Part], specs: dict[str, PartSpec], node: Node
@@ -219,7 +221,7 @@ class RoleBuilder:
         if isinstance(formula.type, Dimension) and formula.type != PLAIN and not spec.unit:
             raise BadValue(f"this gives {formula.type}", "write {value: FORMULA, unit: UNIT}")
         when = self.when(spec.when, node, Level.FLEET)
-        return Output(name=name, formula=formula, unit=spec.unit, unit_size=unit.value, when=when, input=input)
+        return Output(name, formula, spec.unit, unit.value, when, input, spec.suffix)
 
     def estimate(self, name: str, spec: OutputSpec, node: Node) -> Output:
         output = self.setting(name, spec, node)

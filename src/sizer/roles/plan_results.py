@@ -262,13 +262,13 @@ def _settings(judge: Judge, fleet: Fleet, scopes: Collection[Scope]) -> dict[str
         # A setting that caps the load must allow that of every sample in which the fleet passes.
         caps_load = output.input and formula.demands and formula.type == PLAIN
         if caps_load and (largest := judge.sampled_maximum(output, fleet)):
-            settings[output.name] = _digits(largest)
+            settings[output.name] = _digits(largest) + output.suffix
         elif asking and formula.type == CONDITION:
             settings[output.name] = "true" if any(map(formula.value, asking)) else "false"
         elif asking and isinstance(formula.type, Words):
             settings[output.name] = max(str(formula.value(scope)) for scope in asking)
         elif asking:
-            settings[output.name] = _digits(max(scalar(output.amount(scope)) for scope in asking))
+            settings[output.name] = _digits(max(scalar(output.amount(scope)) for scope in asking)) + output.suffix
     return {**settings, **judge.role.standby.settings} if judge.failure_model.ha == "active-standby" else settings
 
 

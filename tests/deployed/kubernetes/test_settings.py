@@ -5,7 +5,7 @@ import yaml
 
 import sizer
 from tests.deployed.kubernetes.test_manifests import manifest
-from tests.helpers import codes, load, profile, refusal, role, run, unwrapped, workload, write
+from tests.helpers import codes, load, profile, refusal, role, run, unwrapped, verdict, workload, write
 
 SECRET = {"secretKeyRef": {"name": "vault", "key": "hunter2"}}
 
@@ -59,7 +59,11 @@ def planned(*arguments, **options):
 
 
 def failing(*arguments, **options):
-    return [failure.constraint for failure in checked(*arguments, **options)[1].failures]
+    return constraints(checked(*arguments, **options)[1])
+
+
+def constraints(found):
+    return [failure.constraint for failure in found.failures]
 
 
 def said(*arguments, **options):
@@ -143,9 +147,9 @@ def test_a_heap_as_a_share_of_the_limit():
 
 
 def test_a_kafka_of_another_namespace_shows_nothing():
-    verdict = checked("kafka", "ingress: 1 MB/s", node_pool(), kafka({}, namespace="other"))[1]
-    assert verdict.ok
-    assert any("the files have no Kafka for KafkaNodePool/login" in one.message for one in verdict.assumed)
+    found = checked("kafka", "ingress: 1 MB/s", node_pool(), kafka({}, namespace="other"))[1]
+    assert found.ok
+    assert any("the files have no Kafka for KafkaNodePool/login" in one.message for one in found.assumed)
 
 
 @pytest.mark.parametrize(
@@ -169,9 +173,9 @@ def test_a_value_that_cannot_be_read_is_not_the_default_and_is_not_printed(words
     [("data: 1 GiB", []), ("data: 3 GiB", ["capacity-at-risk"]), ("data: 3 GiB, quota: 8 GiB", [])],
 )
 def test_a_setting_that_may_be_in_a_file(inputs, failures):
-    verdict = checked("etcd", inputs, stateful_set(size=resources("16", "64Gi")))[1]
-    assert [failure.constraint for failure in verdict.failures] == failures
-    assert "settings" in codes(verdict.assumed)
+    found = checked("etcd", inputs, stateful_set(size=resources("16", "64Gi")))[1]
+    assert [failure.constraint for failure in found.failures] == failures
+    assert "settings" in codes(found.assumed)
 
 
 def test_a_setting_that_fails_is_planned_anew_and_not_patched():
@@ -223,3 +227,55 @@ def test_a_faulty_setting_is_refused_at_its_line(keys, fault):
     message = refusal(role, profile(inputs=f"most: {{{keys}}}"), "requests: 1")
     assert message.startswith("p.yaml:5:")
     assert fault in message
+
+
+@pytest.mark.parametrize(
+    ("instances", "synchronous", "failures"),
+    [
+        (2, {"number": 1}, ["standbys"]),
+        (3, {"number": 1}, []),
+        (3, {"number": 2}, ["standbys"]),
+        (2, {"number": 1, "dataDurability": "preferred"}, []),
+    ],
+)
+def test_a_commit_must_find_its_standbys_after_the_failure(instances, synchronous, failures):
+    assert failing("postgresql", "cpu: 1", cluster(instances, synchronous=synchronous)) == failures
+
+
+@pytest.mark.parametrize(("names", "failures"), [("ANY 1 (a, b)", []), ("FIRST 2 (a, b)", ["standbys"]), ("*", [])])
+def test_the_standbys_on_a_command_line(names, failures):
+    assert failing("postgresql", "cpu: 1", stateful_set("-c", f"synchronous_standby_names={names}")) == failures
+
+
+def test_synchronous_standbys_that_share_a_zone():
+    proposed = "proposed: {server: {nodes: 3, vcpu: 2, memory: 4 GiB, zones: {a: 2, b: 1}}}"
+    inputs, top = "cpu: 1, synchronous_standbys: 1", "policy: {zones: 3, survive: zone}"
+    assert constraints(verdict("postgresql", inputs, proposed, top=top)) == ["standbys"]
+    assert role("postgresql", inputs, top=top).nodes == 3
+
+
+@pytest.mark.parametrize(("buffers", "failures"), [("15GB", []), ("16GB", ["buffers"]), ("2097152", ["buffers"])])
+def test_shared_buffers_must_fit(buffers, failures):
+    assert failing("postgresql", "cpu: 1", cluster(parameters={"shared_buffers": buffers})) == failures
+
+
+@pytest.mark.parametrize(
+    ("most", "policy", "expiry", "failures"),
+    [
+        ("8gb", "allkeys-lru", False, []),  # half of 16 GiB is for data
+        ("9gb", "allkeys-lru", False, ["memory"]),
+        ("8gb", "volatile-ttl", True, []),
+        ("8gb", "volatile-ttl", False, ["maxmemory", "memory"]),
+        ("8gb", "noeviction", True, ["maxmemory", "memory"]),
+    ],
+)
+def test_only_the_maxmemory_of_a_cache_that_evicts_must_fit(most, policy, expiry, failures):
+    cache = stateful_set("--maxmemory", most, "--maxmemory-policy", policy)
+    assert sorted(failing("valkey", f"data: 100 GiB, expiry: {expiry}", cache)) == failures
+
+
+@pytest.mark.parametrize(("heap", "failures"), [("-Xmx512M", ["fixed_heap"]), ("-Xmx4g", [])])
+def test_opensearchs_heap_must_hold_its_shards(heap, failures):
+    # 100 GiB make 110 primaries and as many replicas, which take 8.8 GiB of heap on the 3 nodes that are left.
+    nodes = stateful_set(replicas=4, OPENSEARCH_JAVA_OPTS=f"{heap} -Xms512M")
+    assert failing("opensearch", "data: 100 GiB, shard_size: 1 GiB", nodes) == failures

@@ -1,17 +1,18 @@
-"""What a store needs left of its members or its copies. No profile writes these as rules: they are keys of a role."""
+"""What a store needs left of its members, its copies or its standbys. These are keys of a role, and not its rules."""
 
 from collections.abc import Sequence
 
 from sizer.engine.bisection import first_true_near
 from sizer.engine.rules.need import NEVER, Bound, Need, ratio
+from sizer.formula.parser import Formula
 from sizer.formula.scope import Scope
-from sizer.model.failure import FailureModel, Quorum
+from sizer.model.failure import FailureModel, Quorum, Standby
 from sizer.model.fleet import Fleet
 from sizer.model.role import Copies
 from sizer.quantity import display
 from sizer.quantity.units import Amount, Number, larger
 
-QUORUM, COPIES = "quorum", "copies"
+QUORUM, COPIES, STANDBYS = "quorum", "copies", "standbys"
 
 
 class QuorumNeed(Need):
@@ -93,6 +94,37 @@ class CopiesNeed(Need):
     def summary(self, fleet: Fleet) -> str:
         left = f"it has {self._left(fleet.nodes):,} of {display.counted(self.count, 'copy')} of the data"
         return f"{left}{self.model.during}, and must keep {self.needed:,}"
+
+    def calculation(self, fleet: Fleet, scope: Scope) -> list[str]:
+        return [self.summary(fleet)]
+
+
+class StandbysNeed(Need):
+    """The need for so many standbys to be left beside the primary."""
+
+    name = STANDBYS
+
+    def __init__(self, needed: Formula, scope: Scope, model: Standby) -> None:
+        self.model, self.formulas = model, [needed]
+        self.needed = _rounded_up(needed.amount(scope))
+        self.least = model.nodes_keeping(1 + self.needed)
+
+    def bounds(self) -> Sequence[Bound]:
+        return [Bound(self.name, "nodes", self.least, self)]
+
+    def bounds_on(self, fleet: Fleet, survivors: int) -> Sequence[Bound]:
+        is_placed_badly = fleet.nodes >= self.least and self.model.still_running(fleet.nodes) <= self.needed
+        return [Bound(self.name, "nodes", fleet.nodes + 1, self)] if is_placed_badly else ()
+
+    def severity(self, bound: Bound, has: Number, fleet: Fleet) -> Amount:
+        return ratio(1 + self.needed, self.model.still_running(fleet.nodes))
+
+    def shortfall(self, fleet: Fleet, needed: str, has: str) -> str:
+        return self.summary(fleet)
+
+    def summary(self, fleet: Fleet) -> str:
+        left = display.counted(max(0, self.model.still_running(fleet.nodes) - 1), "standby")
+        return f"it has {left}{self.model.during}, and each commit waits for {self.needed:,}"
 
     def calculation(self, fleet: Fleet, scope: Scope) -> list[str]:
         return [self.summary(fleet)]
