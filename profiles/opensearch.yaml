@@ -34,6 +34,7 @@ inputs:
     doc: A data node's, if it isn't the planned one
     set_by: [{name: -Xmx, env: [OPENSEARCH_JAVA_OPTS, ES_JAVA_OPTS]}]
     unset: 1 GiB   # in the jvm.options that it comes with
+  data_nodes: {deployment: count, label: data nodes, optional: true, nodes_of: data, doc: "Those that the managers track, if not the plan's own"}
 
 figures:
   indexing: {doc: What indexing adds to the source, value: 10%, per: item, source: sizing, section: Calculating storage requirements}
@@ -57,7 +58,7 @@ figures:
     section: Shards per data node
     note: just under the guide's 32 GiB, at which the JVM turns compressed pointers off
   shard_vcpu: {doc: For each shard that serves a request, value: 1.5, per: item, source: practices, section: Shard to CPU ratio}
-  large_node: {value: 16, per: node, grade: assumed, note: "the vCPU of a data node, to count those that the managers track"}
+  large_node: {value: 16, per: node, grade: assumed, note: "the vCPU of a data node, to count them where no fleet of them is known"}
   by_shards:
     source: managers
     section: Choosing instance types
@@ -118,7 +119,8 @@ roles:
     shapes: {vcpu: [2, 8, 16], memory_step: 1 GiB, any_vcpu: true}
     rules:
       shards: {tier: by_shards, demand: shards}
-      data_nodes: {tier: by_nodes, demand: ceil(vcpus / large_node)}
+      data_nodes: {when: data_nodes > 0, tier: by_nodes, demand: data_nodes}
+      likely_data_nodes: {when: data_nodes == 0, tier: by_nodes, demand: ceil(vcpus / large_node)}
 
 metrics:
   grade: read

@@ -46,8 +46,17 @@ other_proxies:   # by the container's name, with its mesh; `init --from` passes 
   envoy-sidecar: Consul
   kuma-sidecar: Kuma
 
-heaps:   # each setting that caps a runtime's heap, with what a bare number stands for
+heaps:   # each setting that tells a process how much memory to use, with what a bare number stands for
   -Xmx: 1 B
+  -Xms: 1 B
+  -XX:MaxRAMPercentage: 1%   # of the memory limit
   GOMEMLIMIT: 1 B
   --max-old-space-size: 1 MiB
-  --max_old_space_size: 1 MiB
+  --maxmemory: 1 B
+  shared_buffers: 8 KiB
+
+option_variables:   # those that may hold such a setting, so that no memory is lowered if their text isn't known
+  "*JAVA*OPT*": Java
+  "*JVM*": Java
+  "*HEAP*": Java
+  NODE_OPTIONS: Node.js

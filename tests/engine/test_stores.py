@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sizer
-from tests.helpers import codes, load, profile, refusal, role, run, unwrapped, verdict, workload, write
+from tests.helpers import codes, load, profile, refusal, role, run, service, unwrapped, verdict, workload, write
 
 ZONES = st.lists(st.integers(1, 4), min_size=1, max_size=4)
 FAILURES = st.sampled_from(["none", "node", "zone", "zone+node"])
@@ -257,3 +257,21 @@ def test_the_largest_disk_takes_whole_pieces():
 )
 def test_kafka_keeps_a_segment_past_its_retention(inputs, gigabytes):
     assert role("kafka", f"{inputs}, retention: 1 hour", "pin: {broker: {nodes: 3}}").disk_gb == gigabytes
+
+
+@pytest.mark.parametrize(("data_nodes", "gib"), [(9, 8), (12, 16), (40, 32)])
+def test_managers_follow_the_planned_data_nodes(data_nodes, gib):
+    planned = service("opensearch", "data: 100 GiB", f"pin: {{data: {{nodes: {data_nodes}}}}}")
+    assert planned.roles["manager"].memory_mib == 1024 * gib
+
+
+def test_and_those_that_run_today():
+    sizes = "data: {nodes: NODES, vcpu: 2, memory: 8 GiB}, manager: {nodes: 3, vcpu: 2, memory: 8 GiB}"
+    for nodes, status in [("9", 0), ("12", 1)]:
+        run(
+            "check",
+            workload("opensearch", "data: 100 GiB", f"proposed: {{{sizes.replace('NODES', nodes)}}}"),
+            exits=status,
+        )
+    growing = [f"proposed: {{{sizes.replace('NODES', '9')}}}", "pin: {data: {nodes: 12}}"]
+    assert service("opensearch", "data: 100 GiB", *growing).roles["manager"].current.action == "increase"

@@ -15,6 +15,7 @@ from sizer.engine.strategies import problem_to_plan
 from sizer.errors import BadValue, bad_input
 from sizer.model.proposal import ResourceReference, ServiceProposal
 from sizer.model.workload import Service
+from sizer.quantity import display
 from sizer.results import Patch
 from sizer.roles.assessment import assess, diagnostics_of
 from sizer.roles.plan_results import ServiceRoles
@@ -86,6 +87,9 @@ class Patcher:
         if service.profile.roles[change.role].has_members and fleet.nodes != current.nodes:
             change_of_count = f"its count goes from {current.nodes:,} to {fleet.nodes:,}"
             raise BadValue(f"{change_of_count}, and members must be added or removed in order")
+        if (limit := outcome.judge.problem.fixed_memory_limit) and fleet.memory > limit:
+            cause = f"its heap is a share of its memory limit of {display.memory(limit)}, and would grow with that"
+            raise BadValue(cause, "give the heap a fixed size, or raise the limit yourself")
         follow = "limits" in service.base.policy.may_change
         edits = edits_for(pods, service.today[change.role], fleet, limits_follow=follow, keeps_target=resizes)
         if len(self.deployment.claims[objects[0]]) > 1:

@@ -10,6 +10,7 @@ from sizer.engine.problem import Situation, SizingProblem
 from sizer.engine.rules import KINDS, rules_that_apply
 from sizer.engine.rules.autoscale import AutoscaleNeed, CpuLoad, ScaleUpNeed
 from sizer.engine.rules.load import CPU_RULE, BusiestNodeNeed, LoadNeed
+from sizer.engine.rules.memory import ConfiguredMemoryNeed, MemoryNeed
 from sizer.engine.rules.need import Bound, Need
 from sizer.engine.rules.reconnect import ReconnectNeed
 from sizer.engine.rules.replication import CopiesNeed, QuorumNeed, StandbysNeed
@@ -105,7 +106,7 @@ class Case:
         self.scale = scenario.scale
         self.peak_at = peak.at if peak else None
         self.today = scenario.conditions.at(peak, problem.sample)
-        self.inputs = _grown(problem, self.today, scenario.scale)
+        self.inputs = {**problem.counts_of_nodes, **_grown(problem, self.today, scenario.scale)}
         self.inputs |= {name: setting.value for name, setting in self.settings.items()}
         self.policy = self.today.policy._replace(**problem.overrides) if problem.overrides else self.today.policy
 
@@ -140,9 +141,9 @@ class Case:
             if node := rule.measured_on:
                 bounds.append(Bound(rule.name, "vcpu", node.vcpu, "benchmark"))
                 bounds.append(Bound(rule.name, "memory", node.memory, "benchmark"))
-        members = list(self._members_needed())
-        first = [bound for need in members for bound in need.bounds()]
-        return [*members, *needs], [*first, *bounds, *self._limits(widest_mode)]
+        without_rules = [*self._members_needed(), *self._configured_memory()]
+        first = [bound for need in without_rules for bound in need.bounds()]
+        return [*without_rules, *needs], [*first, *bounds, *self._limits(widest_mode)]
 
     def _members_needed(self) -> Iterator[Need]:
         role, model = self.role, self.failure_model
@@ -152,6 +153,13 @@ class Case:
             yield CopiesNeed(role.copies, self.scope, model)
         if isinstance(model, Standby) and role.standby.needed and role.standby.needed.amount(self.scope) > 0:
             yield StandbysNeed(role.standby.needed, self.scope, model)
+
+    def _configured_memory(self) -> Iterator[Need]:
+        proposal = self.problem.configured_as
+        if proposal and (configured := proposal.configured_memory) and configured.amount:
+            limit = proposal.container_limits.get("memory")
+            if limit and limit < configured.amount:
+                yield ConfiguredMemoryNeed(configured, limit)
 
     def on(self, vcpu: Number, link: Number | None) -> Requirements:
         needs, bounds = self.on_any_node
@@ -175,7 +183,11 @@ class Case:
         return Requirements(self, scope, needs, bounds, reconnects)
 
     def _need(self, rule: Rule, scope: Scope) -> Need:
-        return KINDS[rule.kind](rule, scope, self.policy.max_utilization, self.failure_model)
+        need = KINDS[rule.kind](rule, scope, self.policy.max_utilization, self.failure_model)
+        used = self.role.memory_input
+        if used and isinstance(need, MemoryNeed) and (limit := self.problem.fixed_memory_limit):
+            need.waive_margin_past(limit, cast(Amount, self.inputs.get(used.name, 0)))
+        return need
 
     def _scale_out_limit(self) -> Bound:
         widest = Bound("scale_out", "nodes", 0, "scale-out", is_max=True)

@@ -208,7 +208,8 @@ class Judge:
             survivors = max(1, requirements.case.failure_model.survivors(nodes))
             bounds = requirements.bounds_on(Fleet(nodes, shape.vcpu, 0), survivors)
             asked += [scalar(bound.limit) for bound in bounds if bound.resource == "memory" and not bound.is_max]
-        return divide_up(max(asked), step) * step
+        in_steps, limit = divide_up(max(asked), step) * step, self.problem.fixed_memory_limit
+        return limit if limit and max(asked) <= limit < in_steps else in_steps
 
     def planned_memory(self, vcpu: Number) -> Number:
         """The least memory that a plan gives a node of this size, though one with less may pass."""

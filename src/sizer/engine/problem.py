@@ -47,6 +47,7 @@ class SizingProblem(NamedTuple):
     sample: Sample | None = None  # the one sample to judge, in place of every sample
     overrides: PolicyOverrides = {}  # which replace parts of every scenario's policy
     replanned: frozenset[str] = frozenset()  # the inputs whose settings are planned anew, whatever they are today
+    planned_nodes: Mapping[str, int] = {}  # of the roles whose nodes an input counts
 
     @classmethod
     def of(cls, service: Service, role: Role) -> "SizingProblem":
@@ -62,8 +63,19 @@ class SizingProblem(NamedTuple):
 
     @property
     def as_deployed(self) -> "SizingProblem":
-        """The problem in which `check` would judge a fleet of the role, but still exempt if this one is."""
-        return SizingProblem.of(self.service, self.role).overriding(NOTHING_DOWN if self.is_exempt else {})
+        """The problem in which `check` would judge a fleet of the role, beside the other roles' planned ones.
+
+        It is still exempt if this one is.
+        """
+        problem = SizingProblem.of(self.service, self.role)._replace(planned_nodes=self.planned_nodes)
+        return problem.overriding(NOTHING_DOWN if self.is_exempt else {})
+
+    @property
+    def counts_of_nodes(self) -> dict[str, int]:
+        """The inputs that count a role's nodes. Each is the larger of today's count and the planned one."""
+        today = {role: proposal.fleet.nodes for role, proposal in self.service.today.items()}
+        counted = self.service.profile.counted_roles.items()
+        return {name: max(today.get(role, 0), self.planned_nodes.get(role, 0)) for name, role in counted}
 
     @property
     def running(self) -> Proposal | None:
@@ -138,10 +150,22 @@ class SizingProblem(NamedTuple):
         return self.role.only_grows and not any(scenario.conditions.growth.range for scenario in self.service.scenarios)
 
     @property
+    def configured_as(self) -> Proposal | None:
+        """The proposal whose settings and limits the fleet has."""
+        return self.proposal or self.running
+
+    @property
+    def fixed_memory_limit(self) -> Number | None:
+        """The memory limit, if a heap is a share of it. No patch raises it, unless a pod was killed at it."""
+        proposal, history = self.configured_as, self.service.history
+        if not (proposal and proposal.configured_memory and proposal.configured_memory.is_share):
+            return None
+        return None if history and history.kill else proposal.container_limits.get("memory")
+
+    @property
     def settings(self) -> Mapping[str, ShownSetting]:
         """The product's settings, by input, that the fleet runs with."""
-        fleet = self.proposal or self.running
-        shown = fleet.settings if fleet else {}
+        shown = self.configured_as.settings if self.configured_as else {}
         return {name: setting for name, setting in shown.items() if name not in self.replanned}
 
     def situations(self) -> list[Situation]:

@@ -1,12 +1,13 @@
 """How far a plan may move from today's fleet. Each least request has its reason, for `--explain`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple, cast
 
 from sizer.engine.judge import Judge
 from sizer.engine.rules import rule_load
 from sizer.model.fleet import Compute, Fleet, Shape
+from sizer.model.policy import MayChange
 from sizer.model.proposal import LeastRequest, Proposal
 from sizer.quantity import display
 from sizer.quantity.units import CPU_STEP, Amount, Number, divide, scalar
@@ -26,6 +27,7 @@ class SearchSpace(NamedTuple):
     whole_vcpu: bool = False
     least_nodes: int = 0
     least_minimum: int = 0
+    held_by: Sequence[MayChange] = ()  # the values of `may_change` that would lift some floor
 
     def least(self, compute: Compute) -> Number:
         return self.floors[compute].amount if compute in self.floors else 0
@@ -34,22 +36,25 @@ class SearchSpace(NamedTuple):
         return fleet.vcpu >= self.least("vcpu") and fleet.memory >= self.least("memory")
 
 
-def search_space(judge: Judge, *, count_may_fall: bool, limits_may_change: bool, no_lower: str | None) -> SearchSpace:
+def search_space(
+    judge: Judge, *, count_may_fall: bool, may_change: Collection[MayChange], no_lower: str | None
+) -> SearchSpace:
     """The fleets that today's objects allow. `no_lower` is a reason why nothing may fall below today's."""
-    problem, policy = judge.problem, judge.service.base.policy
+    problem = judge.problem
     today = problem.running
     if today is None:
         return SearchSpace()
     fleet, allowed = today.fleet, today.allowed
 
-    floors = [floor for floor in allowed.floors if not (floor.is_from_a_limit and limits_may_change)]
+    floors = [*allowed.floors, *_floors_of_any_role(judge, today)]
+    floors = [floor for floor in floors if floor.unless not in may_change]
     least_nodes = least_minimum = 0
     if judge.role.is_sized_by_usage:
-        floors += _memory_floors(judge, today)
+        floors += _floors_from_usage(judge, today)
         least_nodes, least_minimum = fleet.nodes, fleet.at_minimum.nodes
         if count_may_fall:
             least_nodes, least_minimum = _least_counts(judge, today)
-    elif judge.role.ha == "active-standby" and "count" not in policy.may_change:
+    elif judge.role.ha == "active-standby" and "count" not in may_change:
         least_nodes = fleet.nodes  # a further standby may serve reads, or vote in a failover
     if left_out := judge.inputs_left_out:
         floors.append(LeastRequest("memory", fleet.memory, f"today's, since nothing gives {' or '.join(left_out)}"))
@@ -68,6 +73,7 @@ def search_space(judge: Judge, *, count_may_fall: bool, limits_may_change: bool,
         whole_vcpu=allowed.whole_vcpu,
         least_nodes=least_nodes,
         least_minimum=least_minimum,
+        held_by=sorted({floor.unless for floor in floors if floor.unless}),
     )
 
 
@@ -81,8 +87,25 @@ def _least_counts(judge: Judge, today: Proposal) -> tuple[int, int]:
     return min(fleet.nodes, max(budget, at_todays_size)), min(fleet.at_minimum.nodes, budget)
 
 
-def _memory_floors(judge: Judge, today: Proposal) -> Iterator[LeastRequest]:
-    """The memory that an autoscaler's target, a heap and an OOM kill each call for."""
+def _floors_of_any_role(judge: Judge, today: Proposal) -> Iterator[LeastRequest]:
+    """The memory that a fleet may come to use, though its load doesn't show that."""
+    memory, stateless, input = today.fleet.memory, judge.service.stateless, judge.role.memory_input
+    is_stateful = today.allowed.is_stateful or judge.role.is_a_store if stateless is None else not stateless
+    if is_stateful and memory:
+        yield LeastRequest("memory", memory, "today's, since it is stateful", unless="memory")
+    if not (configured := today.configured_memory):
+        return
+    if not (configured.amount and (with_margin := configured.with_margin)):
+        yield LeastRequest("memory", memory, f"today's, since {configured.name} may let it use any amount")
+        return
+    if input:  # its profile has a margin of its own
+        with_margin = _memory_for(judge, today.fleet, {input.name: configured.amount})
+    reason = f"{configured.name} lets it use {display.memory(configured.amount)}"
+    yield LeastRequest("memory", min(with_margin, memory or with_margin), reason)
+
+
+def _floors_from_usage(judge: Judge, today: Proposal) -> Iterator[LeastRequest]:
+    """The memory that an autoscaler's target and an OOM kill each call for."""
     input = judge.role.memory_input
     if input is None:
         return
@@ -93,10 +116,6 @@ def _memory_floors(judge: Judge, today: Proposal) -> Iterator[LeastRequest]:
     if share := allowed.memory_target:
         reason = f"the memory in use over its autoscaler's target of {display.percent(share)}"
         yield LeastRequest("memory", divide(used, share), reason)
-    if heap := allowed.heap:
-        with_margin = _memory_for(judge, today.fleet, {input.name: heap})
-        reason = f"its heap may grow to {display.memory(heap)}"
-        yield LeastRequest("memory", min(with_margin, today.fleet.memory or with_margin), reason)
     if history and (kill := history.kill):
         highest = max(peak.inputs.get(input.name, 0) for peak in history.peaks) or used
         reason = f"1.2 times the {'limit at which' if kill.limit else 'peak, since'} a pod was killed for memory"

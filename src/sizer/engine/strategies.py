@@ -18,6 +18,7 @@ from sizer.engine.search_space import SearchSpace, search_space
 from sizer.engine.uncertainty import judge_for, shortfalls
 from sizer.model.failure import failure_model_of
 from sizer.model.fleet import NO_PIN, Fleet, Pin, Shape
+from sizer.model.policy import MayChange
 from sizer.model.proposal import Proposal
 from sizer.model.role import Role
 from sizer.model.workload import Service
@@ -75,16 +76,20 @@ class Strategy(ABC):
 
     @cached_property
     def space(self) -> SearchSpace:
-        return self.space_if(limits_may_change="limits" in self.judge.service.base.policy.may_change)
+        return self.space_if(also_may_change=())
 
-    def space_if(self, *, limits_may_change: bool) -> SearchSpace:
-        return search_space(
-            self.judge, count_may_fall=not self.RESIZES, limits_may_change=limits_may_change, no_lower=self.no_lower
-        )
+    def space_if(self, also_may_change: Iterable[MayChange]) -> SearchSpace:
+        may_change = {*self.judge.service.base.policy.may_change, *also_may_change}
+        return search_space(self.judge, count_may_fall=not self.RESIZES, may_change=may_change, no_lower=self.no_lower)
 
     @property
     def problem(self) -> SizingProblem:
         return self.judge.problem
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether another role is sized from this one's count of nodes."""
+        return self.judge.role.name in self.judge.service.profile.counted_roles.values()
 
     def judged_by(self, judge: Judge) -> Self:
         return replace(self, judge=judge)
@@ -285,11 +290,17 @@ def _limits_that_are_too_low(problem: SizingProblem) -> list[str]:
     return [name for name in limits if as_it_is and overload([name]) < as_it_is]
 
 
+def _planned_nodes(strategies: Iterable[Strategy]) -> dict[str, int]:
+    """Return the count that each of these plans, where an input counts its role's nodes."""
+    fleets = {strategy.judge.role.name: strategy.search().best for strategy in strategies if strategy.is_counted}
+    return {role: fleet.nodes for role, fleet in fleets.items() if fleet}
+
+
 def strategies_of(service: Service, *, or_earlier: bool = False) -> list[Strategy]:
     """A strategy for each role that the demand reaches. `or_earlier` looks back for a month in which it did."""
-    strategies = []
+    strategies: list[Strategy] = []
     for role in service.profile.roles.values():
-        problem = problem_to_plan(service, role)
+        problem = problem_to_plan(service, role)._replace(planned_nodes=_planned_nodes(strategies))
         earliest = 0 if or_earlier and not problem.only_grows else problem.month
         for month in range(problem.month, earliest - 1, -1):
             if judge := judge_for(problem._replace(month=month)):

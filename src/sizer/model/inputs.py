@@ -38,6 +38,7 @@ class Input(Definition):
     is_optional: bool
     set_by: tuple[Setting, ...]  # the product's settings that give it, of which the first that is set counts
     is_always_shown: bool  # it is never set in a file that sizer doesn't read
+    nodes_of: str | None  # the role whose count of nodes it is
     place: Place
     default: Value | None = None
     unset: Value | None = None  # the product's own default, where none of those settings is set

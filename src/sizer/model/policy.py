@@ -9,7 +9,7 @@ from sizer.quantity.units import Number
 
 Optimize = Literal["balanced", "vcpu", "nodes", "cost"]
 HighAvailability = Literal["active-active", "active-standby"]
-MayChange = Literal["limits", "count"]
+MayChange = Literal["limits", "count", "memory"]
 
 
 class Survive(StrEnum):

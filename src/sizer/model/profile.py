@@ -90,6 +90,11 @@ class Profile(NamedTuple):
         return [input for input in demands if input.typed_example is not None] or demands
 
     @property
+    def counted_roles(self) -> dict[str, str]:
+        """The role whose nodes each input counts, for those that count any."""
+        return {name: input.nodes_of for name, input in self.inputs.items() if input.nodes_of}
+
+    @property
     def aliases(self) -> dict[str, str]:
         return {alias.lower(): name for name, input in self.inputs.items() for alias in input.aliases}
 

@@ -8,8 +8,8 @@ from sizer.errors import BadValue, Diagnostic, Place
 from sizer.formula.scope import Value
 from sizer.model.failure import OnHost, Placement
 from sizer.model.fleet import Autoscaler, Compute, Fleet, Machine
-from sizer.model.policy import HighAvailability
-from sizer.model.settings import ShownSetting, UnseenSetting
+from sizer.model.policy import HighAvailability, MayChange
+from sizer.model.settings import ConfiguredMemory, ShownSetting, UnseenSetting
 from sizer.quantity.units import Number
 
 
@@ -30,12 +30,12 @@ class Rollout(NamedTuple):
 
 
 class LeastRequest(NamedTuple):
-    """The least that a plan may request. One that `is_from_a_limit` is lifted where limits may change."""
+    """The least that a plan may request. It holds `unless` the policy's `may_change` has that value."""
 
     compute: Compute
     amount: Number
     reason: str
-    is_from_a_limit: bool = False
+    unless: MayChange | None = None
 
 
 class AutoscaledRange(NamedTuple):
@@ -50,7 +50,7 @@ class AllowedChanges(NamedTuple):
     """What today's objects allow a plan to change.
 
     `why_count_stays` is None if its count may change. `fewest_in_budget` is the least count at which a disruption
-    budget still lets a pod go. `heap` is the most that its settings let it use. `memory_target` is its autoscaler's.
+    budget still lets a pod go. `memory_target` is its autoscaler's.
     """
 
     floors: Sequence[LeastRequest] = ()
@@ -58,7 +58,7 @@ class AllowedChanges(NamedTuple):
     whole_vcpu: bool = False
     why_count_stays: str | None = None
     fewest_in_budget: int = 0
-    heap: Number | None = None
+    is_stateful: bool = False
     memory_target: Number | None = None
     autoscaled: AutoscaledRange | None = None
     can_autoscale: bool = True
@@ -86,6 +86,7 @@ class Proposal(NamedTuple):
     container_limits: Mapping[Compute, Number] = {}
     settings: Mapping[str, ShownSetting] = {}
     unseen: Mapping[str, UnseenSetting] = {}
+    configured_memory: ConfiguredMemory | None = None
 
     @property
     def is_parked(self) -> bool:

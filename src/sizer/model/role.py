@@ -225,6 +225,10 @@ class Role(NamedTuple):
         return self.quorum or self.copies is not None
 
     @property
+    def is_a_store(self) -> bool:
+        return self.has_members or self.stores_data or self.ha == "active-standby"
+
+    @property
     def is_sized_by_usage(self) -> bool:
         """Whether it has no benchmark, so that today's fleet is all that is known to work."""
         return self.shapes.any_vcpu and self.shapes.safe_vcpu is not None

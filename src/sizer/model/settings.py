@@ -10,6 +10,7 @@ from sizer.formula.scope import Value
 from sizer.quantity.units import Number, exact
 
 _NUMBER_AND_PREFIX = re.compile(r"([0-9]{1,30}(?:\.[0-9]{1,30})?) ?(?:([kmgt])(i?b?)|(b))?", re.IGNORECASE)
+_MARGIN = Fraction(15, 100)  # for what a process needs beside its heap
 
 
 class Setting(NamedTuple):
@@ -61,3 +62,18 @@ class UnseenSetting(NamedTuple):
     name: str
     reason: str
     may_be_unset: bool = False
+
+
+class ConfiguredMemory(NamedTuple):
+    """The most memory that a process is told to use, by the setting `name`. Its `amount` is None if it isn't known.
+
+    Where it `is_share` of the memory limit, a higher limit would raise it.
+    """
+
+    name: str
+    amount: Number | None
+    is_share: bool = False
+
+    @property
+    def with_margin(self) -> Number | None:
+        return self.amount and self.amount * (1 + _MARGIN)

@@ -60,7 +60,7 @@ def _sizes_of(role: HostedRole) -> list[Fleet]:
     assert found.best is not None
     if not (isinstance(strategy, PlanAfresh) and role.service.base.policy.optimize in ("balanced", "cost")):
         return [found.best]
-    fleets = [found.best, *found.others]
+    fleets = [found.best] if strategy.is_counted else [found.best, *found.others]
     return [fleet for fleet in fleets if not is_avoided(strategy.judge, fleet)] or [found.best]
 
 

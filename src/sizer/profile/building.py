@@ -101,6 +101,9 @@ def _check_chain(chain: list[ProfileFile], problems: Problems) -> None:
         if spec.required_with and spec.required_with not in demands:
             place = base.node.at("inputs", name, "required_with").place
             problems.add(place, unknown("demand", spec.required_with, demands))
+        if spec.nodes_of and spec.nodes_of not in base.spec.roles:
+            place = base.node.at("inputs", name, "nodes_of").place
+            problems.add(place, unknown("role", spec.nodes_of, base.spec.roles))
     for file in extensions:
         for key in ("inputs", "let", "roles"):
             if getattr(file.spec, key):
@@ -140,6 +143,7 @@ def _input(name: str, spec: InputSpec, node: Node, *, figures: dict[str, FigureB
         is_optional=spec.optional,
         set_by=(),
         is_always_shown=bool(spec.env),
+        nodes_of=spec.nodes_of,
         place=node.place,
         typed_example=spec.example,
         typed_fallback=spec.default,

@@ -101,6 +101,7 @@ class InputSpec(Spec):
     env_prefix: Text = ""
     set_by: list[Annotated[SettingSpec, short_for("name", TEXT.schema)]] = []
     unset: Unread = None
+    nodes_of: OptionalText = None
 
     @property
     def nature_and_kind(self) -> tuple[Nature, InputKind]:
@@ -127,6 +128,8 @@ class InputSpec(Spec):
             raise BadValue("`set_by` is for one value that describes the deployment, and doesn't go with `env`")
         if self.unset is not None and not self.set_by:
             raise BadValue("`unset` goes with `set_by`", "name the settings that give this input")
+        if self.nodes_of and not (self.deployment == "count" and self.optional):
+            raise BadValue("`nodes_of` is for an optional count that describes the deployment")
         if len(self.range) not in (0, 2):
             raise BadValue("write the range as [least, most]")
         return self

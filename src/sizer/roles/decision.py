@@ -22,6 +22,8 @@ from sizer.roles.assessment import Assessment, assess, diagnostics_of
 from sizer.roles.bill import Charge, role_charges
 from sizer.roles.descriptions import describe_no_fit
 
+_WHY_HELD = {"limits": "its limits hold its requests up", "memory": "it is stateful, so it keeps its memory"}
+
 
 def outcomes_of(service: Service, *, is_whole: bool) -> list[RoleOutcome]:
     """Find a fleet for each role that the load needs. Raise NoFitError if one has none."""
@@ -96,7 +98,7 @@ def _assess_today(
     service, running = planning.service, planning.running
     as_it_runs = service.on_todays_hosts
     today = assess(SizingProblem.of(as_it_runs, planning.role), proposal, diagnostics_of(as_it_runs, proposed))
-    if not (running and (planning.is_exempt or service.pool or running.on_hosts)):
+    if not (running and (planning.is_exempt or planning.planned_nodes or service.pool or running.on_hosts)):
         return today, today
     placed_anew = running._replace(on_hosts=())
     return today, assess(planning.as_deployed, placed_anew, diagnostics_of(service, proposed))
@@ -150,16 +152,18 @@ def _what_is_kept(today: Assessment, planned: Decision) -> Iterator[str]:
         yield f"it stays under min_nodes, since {strategy.why_count_stays}; {advice}"
     if problem.autoscales and not (fleet.autoscaler or today.proposal.allowed.autoscaled):
         yield "it has no autoscaler today, and is planned without one"
-    if freed := _freed_by_limits(planned):
-        yield f"its limits hold its requests up; `may_change: [limits]` would free {freed}"
+    if freed := _freed_without_floors(planned):
+        held_by = strategy.space.held_by
+        causes = " and ".join(_WHY_HELD[key] for key in held_by)
+        yield f"{causes}; `may_change: [{', '.join(held_by)}]` would free {freed}"
 
 
-def _freed_by_limits(planned: Decision) -> str | None:
-    """Return what a plan would save if it could change limits, where that is worth a change."""
+def _freed_without_floors(planned: Decision) -> str | None:
+    """Return what a plan would save if `may_change` lifted its floors, where that is worth a change."""
     strategy, held = planned.outcome.strategy, planned.size
-    if not any(floor.is_from_a_limit for floor in strategy.space.floors.values()):
+    if not strategy.space.held_by:
         return None
-    if not (best := strategy.search(space=strategy.space_if(limits_may_change=True)).best):
+    if not (best := strategy.search(space=strategy.space_if(strategy.space.held_by)).best):
         return None
     free = summaries.fleet_size(strategy.judge, strategy.autoscaled(best))
     if not _change_in_cost(strategy.judge.service, held, free).saves():

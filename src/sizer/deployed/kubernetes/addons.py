@@ -1,7 +1,7 @@
 """What platforms and add-ons do to pods, which is data: the labels of spot hosts, injected sidecars and heaps."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Annotated, Any
 
 from sizer import limits
@@ -16,15 +16,19 @@ from sizer.deployed.kubernetes.objects import (
 )
 from sizer.deployed.mappings.attributes import Field, UnknownValue, matches
 from sizer.model.fleet import Compute
+from sizer.model.settings import Setting
 from sizer.model.workload import DataFolders
 from sizer.quantity import parse
 from sizer.quantity.units import Number
 from sizer.reading import files
-from sizer.reading.validation import MEMORY, FormatVersion, Problems, Scalar, Spec, Text, Texts
+from sizer.reading.validation import FormatVersion, Problems, Scalar, Spec, Text, Texts
 from sizer.reading.yaml_text import read_document
 
-_PREFIXES = {"k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
-_SIZE = r"([0-9]{1,18})(?:([kKmMgGtT])i?B?|(B))?\b"
+
+def _heap_unit(text: str) -> Setting:
+    """Read what a bare number stands for: an amount of memory, or a share of the limit."""
+    is_share = text.endswith("%")
+    return Setting("", unit=parse.share(text) if is_share else parse.memory(text), is_share=is_share)
 
 
 class _RequestSpec(Spec):
@@ -53,8 +57,8 @@ class Addons(Spec):
     format_version: FormatVersion = 1
     spot_labels: dict[Text, Texts] = {}
     sidecars: dict[Text, SidecarSpec] = {}
-    heaps: dict[Text, Annotated[Number, MEMORY]] = {}
-
+    heaps: dict[Text, Annotated[Setting, Scalar(_heap_unit)]] = {}
+    option_variables: dict[Text, Text] = {}
     other_proxies: dict[Text, Text] = {}
     control_plane_labels: dict[Text, Text] = {}
     movable: dict[Text, Text] = {}
@@ -65,17 +69,9 @@ class Addons(Spec):
         """The names of containers that only carry another's traffic."""
         return {*self.sidecars, *self.other_proxies}
 
-    def heap(self, container: Container) -> Number | None:
-        """The largest that its environment or its command line allows. `heaps` has what a bare number stands for."""
-        env = {} if isinstance(container.env, UnknownValue) else container.env
-        settings = [f"{name}={value}" for name, value in env.items() if isinstance(value, str)]
-        text = " ".join([*settings, *container.arguments])
-        sizes = []
-        for setting, usual_unit in self.heaps.items():
-            for number, prefix, is_bytes in re.findall(rf"(?<![\w-]){re.escape(setting)}[= ]?{_SIZE}", text):
-                unit = 1 if is_bytes else usual_unit
-                sizes.append(int(number) * (_PREFIXES[prefix.lower()] if prefix else unit))
-        return max(sizes, default=None)
+    @cached_property
+    def heap_settings(self) -> list[Setting]:
+        return [unit._replace(name=name) for name, unit in self.heaps.items()]
 
     def injected(self, markers: Mapping[str, Field], declared: Sequence[Container]) -> Iterator[Container]:
         """Yield the sidecars that would be injected into a pod.

@@ -126,6 +126,8 @@ def _resized(pods: Pods, today: Fleet, fleet: Fleet, *, limits_follow: bool) -> 
         requests[compute], name = new, NAMES[compute]
         edits.append(Edit(main.request_at[compute], quantity(new, compute), ("resources", "requests", name), new > old))
         limit = limit_for(new, compute, before, main, ranges, follows=follows)
+        if compute == "memory" and pods.has_heap_by_limit and new <= pods.container_limits().get(compute, 0):
+            limit = None  # any other limit would change its heap
         if limit and limit != main.resources.limits[compute]:
             limits[compute] = limit
             written = quantity(limit, compute)

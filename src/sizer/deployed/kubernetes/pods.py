@@ -28,6 +28,7 @@ from sizer.errors import BadValue, Diagnostics, unknown
 from sizer.model.failure import OnHost
 from sizer.model.fleet import Compute
 from sizer.model.proposal import AllowedChanges, Rollout
+from sizer.model.settings import ConfiguredMemory
 from sizer.quantity.units import Number, divide
 
 
@@ -244,18 +245,36 @@ class Pods(Group):
             if target.container in (None, main.name)
         )
         budgets = (budget for budget in self.around.budgets if budget.selector.selects(self.template.labels or {}))
+        floors = list(requests.floors(pod, main, ranges))
+        if self.has_heap_by_limit:  # its limit never falls, so nothing lifts these
+            floors = [floor._replace(unless=None) if floor.compute == "memory" else floor for floor in floors]
         return AllowedChanges(
-            floors=list(requests.floors(pod, main, ranges)),
+            floors=floors,
             most_vcpu=requests.most_vcpu(pod, main, ranges),
             whole_vcpu=pod.qos_class == "Guaranteed" and isinstance(vcpu, int),
             why_count_stays=self._why_count_stays(),
             fewest_in_budget=max((budget.fewest for budget in budgets), default=0),
-            heap=self.cluster.addons.heap(main),
+            is_stateful=self._is_stateful,
             memory_target=min(
                 (divide(target.value, 100) for target in own_targets if target.unit == "percent"), default=None
             ),
             can_autoscale=self.is_autoscaled and bool(self.scaling.target) and not self.scaling.stalled,
         )
+
+    @property
+    def _is_stateful(self) -> bool:
+        has_disks = self.kind.disk_bytes or self.kind.disks_bytes
+        return bool(self.kind.pod_names == "ordinal" and has_disks) or self.template.has_volume_claim
+
+    @cached_property
+    def configured_memory(self) -> ConfiguredMemory | None:
+        if not self.shows_containers:
+            return None
+        return self.configuration.memory(self.cluster.addons.heap_settings, self.cluster.addons.option_variables)
+
+    @property
+    def has_heap_by_limit(self) -> bool:
+        return bool(self.configured_memory and self.configured_memory.is_share)
 
     def container_limits(self) -> dict[Compute, Number]:
         """The main container's own, or else the whole pod's."""

@@ -35,13 +35,13 @@ def floors(pod: Pod, main: Container, ranges: Sequence[LimitRange]) -> Iterator[
     for compute in COMPUTES:
         request, limit = _own(main, compute)
         if is_guaranteed and request:
-            yield LeastRequest(compute, request, "today's, since the pod is Guaranteed", is_from_a_limit=True)
+            yield LeastRequest(compute, request, "today's, since the pod is Guaranteed", unless="limits")
         for address, bounds, other_requests, other_limits in _applying(pod, main, ranges, compute):
             if (least := _number(bounds.least.get(compute)) - other_requests) > 0:
                 yield LeastRequest(compute, least, f"the minimum in {address}")
             ratio = _number(bounds.ratio.get(compute))
             if ratio and (least := divide(limit + other_limits, ratio) - other_requests) > 0:
-                yield LeastRequest(compute, least, f"its limit over the ratio in {address}", is_from_a_limit=True)
+                yield LeastRequest(compute, least, f"its limit over the ratio in {address}", unless="limits")
 
 
 def _most(pod: Pod, main: Container, ranges: Sequence[LimitRange], compute: Compute) -> Number | None:

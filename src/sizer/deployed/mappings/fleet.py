@@ -63,6 +63,7 @@ class FleetReader(NamedTuple):
             deployed=deployed,
             settings=settings,
             unseen=unseen,
+            configured_memory=groups[0].configured_memory,
             place=next((count.place for count in counts if count.place), self.reference.place),
             address=self.reference.address,
             placement=placed.placement,

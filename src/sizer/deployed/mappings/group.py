@@ -16,6 +16,7 @@ from sizer.errors import BadValue, Diagnostics
 from sizer.model.failure import OnHost
 from sizer.model.fleet import Compute
 from sizer.model.proposal import AllowedChanges, Rollout
+from sizer.model.settings import ConfiguredMemory
 from sizer.quantity import parse
 from sizer.quantity.units import Number
 
@@ -111,6 +112,10 @@ class Group:
 
     def allowed_changes(self) -> AllowedChanges:
         return AllowedChanges()
+
+    @cached_property
+    def configured_memory(self) -> ConfiguredMemory | None:
+        return None
 
     def container_limits(self) -> dict[Compute, Number]:
         """The most that one node may use, where a limit says so."""

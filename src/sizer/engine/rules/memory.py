@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from sizer.engine.rules.need import Bound, Key, Resource, RuleNeed, TieBreak, Utilization
+from sizer.engine.rules.need import Bound, Key, Need, Resource, RuleNeed, TieBreak, Utilization, ratio
 from sizer.errors import bad_input
 from sizer.formula.scope import Scope
 from sizer.model.fleet import Fleet
+from sizer.model.settings import ConfiguredMemory
 from sizer.quantity import display
 from sizer.quantity.units import GIB, MIB, SIZE, Amount, Number, divide, divide_up, scalar
 
@@ -31,6 +32,11 @@ class MemoryNeed(RuleNeed):
             raise bad_input(self.rule.formulas["usable"].place, "usable must be above 0% and at most 100%")
         self.spread = divide(self.shared, self.usable * self.max_utilization) if self.shared else 0
         self.each_node = self.amount("each_node")
+
+    def waive_margin_past(self, limit: Number, used: Amount) -> None:
+        """Ask for no more than a limit that holds what a node uses. Its heap would only fill a higher one."""
+        if used <= limit and self.each_node > limit:
+            self.each_node = limit
 
     def _memory_needed(self, survivors: int) -> Amount:
         return self.each_node + divide(self.spread, survivors) if self.spread else self.each_node
@@ -85,6 +91,34 @@ class MemoryNeed(RuleNeed):
         divisors = "".join(f" ÷ {part}" for part in (*shares, *([f"{survivors:,} nodes"] if survivors > 1 else [])))
         own = f"{_like(self.each_node, fleet.memory)} + " if self.each_node else ""
         return f"{own}{_like(self.shared, fleet.memory)}{divisors} = {needed}"
+
+
+class ConfiguredMemoryNeed(Need):
+    """The need of a container whose memory limit is below what its process is told to use.
+
+    It asks for a larger request, since a limit rises with a request that reaches it.
+    """
+
+    name = "configured_memory"
+
+    def __init__(self, configured: ConfiguredMemory, limit: Number) -> None:
+        self.configured, self.limit = configured, limit
+
+    def bounds(self) -> Sequence[Bound]:
+        return [Bound(self.name, "memory", self.configured.with_margin or 0, self)]
+
+    def severity(self, bound: Bound, has: Number, fleet: Fleet) -> Amount:
+        return ratio(self.configured.amount or 0, self.limit)
+
+    def shortfall(self, fleet: Fleet, needed: str, has: str) -> str:
+        return self.summary(fleet)
+
+    def summary(self, fleet: Fleet) -> str:
+        allowed = f"{display.memory(self.configured.amount or 0)} that {self.configured.name} lets it use"
+        return f"its memory limit of {display.memory(self.limit)} is below the {allowed}"
+
+    def calculation(self, fleet: Fleet, scope: Scope) -> list[str]:
+        return [self.summary(fleet)]
 
 
 def _like(size: Amount, memory: Number) -> str:

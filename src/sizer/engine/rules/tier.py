@@ -31,6 +31,8 @@ class TierNeed(RuleNeed):
         assert self.rule.tiers is not None
         self.tiers = self.rule.tiers
         self.demand = self.amount("demand")
+        if any(isinstance(named, Input) and named.nodes_of for named in self.rule.formulas["demand"].named):
+            self.max_utilization = 1  # another role's count has its headroom already
         self.with_headroom = divide(self.demand, self.max_utilization)
         self.row = row = next((row for row in self.tiers.rows if self.with_headroom < row.up_to), self.tiers.rows[-1])
         self.is_beyond = bool(self.with_headroom > row.up_to)
