@@ -1,7 +1,7 @@
 import pytest
 
 import sizer
-from tests.helpers import GCM, NO_SPARE, load, profile, refusal, role, service, size
+from tests.helpers import GCM, NO_SPARE, load, profile, refusal, role, run, run_json, service, size, workload, write
 
 GATEWAY = "secure-gateway"
 
@@ -104,3 +104,37 @@ def test_the_working_has_the_numbers_and_the_sources():
     assert figure.lines[0].startswith("9,237/s at 4 and 15,979/s at 8")
     assert (figure.grade, figure.source) == ("published", "SSL Performance, Transactions Per Second")
     assert steps["cpu"].lines[1:3] == ["= 20,000/s × (1 - 0) × 1 ÷ 12,608/s + 0 + 0", "= 1.58629 nodes' worth of load"]
+
+
+def test_keep_is_todays_fleet_for_a_vendors_profile():
+    today = "proposed: {proxy: {nodes: 2, vcpu: 4, memory: 2 GiB}}"
+    file = workload("haproxy", "tps: 3500", today, "pin: {proxy: {vcpu: 4}}", top="prices: {vcpu: 25, memory_gib: 3}")
+    kept = run_json("plan", file)["services"]["app"]["roles"]["proxy"]
+    assert (kept["current"]["action"], kept["nodes"], kept["vcpu"], kept["memory_mib"]) == ("keep", 2, 4, 2048)
+    assert '"memory_mib": 2048' in run("plan", file, "-f", "tfvars").stdout
+
+
+def test_a_pin_changes_a_fleet_that_would_be_kept():
+    lines = ["proposed: {proxy: {nodes: 2, vcpu: 4, memory: 1 GiB}}", "pin: {proxy: {nodes: 3, vcpu: 4}}"]
+    pinned = role("haproxy", "tps: 5000", *lines)
+    assert (pinned.current.action, pinned.nodes) == ("increase", 3)
+
+
+def test_a_kept_fleet_has_the_cores_that_carry_no_load():
+    values = {"name": "g", "vcpus_per_se": 3, "memory_per_se": 4096, "min_scaleout_per_vs": 2, "max_se": 10}
+    values |= {"max_scaleout_per_vs": 4, "dedicated_dispatcher_core": True}
+    group = {"address": "avi_serviceenginegroup.g", "mode": "managed", "type": "avi_serviceenginegroup", "name": "g"}
+    against = write("plan.json", {"planned_values": {"root_module": {"resources": [group | {"values": values}]}}})
+    loaded = load("avi", "tps: 4000, cipher: ec", "proposed: {service_engine: {terraform: avi_serviceenginegroup.g}}")
+    [kept] = sizer.plan(loaded, against=against).services["app"].roles.values()
+    assert (kept.current.action, kept.vcpu, kept.current.vcpu) == ("keep", 3, 3)
+
+
+def test_an_increase_for_a_vendors_profile_lowers_no_node():
+    grown = role("keycloak", "logins: 150", "proposed: {server: {nodes: 1, vcpu: 6, memory: 8 GiB}}")
+    assert (grown.current.action, grown.vcpu >= 6, grown.memory_mib) == ("increase", True, 8192)
+
+
+def test_the_table_says_both_where_cpu_rises_and_memory_falls():
+    file = workload("generic", "cpu: 4, memory: 100 MiB", "proposed: {server: {nodes: 3, vcpu: 1, memory: 4 GiB}}")
+    assert "app: increase CPU, decrease memory." in run("plan", file).stdout

@@ -26,6 +26,7 @@ _CHOICES: dict[Optimize, str] = {
     "cost": "the least monthly cost",
 }
 _BALANCED_BY_COST = f"the fewest nodes within {BALANCED_PERCENT - 100}% of the lowest cost"
+KEPT_AS_IT_IS = "it is today's fleet, since no change is both safe and worth 10%"
 _ANY_FLEET = SearchSpace()
 
 
@@ -34,7 +35,7 @@ class Search(NamedTuple):
 
     `unpriced` pass, but a choice by cost can't compare them.
     `rejected` has the shortfalls of each node size's least fleet, where that fails. The best `is_for_hosts` where its
-    pool's bill chose it.
+    pool's bill chose it, and `is_todays` where no change is worth making.
     """
 
     best: Fleet | None
@@ -42,6 +43,7 @@ class Search(NamedTuple):
     rejected: Sequence[list[Shortfall]] = ()
     unpriced: Sequence[Fleet] = ()
     is_for_hosts: bool = False
+    is_todays: bool = False
 
 
 def solve(judge: Judge, shape: Shape, nodes: int | None = None, space: SearchSpace = _ANY_FLEET) -> Fleet:
@@ -255,6 +257,8 @@ def machine_name(fleet: Fleet) -> str:
 
 def describe_choice(judge: Judge, fleet: Fleet, found: Search) -> str:
     """Say why this node size was chosen from those that pass."""
+    if found.is_todays:
+        return KEPT_AS_IT_IS
     pin, optimize = judge.problem.pin, judge.service.base.policy.optimize
     pinned = [field for field, value in pin._asdict().items() if value]
     asides = f", with {', '.join(pinned)} pinned" if pinned else ""

@@ -37,9 +37,17 @@ class SearchSpace(NamedTuple):
 
 
 def search_space(
-    judge: Judge, *, count_may_fall: bool, may_change: Collection[MayChange], no_lower: str | None
+    judge: Judge,
+    *,
+    count_may_fall: bool,
+    may_change: Collection[MayChange],
+    no_lower: str | None,
+    no_smaller: str | None,
 ) -> SearchSpace:
-    """The fleets that today's objects allow. `no_lower` is a reason why nothing may fall below today's."""
+    """The fleets that today's objects allow.
+
+    `no_lower` is a reason why nothing may fall below today's, and `no_smaller` one why no node's size may.
+    """
     problem = judge.problem
     today = problem.running
     if today is None:
@@ -60,9 +68,10 @@ def search_space(
         floors.append(LeastRequest("memory", fleet.memory, f"today's, since nothing gives {' or '.join(left_out)}"))
     if no_lower is None and judge.service.has_doubtful_history:
         no_lower = "the history may understate the load"
-    if no_lower:
-        reason = f"today's, since {no_lower}"
+    if cause := no_lower or no_smaller:
+        reason = f"today's, since {cause}"
         floors += [LeastRequest("vcpu", fleet.vcpu, reason), LeastRequest("memory", fleet.memory, reason)]
+    if no_lower:
         least_nodes, least_minimum = fleet.nodes, fleet.at_minimum.nodes
 
     largest = problem.largest_on_a_host

@@ -13,7 +13,7 @@ from sizer.engine.autoscaling import cheapest_autoscaler
 from sizer.engine.judge import Judge
 from sizer.engine.problem import NOTHING_DOWN, SizingProblem
 from sizer.engine.resize import Resizer
-from sizer.engine.search import Search, describe_choice, search_sizes, solve
+from sizer.engine.search import KEPT_AS_IT_IS, Search, describe_choice, search_sizes, solve
 from sizer.engine.search_space import SearchSpace, search_space
 from sizer.engine.uncertainty import judge_for, shortfalls
 from sizer.model.failure import failure_model_of
@@ -29,12 +29,14 @@ from sizer.quantity.units import Number
 class Strategy(ABC):
     """A way to find a role's fleet, for the problem that `judge` has.
 
-    `why_count_stays` is None unless today's count never changes. `no_lower` is a reason to lower nothing.
+    `why_count_stays` is None unless today's count never changes. `no_lower` is a reason to lower nothing, and
+    `no_smaller` one to lower no node's size.
     """
 
     judge: Judge
     why_count_stays: str | None = None
     no_lower: str | None = None
+    no_smaller: str | None = None
 
     RESIZES: ClassVar[bool]  # whether it starts from today's fleet, so that a size follows every change of load
 
@@ -80,7 +82,13 @@ class Strategy(ABC):
 
     def space_if(self, also_may_change: Iterable[MayChange]) -> SearchSpace:
         may_change = {*self.judge.service.base.policy.may_change, *also_may_change}
-        return search_space(self.judge, count_may_fall=not self.RESIZES, may_change=may_change, no_lower=self.no_lower)
+        return search_space(
+            self.judge,
+            count_may_fall=not self.RESIZES,
+            may_change=may_change,
+            no_lower=self.no_lower,
+            no_smaller=self.no_smaller,
+        )
 
     @property
     def problem(self) -> SizingProblem:
@@ -115,10 +123,10 @@ class PlanAfresh(Strategy):
         return describe_choice(self.judge, fleet, found)
 
     def with_node_size_of(self, fleet: Fleet) -> Fleet | None:
-        if fleet.vcpu < self.space.least("vcpu"):
-            return self.search().best
         pin = self.problem.pin
         has_fixed_memory = pin.memory or self.judge.role.shapes.fixed
+        if fleet.vcpu < self.space.least("vcpu") or (has_fixed_memory and not self.space.allows(fleet)):
+            return self.search().best
         solved = solve(self.judge, Shape(fleet.vcpu, fleet.memory if has_fixed_memory else None), pin.nodes, self.space)
         return None if self.judge.shortfalls(solved) else solved
 
@@ -161,7 +169,7 @@ class Resize(Strategy):
     def reason(self, fleet: Fleet, found: Search) -> str:
         today = _today(self.problem).fleet
         if fleet._replace(disk=today.disk) == today:
-            return "it is today's fleet, since no change is both safe and worth 10%"
+            return KEPT_AS_IT_IS
         if self.why_count_stays:
             return f"its count never changes, since {self.why_count_stays}; its CPU is the least that passes"
         if fleet.nodes == today.nodes or fleet.autoscaler:

@@ -39,7 +39,8 @@ def _head(result: Plan, use: str, *, is_empty: bool) -> str:
         for key, role in service.roles.items():
             if (today := role.current) and today.action != "keep":
                 title = phrases.role_title(name, key, service.roles)
-                lines.append(f"{title}: {today.action}, from {phrases.fleet(today)} to {phrases.fleet(role)}")
+                action = phrases.opposite_changes(role) or today.action
+                lines.append(f"{title}: {action}, from {phrases.fleet(today)} to {phrases.fleet(role)}")
         lines += [f"Warning: {name}: {warning.message}" for warning in service.warnings]
     lines += _host_changes(result)
     for name, pool in result.pools.items():

@@ -370,3 +370,14 @@ def footer(named: Named, detail: Detail, lead: str = "") -> Iterator[Block]:
 def age_of_figures(services: Iterable[ServicePlan]) -> str:
     years = sorted({year for service in services for year in re.findall("[0-9]{4}", service.profile_years)})
     return f"Benchmarks from {' to '.join(dict.fromkeys([years[0], years[-1]]))}. " if years else ""
+
+
+def opposite_changes(role: RolePlan) -> str | None:
+    """Say so where an increase of CPU goes with a decrease of memory, or the other way round."""
+    if not ((today := role.current) and today.action == "increase"):
+        return None
+    cpu = role.average_nodes * role.vcpu - today.average_nodes * today.vcpu
+    memory = (role.memory_mib or 0) - (today.memory_mib or 0)
+    if cpu > 0 > memory:
+        return "increase CPU, decrease memory"
+    return "increase memory, decrease CPU" if memory > 0 > cpu and role.vcpu < today.vcpu else None

@@ -24,6 +24,8 @@ def report(result: Plan, detail: Detail) -> Iterator[Block]:
     else:
         is_priced = phrases.is_priced(result)
         yield Table.of([_row(title, role, is_priced=is_priced) for title, role in roles])
+    opposite = ((title, f"{text}.") for title, role in roles if (text := phrases.opposite_changes(role)))
+    yield from map(Text, phrases.once(opposite, everyone=0))
     if result.pools:
         yield from (Gap(), pools.table(result.pools, has_today=bool(today)))
     if today:

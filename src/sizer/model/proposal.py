@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from sizer.errors import BadValue, Diagnostic, Place
 from sizer.formula.scope import Value
 from sizer.model.failure import OnHost, Placement
-from sizer.model.fleet import Autoscaler, Compute, Fleet, Machine
+from sizer.model.fleet import Autoscaler, Compute, Fleet, Machine, Resources
 from sizer.model.policy import HighAvailability, MayChange
 from sizer.model.settings import ConfiguredMemory, ShownSetting, UnseenSetting
 from sizer.quantity.units import Number
@@ -87,6 +87,7 @@ class Proposal(NamedTuple):
     settings: Mapping[str, ShownSetting] = {}
     unseen: Mapping[str, UnseenSetting] = {}
     configured_memory: ConfiguredMemory | None = None
+    written_size: Resources | None = None  # of a node, where its settings keep some of that from carrying load
 
     @property
     def is_parked(self) -> bool:

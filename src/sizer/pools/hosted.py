@@ -10,7 +10,7 @@ from sizer.engine.judge import Judge
 from sizer.engine.strategies import RoleOutcome, Strategy
 from sizer.engine.uncertainty import judge_for
 from sizer.model.failure import Hosts, Placement
-from sizer.model.fleet import Fleet, weight
+from sizer.model.fleet import Fleet
 from sizer.model.pool import NodeGroup, Overhead, Pool
 from sizer.model.proposal import ServiceProposal
 from sizer.quantity.units import Number, divide
@@ -137,13 +137,8 @@ class HostedRole:
         return decision and self._footprint(decision)
 
     def _footprint(self, decision: Decision) -> Footprint:
-        """A vendor's fleet that is kept gets no patch, so the larger of today's and the planned one counts."""
-        judge, fleets = decision.outcome.judge, [decision.outcome.fleet]
-        if decision.current and decision.current.action == "keep" and judge.problem.today:
-            fleets.append(judge.problem.today)
-        options = (node_groups_of(judge, fleet, self.overhead, self.pool) for fleet in dict.fromkeys(fleets))
-        largest = max(options, key=lambda groups: sum(group.nodes * weight(*group.size) for group in groups))
-        return Footprint(largest, Fraction(str(decision.size.monthly_cost or 0)))
+        groups = node_groups_of(decision.outcome.judge, decision.outcome.fleet, self.overhead, self.pool)
+        return Footprint(groups, Fraction(str(decision.size.monthly_cost or 0)))
 
     def with_alternatives(self, hosts: Hosts) -> Decision:
         """Return the decision on these hosts, with its other node sizes solved for the same hosts."""

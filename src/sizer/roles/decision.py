@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from sizer.codes import EXTRAPOLATED, KEPT, PROPOSAL_UNREAD
 from sizer.engine.problem import SizingProblem
-from sizer.engine.search import Search
-from sizer.engine.strategies import RoleOutcome
+from sizer.engine.search import Search, machine_name
+from sizer.engine.strategies import RoleOutcome, Strategy
 from sizer.errors import Diagnostic, InputError, NoFitError, bad_input
 from sizer.model.fleet import Fleet
 from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.workload import Service
 from sizer.quantity import display
-from sizer.quantity.units import MIB, Number
+from sizer.quantity.units import GB, MIB, Number, divide_up
 from sizer.results import Action, Current, CurrentTotals, FleetSize, PoolPlan, RolePlan, totals
 from sizer.roles import summaries
 from sizer.roles.action import Change, choose_action, monthly_change
@@ -81,14 +81,36 @@ def decide(outcome: RoleOutcome, proposed: ServiceProposal) -> Decision:
     if today is None or under_plan is None:
         return planned
     action = _action(under_plan, planned)
+    if action == "increase" and not role.is_sized_by_usage:
+        planned = Decision.of(_with_no_smaller_nodes(outcome, proposal.fleet))
     notes = [Diagnostic(KEPT, text, role=role.name) for text in _what_is_kept(under_plan, planned)]
-    # A benchmark's fleet is worth showing beside a kept one. A fleet from usage, or from a doubtful history, isn't.
-    shows_todays = role.is_sized_by_usage or outcome.judge.service.has_doubtful_history or proposal.is_parked
-    if action == "keep" and shows_todays:
-        kept = proposal.fleet._replace(disk=outcome.fleet.disk)
-        planned = Decision.of(RoleOutcome(outcome.strategy.judged_by(under_plan.judge), Search(proposal.fleet), kept))
+    if action == "keep":
+        planned = _kept(under_plan, outcome.strategy)
     current = _current(today, action, planned.size)
     return planned._replace(current=current, warnings=list(_doubts(today, planned)), notes=notes)
+
+
+def _with_no_smaller_nodes(outcome: RoleOutcome, today: Fleet) -> RoleOutcome:
+    """Return the outcome with at least today's vCPU and memory on each node, if such a fleet passes."""
+    if outcome.fleet.vcpu >= today.vcpu and outcome.fleet.memory >= today.memory:
+        return outcome
+    strategy = replace(outcome.strategy, no_smaller="an increase lowers nothing")
+    found = strategy.search()
+    if outcome.judge.service.pool:  # its hosts were chosen for its vCPU
+        found = Search(strategy.with_node_size_of(outcome.fleet))
+    return RoleOutcome.of(strategy, found) if found.best else outcome
+
+
+def _kept(today: Assessment, strategy: Strategy) -> Decision:
+    """Return today's fleet as the plan, at the size that its own file gives it."""
+    fleet, needed = today.proposal.fleet, today.judge.planned_disk(today.proposal.fleet)
+    disk = divide_up(fleet.disk, GB) * GB if fleet.disk and needed is not None else needed
+    found = Search(fleet, is_todays=True)
+    kept = Decision.of(RoleOutcome(strategy.judged_by(today.judge), found, fleet._replace(disk=disk)))
+    if written := today.proposal.written_size:
+        size = summaries.fleet_size(today.judge, fleet._replace(vcpu=written.vcpu, memory=written.memory))
+        kept = kept._replace(size=replace(kept.size, vcpu=size.vcpu, memory_mib=size.memory_mib))
+    return kept
 
 
 def _assess_today(
@@ -121,9 +143,10 @@ def _forced_change(today: Fleet, planned: RoleOutcome) -> Change | None:
     pin, new = planned.judge.problem.pin, planned.fleet
     change = Change((today.nodes, today.vcpu, today.memory), (new.nodes, new.vcpu, new.memory))
     pinned = zip((pin.nodes, pin.vcpu, pin.memory), change.today, strict=True)
-    misses_pin = planned.judge.role.is_sized_by_usage and any(wanted not in (None, has) for wanted, has in pinned)
+    misses_pin = any(wanted not in (None, has) for wanted, has in pinned)
     is_ruled_out = misses_pin or not planned.strategy.space.allows(today)
-    return change if is_ruled_out and change.today != change.planned else None
+    is_other_machine = pin.machine and machine_name(today) != pin.machine.name
+    return change if is_other_machine or (is_ruled_out and change.today != change.planned) else None
 
 
 def _change_in_cost(service: Service, today: FleetSize, planned: FleetSize) -> Change:
@@ -189,7 +212,7 @@ def _doubts(today: Assessment, planned: Decision) -> Iterator[Diagnostic]:
 def _current(today: Assessment, action: Action, planned: FleetSize) -> Current:
     failures = today.failures
     return Current(
-        **vars(today.size),
+        **vars(planned if action == "keep" and today.proposal.written_size else today.size),
         ok=not failures,
         action=action,
         monthly_change=monthly_change(action, today.size.monthly_cost, planned.monthly_cost),

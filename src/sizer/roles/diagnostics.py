@@ -169,7 +169,7 @@ class ServiceDiagnostics(Diagnostics):
         self.assumed_inputs.update(left_out)
         message = f"its memory is assumed to need {planned.doc}, since the load doesn't give {' or '.join(left_out)}"
         if fleet.memory < (wanted := judge.planned_memory(fleet.vcpu)):
-            message += f"; that is {display.memory(wanted)}, which is more than its nodes can have"
+            message += f"; that is {display.memory(wanted)}, which is more than its nodes have"
         self.note(ASSUMED_INPUT, message, role=judge.role.name)
 
     def on_search(self, strategy: Strategy, found: Search) -> None:

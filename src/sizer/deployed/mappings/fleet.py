@@ -15,7 +15,7 @@ from sizer.deployed.mappings.zones import Placed, Zones, place_fleet
 from sizer.engine.problem import SizingProblem
 from sizer.errors import BadValue, Diagnostics
 from sizer.model.failure import Placement
-from sizer.model.fleet import TOLERANCE, Autoscaler, Fleet, Machine
+from sizer.model.fleet import TOLERANCE, Autoscaler, Fleet, Machine, Resources
 from sizer.model.policy import HighAvailability, Survive
 from sizer.model.proposal import AllowedChanges, AutoscaledRange, Proposal, ResourceReference, Rollout
 from sizer.model.role import Role
@@ -44,7 +44,8 @@ class FleetReader(NamedTuple):
         counts, autoscaler = self._counted()
         each = self._nodes_of_each(counts)
         running = [group for group, nodes in zip(groups, each, strict=True) if nodes] or groups
-        fleet = self._smallest_node(running, find)._replace(nodes=sum(each), autoscaler=autoscaler)
+        written, usable = self._smallest_node(running, find)
+        fleet = usable._replace(nodes=sum(each), autoscaler=autoscaler)
         rollout = self._rollout(each)
         placed = self._placement(fleet.nodes, [(nodes, group.zones) for nodes, group in zip(each, groups, strict=True)])
         on_hosts = groups[0].on_hosts() if len(groups) == 1 and not autoscaler else ()
@@ -63,6 +64,7 @@ class FleetReader(NamedTuple):
             deployed=deployed,
             settings=settings,
             unseen=unseen,
+            written_size=None if written == usable else Resources(written.vcpu, written.memory),
             configured_memory=groups[0].configured_memory,
             place=next((count.place for count in counts if count.place), self.reference.place),
             address=self.reference.address,
@@ -186,7 +188,8 @@ class FleetReader(NamedTuple):
             each[index] = share if most is None else min(share, most)
         return each
 
-    def _smallest_node(self, groups: Sequence[Group], find: Callable[[str], Machine]) -> Fleet:
+    def _smallest_node(self, groups: Sequence[Group], find: Callable[[str], Machine]) -> tuple[Fleet, Fleet]:
+        """Return the smallest node as it is written, and the smallest as far as it can be used."""
         needs_disk = any(rule.kind == "disk" for rule in self.role.rules)
         used, by_usage = self.role.memory_input, self.role.is_sized_by_usage
         needs_memory = not used or any(used.name in scenario.conditions.inputs for scenario in self.service.scenarios)
@@ -194,7 +197,8 @@ class FleetReader(NamedTuple):
             SizeReader(group, self.reference.stated, needs_memory=needs_memory, may_be_zero=by_usage)
             for group in groups
         )
-        return smallest([node for reader in readers for node in reader.nodes(find, needs_disk=needs_disk)])
+        nodes = [(reader, node) for reader in readers for node in reader.nodes(find, needs_disk=needs_disk)]
+        return smallest([node for _, node in nodes]), smallest([reader.usable(node) for reader, node in nodes])
 
     def _rollout(self, each: Sequence[int]) -> Rollout | None:
         """Several instances of one resource may all roll out at once."""

@@ -28,11 +28,11 @@ class SizeReader:
         self.templates: list[Template] = []
 
     def nodes(self, find: Callable[[str], Machine], *, needs_disk: bool) -> list[Fleet]:
-        """Return one of each kind of node that the resource may run."""
+        """Return one of each kind of node that the resource may run, at the size that is written."""
         nodes = [self._given_size()] if self.group.has_own_size else self._machines(find)
         disk = self._disk() if needs_disk else self._disk_if_shown()
         self._warn_of_resizing()
-        return [self._capped(node)._replace(disk=disk) for node in nodes]
+        return [node._replace(disk=disk) for node in nodes]
 
     def _fault(self, doubt: UnknownValue, advice: str) -> BadValue:
         return BadValue(f"{self.instance.resource.address}: {doubt}", advice)
@@ -78,7 +78,8 @@ class SizeReader:
                 raise self._fault(doubt, f"set it, or {_STATE_A_SIZE}") from None
             return stated or 0
 
-    def _capped(self, node: Fleet) -> Fleet:
+    def usable(self, node: Fleet) -> Fleet:
+        """Return the part of a node that the resource's settings let it use."""
         try:
             reserved = sum(self.attributes.limits(self.kind.reserved_vcpu, parse.number))
         except UnknownValue as doubt:
