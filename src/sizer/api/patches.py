@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sizer.codes import FAILING_WARNINGS, NOT_PATCHED, PROPOSAL_UNREAD
 from sizer.deployed.deployment import Deployment, read_services
-from sizer.deployed.kubernetes.patches import Edit, by_object, documents, edits_for, helm_value
+from sizer.deployed.kubernetes.patches import Edit, by_object, documents, edits_for, helm_values_of
 from sizer.deployed.kubernetes.pods import Pods
 from sizer.deployed.mappings.attributes import UnknownValue, show_path
 from sizer.deployed.opening import after_edits
@@ -119,9 +119,9 @@ class Patcher:
                 change.warn(f"has {'only some of its' if edits else 'no'} values: {_why_no_path(lacking, change)}")
             else:
                 written.append(change)
-            for edit in edits:
-                *parents, key = (*paths[edit.helm[0]], *edit.helm[1:])
-                reduce(lambda here, step: here.setdefault(step, {}), parents, values)[key] = helm_value(edit)
+            for (part, *inside), value in helm_values_of(edits):
+                *parents, key = (*paths[part], *inside)
+                reduce(lambda here, step: here.setdefault(step, {}), parents, values)[key] = value
         self._warn_if_unmended(written)
         return values
 

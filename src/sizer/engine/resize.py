@@ -42,7 +42,7 @@ class Resizer:
         Rounding never takes it above today's, if that passes.
         """
         vcpu = self.pin.vcpu or self._least_vcpu(lambda vcpu: self._carries(nodes, vcpu), self._about_vcpu(nodes))
-        return self._sized(nodes, vcpu)
+        return self.with_memory(nodes, vcpu)
 
     def _least_vcpu(self, passes: Callable[[Number], bool], guess: Number) -> Number:
         floor, today = self.space.least("vcpu"), self.today.vcpu
@@ -80,7 +80,8 @@ class Resizer:
         rollout = self.rollout and self.rollout._replace(autoscaler=None)
         return not (rollout and rollout.nodes_left(nodes)) or failing_rollout(self.judge, fleet, rollout) is None
 
-    def _sized(self, nodes: int, vcpu: Number) -> Fleet:
+    def with_memory(self, nodes: int, vcpu: Number) -> Fleet:
+        """Return so many nodes of this vCPU, with the least memory that passes."""
         if self.pin.memory:
             return Fleet(nodes, vcpu, self.pin.memory)
         floor, step, today = self.space.least("memory"), self.judge.role.shapes.memory_step, self.today.memory
@@ -121,7 +122,7 @@ class Resizer:
         if scaled.least and self._carries(scaled.least, vcpu):
             fleet = self.at_count(scaled.least)  # the minimum alone is enough, so the size may fall
         else:
-            fleet = self._sized(scaled.least, vcpu)
+            fleet = self.with_memory(scaled.least, vcpu)
         if scaler or scaled.counts_ceiling:
             return fleet._replace(nodes=scaled.most, autoscaler=scaler)
         return fleet
@@ -136,7 +137,7 @@ class Resizer:
             enough = self._count_at(vcpu, fewest) or fewest
         raised = today._replace(most=max(today.most, enough))
         if scaler:
-            scaler = self._settings(self._sized(raised.most, vcpu), scaler._replace(min_nodes=enough))
+            scaler = self._settings(self.with_memory(raised.most, vcpu), scaler._replace(min_nodes=enough))
             return raised._replace(least=scaler.min_nodes), scaler
         if today.counts_ceiling:
             return raised, None

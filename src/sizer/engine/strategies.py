@@ -190,6 +190,25 @@ class ResizeAtTodaysCount(Resize):
         return fleet._replace(vcpu=max(fleet.vcpu, least.vcpu), memory=max(fleet.memory, least.memory), machine=None)
 
 
+class ResizeMemory(Strategy):
+    """Leaves the count and the CPU to an autoscaler that has no CPU target. Only a memory that is measured changes."""
+
+    RESIZES = True
+
+    def search(self, pin: Pin | None = None, space: SearchSpace | None = None) -> Search:
+        today = _today(self.problem).fleet
+        if not self.judge.role.is_sized_by_usage:
+            return Search(today)
+        resizer = Resizer(self.judge, pin or self.problem.pin, space or self.space)
+        with_a_spare = max(
+            today.nodes, self.judge.failure_model.nodes_leaving(1)
+        )  # its minimum may leave none to judge
+        return Search(today._replace(memory=resizer.with_memory(with_a_spare, today.vcpu).memory))
+
+    def reason(self, fleet: Fleet, found: Search) -> str:
+        return "its autoscaler has no CPU target, so its count and its CPU are left as they are"
+
+
 class RoleOutcome(NamedTuple):
     """The fleet that a role's search ends with, its disk and its autoscaler included."""
 
@@ -215,6 +234,13 @@ class _Choice(NamedTuple):
 
 def _choose(problem: SizingProblem) -> _Choice:
     """Choose how the role is sized. Only a role that has no benchmark, and no machines to choose from, is resized."""
+    today, pin = problem.running, problem.pin
+    if (
+        today
+        and today.allowed.lacks_cpu_target
+        and not (today.fleet.autoscaler or pin.nodes or pin.vcpu or pin.machine)
+    ):
+        return _Choice(ResizeMemory, None)
     why_count_stays = _why_count_stays(problem)
     can_be_resized = (
         problem.role.is_sized_by_usage and problem.running and not (problem.machines or problem.pin.machine)

@@ -82,10 +82,13 @@ def from_manifests(profile: Profile, discovery: Discovery) -> str:
         remarks = [] if found.has_namespace else ["the manifest has no namespace, so check this one"]
         remarks += [f"other containers: {', '.join(others)}"] if others else []
         lines += [f"  {_yaml(found.service)}:", f"    profile: {_yaml(profile.name)}"]
-        lines += ["    policy: {autoscale: {ramp: observed}}"] if found.is_autoscaled else []
+        lines += (
+            ["    policy: {autoscale: {ramp: observed}}"] if found.is_autoscaled and not found.lacks_cpu_target else []
+        )
         lines += ["    policy: {survive: none}   # it has one replica, so it is down when that is"] * found.is_single
         lines.append(f"    observe: {_yaml(pods)}" + (f"   # {printable('; '.join(remarks))}" if remarks else ""))
-        lines.append(f"    proposed: {_yaml({role: pods})}")
+        counted = pods | {"count": "ceiling"} if found.lacks_cpu_target else pods
+        lines.append(f"    proposed: {_yaml({role: counted})}")
     if discovery.left_out:
         lines.append(
             f"# Left out, since sizer can't choose their counts or sizes: {printable(', '.join(discovery.left_out))}"

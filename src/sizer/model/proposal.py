@@ -50,7 +50,8 @@ class AllowedChanges(NamedTuple):
     """What today's objects allow a plan to change.
 
     `why_count_stays` is None if its count may change. `fewest_in_budget` is the least count at which a disruption
-    budget still lets a pod go. `memory_target` is its autoscaler's.
+    budget still lets a pod go. `memory_target` is its autoscaler's. One that `lacks_cpu_target` follows
+    something else, such as a queue.
     """
 
     floors: Sequence[LeastRequest] = ()
@@ -62,6 +63,7 @@ class AllowedChanges(NamedTuple):
     memory_target: Number | None = None
     autoscaled: AutoscaledRange | None = None
     can_autoscale: bool = True
+    lacks_cpu_target: bool = False
 
 
 class Proposal(NamedTuple):

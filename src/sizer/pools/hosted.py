@@ -27,10 +27,7 @@ class Footprint(NamedTuple):
 def node_groups_of(judge: Judge, fleet: Fleet, overhead: Overhead, pool: Pool) -> list[NodeGroup]:
     """Return the room that a fleet takes. An autoscaled one counts at the nodes that it needs at its peak."""
 
-    def is_enough(count: int) -> bool:
-        return judge.has_enough(fleet.fixed._replace(nodes=count), ("nodes", "survivors"))
-
-    nodes = first_true(is_enough, fleet.autoscaler.min_nodes - 1, fleet.nodes) if fleet.autoscaler else fleet.nodes
+    nodes = _nodes_at_peak(judge, fleet, running=len(overhead.of_pods))
     name = judge.service.role_title(judge.role)
     load = _peak_load(judge.deciding(fleet.fixed), fleet) if pool.overcommit > 1 else 0
     survives_zone = any(case.failure_model.loses_zone for case in judge.cases)
@@ -46,6 +43,20 @@ def node_groups_of(judge: Judge, fleet: Fleet, overhead: Overhead, pool: Pool) -
             )
         )
     return groups
+
+
+def _nodes_at_peak(judge: Judge, fleet: Fleet, running: int) -> int:
+    """Return the nodes to keep room for. An autoscaler with no CPU target may keep all that are `running` now."""
+
+    def is_enough(count: int) -> bool:
+        return judge.has_enough(fleet.fixed._replace(nodes=count), ("nodes", "survivors"))
+
+    if fleet.autoscaler:
+        return first_true(is_enough, fleet.autoscaler.min_nodes - 1, fleet.nodes)
+    today = judge.problem.configured_as
+    if today and today.allowed.lacks_cpu_target and (scaled := today.allowed.autoscaled):
+        return max(running, first_true(is_enough, fleet.nodes - 1, max(fleet.nodes, scaled.most)))
+    return fleet.nodes
 
 
 def _peak_load(judge: Judge, fleet: Fleet) -> Number:

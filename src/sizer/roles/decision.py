@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sizer.codes import EXTRAPOLATED, KEPT, PROPOSAL_UNREAD
 from sizer.engine.problem import SizingProblem
 from sizer.engine.search import Search, machine_name
-from sizer.engine.strategies import RoleOutcome, Strategy
+from sizer.engine.strategies import ResizeMemory, RoleOutcome, Strategy
 from sizer.errors import Diagnostic, InputError, NoFitError, bad_input
 from sizer.model.fleet import Fleet
 from sizer.model.proposal import Proposal, ServiceProposal
@@ -127,12 +127,14 @@ def _assess_today(
 
 
 def _action(today: Assessment, planned: Decision) -> Action:
+    judge, fleet, falls_short = planned.outcome.judge, today.proposal.fleet, bool(today.short)
     if today.proposal.is_parked:
         return "keep"
-    judge = planned.outcome.judge
+    if isinstance(planned.outcome.strategy, ResizeMemory):
+        falls_short = planned.outcome.fleet.memory > fleet.memory
     return choose_action(
-        falls_short=bool(today.short),
-        forced=_forced_change(today.proposal.fleet, planned.outcome),
+        falls_short=falls_short,
+        forced=_forced_change(fleet, planned.outcome),
         is_in_doubt=bool(today.warned) or judge.service.has_doubtful_history,
         cost=_change_in_cost(judge.service, today.size, planned.size),
     )
@@ -170,6 +172,8 @@ def _what_is_kept(today: Assessment, planned: Decision) -> Iterator[str]:
     if today.proposal.is_parked:
         yield f"it has no {display.plural(problem.role.node_name)}, and is left alone"
         return
+    if isinstance(strategy, ResizeMemory):
+        yield strategy.reason(fleet, planned.outcome.found)
     if strategy.why_count_stays and fleet.nodes < problem.service.base.policy.min_nodes:
         advice = "write `stateless: true` if it can have more"
         yield f"it stays under min_nodes, since {strategy.why_count_stays}; {advice}"

@@ -1,9 +1,10 @@
 """What a patch sets, and when a role gets none. Each size is the load over the survivors and 70%."""
 
+import pytest
 import yaml
 
 import sizer
-from tests.helpers import write
+from tests.helpers import run, run_json, write
 
 
 def thing(kind, spec, name="app"):
@@ -73,3 +74,53 @@ def test_memory_that_holds_an_autoscaler_at_its_maximum_is_increased_though_it_p
     plan = planned([pod, thing("HorizontalPodAutoscaler", scaler)], {"cpu": 0.35, "memory": "700 MiB"})
     role = plan.services["app"].roles["server"]
     assert (role.current.ok, role.current.action, role.memory_mib >= 1400) == (True, "increase", True)
+
+
+def test_helm_gets_the_whole_block_of_resources():
+    limits = {"memory": "2Gi", "ephemeral-storage": "1Gi"}
+    plan = planned([deployment(limits=limits)], {"cpu": 0.35}, helm=".")
+    assert plan.helm_values == {"resources": {"requests": {"cpu": "500m", "memory": "1Gi"}, "limits": limits}}
+
+
+def by_a_queue(least):
+    trigger = {"type": "rabbitmq", "metadata": {"value": "30"}}
+    spec = {"scaleTargetRef": {"name": "app"}, "minReplicaCount": least, "maxReplicaCount": 60, "triggers": [trigger]}
+    return thing("ScaledObject", spec)
+
+
+@pytest.mark.parametrize("least", [0, 1])
+@pytest.mark.parametrize("count", ["running", "ceiling"])
+@pytest.mark.parametrize("cpu", [0.01, 30, 300])
+def test_an_autoscaler_with_no_cpu_target_is_left_alone(least, count, cpu):
+    plan = planned([deployment(), by_a_queue(least)], {"cpu": cpu}, count=count)
+    server = plan.services["app"].roles["server"]
+    assert (plan.patches, server.current.action) == ([], "keep")
+    assert (server.nodes, server.vcpu) == (60 if count == "ceiling" else least, 1)
+
+
+@pytest.mark.parametrize("count", ["running", "ceiling"])
+def test_but_its_pods_get_the_memory_that_they_use(count):
+    [patch] = planned([deployment(), by_a_queue(1)], {"cpu": 30, "memory": "1780 MiB"}, count=count).patches
+    assert patch.document["spec"] == {"template": {"spec": {"containers": [WITH_2_GIB]}}}
+
+
+WITH_2_GIB = {"name": "app", "resources": {"requests": {"memory": "2Gi"}}}
+
+
+def test_init_counts_its_ceiling():
+    written = run("init", "--from", files([deployment(), by_a_queue(0)], {})[1]).stdout
+    assert ("count: ceiling" in written, "autoscale" in written) == (True, False)
+
+
+@pytest.mark.parametrize(("cpu", "running", "pods"), [(0.5, 9, 9), (7, 2, 11)])  # 7 / 70%, and a spare
+def test_its_pool_has_room_for_the_pods_that_run_and_for_the_peak(cpu, running, pods):
+    spec = deployment()["spec"]["template"]["spec"]
+    listed = [thing("Pod", spec, name=f"app-5d9f-{number}") for number in range(running)]
+    for pod in listed:
+        pod["metadata"]["ownerReferences"] = [{"kind": "ReplicaSet", "name": "app-5d9f", "controller": True}]
+        pod["metadata"]["labels"] = {"pod-template-hash": "5d9f"}
+    workload, manifests = files([deployment(), by_a_queue(1), *listed], {"cpu": cpu})
+    pool = "pools.main={platform: kubernetes, size: {vcpu: 2, memory: 8 GiB}}"
+    assert (
+        run_json("plan", workload, "--against", manifests, "--set", pool)["pools"]["main"]["requested"]["pods"] == pods
+    )

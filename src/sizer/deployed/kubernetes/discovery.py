@@ -28,6 +28,7 @@ class Discovered(NamedTuple):
     has_namespace: bool
     containers: list[str]
     is_autoscaled: bool
+    lacks_cpu_target: bool
     is_single: bool
 
 
@@ -185,11 +186,13 @@ def _discovered(service: str, manifest: Manifest, kind: ResourceType, cluster: C
         named = container.name == pods.template.default_container, container.name == manifest.name
         return *named, can_work, vcpu if isinstance(vcpu, Number) else 0
 
+    names = [container.name for container in sorted(running, key=likelihood, reverse=True)]
     return Discovered(
         service=service,
         address=_address(manifest),
         has_namespace=manifest.namespace is not None,
-        containers=[container.name for container in sorted(running, key=likelihood, reverse=True)],
+        containers=names,
         is_autoscaled=bool(pods.autoscalers),
+        lacks_cpu_target=Pods(pods.instance, cluster, names[0]).lacks_cpu_target,
         is_single=not pods.autoscalers and pods.instance.attributes.limits(kind.nodes, str) == ["1"],
     )

@@ -5,7 +5,7 @@ A fault is a BadValue that says why there is no patch.
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sizer.deployed.kubernetes import admission, scaling
@@ -210,9 +210,22 @@ def _new_target(scaler: DeployedAutoscaler, full: Number | None, share: Number) 
     return Edit(spec.at("metrics"), [*others, {"type": "Resource", "resource": cpu}], _HELM_TARGET)
 
 
-def helm_value(edit: Edit) -> object:
-    """Return an edit's value for a chart, which takes only the percentage of a metric that is added."""
-    return edit.value[-1]["resource"]["target"]["averageUtilization"] if isinstance(edit.value, list) else edit.value
+def helm_values_of(edits: Sequence[Edit]) -> Iterator[tuple[tuple[str, ...], object]]:
+    """Yield the value that each of a chart's keys gets from these edits.
+
+    A container's resources are given whole, since some charts drop their preset once any part of it is set.
+    """
+    for field, value, key, _ in edits:
+        if key[0] == "resources":
+            block = dig(edited(field.resource, edits), field.path[:-2]) if field.path[-2:] == key[1:] else None
+            if isinstance(block, dict):
+                yield from (((key[0], side), amounts) for side, amounts in block.items() if amounts)
+            else:  # its mapping has the amounts somewhere else
+                yield key, value
+        elif isinstance(value, list):  # of a metric that is added, a chart takes only the percentage
+            yield key, value[-1]["resource"]["target"]["averageUtilization"]
+        else:
+            yield key, value
 
 
 def edited(resource: Resource, edits: Iterable[Edit]) -> object:

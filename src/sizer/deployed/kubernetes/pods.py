@@ -259,7 +259,16 @@ class Pods(Group):
                 (divide(target.value, 100) for target in own_targets if target.unit == "percent"), default=None
             ),
             can_autoscale=self.is_autoscaled and bool(self.scaling.target) and not self.scaling.stalled,
+            lacks_cpu_target=self.lacks_cpu_target,
         )
+
+    @property
+    def lacks_cpu_target(self) -> bool:
+        """Whether it has an autoscaler that follows something other than its main container's CPU."""
+        if not (self.autoscalers and self.is_autoscaled):
+            return False
+        targets = (target for autoscaler in self.autoscalers for group in autoscaler.cpu_targets for target in group)
+        return not any(target.container in (None, self.main.name) for target in targets)
 
     @property
     def _is_stateful(self) -> bool:
