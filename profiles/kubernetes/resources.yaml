@@ -17,6 +17,13 @@ resources:
       spec.replicas: 1
       spec.strategy.rollingUpdate.maxUnavailable: 25%
       spec.strategy.rollingUpdate.maxSurge: 25%
+    ephemeral:   # it has a scratch volume, and no other for data
+      - spec.template.spec.volumes[*].emptyDir: "*"
+        <<: &no_lasting_volume
+          spec.volumeClaimTemplates: []
+          spec.template.spec.volumes[*].persistentVolumeClaim: []
+          spec.template.spec.volumes[*].hostPath: []
+      - {<<: *no_lasting_volume, "spec.template.spec.volumes[*].ephemeral": "*"}
     known_by: &object {name: metadata.name, kind: kind, namespace: metadata.namespace}
 
   StatefulSet:   # by default it replaces one pod at a time
@@ -56,16 +63,20 @@ resources:
     scheduling: [spec.scheduling, spec.unsupported.podTemplate.spec]
     known_by: *object
 
-  KafkaNodePool: &operated
+  KafkaNodePool:
+    <<: &operated
+      pod_names: ordinal
+      vcpu: [spec.resources.requests.cpu, spec.resources.limits.cpu]
+      memory_bytes: [spec.resources.requests.memory, spec.resources.limits.memory]
+      vcpu_limit: spec.resources.limits.cpu
+      memory_limit: spec.resources.limits.memory
+      known_by: *object
     nodes: spec.replicas
-    pod_names: ordinal
+    serves: spec.roles[*]
     pod_label: strimzi.io/pool-name
-    vcpu: [spec.resources.requests.cpu, spec.resources.limits.cpu]
-    memory_bytes: [spec.resources.requests.memory, spec.resources.limits.memory]
-    vcpu_limit: spec.resources.limits.cpu
-    memory_limit: spec.resources.limits.memory
     disk_bytes: spec.storage.size
     disks_bytes: spec.storage.volumes[*].size
+    ephemeral: [{spec.storage.type: ephemeral}, {"spec.storage.volumes[*].type": ephemeral}]
     scheduling: spec.template.pod
     settings:
       - {path: spec.jvmOptions}
@@ -75,13 +86,20 @@ resources:
         keys: metadata.name
         path: spec.kafka.config
       - {<<: *of_its_kafka, path: spec.kafka.jvmOptions, when: {spec.jvmOptions: []}}   # a pool's own replace them all
-    known_by: *object
+
   Cluster:   # CloudNativePG's
     <<: *operated
     nodes: spec.instances
     pod_label: cnpg.io/cluster
-    disk_bytes: [spec.storage.size, spec.storage.pvcTemplate.resources.requests.storage]
-    disks_bytes: []
+    pod_labels: {cnpg.io/podRole: instance}   # a pooler's Pods have the cluster's name too
+    disks_bytes: [spec.storage.size, spec.walStorage.size]
+    variants:   # a volume with no size has it in its template
+      - when: {spec.storage.size: []}
+        disks_bytes: [&data spec.storage.pvcTemplate.resources.requests.storage, spec.walStorage.size]
+      - when: {spec.walStorage.size: []}
+        disks_bytes: [spec.storage.size, &log spec.walStorage.pvcTemplate.resources.requests.storage]
+      - when: {spec.storage.size: [], spec.walStorage.size: []}
+        disks_bytes: [*data, *log]
     scheduling: [spec, spec.affinity]
     settings:
       - {path: spec.postgresql.parameters}

@@ -219,6 +219,7 @@ class RolePlan(FleetSize):
     autoscale_replay: AutoscaleReplay | None = None
     pool: str | None = None
     what_fails: str = "node"  # what the failure takes one of: a node, by the role's own word, or a host
+    counted_in: str | None = None  # the role on whose nodes it runs too, so that totals leave it out
 
 
 class Noticed(Result):

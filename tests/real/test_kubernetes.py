@@ -41,6 +41,9 @@ def test_the_chart_passes_with_the_planned_values():
     run("check", *arguments, stdin=rendered(), exits=1)
     run("plan", *arguments, "--format", "helm", "-o", "sized.yaml", "--strict", stdin=rendered())
     run("check", *arguments, "--strict", stdin=rendered("-f", "sized.yaml"))
-    run("plan", *arguments, "--format", "helm", "-o", "again.yaml", stdin=rendered("-f", "sized.yaml"))
+    # The increase lowered nothing, so the memory falls only once the fleet passes.
+    run("plan", *arguments, "--format", "helm", "-o", "less.yaml", stdin=rendered("-f", "sized.yaml"))
+    both = ["-f", "sized.yaml", "-f", "less.yaml"]
+    run("plan", *arguments, "--format", "helm", "-o", "again.yaml", stdin=rendered(*both))
     assert yaml.safe_load(Path("again.yaml").read_text()) == {}
-    assert rendered("-f", "sized.yaml", "-f", "again.yaml") == rendered("-f", "sized.yaml")
+    assert rendered(*both, "-f", "again.yaml") == rendered(*both)

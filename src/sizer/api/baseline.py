@@ -76,6 +76,12 @@ def compared(now: Judged, before: Judged | None) -> Judged:
     return replace(now, known=cause is None, worse=cause)
 
 
+def first_worse(now: Sequence[Failure], before: Sequence[Failure]) -> Failure | None:
+    """Return a failure of one role or pool that is new, or more severe than it was."""
+    worse = _worse(now, before, _SEVERITY, _scenarios_with_no_node_left(before))
+    return next((failure for failure, _ in worse), None)
+
+
 def _ways_it_is_worse(now: Judged, before: Judged) -> Iterator[str]:
     if before.failures_with_nothing_down is None:  # it is from release 3.0, which gave no severities
         worse = _worse(_as_release_3_0_saw(now.failures, before.failures), before.failures, _SHORTFALL)
@@ -143,15 +149,14 @@ def _keys(failure: Failure) -> list[_Key]:
 
 def _scenarios_with_nothing_left(verdict: Judged) -> set[str | None]:
     """Return the scenarios in which no node of a role survives, or no host of a pool is left beside its spares."""
-    if isinstance(verdict, PoolCheck):
-        total = [
-            failure
-            for failure in verdict.failures
-            if failure.constraint in ("cpu", "memory") and failure.severity is None
-        ]
-    else:
-        total = [failure for failure in verdict.failures if failure.constraint == "survive"]
+    if not isinstance(verdict, PoolCheck):
+        return _scenarios_with_no_node_left(verdict.failures)
+    total = [one for one in verdict.failures if one.constraint in ("cpu", "memory") and one.severity is None]
     return {key.scenario for failure in total for key in _keys(failure)}
+
+
+def _scenarios_with_no_node_left(failures: Iterable[Failure]) -> set[str | None]:
+    return {key.scenario for failure in failures if failure.constraint == "survive" for key in _keys(failure)}
 
 
 def _is_about_cpu(failure: Failure) -> bool:

@@ -212,7 +212,8 @@ def _with_remedies(verdict: Verdict, judge: Judge, proposal: Proposal) -> Verdic
     if planning := judge_for(problem_to_plan(judge.service, judge.role)):
         verdict.single_point_of_failure = planning.problem.is_exempt
         planned = strategy_of(planning).planned_fleet()
-        if planned and not planning.problem.is_exempt and change.fleet.nodes > 2 * planned.nodes:
+        passes = planned and not (planning.problem.is_exempt or planning.shortfalls(planned))
+        if planned and passes and change.fleet.nodes > 2 * planned.nodes:
             verdict.planned = summaries.fleet_size(planning, planned)
     return verdict
 

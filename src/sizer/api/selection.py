@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from sizer.deployed.deployment import Deployment, read_deployments
+from sizer.deployed.deployment import Deployment, RoleName, read_deployments
 from sizer.errors import ErrorCollector
 from sizer.model.workload import Service, Workload
 from sizer.progress import Track
@@ -28,6 +28,13 @@ class Selection(NamedTuple):
     @property
     def asked_about(self) -> dict[str, Service]:
         return {name: self.services[name] for name in self.deployment.asked_about}
+
+    def keeping(self, reasons: Mapping[RoleName, str]) -> "Selection":
+        """Return the selection with these roles to be kept as they are, each for its reason."""
+        services = dict(self.services)
+        for (name, role), reason in reasons.items():
+            services[name] = services[name]._replace(kept={**services[name].kept, role: reason})
+        return self._replace(services=services)
 
     def for_each_service(self, work: Callable[[Service], T], track: Track, label: str) -> dict[str, T]:
         """Do the work for each service that was asked about. Raise the errors of them all together."""

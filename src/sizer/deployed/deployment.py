@@ -45,6 +45,16 @@ class Deployment(NamedTuple):
         return self.overheads.get((service, role), Overhead())
 
     @property
+    def manifests(self) -> list[Source]:
+        return [source for source in self.sources if source.key == "kubernetes"]
+
+    def read_from(self, sources: Sequence[Source], names: Collection[str]) -> "Deployment":
+        """Return these services, and any pools, as other sources have them."""
+        services = [service for name, service in self.workload.services.items() if name in names]
+        claims = claims_on(sources, [self.workload])
+        return _deployment(self.workload, sources, claims, _read_services(self.workload, sources, claims, services))
+
+    @property
     def uncovered(self) -> list[str]:
         """The addresses of the files' workloads that no role of any workload counts."""
         return [address for source in self.sources for address in source.uncovered(self.claims.keys())]
@@ -81,7 +91,7 @@ def _deployment(
 ) -> Deployment:
     readings = dict(asked)
     if workload.pools and (others := [service for name, service in workload.services.items() if name not in asked]):
-        readings |= read_services(workload, sources, claims, others)
+        readings |= _read_services(workload, sources, claims, others)
     deployment = Deployment(
         workload=workload,
         asked_about=list(asked),
@@ -103,15 +113,14 @@ def _deployment(
     return deployment._replace(pools=pools, pool_of=pool_of, overheads=overheads)
 
 
-def read_services(
+def _read_services(
     workload: Workload,
     sources: Sequence[Source],
     claims: Claims,
     services: Sequence[Service],
-    only: Collection[str] = (),
 ) -> dict[str, ServiceReading]:
     """Read these services alone. A role that can't be read gets a note."""
     problems = Problems()
-    readings = Pairing(workload, sources, claims, only).read(services, problems, is_gate=False)
+    readings = Pairing(workload, sources, claims, ()).read(services, problems, is_gate=False)
     problems.raise_any()
     return readings

@@ -133,7 +133,13 @@ class Pairing:
     def _from_source(self, source: Source, service: Service, role: Role, context: Context) -> RoleReading:
         reading = source.read(service, role, context)
         warnings = list(reading.warnings)
-        if rival := self._rival(Claim(self.workload, service.name, role.name), source.counted(service, role.name)):
+        resources = source.counted(service, role.name)
+        together = _roles_of_one_store(source, service, role)
+        if reading.proposal and together[1:]:
+            others = [name for name in together if name != role.name]
+            counted_in = None if together[0] == role.name else together[0]
+            reading = reading._replace(proposal=reading.proposal._replace(also_serves=others, counted_in=counted_in))
+        if rival := self._rival(Claim(self.workload, service.name, role.name), resources, together):
             address = getattr(service.proposed[role.name], "address", "it")
             message = f"{rival.service}.{rival.role} counts {address} too, and each is judged as if it had all of it"
             warnings.append(Diagnostic(SHARED_RESOURCE, message))
@@ -142,10 +148,11 @@ class Pairing:
             notes=[note._replace(role=role.name) for note in reading.notes],
         )
 
-    def _rival(self, this: Claim, resources: Sequence[Hashable]) -> Claim | None:
+    def _rival(self, this: Claim, resources: Sequence[Hashable], together: Collection[str]) -> Claim | None:
         """Return another role that counts one of these resources. Of two that are judged, only the later has one."""
+        partners = [this._replace(role=role) for role in together if role != this.role]
         for resource in resources:
-            claims = self.claims.get(resource, [])
+            claims = [claim for claim in self.claims.get(resource, []) if claim not in partners]
             earlier = claims[: claims.index(this)] if this in claims else []
             unjudged = [claim for claim in claims if self.only and claim.service not in self.only]
             if rivals := earlier or unjudged:
@@ -157,6 +164,14 @@ class Pairing:
         if not faults:
             return reference.not_given(role)
         return BadValue(". ".join(fault.cause for fault in faults), max((fault.advice for fault in faults), key=len))
+
+
+def _roles_of_one_store(source: Source, service: Service, role: Role) -> list[str]:
+    """Return the roles of a store that have just the same resources as this one, itself included."""
+    if not (source.key and role.is_a_store):
+        return []
+    own, roles = source.counted(service, role.name), service.profile.roles
+    return [name for name, other in roles.items() if other.is_a_store and source.counted(service, name) == own]
 
 
 def _under_policy(reading: RoleReading, service: Service, role: Role) -> RoleReading:

@@ -68,6 +68,8 @@ def search_space(
         floors.append(LeastRequest("memory", fleet.memory, f"today's, since nothing gives {' or '.join(left_out)}"))
     if no_lower is None and judge.service.has_doubtful_history:
         no_lower = "the history may understate the load"
+    if no_lower is None and today.also_serves:
+        no_lower = f"its nodes serve as {' and '.join(today.also_serves)} too"
     if cause := no_lower or no_smaller:
         reason = f"today's, since {cause}"
         floors += [LeastRequest("vcpu", fleet.vcpu, reason), LeastRequest("memory", fleet.memory, reason)]

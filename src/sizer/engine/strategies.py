@@ -235,11 +235,7 @@ class _Choice(NamedTuple):
 def _choose(problem: SizingProblem) -> _Choice:
     """Choose how the role is sized. Only a role that has no benchmark, and no machines to choose from, is resized."""
     today, pin = problem.running, problem.pin
-    if (
-        today
-        and today.allowed.lacks_cpu_target
-        and not (today.fleet.autoscaler or pin.nodes or pin.vcpu or pin.machine)
-    ):
+    if today and today.allowed.lacks_cpu_target and not (pin.nodes or pin.vcpu or pin.machine):
         return _Choice(ResizeMemory, None)
     why_count_stays = _why_count_stays(problem)
     can_be_resized = (

@@ -89,6 +89,8 @@ class Proposal(NamedTuple):
     settings: Mapping[str, ShownSetting] = {}
     unseen: Mapping[str, UnseenSetting] = {}
     configured_memory: ConfiguredMemory | None = None
+    also_serves: Sequence[str] = ()  # the service's other roles that run on the same nodes
+    counted_in: str | None = None  # the first of those, in whose fleet the nodes are counted, if this one is later
     written_size: Resources | None = None  # of a node, where its settings keep some of that from carrying load
 
     @property

@@ -202,6 +202,7 @@ class Service(NamedTuple):
     pool: str | None = None
     names_its_pool: bool = False  # or else it is the first, until its Pods show another
     hosting: Hosting = Hosting()
+    kept: Mapping[str, str] = {}  # why a role stays as it is, where its patch would do harm
 
     @property
     def on_todays_hosts(self) -> "Service":

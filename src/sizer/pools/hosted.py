@@ -102,8 +102,19 @@ class HostedRole:
         """Return the role's decision on these hosts, or None if no fleet of its node size passes on them."""
         if hosts not in self._decisions:
             outcome = self._outcome(self._strategy_on(hosts))
-            self._decisions[hosts] = outcome and self._decided(outcome)
+            self._decisions[hosts] = (
+                self._decided(outcome) if outcome and not self._is_stranded(outcome, hosts) else None
+            )
         return self._decisions[hosts]
+
+    def _is_stranded(self, outcome: RoleOutcome, hosts: Hosts) -> bool:
+        """Whether the role must stay as it is, and would then fall short on fewer hosts than today's."""
+        judge, todays_hosts = outcome.judge, self.service.hosting.today
+        if not (judge.role.name in self.service.kept and judge.problem.today and todays_hosts):
+            return False
+        return hosts.number < min(todays_hosts.number, self.enough_hosts) and bool(
+            judge.shortfalls(judge.problem.today)
+        )
 
     def _strategy_on(self, hosts: Hosts) -> Strategy:
         strategy = self.unconstrained.strategy
@@ -148,6 +159,8 @@ class HostedRole:
         return decision and self._footprint(decision)
 
     def _footprint(self, decision: Decision) -> Footprint:
+        if decision.counted_in:
+            return Footprint((), 0)
         groups = node_groups_of(decision.outcome.judge, decision.outcome.fleet, self.overhead, self.pool)
         return Footprint(groups, Fraction(str(decision.size.monthly_cost or 0)))
 

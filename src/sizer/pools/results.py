@@ -94,6 +94,8 @@ def todays_requests(pool: Pool, deployment: Deployment, services: Mapping[str, S
     groups = []
     for service in services.values():
         for role, proposal in service.today.items() if service.pool == pool.name else ():
+            if proposal.counted_in:
+                continue
             problem = SizingProblem.of(service, service.profile.roles[role])._replace(proposal=proposal)
             overhead = deployment.overhead(service.name, role)
             if judge := judge_for(problem):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from sizer.codes import EXTRAPOLATED, KEPT, PROPOSAL_UNREAD
+from sizer.codes import EXTRAPOLATED, KEPT, NOT_PATCHED, PROPOSAL_UNREAD
 from sizer.engine.problem import SizingProblem
 from sizer.engine.search import Search, machine_name
 from sizer.engine.strategies import ResizeMemory, RoleOutcome, Strategy
@@ -58,6 +58,7 @@ class Decision(NamedTuple):
     current: Current | None = None
     warnings: Sequence[Diagnostic] = ()
     notes: Sequence[Diagnostic] = ()
+    counted_in: str | None = None  # the role whose nodes it runs on, and which pays for them
 
     @classmethod
     def of(cls, outcome: RoleOutcome) -> "Decision":
@@ -65,7 +66,7 @@ class Decision(NamedTuple):
 
     @property
     def charges(self) -> list[Charge]:
-        return role_charges(self.outcome.judge, self.outcome.fleet, self.size.average_nodes)
+        return [] if self.counted_in else role_charges(self.outcome.judge, self.outcome.fleet, self.size.average_nodes)
 
 
 def decide(outcome: RoleOutcome, proposed: ServiceProposal) -> Decision:
@@ -87,6 +88,11 @@ def decide(outcome: RoleOutcome, proposed: ServiceProposal) -> Decision:
     if action == "keep":
         planned = _kept(under_plan, outcome.strategy)
     current = _current(today, action, planned.size)
+    if proposal.counted_in:
+        current = replace(current, monthly_cost=current.monthly_cost and 0)
+        if action == "keep":
+            size = replace(planned.size, monthly_cost=current.monthly_cost)
+            planned = planned._replace(size=size, counted_in=proposal.counted_in)
     return planned._replace(current=current, warnings=list(_doubts(today, planned)), notes=notes)
 
 
@@ -128,14 +134,14 @@ def _assess_today(
 
 def _action(today: Assessment, planned: Decision) -> Action:
     judge, fleet, falls_short = planned.outcome.judge, today.proposal.fleet, bool(today.short)
-    if today.proposal.is_parked:
+    if today.proposal.is_parked or judge.role.name in judge.service.kept:
         return "keep"
     if isinstance(planned.outcome.strategy, ResizeMemory):
         falls_short = planned.outcome.fleet.memory > fleet.memory
     return choose_action(
         falls_short=falls_short,
         forced=_forced_change(fleet, planned.outcome),
-        is_in_doubt=bool(today.warned) or judge.service.has_doubtful_history,
+        is_in_doubt=bool(today.warned or today.proposal.also_serves) or judge.service.has_doubtful_history,
         cost=_change_in_cost(judge.service, today.size, planned.size),
     )
 
@@ -172,6 +178,10 @@ def _what_is_kept(today: Assessment, planned: Decision) -> Iterator[str]:
     if today.proposal.is_parked:
         yield f"it has no {display.plural(problem.role.node_name)}, and is left alone"
         return
+    if problem.role.name in problem.service.kept:  # a warning says why
+        return
+    if first := today.proposal.counted_in:
+        yield f"it runs on the nodes of {first}, which are counted once"
     if isinstance(strategy, ResizeMemory):
         yield strategy.reason(fleet, planned.outcome.found)
     if strategy.why_count_stays and fleet.nodes < problem.service.base.policy.min_nodes:
@@ -207,6 +217,8 @@ def _freed_without_floors(planned: Decision) -> str | None:
 
 def _doubts(today: Assessment, planned: Decision) -> Iterator[Diagnostic]:
     service, role = today.judge.service, today.judge.role
+    if reason := service.kept.get(role.name):
+        yield Diagnostic(NOT_PATCHED, reason, role=role.name)
     uses_memory = role.memory_input and service.base.inputs.get(role.memory_input.name)
     if uses_memory and 2 * planned.size.average_nodes < today.size.average_nodes:
         message = "the plan has under half of today's nodes, so each may need more memory than was seen"
@@ -227,7 +239,7 @@ def _current(today: Assessment, action: Action, planned: FleetSize) -> Current:
 
 def current_totals(roles: Sequence[RolePlan], pools: Collection[PoolPlan]) -> CurrentTotals | None:
     """Add up today's fleets and pools. There is no cost unless each of today's pools is known."""
-    fleets = [role.current for role in roles if role.current]
+    fleets = [role.current for role in roles if role.current and not role.counted_in]
     hosts = [pool.current for pool in pools if pool.current]
     if not (fleets or hosts):
         return None

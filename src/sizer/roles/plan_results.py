@@ -128,6 +128,7 @@ def _role_plan(decision: Decision, deciding: Judge, diagnostics: ServiceDiagnost
         max_utilization=float(case.policy.max_utilization),
         pool=judge.service.pool,
         what_fails=model.what_fails,
+        counted_in=decision.counted_in,
     )
 
 
@@ -204,7 +205,7 @@ def whole_plan(
         name=workload.name,
         scenario=scenario,
         services=services,
-        totals=totals(roles, pooled.pools.values()),
+        totals=totals((role for role in roles if not role.counted_in), pooled.pools.values()),
         current_totals=current_totals(roles, pooled.pools.values()),
         pools=dict(pooled.pools),
         bill=[

@@ -175,7 +175,6 @@ FAILING = {
     "in parallel": [pods("StatefulSet", podManagementPolicy="Parallel"), hpa(cpu(80), kind="StatefulSet")],
     "other metrics": [pods(), hpa(MEMORY, cpu(80), QUEUE, maxReplicas=20)],
     "no metrics": [pods(), hpa()],
-    "no CPU metric": [pods("Deployment", SIDECAR), hpa(MEMORY, QUEUE)],
     "version 1": [pods(), hpa(version="v1")],
     "a sidecar": [pods("Deployment", SIDECAR, resources=SMALL), hpa(cpu(60))],
     "one container's value": [pods("Deployment", SIDECAR), hpa(cpu(container="app", averageValue="900m"))],
@@ -202,11 +201,21 @@ def test_the_patches_make_failing_manifests_pass_and_lose_nothing(name, policy):
     assert 'v: "1"' in after or "External" not in before
 
 
-@pytest.mark.parametrize(("other", "spec"), [([quota(20)], {}), ([], {"strategy": {"type": "Recreate"}})])
-def test_what_no_patch_mends_is_said(other, spec):
+@pytest.mark.parametrize(
+    ("other", "spec", "said"),
+    [
+        (
+            [quota(20)],
+            {},
+            "is kept, since with a patch to 45 × 1 vCPU, 1 GiB, a quota",
+        ),
+        ([], {"strategy": {"type": "Recreate"}}, "will still fail `check`"),
+    ],
+)
+def test_what_no_patch_mends_is_said(other, spec, said):
     file = workload("generic", "cpu: 20", PROPOSED % "Deployment", top=POLICY)
     manifests(pods(**spec), hpa(cpu(80)), *other)
-    assert "will still fail `check`" in applied(file)
+    assert said in applied(file)
     run("check", file, "--against", "after.yaml", exits=1)
 
 

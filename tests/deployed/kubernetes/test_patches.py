@@ -1,5 +1,8 @@
 """What a patch sets, and when a role gets none. Each size is the load over the survivors and 70%."""
 
+import json
+from pathlib import Path
+
 import pytest
 import yaml
 
@@ -80,6 +83,8 @@ def test_helm_gets_the_whole_block_of_resources():
     limits = {"memory": "2Gi", "ephemeral-storage": "1Gi"}
     plan = planned([deployment(limits=limits)], {"cpu": 0.35}, helm=".")
     assert plan.helm_values == {"resources": {"requests": {"cpu": "500m", "memory": "1Gi"}, "limits": limits}}
+    written = run("plan", "w.yaml", "--against", "m.yaml", "-f", "helm").stdout
+    assert yaml.safe_load(written) == plan.helm_values
 
 
 def by_a_queue(least):
@@ -114,13 +119,70 @@ def test_init_counts_its_ceiling():
 
 @pytest.mark.parametrize(("cpu", "running", "pods"), [(0.5, 9, 9), (7, 2, 11)])  # 7 / 70%, and a spare
 def test_its_pool_has_room_for_the_pods_that_run_and_for_the_peak(cpu, running, pods):
-    spec = deployment()["spec"]["template"]["spec"]
-    listed = [thing("Pod", spec, name=f"app-5d9f-{number}") for number in range(running)]
-    for pod in listed:
-        pod["metadata"]["ownerReferences"] = [{"kind": "ReplicaSet", "name": "app-5d9f", "controller": True}]
-        pod["metadata"]["labels"] = {"pod-template-hash": "5d9f"}
+    listed = [pod_on(None, number) for number in range(running)]
     workload, manifests = files([deployment(), by_a_queue(1), *listed], {"cpu": cpu})
     pool = "pools.main={platform: kubernetes, size: {vcpu: 2, memory: 8 GiB}}"
     assert (
         run_json("plan", workload, "--against", manifests, "--set", pool)["pools"]["main"]["requested"]["pods"] == pods
     )
+
+
+def planned_with(objects, inputs, **top):
+    workload, manifests = files(objects, inputs)
+    write(workload, json.loads(Path(workload).read_text()) | top)
+    table, patches = (
+        sizer.plan(sizer.load_workload(workload), against=manifests, patches=too) for too in (False, True)
+    )
+    assert table.services["app"].roles == patches.services["app"].roles
+    return patches, table.services["app"].roles["server"]
+
+
+def scaling_at(**target):
+    metric = {"type": "Resource", "resource": {"name": "cpu", "target": target}}
+    spec = {"scaleTargetRef": {"kind": "Deployment", "name": "app"}, "minReplicas": 3, "maxReplicas": 9}
+    return thing("HorizontalPodAutoscaler", spec | {"metrics": [metric]}) | {"apiVersion": "autoscaling/v2"}
+
+
+AUTOSCALED = {"autoscale": {"ramp": "10%"}}
+
+
+def test_a_decrease_that_would_raise_a_target_in_vcpu_is_kept():
+    objects = [deployment(cpu="2"), scaling_at(type="AverageValue", averageValue="1400m")]
+    plan, server = planned_with(objects, {"cpu": 0.75}, policy=AUTOSCALED)  # 0.75 / 2 / 70% is 0.54
+    assert (server.current.action, server.vcpu, plan.patches) == ("keep", 2, [])
+    assert "its autoscaler's CPU target would be 259%, and not 70%" in warnings(plan)
+
+
+def test_a_target_for_the_whole_pod_keeps_its_share_of_the_main_container():
+    pods = deployment(cpu="2")
+    pods["spec"]["template"]["spec"]["containers"].append({"name": "logs", "resources": {"requests": {"cpu": "500m"}}})
+    pods["spec"]["template"]["metadata"] = {"annotations": {"kubectl.kubernetes.io/default-container": "app"}}
+    objects = [pods, scaling_at(type="Utilization", averageUtilization=48)]  # 48% of 2.5 vCPU is 60% of 2
+    plan, server = planned_with(objects, {"cpu": 0.7}, policy=AUTOSCALED)
+    assert (server.current.action, server.vcpu, server.autoscale.target_utilization) == ("decrease", 0.5, 0.6)
+    assert plan.patches[1].document["spec"]["metrics"][0]["resource"]["target"]["averageUtilization"] == 30
+
+
+def pod_on(host, number):
+    pod = thing("Pod", deployment()["spec"]["template"]["spec"] | {"nodeName": host}, name=f"app-5d9f-{number}")
+    pod["metadata"]["ownerReferences"] = [{"kind": "ReplicaSet", "name": "app-5d9f", "controller": True}]
+    pod["metadata"]["labels"] = {"pod-template-hash": "5d9f"}
+    return pod
+
+
+def test_a_decrease_that_would_fail_where_its_pods_really_are_is_kept():
+    """With the busiest host down, two pods are left. They carry the load at 1 vCPU, and not at 0.4."""
+    listed = [pod_on(host, number) for number, host in enumerate("aaaabc")]
+    plan, server = planned_with([deployment(6), *listed], {"cpu": 1.4})
+    assert (server.current.ok, server.current.action, server.vcpu, plan.patches) == (True, "keep", 1, [])
+    assert "6 × 0.4 vCPU, 1 GiB, `check` would fail: CPU reaches 175%" in warnings(plan)
+
+
+def test_a_change_that_nothing_forces_is_kept_if_todays_hosts_have_no_room_for_it():
+    workload, manifests = files([deployment(cpu="1")], {"cpu": 0.35})
+    pool = "pools.main={platform: kubernetes, size: {vcpu: 4, memory: 8 GiB}, proposed: {hosts: 2}}"
+    options = ["--against", manifests, "--set", pool]
+    run("check", workload, *options)
+    plan = run_json("plan", workload, *options, "--set", "services.app.pin.server.vcpu=3")
+    assert plan["services"]["app"]["roles"]["server"]["vcpu"] == 1
+    assert "its pool would fail" in plan["services"]["app"]["warnings"][0]["message"]

@@ -5,7 +5,7 @@ import yaml
 
 import sizer
 from tests.deployed.kubernetes.test_manifests import manifest
-from tests.helpers import codes, load, profile, refusal, role, run, unwrapped, verdict, workload, write
+from tests.helpers import codes, load, profile, refusal, role, run, run_json, unwrapped, verdict, workload, write
 
 SECRET = {"secretKeyRef": {"name": "vault", "key": "hunter2"}}
 
@@ -279,3 +279,79 @@ def test_opensearchs_heap_must_hold_its_shards(heap, failures):
     # 100 GiB make 110 primaries and as many replicas, which take 8.8 GiB of heap on the 3 nodes that are left.
     nodes = stateful_set(replicas=4, OPENSEARCH_JAVA_OPTS=f"{heap} -Xms512M")
     assert failing("opensearch", "data: 100 GiB, shard_size: 1 GiB", nodes) == failures
+
+
+BOTH = "proposed: {broker: {kubernetes: KafkaNodePool/login}, controller: {kubernetes: KafkaNodePool/login}}"
+
+
+def both_roles(command, *objects, inputs="ingress: 1 MB/s", top="", exits=0):
+    file = workload("kafka", inputs, BOTH, top=top)
+    return run_json(command, file, "--against", files(*objects, kafka(THREE_COPIES)), exits=exits)
+
+
+def test_a_pool_serves_only_the_roles_that_it_lists():
+    assert both_roles("check", node_pool(roles=["controller", "broker"]))["ok"]
+    roles = both_roles("check", node_pool(), exits=1)["workloads"][0]["services"]["app"]["roles"]
+    assert (roles["broker"]["ok"], roles["controller"]["failures"][0]["message"]) == (
+        True, "controller: KafkaNodePool/login serves as broker, and not as controller",
+    )  # fmt: skip
+
+
+def test_an_object_for_both_roles_is_never_lowered_and_counts_once():
+    pool = node_pool(roles=["controller", "broker"], resources=resources("16", "32Gi"))
+    plan = both_roles("plan", pool, top="prices: {vcpu: 10, memory_gib: 0, disk_gb: 0}")
+    assert [each["current"]["action"] for each in plan["services"]["app"]["roles"].values()] == ["keep", "keep"]
+    assert [(plan[key]["nodes"], plan[key]["monthly_cost"]) for key in ("totals", "current_totals")] == [(3, 480)] * 2
+    hosts = "pools: {main: {platform: kubernetes, size: {vcpu: 20, memory: 64 GiB}, proposed: {hosts: 4}}}"
+    pooled = both_roles("plan", pool, top=hosts)["pools"]["main"]
+    assert (pooled["requested"]["vcpu"], pooled["current"]["requested"]["vcpu"], pooled["hosts"]) == (48, 48, 4)
+
+
+def test_and_is_patched_for_the_role_that_needs_more():
+    file = workload("kafka", "ingress: 1 MB/s", BOTH)
+    small = node_pool(roles=["controller", "broker"], resources=resources("4", "6Gi"))
+    written = run("plan", file, "--against", files(small, kafka(THREE_COPIES)), "-f", "kubernetes").stdout
+    assert yaml.safe_load(written)["spec"] == {"resources": {"requests": {"memory": "8Gi"}}}
+
+
+@pytest.mark.parametrize(
+    ("volumes", "claims", "failures"),
+    [
+        ([{"emptyDir": {}}], [], ["capacity-at-risk"]),
+        ([{"emptyDir": {}}], [{"metadata": {"name": "data"}}], []),
+        ([], [], []),
+    ],
+)
+def test_a_store_on_ephemeral_storage(volumes, claims, failures):
+    members = stateful_set()
+    members["spec"]["template"]["spec"]["volumes"] = volumes
+    members["spec"]["volumeClaimTemplates"] = claims
+    assert failing("etcd", "data: 10 MB", members) == failures
+    assert failing("valkey", "data: 10 MB", members) == []
+
+
+TEMPLATE = {"pvcTemplate": {"resources": {"requests": {"storage": "30G"}}}}
+
+
+@pytest.mark.parametrize(
+    ("storage", "log", "gigabytes"),
+    [
+        ({"size": "100G"}, {"size": "20G"}, 120),
+        (TEMPLATE, {"size": "20G"}, 50),
+        ({"size": "100G"} | TEMPLATE, TEMPLATE, 130),
+        (TEMPLATE, None, 30),
+    ],
+)
+def test_the_write_ahead_log_counts_as_disk(storage, log, gigabytes):
+    database = cluster()
+    database["spec"] |= {"storage": storage, "walStorage": log}
+    assert checked("postgresql", "data: 1 GB", database)[1].proposed.disk_gb == gigabytes
+
+
+def test_a_poolers_pods_are_no_instances():
+    def pod(name, role, host):
+        labels = {"cnpg.io/cluster": "login", "cnpg.io/podRole": role}
+        return manifest("Pod", {"nodeName": host, "containers": [{"name": "it"}]}, name=name, labels=labels)
+
+    on_one_host = [pod("login-1", "instance", "a"), pod("login-2", "instance", "a")]
+    assert "survive" in failing("postgresql", "cpu: 1", cluster(2), *on_one_host, pod("pooler", "pooler", "b"))

@@ -15,7 +15,7 @@ from sizer.deployed.kubernetes.pods import Pods
 from sizer.deployed.kubernetes.read import NAMES
 from sizer.deployed.kubernetes.requests import limit_for
 from sizer.deployed.mappings.attributes import ExactPath, Field, Resource, as_text, dig, known
-from sizer.deployed.mappings.autoscalers import EffectiveTarget
+from sizer.deployed.mappings.autoscalers import EffectiveTarget, Scaling
 from sizer.deployed.mappings.changers import DeployedAutoscaler, Target
 from sizer.errors import BadValue
 from sizer.model.fleet import Compute, Fleet
@@ -50,7 +50,7 @@ class ObjectPatch(NamedTuple):
 
 
 def edits_for(pods: Pods, today: Proposal, fleet: Fleet, *, limits_follow: bool, keeps_target: bool) -> list[Edit]:
-    """The edits of the fields that change. With `keeps_target`, an autoscaler that stays keeps its written target."""
+    """The edits of the fields that change. With `keeps_target`, an autoscaler that stays keeps its share of the CPU."""
     scalers = _own_autoscalers(pods) if today.allowed.autoscaled else []
     edits, pod, main = _resized(pods, today.fleet, fleet, limits_follow=limits_follow)
     if not (scaled := today.allowed.autoscaled):
@@ -60,10 +60,27 @@ def edits_for(pods: Pods, today: Proposal, fleet: Fleet, *, limits_follow: bool,
             raise BadValue("its count is set by an autoscaler that sizer can't patch")
     else:
         edits += _range(scalers[0], scaled, fleet)
-        if fleet.autoscaler and not (keeps_target and fleet.autoscaler == today.fleet.autoscaler):
+        is_kept = keeps_target and fleet.autoscaler == today.fleet.autoscaler
+        if fleet.autoscaler and (not is_kept or _share_would_drift(pods, pod, main, today.fleet.vcpu < fleet.vcpu)):
             edits += _targets(pods, scalers[0], pod, main, fleet.autoscaler.target)
     documents(edits)  # half a patch may be worse than none
     return edits
+
+
+def _share_would_drift(pods: Pods, pod: Pod, main: Container, is_rise: bool) -> bool:
+    """Whether a target must be written anew, so that it stays the same share of the main container's new request.
+
+    A target in vCPU is its author's own figure, so no saving is a reason to change it.
+    """
+    before, after = pods.scaling.target, _scaling_of(pods, pod, main).target
+    if not (before and after):
+        return False
+    return is_rise if before.written.unit == "amount" else after.share > before.share
+
+
+def _scaling_of(pods: Pods, pod: Pod, main: Container) -> Scaling:
+    size = known(main.resources.requests["vcpu"])
+    return pods.scaling_by(lambda target: scaling.full_scale(target, "vcpu", pod, main, size))
 
 
 def _own_autoscalers(pods: Pods) -> list[DeployedAutoscaler]:
@@ -150,11 +167,7 @@ def quantity(amount: Number, compute: Compute) -> str:
 
 def _targets(pods: Pods, scaler: DeployedAutoscaler, pod: Pod, main: Container, share: Number) -> list[Edit]:
     """Return the edits to the autoscaler's CPU targets. `pod` and `main` have their new sizes."""
-
-    def full_scale(target: Target) -> Number | None:
-        return scaling.full_scale(target, "vcpu", pod, main, known(main.resources.requests["vcpu"]))
-
-    if stalled := (found := pods.scaling_by(full_scale)).stalled:
+    if stalled := (found := _scaling_of(pods, pod, main)).stalled:
         raise BadValue(stalled)
     own = [
         (target.written.field, target) for target in found.targets if target.changer is scaler and target.written.field
@@ -164,7 +177,10 @@ def _targets(pods: Pods, scaler: DeployedAutoscaler, pod: Pod, main: Container, 
     if is_for_the_pod and is_injected and (edits := _for_container(scaler, [field for field, _ in own], main, share)):
         return edits
     if not own:
-        return [_new_target(scaler, full_scale(Target(1, "percent", None, None)), share)]
+        size = known(main.resources.requests["vcpu"])
+        return [
+            _new_target(scaler, scaling.full_scale(Target(1, "percent", None, None), "vcpu", pod, main, size), share)
+        ]
     helm = _HELM_TARGET if is_for_the_pod and scaler.resource.kind == _HPA else ()
     edits = [Edit(field, _written(target, share), helm) for field, target in own]
     return [edit for edit in edits if str(edit.value) != edit.field.text]
@@ -219,7 +235,7 @@ def helm_values_of(edits: Sequence[Edit]) -> Iterator[tuple[tuple[str, ...], obj
         if key[0] == "resources":
             block = dig(edited(field.resource, edits), field.path[:-2]) if field.path[-2:] == key[1:] else None
             if isinstance(block, dict):
-                yield from (((key[0], side), amounts) for side, amounts in block.items() if amounts)
+                yield from (((key[0], side), _typed(amounts)) for side, amounts in block.items() if amounts)
             else:  # its mapping has the amounts somewhere else
                 yield key, value
         elif isinstance(value, list):  # of a metric that is added, a chart takes only the percentage

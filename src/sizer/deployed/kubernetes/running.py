@@ -110,7 +110,9 @@ class Running:
         )
         pods = [pod for pod in self._by_owner.get(name, ()) if pod.owner.kind in kinds]
         if label := instance.kind.pod_label:  # an operator's pods may have another owner
-            pods = [pod for pod in self.pods if pod.labels.get(label) == name]
+            labelled, wanted = [pod for pod in self.pods if pod.labels.get(label) == name], instance.kind.pod_labels
+            pods = [pod for pod in labelled if wanted.items() <= pod.labels.items()]
+            pods = pods or [pod for pod in labelled if wanted.keys().isdisjoint(pod.labels)]  # from an older operator
         if namespace is None:
             return pods if len({pod.owner.namespace for pod in pods}) == 1 else []
         return [pod for pod in pods if pod.owner.namespace in (None, namespace)]

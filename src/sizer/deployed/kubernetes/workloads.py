@@ -59,8 +59,12 @@ class ClusterWorkload(NamedTuple):
 def cluster_workloads(cluster: Cluster, covered: Mapping[RoleName, Sequence[Pods]]) -> list[ClusterWorkload]:
     """Return every workload, with those that roles cover first. Each Pod is in only one."""
     reader = _Reader(cluster)
-    found = [reader.of_controller(group, role) for role, groups in covered.items() for group in groups]
-    origins = {group.instance.resource.origin for groups in covered.values() for group in groups}
+    by_service: dict[tuple[str, Resource], tuple[Pods, RoleName]] = {}
+    for role, groups in covered.items():
+        for group in groups:  # one object may serve several roles of a service
+            by_service.setdefault((role[0], group.instance.resource.origin), (group, role))
+    found = [reader.of_controller(group, role) for group, role in by_service.values()]
+    origins = {origin for _, origin in by_service}
     found += [reader.of_controller(group, None) for group in _uncovered_controllers(cluster, origins)]
     return [*found, *reader.of_jobs(), *reader.of_other_pods()]
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from sizer.codes import AS_DEPLOYED, CAPACITY_AT_RISK, STATED_UNUSED
@@ -56,6 +57,8 @@ class FleetReader(NamedTuple):
             placed = Placed(Placement.of(dict(sorted(by_zone.items()))), is_certain=True)
         self._note_what_is_set_aside(fleet)
         self._warn_of_shared_host(running)
+        self._warn_if_unfit(running)
+        allowed = self._allowed_changes(fleet)
         deployed = deployed_inputs(self.service, self.role, self.reference, running, fleet, self.diagnostics)
         inputs = (input for input in self.role.inputs_with_settings if input.name not in deployed)
         settings, unseen = product_settings(self.service, inputs, running, self.diagnostics)
@@ -72,12 +75,12 @@ class FleetReader(NamedTuple):
             ha=self._ha(running),
             zones_are_stated=not placed.is_certain,
             rollout=rollout,
-            allowed=self._allowed_changes(fleet),
+            allowed=allowed,
             may_share_hosts=any(group.may_share_hosts for group in running) and not on_hosts,
             on_hosts=on_hosts,
             container_limits=groups[0].container_limits(),
             ignores_autoscaler=not self.service.base.policy.autoscale
-            and bool(stated.autoscaler or groups[0].autoscalers),
+            and bool(stated.autoscaler or (groups[0].autoscalers and not allowed.lacks_cpu_target)),
         )
 
     def _require_zones(self) -> None:
@@ -97,6 +100,8 @@ class FleetReader(NamedTuple):
         if len(self.groups) > 1:
             raise BadValue(f"{self.reference.address} has {len(self.groups)} instances, which scale apart", "name one")
         scaling = group.scaling
+        if self.reference.at_ceiling and not (scaling.target or stated):
+            return _Counted([self._fixed_count(group)])
         if scaling.stalled or not (scaling.autoscaler or stated):
             return _Counted([self._sure_count(group, scaling.stalled or "its autoscaler has no CPU target")])
         least, most = self._range(group)
@@ -235,6 +240,22 @@ class FleetReader(NamedTuple):
         if has_failure and together > 1:
             whose = "all" if together == len(groups) else f"{together:,} of"
             self.diagnostics.warn(CAPACITY_AT_RISK, f"{whose} its VMs are bound to one host, and are lost with it")
+
+    def _warn_if_unfit(self, groups: Sequence[Group]) -> None:
+        """Warn of an object that doesn't serve this role, or that would lose the role's data with its pods."""
+        has_disk = any(rule.kind == "disk" for rule in self.role.rules)
+        for group in groups:
+            own = group.instance.attributes
+            served = [name for path in group.kind.serves for name in own.known(path)]
+            if self.role.name not in served and self.service.profile.roles.keys() & served:
+                message = (
+                    f"{group.address} serves as {' and '.join(sorted(self.service.profile.roles.keys() & served))}"
+                )
+                self.diagnostics.warn(CAPACITY_AT_RISK, f"{message}, and not as {self.role.name}")
+            with suppress(UnknownValue):
+                if has_disk and any(map(own.meets, group.kind.ephemeral)):
+                    message = f"{group.address} has ephemeral storage, so its data is lost with a pod"
+                    self.diagnostics.warn(CAPACITY_AT_RISK, message)
 
     def _placement(self, nodes: int, groups: list[tuple[int, Zones | None]]) -> Placed:
         """Return where the nodes are, from what the file shows and the zones that the workload states."""

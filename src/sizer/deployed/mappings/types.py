@@ -206,6 +206,7 @@ class ResourceType(_Shape):
     default_container: OptionalPath = None
     pod_names: Annotated[PodNames | None, one_of(*get_args(PodNames))] = None
     pod_label: OptionalText = None
+    pod_labels: dict[Text, Text] = {}
     whole_pod: OptionalPath = None
     env: Paths = []
     labels: OptionalPath = None
@@ -223,6 +224,8 @@ class ResourceType(_Shape):
     resizes_only_new_nodes: Flag = False
     max_pods: list[MaxPods] = []
     settings: list[SettingsBlock] = []
+    serves: Paths = []
+    ephemeral: list[Condition] = []
 
     def with_keys_of(self, other: _Shape) -> Self:
         """Return this mapping, with each key that `other` gives in place of its own.
