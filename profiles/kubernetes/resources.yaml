@@ -72,6 +72,8 @@ resources:
       memory_limit: spec.resources.limits.memory
       known_by: *object
     nodes: spec.replicas
+    init_profile: kafka
+    part_of: metadata.labels["strimzi.io/cluster"]
     serves: spec.roles[*]
     pod_label: strimzi.io/pool-name
     disk_bytes: spec.storage.size
@@ -89,6 +91,7 @@ resources:
 
   Cluster:   # CloudNativePG's
     <<: *operated
+    init_profile: postgresql
     nodes: spec.instances
     pod_label: cnpg.io/cluster
     pod_labels: {cnpg.io/podRole: instance}   # a pooler's Pods have the cluster's name too
@@ -140,6 +143,15 @@ changers:
     <<: *downscaler
     resource: [HorizontalPodAutoscaler, ScaledObject]
     points_with: {name: spec.scaleTargetRef.name, kind: spec.scaleTargetRef.kind, namespace: metadata.namespace}
+
+has_pods:   # the objects of other kinds that `sizer init --from` names as left out
+  - {kind: [Prometheus, PrometheusAgent, Alertmanager, ThanosRuler, KafkaConnect, KafkaBridge, KafkaMirrorMaker2, Pooler]}
+  - {spec.replicas: "*", spec.partitions: []}   # a topic has replicas too
+  - {spec.instances: "*"}
+  - {spec.image: "*"}
+  - {spec.resources.requests.memory: "*"}
+  - {"spec.nodePools[*].replicas": "*"}
+  - {"spec.nodeSets[*].count": "*"}
 
 ignore:
   - {'metadata.annotations["helm.sh/hook"]': ["test", "test-*"]}

@@ -53,8 +53,7 @@ def init(names: Names, manifests: str | None, folders: Names) -> None:
     library = _library(folders)
     if manifests:
         platforms = [read_platform(path) for _, path in sorted(platform_files(library).items())]
-        found = discover(manifests, library, platforms)
-        write(from_manifests(library.load(found.profile), found), None)
+        write(from_manifests(discover(manifests, library, platforms)), None)
     else:
         write(starter({name: library.load(name) for name in names}), None)
 

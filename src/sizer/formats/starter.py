@@ -7,7 +7,7 @@ from typing import cast
 
 import yaml
 
-from sizer.deployed.kubernetes.discovery import Discovery
+from sizer.deployed.kubernetes.discovery import DiscoveredStore, Discovery
 from sizer.model.inputs import Input
 from sizer.model.profile import Profile
 from sizer.quantity.display import printable
@@ -66,7 +66,9 @@ def starter(profiles: dict[str, Profile]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def from_manifests(profile: Profile, discovery: Discovery) -> str:
+def from_manifests(discovery: Discovery) -> str:
+    """Return a workload for the objects in some manifests."""
+    profile = discovery.profile
     lines, role = [_OBSERVED_HEAD.replace("ZONES", str(discovery.zones))], next(iter(profile.roles))
     lines += ["pools:"] if discovery.pools else []
     for pool in discovery.pools:
@@ -89,11 +91,24 @@ def from_manifests(profile: Profile, discovery: Discovery) -> str:
         lines.append(f"    observe: {_yaml(pods)}" + (f"   # {printable('; '.join(remarks))}" if remarks else ""))
         counted = pods | {"count": "ceiling"} if found.lacks_cpu_target else pods
         lines.append(f"    proposed: {_yaml({role: counted})}")
+    for store in discovery.stores:
+        lines += _store(store)
     if discovery.left_out:
         lines.append(
             f"# Left out, since sizer can't choose their counts or sizes: {printable(', '.join(discovery.left_out))}"
         )
     return "\n".join(lines) + "\n"
+
+
+def _store(store: DiscoveredStore) -> Iterator[str]:
+    """Yield a store's service. Its inputs are blank, since a plan for an example's load could shrink a real store."""
+    yield from (f"  {_yaml(store.service)}:", f"    profile: {_yaml(store.profile.name)}")
+    yield "    inputs:   # fill in its load, and delete what you don't know"
+    for input in store.profile.main_demands:
+        example = None if input.typed_example is None else f"such as {_yaml(input.typed_example)}"
+        yield f"      {input.name}:   # {printable(', '.join(filter(None, (input.doc, example))))}"
+    yield "    proposed:"
+    yield from (f"      {_yaml(role)}: {_yaml({'kubernetes': address})}" for role, address in store.addresses.items())
 
 
 def _examples(profile: Profile) -> dict[str, object]:

@@ -1,5 +1,7 @@
 """A product's own settings, from an operator's object, an environment or a command line."""
 
+import re
+
 import pytest
 import yaml
 
@@ -355,3 +357,29 @@ def test_a_poolers_pods_are_no_instances():
 
     on_one_host = [pod("login-1", "instance", "a"), pod("login-2", "instance", "a")]
     assert "survive" in failing("postgresql", "cpu: 1", cluster(2), *on_one_host, pod("pooler", "pooler", "b"))
+
+
+def test_init_gives_a_store_its_profile_and_names_what_it_left_out():
+    owned = stateful_set()
+    owned["metadata"] = {"name": "prometheus-main", "ownerReferences": [{"kind": "Prometheus", "name": "main"}]}
+    pools = [node_pool(), node_pool("more"), node_pool("votes", roles=["controller"])]
+    others = [manifest("Alertmanager", {}), manifest("Cache", {"replicas": 2}), manifest("Service", {"ports": []})]
+    topic = manifest("KafkaTopic", {"replicas": 3, "partitions": 6})
+    against = files(cluster(), *pools, kafka(THREE_COPIES), owned, topic, *others)
+    written = run("init", "--from", against).stdout
+    left_out = "Prometheus/main, bus/KafkaNodePool/more, Alertmanager/login, Cache/login"
+    assert written.splitlines()[-1].endswith(left_out)
+    services = yaml.safe_load(written)["services"]
+    assert {name: (one["profile"], one["proposed"]) for name, one in services.items()} == {
+        "login": ("postgresql", {"server": {"kubernetes": "default/Cluster/login"}}),
+        "events": (
+            "kafka",
+            {
+                "broker": {"kubernetes": "bus/KafkaNodePool/login"},
+                "controller": {"kubernetes": "bus/KafkaNodePool/votes"},
+            },
+        ),
+    }
+    assert "ingress: it has no value" in run("plan", write("w.yaml", written), exits=2).stderr
+    filled_in = re.sub(r"(?m):   # .*such as ", ": ", written).replace("20 MB/s", "1 MB/s").replace("300", "30")
+    run("check", write("w.yaml", filled_in.replace("connections: 100", "connections: 50")), "--against", against)

@@ -5,19 +5,22 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sizer.deployed.kubernetes.cluster import BUILT_IN, Cluster
-from sizer.deployed.kubernetes.manifests import Manifest, ManifestFile, has_manifests
+from sizer.deployed.kubernetes.manifests import Manifest, ManifestFile, Manifests, has_manifests
 from sizer.deployed.kubernetes.objects import HOST_LABEL, ZONE_LABELS, Container, Host, Taint
 from sizer.deployed.kubernetes.pods import Pods
+from sizer.deployed.mappings.attributes import Attributes
 from sizer.deployed.mappings.inventory import Instance
-from sizer.deployed.mappings.types import ResourceType, read_resource_types
+from sizer.deployed.mappings.types import ResourceType, ResourceTypes, read_resource_types
 from sizer.deployed.resources import cluster_of
 from sizer.deployed.source import ProposalFile
 from sizer.errors import BadValue, Diagnostics, Place, bad_input
 from sizer.model.pool import Platform
-from sizer.model.workload import DataFolders
+from sizer.model.profile import Profile
+from sizer.profile.library import Library
 from sizer.quantity.units import Number
 
 _JOBS = ("CronJob", "Job")
+_NEVER_READ = ("Secret", "ConfigMap", "CustomResourceDefinition")  # they have no pods, and may be secret or large
 
 
 class Discovered(NamedTuple):
@@ -32,6 +35,14 @@ class Discovered(NamedTuple):
     is_single: bool
 
 
+class DiscoveredStore(NamedTuple):
+    """The objects of an operator that make up one service. `addresses` has one for each role that is served."""
+
+    service: str
+    profile: Profile
+    addresses: dict[str, str]
+
+
 class DiscoveredPool(NamedTuple):
     """A group of Nodes that can become a pool. `catalogue` is the platform's own list of machines, if it has one."""
 
@@ -44,45 +55,97 @@ class DiscoveredPool(NamedTuple):
 class Discovery(NamedTuple):
     """What a file of manifests has for a new workload.
 
-    `found` are the objects that have containers and a count of replicas, and `left_out` the other workloads.
+    `found` are the objects that have containers and a count of replicas, `stores` those whose kinds have profiles of
+    their own, and `left_out` all else that has pods.
     """
 
-    profile: str
+    profile: Profile
     found: list[Discovered]
+    stores: list[DiscoveredStore]
     left_out: list[str]
     pools: list[DiscoveredPool]
     zones: int
 
 
-def discover(path: str, folders: DataFolders, platforms: Sequence[Platform]) -> Discovery:
+def discover(path: str, library: Library, platforms: Sequence[Platform]) -> Discovery:
     """Find the workloads and the pools in a file of manifests."""
     text = ProposalFile(path)
     if not has_manifests(text):
         advice = "pass the output of `kubectl get deploy,sts,hpa -o yaml`"
         raise bad_input(text.name, "there are no manifests here", advice)
-    types = read_resource_types(folders, BUILT_IN)
+    types = read_resource_types(library, BUILT_IN)
     file = ManifestFile.read(text, types)
-    cluster = cluster_of([file], types, folders)
+    cluster = cluster_of([file], types, library)
     workloads = file.workloads(cluster.inventory)
     kinds = {name: kind for name, kind in types.resources.items() if _is_sized_by_replicas(kind)}
-    if not (objects := {_address(workload): workload for workload in workloads if workload.type in kinds}):
-        advice = f"the kinds that sizer looks for are {', '.join(kinds)}"
-        raise bad_input(file.name, "there is nothing to size here", advice)
+    own = [workload for workload in workloads if not _owner(workload)]  # an operator would undo a patch to the rest
+    objects = {_address(workload): workload for workload in own if workload.type in kinds}
+    of_stores = [
+        workload for workload in own if workload.type not in kinds and types.resources[workload.type].init_profile
+    ]
+    if not (objects or of_stores):
+        looked_for = (name for name, kind in types.resources.items() if name in kinds or kind.init_profile)
+        raise bad_input(file.name, "there is nothing to size here", f"sizer looks for {', '.join(looked_for)}")
     names = _service_names(objects)
+    stores = _stores(of_stores, types, library, taken=set(names.values()))
     found = [
         _discovered(names[address], manifest, kinds[manifest.type], cluster, file.name)
         for address, manifest in objects.items()
     ]
-    left_out = [workload for workload in workloads if workload.type not in kinds]
+    covered = {*objects, *(address for store in stores for address in store.addresses.values())}
+    left_out = [workload for workload in workloads if _address(workload) not in covered]
     left_out += [job for kind in _JOBS for job in file.of_type(kind)]
+    left_out = [workload for workload in left_out if _owners_address(workload, default="default") not in covered]
     hosts = [host for host in cluster.running.hosts.values() if not host.is_closed]
     return Discovery(
-        profile=types.init_profile,
+        profile=library.load(types.init_profile),
         found=sorted(found),
-        left_out=[manifest.whole_address for manifest in left_out],
+        stores=stores,
+        left_out=list(dict.fromkeys([*map(_owners_address, left_out), *_others_with_pods(text, file)])),
         pools=_pools(hosts, platforms),
         zones=len({host.zone for host in hosts}) or 1,
     )
+
+
+def _owner(manifest: Manifest) -> str | None:
+    """Return the kind and the name of the object that made this one, if any did."""
+    owners = manifest.field(("metadata",)).at("ownerReferences").items()
+    return next((f"{owner.at('kind').text}/{owner.at('name').text}" for owner in owners), None)
+
+
+def _owners_address(manifest: Manifest, default: str | None = None) -> str:
+    return "/".join(filter(None, (manifest.namespace or default, _owner(manifest) or manifest.address)))
+
+
+def _others_with_pods(text: ProposalFile, file: ManifestFile) -> list[str]:
+    """Return the addresses of the objects that seem to run pods, though their kinds have no mapping."""
+    known = {*file.by_kind, *file.types.resources, *_NEVER_READ}
+    if not (kinds := {kind for kind in file.kinds if kind not in known and not kind.endswith("List")}):
+        return []
+    others = (
+        manifest for manifest in Manifests(text, kinds).objects if manifest.type in kinds and not _owner(manifest)
+    )
+    return [other.whole_address for other in others if any(map(Attributes(other, {}).meets, file.types.has_pods))]
+
+
+def _stores(
+    manifests: Sequence[Manifest], types: ResourceTypes, library: Library, taken: set[str]
+) -> list[DiscoveredStore]:
+    """Return a service for each store. Of several objects that serve one role, it has the first."""
+    stores: dict[tuple[str | None, str, str], DiscoveredStore] = {}
+    for manifest in manifests:
+        kind, own = types.resources[manifest.type], Attributes(manifest, {})
+        name = (kind.part_of and own.field(kind.part_of).text) or manifest.name
+        if (key := (manifest.namespace, manifest.type, name)) not in stores:
+            profile, service = library.load(str(kind.init_profile)), name.replace(".", "-")
+            service = f"{service}-{profile.name}-{len(stores) + 1}" if service in taken else service
+            taken.add(service)
+            stores[key] = DiscoveredStore(service, profile, {})
+        store, served = stores[key], [role for path in kind.serves for role in own.known(path)]
+        for role in store.profile.roles:
+            if role in served or not served:
+                store.addresses.setdefault(role, _address(manifest))
+    return list(stores.values())
 
 
 class _PoolLabel(NamedTuple):

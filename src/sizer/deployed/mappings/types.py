@@ -225,6 +225,8 @@ class ResourceType(_Shape):
     max_pods: list[MaxPods] = []
     settings: list[SettingsBlock] = []
     serves: Paths = []
+    init_profile: OptionalText = None
+    part_of: OptionalPath = None
     ephemeral: list[Condition] = []
 
     def with_keys_of(self, other: _Shape) -> Self:
@@ -271,6 +273,7 @@ class _File(Spec):
     resources: dict[Text, ResourceType] = {}
     changers: dict[Text, ChangerType] = {}
     ignore: list[Condition] = []
+    has_pods: list[Condition] = []
     init_profile: OptionalText = None
 
 
@@ -280,7 +283,8 @@ class ResourceTypes(NamedTuple):
     resources: dict[str, ResourceType]
     changers: dict[str, ChangerType]
     ignore: list[Condition]
-    init_profile: str = ""  # what `sizer init --from` gives each service
+    has_pods: list[Condition]  # any of which shows that an object of a kind with no mapping runs pods
+    init_profile: str = ""  # what `sizer init --from` gives a service, unless its kind has its own
 
     def ignores(self, resource: Resource) -> bool:
         with suppress(UnknownValue):
@@ -294,7 +298,7 @@ def read_resource_types(folders: DataFolders, built_in: Mapping[str, ChangerType
     The user's files are read last, so that an entry of theirs replaces the bundled one, or extends it.
     """
     problems = Problems()
-    types = ResourceTypes({}, dict(built_in), [])
+    types = ResourceTypes({}, dict(built_in), [], [])
     paths = [*folders.data_files("terraform/resources.y*ml"), *folders.data_files("kubernetes/resources.y*ml")]
     for path in map(str, reversed(paths)):
         node = read_document(files.read_text(path, limits.PROFILE_BYTES), path, problems)
@@ -302,6 +306,7 @@ def read_resource_types(folders: DataFolders, built_in: Mapping[str, ChangerType
             _add_resources(spec, node, types.resources, problems)
             types.changers.update(spec.changers)
             types.ignore.extend(spec.ignore)
+            types.has_pods.extend(spec.has_pods)
             types = types._replace(init_profile=spec.init_profile or types.init_profile)
     problems.raise_any()
     return types
