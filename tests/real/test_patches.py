@@ -136,3 +136,111 @@ def test_kustomize_takes_a_file_that_changes_nothing():
     assert (
         yaml.safe_load(subprocess.run(["kustomize", "build"], capture_output=True, check=True).stdout)["spec"] == spec
     )
+
+
+STORES = {
+    "valkey": (
+        "server",
+        lambda choose: {"data": choose.choice(["100 MiB", "3 GiB"])},
+        ["--maxmemory", "1gb", "--maxmemory-policy", "allkeys-lru"],
+    ),
+    "postgresql": (
+        "server",
+        lambda choose: {"cpu": choose.choice([0.2, 3]), "connections": 50},
+        ["-c", "shared_buffers=512MB"],
+    ),
+    "etcd": ("member", lambda choose: {"clients": choose.choice([20, 200])}, ["--quota-backend-bytes=4294967296"]),
+}
+HEAPS = [[], [], ["-Xmx1g"], ["-XX:MaxRAMPercentage=75"], ["--maxmemory", "300mb"]]
+METRICS = [
+    {"type": "Resource", "resource": {"name": "cpu", "target": {"type": "AverageValue", "averageValue": "80m"}}},
+    {"type": "Resource", "resource": {"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 50}}},
+    {
+        "type": "ContainerResource",
+        "containerResource": {
+            "name": "cpu",
+            "container": "app",
+            "target": {"type": "Utilization", "averageUtilization": 60},
+        },
+    },
+    {"type": "Resource", "resource": {"name": "memory", "target": {"type": "Utilization", "averageUtilization": 80}}},
+    {
+        "type": "External",
+        "external": {"metric": {"name": "queue"}, "target": {"type": "AverageValue", "averageValue": "30"}},
+    },
+]
+TRIGGERS = [
+    {"type": "cpu", "metricType": "Utilization", "metadata": {"value": "60"}},
+    {"type": "cpu", "metricType": "AverageValue", "metadata": {"value": "200m"}},
+    {"type": "rabbitmq", "metadata": {"value": "30"}},
+]
+
+
+def varied_namespace(choose, name):
+    """One that may be a store, mount a claim, set a heap, or have a quota or any kind of autoscaler."""
+    objects, service = namespace(choose, name)
+    controller, others = objects[0], [one for one in objects[1:] if one["kind"] == "LimitRange"]
+    pod, target = controller["spec"]["template"]["spec"], {"kind": controller["kind"], "name": "app"}
+    main, address = pod["containers"][0], service["proposed"]["server"]
+    main["args"] = choose.choice(HEAPS)
+    if choose.random() < 0.15:
+        pod["volumes"] = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
+    if choose.random() < 0.25:
+        product = choose.choice(sorted(STORES))
+        role, inputs, main["args"] = STORES[product]
+        main["resources"], others = (
+            {"requests": {"cpu": choose.choice(["1", "8"]), "memory": choose.choice(["1Gi", "32Gi"])}},
+            [],
+        )
+        controller["spec"]["replicas"] = 3
+        service = {"profile": product, "inputs": inputs(choose), "proposed": {role: address}}
+    elif choose.random() < 0.4:
+        spec = {"scaleTargetRef": target, "minReplicas": choose.choice([1, 3, 6]), "maxReplicas": 20}
+        spec["metrics"] = choose.sample(METRICS, choose.randint(1, 2))
+        others.append({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "spec": spec})
+    elif choose.random() < 0.4:
+        spec = {"scaleTargetRef": target, "minReplicaCount": choose.choice([0, 3]), "maxReplicaCount": 20}
+        spec["triggers"] = [choose.choice(TRIGGERS)]
+        others.append({"apiVersion": "keda.sh/v1alpha1", "kind": "ScaledObject", "spec": spec})
+    if choose.random() < 0.2:
+        address["count"] = "ceiling"
+    if choose.random() < 0.1:
+        others.append({"apiVersion": "v1", "kind": "ResourceQuota", "spec": {"hard": {"pods": "6"}}})
+    return [one | {"metadata": controller["metadata"]} for one in (controller, *others)], service
+
+
+def fleet_in(result):
+    scaler = result["autoscale"] or {}
+    return result["nodes"], result["vcpu"], result["memory_mib"], scaler.get("min_nodes")
+
+
+def target_in(result):
+    return (result["autoscale"] or {}).get("target_utilization", 0)
+
+
+@needs_kustomize
+@pytest.mark.parametrize("seed", range(*map(int, os.environ.get("SIZER_SEEDS", "7:8").split(":"))))
+def test_a_patch_does_no_harm_and_gives_the_fleet_of_the_table(seed):
+    choose = random.Random(seed)
+    made = {f"n{number}": varied_namespace(choose, f"n{number}") for number in range(120)}
+    write("before.yaml", yaml.safe_dump_all(one for objects, _ in made.values() for one in objects))
+    write("w.yaml", {"services": {name: service for name, (_, service) in made.items()}})
+    said = run("plan", "w.yaml", "--against", "before.yaml", "-f", "kubernetes", "-o", "patches.yaml").stderr
+    unpatched = {line.split(": ")[1] for line in said.splitlines() if "has no patch" in line or "no setting" in line}
+    write("kustomization.yaml", {"resources": ["before.yaml"], "patches": [{"path": "patches.yaml"}]})
+    Path("after.yaml").write_bytes(subprocess.run(["kustomize", "build"], capture_output=True, check=True).stdout)
+    plans = [run_json("plan", "w.yaml", "--against", file)["services"] for file in ("before.yaml", "after.yaml")]
+    actions = Counter()
+    for name, ([controller, *_], service) in made.items():
+        [table], [applied] = (plan[name]["roles"].values() for plan in plans)
+        before, after = table["current"], applied["current"]
+        actions[before["action"]] += 1
+        assert after["ok"] or not before["ok"], name
+        has_claim = "volumes" in controller["spec"]["template"]["spec"]
+        if has_claim or controller["kind"] == "StatefulSet" or service["profile"] != "generic":
+            assert (after["memory_mib"] or 0) >= (before["memory_mib"] or 0), name
+        shown = before if name in unpatched else table
+        assert fleet_in(after) == fleet_in(shown), name
+        assert target_in(after) <= target_in(shown), name
+    assert len(unpatched) < 15
+    assert min(actions[action] for action in ("increase", "decrease", "keep")) >= 10

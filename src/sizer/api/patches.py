@@ -56,6 +56,11 @@ class _Change(NamedTuple):
         today, planned = self.plan.service.today[self.role].fleet, self.planned
         return planned.nodes > today.nodes or planned.vcpu > today.vcpu or planned.memory > today.memory
 
+    def covers(self, other: "_Change") -> bool:
+        """Whether its fleet is enough for another role that runs on the same nodes."""
+        own, others = self.planned, other.planned
+        return own.nodes >= others.nodes and own.vcpu >= others.vcpu and own.memory >= others.memory
+
     def warn(self, text: str) -> None:
         self.plan.diagnostics.warn(NOT_PATCHED, f"{self.reference.address} {text}", role=self.role)
 
@@ -104,6 +109,11 @@ class Patcher:
             raise BadValue(next(unread, "unread"))
         if current.action == "keep" or outcome.judge.problem.replanned:  # the plan already warns of those settings
             return change
+        partners = [change._replace(role=role) for role in service.today[change.role].also_serves]
+        partners = [other for other in partners if other.role in change.plan.outcomes]
+        is_first = not service.today[change.role].counted_in
+        if any(other.covers(change) and not (is_first and change.covers(other)) for other in partners):
+            return change  # the other role's patch is enough for both
         [pods] = self.deployment.objects[service.name, change.role]
         if not isinstance(pods, Pods):
             raise BadValue("it runs no pods")
@@ -115,9 +125,7 @@ class Patcher:
             raise BadValue(cause, "give the heap a fixed size, or raise the limit yourself")
         follow = "limits" in service.base.policy.may_change
         edits = edits_for(pods, service.today[change.role], fleet, limits_follow=follow, keeps_target=resizes)
-        partners = [change.plan.roles.get(role) for role in service.today[change.role].also_serves]
-        unchanged = sum(bool(other and other.current and other.current.action == "keep") for other in partners)
-        if len(self.deployment.claims[objects[0]]) > 1 + unchanged:
+        if len(self.deployment.claims[objects[0]]) > 1 + len(partners) or not all(map(change.covers, partners)):
             raise BadValue("several roles count it, and each is planned as if it had all of it")
         return change._replace(edits=edits)
 
@@ -194,15 +202,16 @@ class _Patched:
 
     def __init__(self, selection: Selection, changes: Sequence[_Change]) -> None:
         self.selection, self.changes = selection, changes
+        self.names = {change.plan.service.name for change in changes}
 
     @cached_property
     def deployment(self) -> Deployment:
         today = self.selection.deployment
         sources = after_edits(today.sources, by_object(edit for change in self.changes for edit in change.edits))
-        return today.read_from(sources, {change.plan.service.name for change in self.changes})
+        return today.read_from(sources, self.names)
 
     def _proposed(self, change: _Change) -> ServiceProposal:
-        deployment = self.deployment if change.edits else self.selection.deployment
+        deployment = self.deployment if change.plan.service.name in self.names else self.selection.deployment
         return deployment.proposals[change.plan.service.name]
 
     def failures(self, change: _Change, problem: SizingProblem) -> list[Failure]:

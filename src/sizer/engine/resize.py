@@ -87,7 +87,8 @@ class Resizer:
         floor, step, today = self.space.least("memory"), self.judge.role.shapes.memory_step, self.today.memory
         needed = self.judge.memory_needed(Shape(vcpu), nodes)
         memory = max(needed or today, divide_up(floor, step) * step if floor else 0)
-        if floor <= today < memory and self.judge.has_enough(Fleet(nodes, vcpu, today), ("memory",)):
+        judged = max(nodes, self.judge.failure_model.nodes_leaving(1))  # an autoscaler's minimum may leave none
+        if floor <= today < memory and self.judge.has_enough(Fleet(judged, vcpu, today), ("memory",)):
             memory = today
         return Fleet(nodes, vcpu, memory)
 

@@ -200,10 +200,7 @@ class ResizeMemory(Strategy):
         if not self.judge.role.is_sized_by_usage:
             return Search(today)
         resizer = Resizer(self.judge, pin or self.problem.pin, space or self.space)
-        with_a_spare = max(
-            today.nodes, self.judge.failure_model.nodes_leaving(1)
-        )  # its minimum may leave none to judge
-        return Search(today._replace(memory=resizer.with_memory(with_a_spare, today.vcpu).memory))
+        return Search(today._replace(memory=resizer.with_memory(today.nodes, today.vcpu).memory))
 
     def reason(self, fleet: Fleet, found: Search) -> str:
         return "its autoscaler has no CPU target, so its count and its CPU are left as they are"

@@ -186,3 +186,14 @@ def test_a_change_that_nothing_forces_is_kept_if_todays_hosts_have_no_room_for_i
     plan = run_json("plan", workload, *options, "--set", "services.app.pin.server.vcpu=3")
     assert plan["services"]["app"]["roles"]["server"]["vcpu"] == 1
     assert "its pool would fail" in plan["services"]["app"]["warnings"][0]["message"]
+
+
+def test_a_fleet_at_its_ceiling_gets_its_memory_though_its_minimum_has_no_spare():
+    scaler = {
+        "scaleTargetRef": {"kind": "Deployment", "name": "app"},
+        "maxReplicas": 9,
+        "targetCPUUtilizationPercentage": 50,
+    }
+    objects = [deployment(), thing("HorizontalPodAutoscaler", scaler)]
+    plan = planned(objects, {"cpu": 3, "memory": "1780 MiB"}, count="ceiling")
+    assert plan.services["app"].roles["server"].memory_mib == 2048

@@ -309,11 +309,13 @@ def test_an_object_for_both_roles_is_never_lowered_and_counts_once():
     assert (pooled["requested"]["vcpu"], pooled["current"]["requested"]["vcpu"], pooled["hosts"]) == (48, 48, 4)
 
 
-def test_and_is_patched_for_the_role_that_needs_more():
+@pytest.mark.parametrize("memory", ["4Gi", "6Gi"])
+def test_and_is_patched_for_the_role_that_needs_more(memory):
     file = workload("kafka", "ingress: 1 MB/s", BOTH)
-    small = node_pool(roles=["controller", "broker"], resources=resources("4", "6Gi"))
+    small = node_pool(roles=["controller", "broker"], resources=resources("4", memory))
     written = run("plan", file, "--against", files(small, kafka(THREE_COPIES)), "-f", "kubernetes").stdout
     assert yaml.safe_load(written)["spec"] == {"resources": {"requests": {"memory": "8Gi"}}}
+    assert "Warning" not in written
 
 
 @pytest.mark.parametrize(
