@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench validate backtest valkey
+.PHONY: demo test lint bench validate backtest valkey stores
 
 demo: .venv/ready
 	@$(BIN)/sizer plan examples/cluster/workload.yaml --against examples/cluster/cluster.yaml
@@ -22,6 +22,9 @@ validate: .venv/ready
 
 valkey: .venv/ready
 	$(BIN)/python -m benchmarks.valkey
+
+stores: .venv/ready
+	$(BIN)/python -m benchmarks.stores
 
 backtest: .venv/ready
 	$(BIN)/python -m benchmarks.backtest $(FOLDERS)

@@ -1,15 +1,13 @@
-"""`make valkey`: the profile's memory against a real server's own figure, on loopback."""
+"""`make valkey`: the profile's memory against a real server's own figure, and its rate of commands, on loopback."""
 
-import json
+import itertools
 import statistics
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-import sizer
-from benchmarks.validate.servers import HOST, free_ports, running
+from benchmarks.stores import planned
+from benchmarks.validate.servers import HOST, free_ports, on_core, running
 
 # Keys, the bytes in each key and value, and whether they expire. A count of 460,000, or a half or quarter of it, is
 # just past a doubling of the hash table. The allocator treats round sizes in decimal best, and those in binary worst.
@@ -62,11 +60,21 @@ def measured(mix: tuple[int, int, int, bool]) -> int:
 
 def predicted(mix: tuple[int, int, int, bool]) -> float:
     inputs = {"keys": mix[0], "key_size": f"{mix[1]} B", "value_size": f"{mix[2]} B", "expiry": mix[3]}
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "workload.yaml")
-        path.write_text(json.dumps({"services": {"cache": {"profile": "valkey", "inputs": inputs}}}))
-        server = sizer.plan(sizer.load_workload(path)).services["cache"].roles["server"]
-    return 1e6 * server.estimates["used_memory"].value
+    return 1e6 * planned("valkey", inputs).estimates["used_memory"].value
+
+
+def commands_a_second(name: str, pipeline: int, commands: int) -> float:
+    """Return the rate that would keep a server's thread fully busy, with values of 1 kB under 100,000 keys."""
+    ports = free_ports("server")
+    address = ["-h", HOST, "-p", ports["server"]]
+    options = ["--bind", HOST, "--port", ports["server"], "--save", ""]
+    with running(on_core(0, "valkey-server", *options), ports) as server:
+        load = on_core(-1, "valkey-benchmark", *address, "-q", "-d", 1000, "-r", 100_000, "-c", 50)
+        subprocess.run([*load, "-t", "set", "-P", "16", "-n", "500000"], check=True, capture_output=True, timeout=120)
+        before = server.cpu_seconds()
+        timed = ["-t", name, "-P", str(pipeline), "-n", str(commands)]
+        subprocess.run([*load, *timed], check=True, capture_output=True, timeout=120)
+        return commands / (server.cpu_seconds() - before)
 
 
 def main() -> None:
@@ -79,6 +87,9 @@ def main() -> None:
     print(
         f"The least error is {min(errors):+.1%} (goal 0), and the median {statistics.median(errors):+.1%} (goal 20%)."
     )
+    for name, (pipeline, commands) in itertools.product(("set", "get"), ((1, 400_000), (16, 2_000_000))):
+        rates = sorted(commands_a_second(name, pipeline, commands) for _ in range(3))
+        print(f"| {name.upper()} | {pipeline} | {' | '.join(f'{rate:,.0f}' for rate in rates)} |")
 
 
 if __name__ == "__main__":

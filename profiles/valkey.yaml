@@ -73,8 +73,8 @@ figures:
   least_waste: {value: 10%, per: item, grade: assumed, note: "what blocks add on average, where values differ in size"}
   most_waste: {value: 25%, per: item, grade: measured, source: trial, section: Valkey's memory}
   expiry_overhead: {value: 40 B, per: item, grade: measured, source: trial, section: Valkey's memory}
-  single_rate: {doc: Commands on one thread, value: 72000/s, per: node, source: manual, section: benchmark.md}
-  pipelined_rate: {doc: SET in pipelines of 16, value: 403000/s, per: node, source: manual, section: benchmark.md}
+  single_rate: {doc: Commands on one thread, value: 107000/s, per: node, grade: measured, source: trial, section: Valkey's commands}
+  pipelined_rate: {doc: In pipelines of 16, value: 620000/s, per: node, grade: measured, source: trial, section: Valkey's commands}
   memory_without_keys: {value: 1 GiB, per: node, grade: assumed, note: the rate of commands says nothing of the data}
   with_snapshots: {doc: The share of memory for data, value: 50%, per: node, source: elasticache, section: Choosing Your Node Size}
   without_snapshots: {doc: The share of memory for data, value: 75%, per: node, source: elasticache, section: reserved memory}
@@ -105,7 +105,7 @@ roles:
     on_resize: replace the standbys, and then fail over
     notes:
       - {code: not-sized, message: "the three Sentinels that fail it over, and any disk, aren't in this plan"}
-      - {code: weak-source, when: operations > 0, message: "its rate of commands is only the manual's illustration, on no named machine"}
+      - {code: weak-source, when: operations > 0, message: "its rate of commands was measured for GET and SET on one machine, over loopback and with no TLS"}
     settings:
       maxmemory: {input: maxmemory, value: maxmemory if maxmemory > 0 else floor(node.memory * for_data / 1 B) * 1 B, unit: B}
     estimates:
