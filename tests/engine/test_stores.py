@@ -90,7 +90,7 @@ def test_a_roles_own_standby(survive, nodes):
 
 
 def test_a_load_too_large_for_one_primary_is_told_to_shard():
-    assert "Split into 3 equal shards" in run("plan", workload("valkey", "operations: 200k"), exits=3).stderr
+    assert "Split into 3 equal shards" in run("plan", workload("valkey", "operations: 300k"), exits=3).stderr
 
 
 def test_a_quorum_with_a_standby_is_refused_with_its_line():
