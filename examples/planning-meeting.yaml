@@ -10,7 +10,7 @@ machines:
   prices: {c6i.xlarge: 125, c6i.2xlarge: 250, c6i.4xlarge: 500}   # made up: use your own, for a month
 scenarios:
   black-friday:
-    scale: 2
+    surge: 2
     policy: {survive: none}
   rsa-clients:
     set: {services.edge.inputs.cipher: {ec: 70%, rsa: 30%}}

@@ -17,7 +17,7 @@ sources:
 inputs:
   requests: {demand: rate, aliases: [rps, qps], example: 500/s}
   clients: {demand: count, aliases: [connections], example: 200}
-  data: {demand: size, doc: The database's size, example: 300 MB}
+  data: {demand: size, stored: true, doc: The database's size, example: 300 MB}
   quota:
     deployment: size
     optional: true

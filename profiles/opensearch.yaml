@@ -19,7 +19,7 @@ sources:
     reference: the same repository at c012b41, doc_source/managedomains-dedicatedmasternodes.md
 
 inputs:
-  data: {demand: size, label: source data, doc: "The size of the source, before indexing and replicas", example: 500 GiB}
+  data: {demand: size, stored: true, label: source data, doc: "The size of the source, before indexing and replicas", example: 500 GiB}
   active_shards: {demand: count, label: active shards, doc: "Shards that serve requests at once, replicas included"}
   usage:
     traffic: choice

@@ -21,8 +21,8 @@ sources:
 
 inputs:
   cpu: {demand: vcpu, label: usage, aliases: [vcpu, cores], doc: The vCPU that the primary uses at its peak, example: 2}
-  working_set: {demand: size, label: working set, doc: The tables and indexes that should stay in memory, example: 8 GiB}
-  data: {demand: size, doc: "All that is on its disk, with indexes, bloat and the write-ahead log", example: 100 GB}
+  working_set: {demand: size, stored: true, label: working set, doc: The tables and indexes that should stay in memory, example: 8 GiB}
+  data: {demand: size, stored: true, doc: "All that is on its disk, with indexes, bloat and the write-ahead log", example: 100 GB}
   connections: {demand: count, doc: Connections open at once, example: 100}
   max_connections:
     deployment: count

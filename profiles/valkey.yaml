@@ -25,8 +25,8 @@ sources:
     reference: docs/measurements.md
 
 inputs:
-  keys: {demand: count, example: 2M}
-  data: {demand: size, doc: "The server's own used_memory, where it is more than the keys give"}
+  keys: {demand: count, stored: true, example: 2M}
+  data: {demand: size, stored: true, doc: "The server's own used_memory, where it is more than the keys give"}
   operations: {demand: rate, aliases: [ops, commands, requests], doc: "Simple commands, such as GET and SET", example: 10k}
   key_size: {traffic: size, label: key size, default: 32 B, assumed: true, doc: The mean}
   value_size: {traffic: size, label: value size, default: 1 kB, assumed: true, doc: The mean, example: 500 B}

@@ -17,6 +17,7 @@ CSV_CELLS = 4_000_000
 ALIASED_VALUES = 1_000_000
 ENTRIES = 15_000  # in one mapping or list, and so also services
 SCENARIOS = 100
+SITES = 100
 RANGES = 12  # that one service depends on
 YEARS = 50
 GROWTH_FACTOR = 10**9

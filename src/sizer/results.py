@@ -257,6 +257,7 @@ class Load(Result):
     scenarios: dict[str, dict[str, InputUsed]]
     left_out: list[str]
     assumed: list[str] = field(default_factory=list)  # inputs that weren't given, for which a plan assumes an amount
+    is_for_each_site: bool = False  # each value is then what a site carries with another one lost
 
 
 class Peak(Result):
@@ -301,7 +302,7 @@ class ServicePlan(Noticed):
 
 
 class Totals(Result):
-    """The sum of the roles' nodes.
+    """The sum of the roles' nodes, in all the sites.
 
     `monthly_cost` has the pools' hosts too, and is null unless all that runs has a price. It leaves out disks that have
     no price, whose lines in the bill have a null cost.
@@ -424,7 +425,10 @@ class Patch(Result):
 
 
 class Plan(Result):
-    """What `plan` gives. `scenario` is set where one was looked at alone."""
+    """What `plan` gives. `scenario` is set where one was looked at alone.
+
+    Where there are `sites`, a role's and a pool's figures are for each, and the totals and the bill are for all.
+    """
 
     format_version: int
     name: str
@@ -438,6 +442,7 @@ class Plan(Result):
     bill: list[BillLine] = field(default_factory=list)  # it adds up to `totals.monthly_cost`
     currency: str | None = None
     list_prices: list[ListPrices] = field(default_factory=list)
+    sites: list[str] = field(default_factory=list)
 
     @property
     def noticed(self) -> list[tuple[str, Noticed]]:
@@ -543,6 +548,7 @@ class WorkloadCheck(Result):
     ok: bool
     services: dict[str, ServiceCheck]
     pools: dict[str, PoolCheck] = field(default_factory=dict)  # those that are proposed
+    sites: list[str] = field(default_factory=list)  # each verdict is for every one of them
 
     @property
     def noticed(self) -> list[tuple[str, Noticed]]:
@@ -622,6 +628,8 @@ class Diff(Result):
     exceeded: list[str]
     pools: dict[str, PoolDiff] = field(default_factory=dict)
     currency: str | None = None
+    sites_before: list[str] = field(default_factory=list)  # the roles and pools are for each, and the totals for all
+    sites_after: list[str] = field(default_factory=list)
 
 
 class FleetStep(FleetSize):
@@ -763,13 +771,14 @@ def _named(services: Mapping[str, Noticed], pools: Mapping[str, Noticed]) -> lis
     return [*services.items(), *((f"pool {name}", pool) for name, pool in pools.items())]
 
 
-def totals(fleets: Iterable[FleetSize], pools: Iterable[PoolSize] = ()) -> Totals:
+def totals(fleets: Iterable[FleetSize], pools: Iterable[PoolSize] = (), sites: int = 1) -> Totals:
+    """Add up one site's fleets and pools, for so many sites."""
     sizes, pools = list(fleets), list(pools)
     costs = [*(size.monthly_cost for size in sizes), *(pool.monthly_cost for pool in pools)]
     return Totals(
-        nodes=sum(size.nodes for size in sizes),
-        vcpu=round(sum(size.nodes * size.vcpu for size in sizes), 3),
-        memory_mib=round(sum(size.nodes * (size.memory_mib or 0) for size in sizes), 3),
-        monthly_cost=round(sum(filter(None, costs)), 2) if costs and None not in costs else None,
-        hosts=sum(pool.hosts for pool in pools),
+        nodes=sites * sum(size.nodes for size in sizes),
+        vcpu=round(sites * sum(size.nodes * size.vcpu for size in sizes), 3),
+        memory_mib=round(sites * sum(size.nodes * (size.memory_mib or 0) for size in sizes), 3),
+        monthly_cost=round(sites * sum(filter(None, costs)), 2) if costs and None not in costs else None,
+        hosts=sites * sum(pool.hosts for pool in pools),
     )

@@ -106,7 +106,9 @@ def _workload_check(
     a_pool_fails = any(pool.fails_the_run or (options.strict and pool.unaccepted) for pool in pools.values())
     a_pool_fails |= options.assume_nothing and any(pool.assumed for pool in pools.values())
     passes = all(service.ok for service in services.values()) and not a_pool_fails
-    return WorkloadCheck(path=workload.path, name=workload.name, ok=passes, services=services, pools=pools)
+    return WorkloadCheck(
+        path=workload.path, name=workload.name, ok=passes, services=services, pools=pools, sites=list(workload.sites)
+    )
 
 
 def _service_check(

@@ -76,6 +76,8 @@ def diff(
         max_decrease=None if most_down is None else float(most_down),
         exceeded=exceeded,
         pools={name: _pool_diff(old, new, before, after, name) for name in {**new.pools, **old.pools}},
+        sites_before=before.sites,
+        sites_after=after.sites,
         currency=new.currency if new.currency == old.currency else None,
     )
 
@@ -200,6 +202,7 @@ def _statements(service: Service) -> dict[str, str]:
     stated = {"profile": f"{profile.name} ({profile.sha256[:8]})", **base}
     for scenario in service.scenarios[1:]:
         own = _conditions(profile, scenario.conditions) | {"scale": display.digits(scenario.scale, _EVERY_DIGIT)}
+        own |= {"surge": display.digits(scenario.surge, _EVERY_DIGIT)} if scenario.surge != 1 else {}
         own |= {name: "0" for name in base.keys() & profile.inputs.keys() if name not in own}
         stated |= {f"scenarios.{scenario.name}.{key}": text for key, text in own.items() if text != base.get(key)}
     if history := service.history:
@@ -212,6 +215,7 @@ def _statements(service: Service) -> dict[str, str]:
         }
     if service.stateless is not None:
         stated["stateless"] = str(service.stateless).lower()
+    stated |= {"sites": ", ".join(service.sites)} if service.sites else {}
     stated |= {"pool": service.pool} if service.pool else {}
     stated |= _amounts(
         "prices", {"disk_gb": service.disk_price or 0, **(service.prices._asdict() if service.prices else {})}

@@ -83,14 +83,15 @@ def forecast(
     ]
     has_proposals = any(proposed.roles for proposed in proposals.values())
     finals = [projection.final for projection in projections.values()]
+    sites = len(workload.sites) or 1
     return Forecast(
         format_version=FORMAT_VERSION,
         name=workload.name,
         services={name: projection.result for name, projection in projections.items()},
-        totals=_monthly_totals(planned, years, end),
+        totals=_monthly_totals(planned, years, end, sites),
         final=whole_plan(workload, scenario, finals, years.last if years else Pooled()),
-        upgrade_totals=_monthly_totals(upgraded, years, end) if has_proposals else None,
-        budget=_budget(projections.values(), years, likely_years, longest) if end == longest else None,
+        upgrade_totals=_monthly_totals(upgraded, years, end, sites) if has_proposals else None,
+        budget=_budget(projections.values(), years, likely_years, longest, sites) if end == longest else None,
         pools=years.result() if years else {},
     )
 
@@ -120,20 +121,21 @@ def _budget(
     years: "PoolYears | None",
     likely_years: "PoolYears | None",
     months: int,
+    sites: int,
 ) -> Budget | None:
     costs = _yearly_costs(
-        [fleets for projection in projections for fleets in projection.planned.values()], years, months
+        [fleets for projection in projections for fleets in projection.planned.values()], years, months, sites
     )
     if costs is None:
         return None
     likely_fleets = [
         fleets for projection in projections for fleets in _likely_fleets(projection, likely_years, months)
     ]
-    likely_costs = _yearly_costs(likely_fleets, likely_years, months)
+    likely_costs = _yearly_costs(likely_fleets, likely_years, months, sites)
     return None if likely_costs is None else Budget(round(sum(likely_costs), 2), round(sum(costs), 2), costs)
 
 
-def _yearly_costs(roles: list[FleetSteps], years: "PoolYears | None", months: int) -> list[float] | None:
+def _yearly_costs(roles: list[FleetSteps], years: "PoolYears | None", months: int, sites: int) -> list[float] | None:
     """Return each year's cost, from month 1 on, or None if anything lacks a price or stops fitting."""
     if any(role.ends is not None for role in roles) or (years and years.no_fit):
         return None
@@ -147,7 +149,7 @@ def _yearly_costs(roles: list[FleetSteps], years: "PoolYears | None", months: in
     monthly = [cost_from(changes[bisect_right(changes, month) - 1]) for month in range(months + 1)]
     if None in monthly:
         return None
-    return [bill.money(sum(filter(None, monthly[first : first + 12]))) for first in range(1, months + 1, 12)]
+    return [bill.money(sites * sum(filter(None, monthly[first : first + 12]))) for first in range(1, months + 1, 12)]
 
 
 def _project_service(
@@ -227,7 +229,7 @@ def _likely_fleets(projection: _ServiceProjection, years: "PoolYears | None", lo
     return (own | joined).values()
 
 
-def _monthly_totals(roles: list[FleetSteps], years: "PoolYears | None", end: int) -> list[MonthTotals]:
+def _monthly_totals(roles: list[FleetSteps], years: "PoolYears | None", end: int, sites: int) -> list[MonthTotals]:
     """Return the totals of each month up to `end` in which some fleet or pool changes, until a role no longer fits."""
     end = min([end, *(role.ends - 1 for role in roles if role.ends is not None)])
     plans, found = years.plans if years else {0: Pooled()}, []
@@ -235,7 +237,7 @@ def _monthly_totals(roles: list[FleetSteps], years: "PoolYears | None", end: int
         pools = plans[max(start for start in plans if start <= month)].pools.values()
         fleets = filter(None, (role.in_month(month) for role in roles))
         if month <= end:
-            found.append(MonthTotals(**vars(totals(fleets, pools)), month=month))
+            found.append(MonthTotals(**vars(totals(fleets, pools, sites)), month=month))
     return found
 
 

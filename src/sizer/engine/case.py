@@ -103,16 +103,14 @@ class Case:
         self.role = problem.role
         self.month = problem.month
         self.scenario = scenario.name
-        self.scale = scenario.scale
+        self.scale, self.surge = scenario.scale, scenario.surge
         self.peak_at = peak.at if peak else None
         self.today = scenario.conditions.at(peak, problem.sample)
-        self.inputs = {**problem.counts_of_nodes, **_grown(problem, self.today, scenario.scale)}
-        self.inputs |= {name: setting.value for name, setting in self.settings.items()}
+        self.inputs = self._inputs(self.surge)
         self.policy = self.today.policy._replace(**problem.overrides) if problem.overrides else self.today.policy
 
         hosts = problem.service.hosting.hosts
         if proposal := problem.proposal:
-            self.inputs |= proposal.deployed
             self.policy = self.policy._replace(ha=proposal.ha or self.policy.ha)
             self.failure_model = failure_model_of(self.role, self.policy, proposal.placement, hosts, proposal.on_hosts)
         else:
@@ -121,6 +119,12 @@ class Case:
         self.scope = Scope(self.inputs)
         self.rules = rules_that_apply(self.role.rules, self.scope) if applies(self.role.when, self.scope) else []
         self.has_demand = any(self.inputs.get(demand) for rule in self.rules for demand in rule.demands)
+
+    def _inputs(self, surge: Number) -> dict[str, Value]:
+        problem = self.problem
+        inputs = {**problem.counts_of_nodes, **_grown(problem, self.today, self.scale, surge)}
+        inputs |= {name: setting.value for name, setting in self.settings.items()}
+        return inputs | dict(problem.proposal.deployed) if problem.proposal else inputs
 
     @cached_property
     def modes(self) -> list[tuple[Mode, Amount]]:
@@ -183,6 +187,8 @@ class Case:
         return Requirements(self, scope, needs, bounds, reconnects)
 
     def _need(self, rule: Rule, scope: Scope) -> Need:
+        if rule.kind == "disk" and self.surge != 1:
+            scope = Scope(self._inputs(surge=1), scope.facts, Level.NODE)
         need = KINDS[rule.kind](rule, scope, self.policy.max_utilization, self.failure_model)
         used = self.role.memory_input
         if used and isinstance(need, MemoryNeed) and (limit := self.problem.fixed_memory_limit):
@@ -231,16 +237,17 @@ def cases_of(problem: SizingProblem) -> list[Case]:
     return [case for case in cases if case.has_demand]
 
 
-def _grown(problem: SizingProblem, today: Conditions, scale: Number) -> dict[str, Value]:
+def _grown(problem: SizingProblem, today: Conditions, scale: Number, surge: Number) -> dict[str, Value]:
     growth = today.growth.factor(problem.month)
     if growth > limits.GROWTH_FACTOR:
         message = f"growth multiplies the load by more than the limit of {limits.GROWTH_FACTOR:,}"
         is_sampled = problem.sample and today.growth.range
         raise bad_input(problem.service.place, message + (", in some samples" if is_sampled else ""))
-    factor, inputs = growth * (scale * problem.load_factor), dict(today.inputs)
+    lasting, inputs = growth * (scale * problem.site_share * problem.load_factor), dict(today.inputs)
     for name, value in inputs.items():
-        if not problem.service.profile.inputs[name].is_demand:
+        if not (input := problem.service.profile.inputs[name]).is_demand:
             continue
+        factor = lasting if input.is_stored or surge == 1 else lasting * surge
         if isinstance(value, dict):
             inputs[name] = {key: amount * factor for key, amount in value.items()}
         else:

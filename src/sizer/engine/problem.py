@@ -1,6 +1,7 @@
 """The question that the engine answers."""
 
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from typing import NamedTuple, TypedDict
 
 from sizer.engine.rules.load import cpu_rule
@@ -114,12 +115,20 @@ class SizingProblem(NamedTuple):
     @property
     def autoscales(self) -> bool:
         """Whether the policy has an autoscaler judged as one, and the role can have one."""
-        policy = self.service.base.policy
+        return bool(self.service.base.policy.autoscale and cpu_rule(self.role)) and self._shares_its_load
+
+    @property
+    def _shares_its_load(self) -> bool:
+        """Whether any of its nodes can do any part of its work."""
         role = self.role
-        ha = role.ha or (self.proposal and self.proposal.ha) or policy.ha
-        return bool(policy.autoscale and cpu_rule(role) and ha == "active-active") and not (
-            role.singleton or role.has_members
-        )
+        ha = role.ha or (self.proposal and self.proposal.ha) or self.service.base.policy.ha
+        return ha == "active-active" and not (role.singleton or role.has_members)
+
+    @property
+    def site_share(self) -> Number:
+        """The share of the load that each site carries once another is lost."""
+        sites = self.service.site_count
+        return Fraction(1, sites - 1) if sites > 2 and self._shares_its_load else 1
 
     @property
     def cpu_history(self) -> CpuHistory | None:
@@ -127,6 +136,14 @@ class SizingProblem(NamedTuple):
 
     @property
     def ramp(self) -> Number:
+        """How far the load can rise while a node starts, as a share of its peak. A site is lost all at once."""
+        sites = len(self.service.sites)
+        return (
+            max(self._own_ramp, Fraction(1, sites)) if sites and self.service.base.policy.autoscale else self._own_ramp
+        )
+
+    @property
+    def _own_ramp(self) -> Number:
         service, history, autoscale = self.service, self.service.history, self.service.base.policy.autoscale
         if autoscale is None:
             return 0

@@ -66,6 +66,10 @@ class Table(NamedTuple):
         headings = [heading for heading in records[0] if any(row[heading] for row in records)] if records else []
         return cls(headings, [[row[heading] or "" for heading in headings] for row in records])
 
+    def headed(self, first: str) -> "Table":
+        """Return the table with another heading over its first column."""
+        return self._replace(headings=[first, *self.headings[1:]]) if self.headings else self
+
     def is_numeric(self, column: int) -> bool:
         cells = (row[column] for row in self.rows)
         return bool(self.headings) and all(isinstance(cell, str) and _AMOUNT.fullmatch(cell) for cell in cells)

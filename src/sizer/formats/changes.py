@@ -34,11 +34,14 @@ def diff_report(result: Diff, detail: Detail) -> Iterator[Block]:
     ]
     yield Title(f"Capacity change: {result.old} → {result.new}")
     yield Text(_headline(result), "strong" if result.ok else "bad")
-    yield Table.of([_compared(title, role) for title, _, role in roles])
+    yield Table.of([_compared(title, role) for title, _, role in roles]).headed(
+        "In each site" if result.sites_before or result.sites_after else "Service"
+    )
     if result.pools:
         yield from (Gap(), Table.of([_compared_pool(name, pool) for name, pool in result.pools.items()]))
     nouns = [role.node_name for _, _, role in roles]
     before, after = (phrases.totals(totals, result.currency, nouns) for totals in (result.before, result.after))
+    before, after = before + phrases.every_site(result.sites_before), after + phrases.every_site(result.sites_after)
     yield from (Text(f"Total: {before} → {after}."), Gap())
     for name, pool in result.pools.items():
         if pool.before and pool.after and pools.machine(pool.before) != pools.machine(pool.after):

@@ -97,7 +97,8 @@ def _outcome(result: Check, verdicts: dict[str, Verdict]) -> str:
     if result.ok:
         who = f"{next(iter(verdicts))} has" if len(verdicts) == 1 else f"all {len(verdicts):,} roles have"
         who = "both roles have" if len(verdicts) == 2 else who
-        return f"PASS: {who} enough capacity{_by_tables(services)}{', and the hosts have room' if hosts else ''}"
+        where = " in each site" if any(workload.sites for workload in result.workloads) else ""
+        return f"PASS: {who} enough capacity{where}{_by_tables(services)}{', and the hosts have room' if hosts else ''}"
     causes = []
     if failing := [title for title, verdict in verdicts.items() if verdict.fails_the_run]:
         is_small = all(0 < (verdicts[title].max_scale or 0) < 1 for title in failing)

@@ -50,7 +50,7 @@ def _plan(result: Plan) -> str:
         )
     headings = ["service", "role", "profile", *_PLAN, "warnings", "ha", *_RECONNECT, "chance"]
     headings += [*(f"current_{field}" for field in _CURRENT), *_AUTOSCALE, "pool", "hosts", "current_hosts"]
-    return _written(headings, found, result.currency)
+    return _written(headings, found, result)
 
 
 def _forecast(result: Forecast) -> str:
@@ -88,7 +88,7 @@ def _forecast(result: Forecast) -> str:
         ]
     headings = ["service", "role", "month", "event", *_SIZE, "message", *_RECONNECT, "chance", "calendar_month"]
     headings += [*_AUTOSCALE, "budget", "year_cost", "pool", "hosts"]
-    return _written(headings, found, result.final.currency)
+    return _written(headings, found, result.final)
 
 
 def _fields(holder: object, names: Iterable[str], prefix: str = "") -> _Row:
@@ -104,12 +104,13 @@ def _scaling(size: FleetSize | None, found: Reconnect | None) -> _Row:
     return _fields(size and size.autoscale, _AUTOSCALE) | dict(zip(_RECONNECT, reconnect, strict=True))
 
 
-def _written(headings: Sequence[str], rows: Iterable[_Row], currency: str | None) -> str:
-    out = io.StringIO()
-    writer = csv.DictWriter(out, [*headings, "currency"], lineterminator="\n")
+def _written(headings: Sequence[str], rows: Iterable[_Row], plan: Plan) -> str:
+    """Return the rows as CSV. With sites, a column counts them, since each fleet is for one."""
+    out, sites = io.StringIO(), {"sites": len(plan.sites)} if plan.sites else {}
+    writer = csv.DictWriter(out, [*headings, "currency", *sites], lineterminator="\n")
     writer.writeheader()
     for row in rows:
-        cells = (row | {"currency": currency}).items()
+        cells = (row | {"currency": plan.currency, **sites}).items()
         writer.writerow({key: _text(cell) if isinstance(cell, str) else cell for key, cell in cells})
     return out.getvalue()
 

@@ -34,9 +34,12 @@ def sections(result: Plan, month: str = "") -> Iterator[Block]:
         | {"By zone": _by_zone(pool.hosts, pool.zones) if pool.hosts_per_zone else "in today's zones"}
         for name, pool in result.pools.items()
     ]
-    yield from (Heading("Zones and disks", month), Table.of(placed))
+    yield from (
+        Heading("Zones and disks", month),
+        Table.of(placed).headed(phrases.first_heading(result.sites, "Service or pool")),
+    )
     if phrases.is_priced(result):
-        yield from (Heading("Bill", month), *_bill(result))
+        yield from (Heading(f"Bill{phrases.every_site(result.sites)}", month), *_bill(result))
     else:
         yield Section("limits", [Text("There is no bill, since nothing has a price.")])
 

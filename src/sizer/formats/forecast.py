@@ -92,7 +92,9 @@ def report(result: Forecast, detail: Detail) -> Iterator[Block]:
     headings = {"At the end": last_heading}
     if result.pools and not has_proposals:
         headings |= dict.fromkeys(("Runs out", "Runs out: earliest"), "Grows in")
-    yield table._replace(headings=[headings.get(heading, heading) for heading in table.headings])
+    yield table._replace(headings=[headings.get(heading, heading) for heading in table.headings]).headed(
+        phrases.first_heading(result.final.sites)
+    )
     final, months = replace(result.final, services=finals), max((row.service.months for row in rows), default=0)
     yield from phrases.policies(final, _totals(result, rows, start))
     if result.pools or months > 12:
@@ -133,7 +135,9 @@ def report(result: Forecast, detail: Detail) -> Iterator[Block]:
 def _by_year(result: Forecast, start: str | None, months: int) -> Table:
     """The hosts to have by the start of each year, and what the year costs."""
     columns = {
-        f"Hosts in {name}": [f"{hosts:,} × {pools.machine(result.final.pools[name])}" for hosts in pool.hosts_by_year]
+        f"Hosts in {name}{', in each site' if result.final.sites else ''}": [
+            f"{hosts:,} × {pools.machine(result.final.pools[name])}" for hosts in pool.hosts_by_year
+        ]
         for name, pool in result.pools.items()
     }
     if result.budget and result.budget.years:
@@ -175,8 +179,9 @@ def _totals(result: Forecast, rows: list[_Row], start: str | None) -> str:
     def shown(total: Totals) -> str:
         return phrases.totals(total, result.final.currency, (row.role.node_name for row in rows))
 
-    today = totals(row.today for row in rows if row.today)
-    text = f"Today: {shown(replace(today, monthly_cost=None) if result.pools else today)}."
+    sites = result.final.sites
+    today = totals((row.today for row in rows if row.today), sites=len(sites) or 1)
+    text = f"Today{phrases.every_site(sites)}: {shown(replace(today, monthly_cost=None) if result.pools else today)}."
     later = result.totals if result.upgrade_totals is None or result.pools else result.upgrade_totals
     months = max((row.service.months for row in rows), default=0)
     if not later or not any(row.later for row in rows) or shown(later[-1]) in text:

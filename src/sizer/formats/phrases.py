@@ -223,6 +223,7 @@ def policies(result: Plan, lead: str) -> Iterator[Block]:
         exceptions.append(f"{display.listed(exempt, 3)}: no spare")
     yield Text(f"{lead} Sized for {usual}{alone}{', except:' if exceptions else '.'}".strip())
     yield Items(exceptions)
+    yield from site_loss(result.sites)
 
 
 def codes(notices: Iterable[Notice]) -> list[str]:
@@ -258,6 +259,7 @@ def load_rows(service: ServicePlan | ServiceCheck) -> Iterator[tuple[str, str]]:
             f"in the scenario {scenario}" if scenario not in (None, BASE) else "",
             f"in {when(service.start, service.month)}" if is_grown else "",
             f"from the {'percentile' if seen.percentile else 'peak'} up to {day(seen.end)}" if seen else "",
+            "in each site" if load.is_for_each_site else "",
             "in the sample at the confidence" if is_sampled else "",
         ]
         shown = ", ".join(_input(used) for used in sorted(inputs.values(), key=lambda used: not used.is_demand))
@@ -381,3 +383,22 @@ def opposite_changes(role: RolePlan) -> str | None:
     if cpu > 0 > memory:
         return "increase CPU, decrease memory"
     return "increase memory, decrease CPU" if memory > 0 > cpu and role.vcpu < today.vcpu else None
+
+
+def every_site(sites: Sequence[str]) -> str:
+    """Return the words that follow a total, as in `Total for both sites`. One site needs none."""
+    if not sites:
+        return ""
+    return " for both sites" if len(sites) == 2 else f" for all {len(sites)} sites"
+
+
+def first_heading(sites: Sequence[str], usual: str = "Service") -> str:
+    """Return the heading of the names in a table whose figures are for one site."""
+    return f"In each of {len(sites)} sites" if sites else usual
+
+
+def site_loss(sites: Sequence[str]) -> Iterator[Block]:
+    if len(sites) == 2:
+        yield Text(f"Either site, {sites[0]} or {sites[1]}, can carry the whole load.")
+    elif sites:
+        yield Text(f"Any {len(sites) - 1} of the sites {display.listed(sites)} can carry the whole load.")

@@ -20,19 +20,22 @@ def report(result: Plan, detail: Detail) -> Iterator[Block]:
     roles, today = phrases.titled_roles(result), result.current_totals
     yield Title(f"Capacity plan: {result.name}")
     if today:
-        yield Table.of([_comparison(title, role) for title, role in sorted(roles, key=lambda row: _urgency(row[1]))])
+        rows = [_comparison(title, role) for title, role in sorted(roles, key=lambda row: _urgency(row[1]))]
     else:
         is_priced = phrases.is_priced(result)
-        yield Table.of([_row(title, role, is_priced=is_priced) for title, role in roles])
+        rows = [_row(title, role, is_priced=is_priced) for title, role in roles]
+    yield Table.of(rows).headed(phrases.first_heading(result.sites))
     opposite = ((title, f"{text}.") for title, role in roles if (text := phrases.opposite_changes(role)))
     yield from map(Text, phrases.once(opposite, everyone=0))
     if result.pools:
         yield from (Gap(), pools.table(result.pools, has_today=bool(today)))
     if today:
-        yield Text(_today(today, roles, result.currency))
+        yield Text(_today(today, roles, result))
     nouns, is_autoscaled = (role.node_name for _, role in roles), any(role.autoscale for _, role in roles)
     total = phrases.totals(result.totals, result.currency, nouns, is_autoscaled=is_autoscaled)
-    yield from phrases.policies(result, f"{'Planned' if today else 'Total'}: {total}.")
+    yield from phrases.policies(
+        result, f"{'Planned' if today else 'Total'}{phrases.every_site(result.sites)}: {total}."
+    )
     yield from phrases.about_prices(result)
     if result.pools:
         yield from (*pools.shortages(result.pools), *pools.charts(result.pools))
@@ -88,9 +91,10 @@ def _comparison(title: str, role: RolePlan) -> dict[str, Cell | None]:
     }
 
 
-def _today(today: CurrentTotals, roles: list[tuple[str, RolePlan]], currency: str | None) -> str:
-    known = sum(role.current is not None for _, role in roles)
+def _today(today: CurrentTotals, roles: list[tuple[str, RolePlan]], result: Plan) -> str:
+    currency, known = result.currency, sum(role.current is not None for _, role in roles)
     lead = f"Today, in {known:,} of {len(roles):,} roles" if known < len(roles) else "Today"
+    lead += phrases.every_site(result.sites)
     if today.monthly_cost is None or not today.monthly_change:
         is_autoscaled = any(role.current and role.current.autoscale for _, role in roles)
         nouns = (role.node_name for _, role in roles if role.current)

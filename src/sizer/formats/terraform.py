@@ -83,6 +83,8 @@ def external(result: Plan) -> str:
     if hosts := pools(result):
         strings |= {f"pools.{name}.{key}": _flat(value) for name, pool in hosts.items() for key, value in pool.items()}
         strings["pools"] = json.dumps(hosts)
+    if result.sites:
+        strings["sites"] = json.dumps(result.sites)
     warnings = [
         f"{name}: {warning.code}: {warning.message}" for name, holder in result.noticed for warning in holder.warnings
     ]

@@ -33,6 +33,7 @@ class Input(Definition):
     hint: str | None
     required_with: str | None
     is_positive: bool
+    is_stored: bool  # it is a demand that a short surge of traffic leaves as it is
     is_link_speed: bool
     default_is_assumed: bool
     is_optional: bool

@@ -218,6 +218,7 @@ class Pool(NamedTuple):
     accept: tuple[str, ...]
     movable: tuple[str, ...]  # patterns of namespace/kind/name, in lower case
     proposed: ProposedPool | None
+    site_count: int = 1  # each site has such a pool
 
     def usable(self, machine: Machine) -> Room:
         """Return what a host of this machine has for nodes, rounded down to a millicore and a MiB."""

@@ -156,12 +156,16 @@ class Conditions(NamedTuple):
 
 
 class Scenario(NamedTuple):
-    """One service's conditions, with its demand multiplied by `scale`. In a workload with none, `name` is None."""
+    """One service's conditions, with its demand multiplied by `scale`. In a workload with none, `name` is None.
+
+    Its `surge` multiplies the demand too, but too briefly to add to what is stored.
+    """
 
     name: str | None
     scale: Number
     conditions: Conditions
     warnings: Sequence[Diagnostic] = ()
+    surge: Number = 1
 
 
 class Hosting(NamedTuple):
@@ -202,7 +206,13 @@ class Service(NamedTuple):
     pool: str | None = None
     names_its_pool: bool = False  # or else it is the first, until its Pods show another
     hosting: Hosting = Hosting()
+    sites: Sequence[str] = ()  # each has a whole copy of the service; a workload of one site names none
     kept: Mapping[str, str] = {}  # why a role stays as it is, where its patch would do harm
+
+    @property
+    def site_count(self) -> int:
+        """How many times over its fleets run, which is once in each site."""
+        return len(self.sites) or 1
 
     @property
     def on_todays_hosts(self) -> "Service":
@@ -256,6 +266,7 @@ class Workload:
     pools: Mapping[str, Pool]
     currency: str | None
     price_lists: Sequence[PriceList]
+    sites: Sequence[str] = ()
 
     def select(self, month: int | None, scenario: str | None) -> dict[str, Service]:
         """Return its services, to be sized for that month and that scenario alone, if given."""

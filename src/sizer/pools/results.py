@@ -293,7 +293,7 @@ def pool_charges(pool: Pool, fleet: HostFleet) -> list[Charge]:
     hosts = fleet.hosts.number
     return [
         Charge(pool.name, "hosts", hosts, "host", fleet.price),
-        *license_charges(pool.name, pool.license, hosts, fleet.total_vcpu, "host"),
+        *license_charges(pool.name, pool.license, hosts, fleet.total_vcpu, "host", pool.site_count),
     ]
 
 

@@ -138,6 +138,7 @@ def _input(name: str, spec: InputSpec, node: Node, *, figures: dict[str, FigureB
         hint=spec.hint,
         required_with=spec.required_with,
         is_positive=spec.positive,
+        is_stored=spec.stored,
         is_link_speed=spec.link_speed,
         default_is_assumed=spec.assumed,
         is_optional=spec.optional,

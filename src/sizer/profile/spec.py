@@ -94,6 +94,7 @@ class InputSpec(Spec):
     required_with: OptionalText = None
     range: Texts = []
     positive: Flag = False
+    stored: Flag = False
     link_speed: Flag = False
     hint: OptionalText = None
     optional: Flag = False
@@ -116,6 +117,8 @@ class InputSpec(Spec):
             raise BadValue(f"a {kind} needs `of`: a list of names, or a figure that has them as rows")
         if self.demand and self.default is not None:
             raise BadValue("demand is zero unless the workload gives it", "delete the default")
+        if self.stored and not self.demand:
+            raise BadValue("only a demand can be `stored`")
         if self.link_speed and kind != "bandwidth":
             raise BadValue("only a bandwidth can be the link_speed")
         if (kind == "flag" and self.of) or (self.range and kind not in parse.KINDS):

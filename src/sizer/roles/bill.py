@@ -8,7 +8,7 @@ from sizer.engine.cost import disk_gb
 from sizer.engine.judge import Judge
 from sizer.model.fleet import Fleet, License
 from sizer.quantity import display
-from sizer.quantity.units import Number
+from sizer.quantity.units import Number, exact
 from sizer.results import BillKind, BillLine
 
 
@@ -20,6 +20,10 @@ class Charge(NamedTuple):
     quantity: Number
     unit: str
     cost: Number | None
+
+    def times(self, sites: int) -> "Charge":
+        """Return one site's charge as that of so many."""
+        return self._replace(quantity=exact(self.quantity * sites), cost=self.cost and self.cost * sites)
 
     @property
     def line(self) -> BillLine:
@@ -45,13 +49,18 @@ def total(charges: Iterable[Charge]) -> float | None:
     return round(sum(money(charge.cost) for charge in charges if charge.cost), 2)
 
 
-def license_charges(item: str, license: License, nodes: int, vcpu: Number, node_name: str) -> list[Charge]:
-    parts = ((license.vcpu, vcpu, "vCPU"), (license.node, nodes, node_name), (license.fixed, 1, "fixed fee"))
+def license_charges(item: str, license: License, nodes: int, vcpu: Number, node_name: str, sites: int) -> list[Charge]:
+    """Return one site's charges for a licence. The fixed part is paid once, so each site has its share of that."""
+    parts = (
+        (license.vcpu, vcpu, "vCPU"),
+        (license.node, nodes, node_name),
+        (license.fixed, Fraction(1, sites), "fixed fee"),
+    )
     return [Charge(item, "license", quantity, unit, quantity * price) for price, quantity, unit in parts if price]
 
 
 def role_charges(judge: Judge, fleet: Fleet, average_nodes: float) -> list[Charge]:
-    """A fleet's charges. A pool's hosts pay for its nodes, and a licence covers an autoscaler's maximum."""
+    """A fleet's charges in one site. A pool's hosts pay for its nodes, and a licence covers an autoscaler's maximum."""
     service, role = judge.service, judge.role
     item, running = service.role_title(role), Fraction(str(average_nodes))
     charges = []
@@ -62,5 +71,5 @@ def role_charges(judge: Judge, fleet: Fleet, average_nodes: float) -> list[Charg
         cost = None if service.disk_price is None else gigabytes * service.disk_price
         charges.append(Charge(item, "disk", gigabytes, "GB", cost))
     if license := service.licenses.get(role.name):
-        charges += license_charges(item, license, fleet.nodes, fleet.total_vcpu, role.node_name)
+        charges += license_charges(item, license, fleet.nodes, fleet.total_vcpu, role.node_name, service.site_count)
     return charges

@@ -132,13 +132,13 @@ class CaseCalculation:
         elif input.is_per_node and value != (today := self.case.today.inputs.get(input.name, value)):
             text = f"{input.show(today)}, and {display.counted(self.case.month, 'month')} of its own trend = {text}"
         elif self.is_multiplied(input):
-            text = f"{' × '.join([input.show(self.case.today.inputs[input.name]), *self.multipliers()])} = {text}"
+            text = f"{' × '.join([input.show(self.case.today.inputs[input.name]), *self.multipliers(input)])} = {text}"
         return text
 
     def is_multiplied(self, input: Input) -> bool:
         return input.is_demand and bool(self.case.inputs.get(input.name) != self.case.today.inputs.get(input.name))
 
-    def multipliers(self) -> list[str]:
+    def multipliers(self, input: Input) -> list[str]:
         case, growth = self.case, self.case.today.growth
         found = []
         if (factor := growth.factor(case.month)) != 1:
@@ -147,6 +147,10 @@ class CaseCalculation:
             found.append(f"{display.digits(factor, 13)} ({rate}, {period})")
         if case.scale != 1:
             found.append(f"{display.digits(case.scale)} (scale)")
+        if case.surge != 1 and not input.is_stored:
+            found.append(f"{display.digits(case.surge)} (surge)")
+        if (share := case.problem.site_share) != 1:
+            found.append(f"{display.digits(share)} (for each site, with one lost)")
         return found
 
     def figure(self, figure: Figure, key: str | None, per_node: Amount) -> Step:

@@ -237,14 +237,14 @@ def _current(today: Assessment, action: Action, planned: FleetSize) -> Current:
     )
 
 
-def current_totals(roles: Sequence[RolePlan], pools: Collection[PoolPlan]) -> CurrentTotals | None:
+def current_totals(roles: Sequence[RolePlan], pools: Collection[PoolPlan], sites: int) -> CurrentTotals | None:
     """Add up today's fleets and pools. There is no cost unless each of today's pools is known."""
     fleets = [role.current for role in roles if role.current and not role.counted_in]
     hosts = [pool.current for pool in pools if pool.current]
     if not (fleets or hosts):
         return None
     if len(hosts) < len(pools):
-        return CurrentTotals(**vars(replace(totals(fleets), monthly_cost=None)), monthly_change=None)
+        return CurrentTotals(**vars(replace(totals(fleets, sites=sites), monthly_cost=None)), monthly_change=None)
     changes = [fleet.monthly_change for fleet in fleets] + [pool.monthly_change for pool in hosts]
-    change = None if None in changes else round(sum(filter(None, changes)), 2)
-    return CurrentTotals(**vars(totals(fleets, hosts)), monthly_change=change)
+    change = None if None in changes else round(sites * sum(filter(None, changes)), 2)
+    return CurrentTotals(**vars(totals(fleets, hosts, sites)), monthly_change=change)

@@ -80,7 +80,7 @@ def service_roles(
         deciding = judge.deciding(fleet.fixed)
         roles[judge.role.name] = _role_plan(decision, deciding, diagnostics, explain=explain)
         cases += deciding.cases
-    bill = [charge.line for decision in decisions for charge in decision.charges]
+    bill = [charge.times(service.site_count).line for decision in decisions for charge in decision.charges]
     load = replace(summaries.sized_load(service, cases), assumed=sorted(diagnostics.assumed_inputs))
     outcomes = {decision.outcome.judge.role.name: decision.outcome for decision in decisions}
     return ServiceRoles(service, roles, load, diagnostics, bill, outcomes)
@@ -200,18 +200,21 @@ def whole_plan(
 ) -> Plan:
     services = {own.service.name: service_plan(own) for own in planned}
     roles = [role for service in services.values() for role in service.roles.values()]
+    sites = len(workload.sites) or 1
+    bill = [*(charge.times(sites).line for charge in pooled.charges), *(line for own in planned for line in own.bill)]
+    in_all = totals((role for role in roles if not role.counted_in), pooled.pools.values(), sites)
+    if in_all.monthly_cost is not None:  # each line is rounded once, for all the sites
+        in_all.monthly_cost = round(sum(line.monthly_cost or 0 for line in bill), 2)
     return Plan(
         format_version=FORMAT_VERSION,
         name=workload.name,
         scenario=scenario,
         services=services,
-        totals=totals((role for role in roles if not role.counted_in), pooled.pools.values()),
-        current_totals=current_totals(roles, pooled.pools.values()),
+        totals=in_all,
+        current_totals=current_totals(roles, pooled.pools.values(), sites),
         pools=dict(pooled.pools),
-        bill=[
-            *(charge.line for charge in pooled.charges),
-            *(line for own in planned for line in own.bill),
-        ],
+        bill=bill,
+        sites=list(workload.sites),
         currency=workload.currency,
         list_prices=[ListPrices(*price_list) for price_list in workload.price_lists],
         patches=patches,

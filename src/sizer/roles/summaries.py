@@ -257,6 +257,7 @@ def sized_load(service: Service, cases: Iterable[Case]) -> Load:
         inputs=leading,
         scenarios={name: inputs for name, inputs in changed.items() if inputs},
         left_out=[input.name for input in service.profile.main_demands if input.name not in given],
+        is_for_each_site=bool(service.sites),
     )
 
 

@@ -15,7 +15,7 @@ from sizer.formula.parser import Formula, Let
 from sizer.formula.scope import Definition, Level, Value
 from sizer.model.figures import Evidence, Figure, Row, Source
 from sizer.model.profile import Profile
-from sizer.model.workload import Conditions, History, Service
+from sizer.model.workload import Conditions, History, PeakCpu, Service
 from sizer.profile.building import FACTS
 from sizer.quantity import display
 from sizer.quantity.units import PLAIN, Number, divide
@@ -31,6 +31,8 @@ from sizer.workload.observed_file import (
     observed_path,
 )
 
+_EVERY_DIGIT = 15
+
 
 class ObservedText(str):
     """An observed input's peak, which stands in the document as if it were typed. So formulas can name it."""
@@ -42,9 +44,9 @@ class Histories:
     `text` stands in for the observed file. Any fault is an InputError that gives the command to run.
     """
 
-    def __init__(self, requests: Mapping[str, Request], workload: str, text: str | None = None) -> None:
+    def __init__(self, requests: Mapping[str, Request], workload: str, text: str | None = None, sites: int = 1) -> None:
         self.requests = requests
-        self.workload = workload
+        self.workload, self.sites = workload, sites
         self.of: dict[str, History] = {}
         self._digests: dict[Path, str] = {}
         if not requests:
@@ -61,8 +63,29 @@ class Histories:
             for name, request in requests.items():
                 with problems.gathering():
                     self._require_fresh(request)
-                    self.of[name] = self.file.history(name, request.profile)
+                    self.of[name] = self._for_all_sites(self.file.history(name, request.profile), request)
             problems.raise_any()
+
+    def _multiple(self, request: Request, input: str) -> int:
+        """Return what an observed input is multiplied by, to be that of all the sites."""
+        return self.sites if request.spec.covers == "one" and request.profile.inputs[input].is_demand else 1
+
+    def _for_all_sites(self, history: History, request: Request) -> History:
+        if self.sites == 1:
+            return history
+        if request.spec.covers == "all":  # the busiest replica has a larger share of its own site's load
+            return history._replace(busiest_share=history.busiest_share and min(1, history.busiest_share * self.sites))
+
+        def multiplied(inputs: Mapping[str, Number]) -> dict[str, Number]:
+            return {name: amount * self._multiple(request, name) for name, amount in inputs.items()}
+
+        return history._replace(
+            peaks=[peak._replace(inputs=multiplied(peak.inputs)) for peak in history.peaks],
+            peak_cpu={
+                role: PeakCpu(vcpu * self.sites, multiplied(inputs))
+                for role, (vcpu, inputs) in history.peak_cpu.items()
+            },
+        )
 
     @contextmanager
     def advising(self) -> Iterator[None]:
@@ -110,6 +133,8 @@ class Histories:
         history, peaks = self.of[name], []
         for input, moment in history.highest.items():
             text = self.file.services[name].moments[history.peaks.index(moment)].inputs[input]
+            if self._multiple(self.requests[name], input) > 1:
+                text = self.requests[name].profile.inputs[input].show(moment.inputs[input], _EVERY_DIGIT)
             peaks.append((input, Node(ObservedText(text), service.at("observe").spot)))
         return service.holding([*service.entries(), ("inputs", inputs.holding([*peaks, *inputs.entries()]))])
 

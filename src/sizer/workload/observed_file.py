@@ -56,8 +56,11 @@ class Request(NamedTuple):
 
     @property
     def digest(self) -> str:
-        """A digest of what the block means, so that comments and the order of keys don't count."""
-        return digest_of({key: value for key, value in self.spec if value})
+        """A digest of what the block means, so that comments and the order of keys don't count.
+
+        What it `covers` changes how a history is used, and not what is observed.
+        """
+        return digest_of({key: value for key, value in self.spec if value and key != "covers"})
 
 
 def digest_of_csv(path: Path) -> str:

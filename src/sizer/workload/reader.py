@@ -38,6 +38,7 @@ from sizer.workload.observed_file import read_requests
 from sizer.workload.pools import read_pools
 from sizer.workload.prices import Currencies, PricesSpec, read_licenses
 from sizer.workload.scenarios import hidden_changes, read_scenarios
+from sizer.workload.sites import read_sites
 from sizer.workload.spec import NO_POOL, PinSpec, ServiceSpec, WorkloadSpec
 
 _SERVICE_KEYS = frozenset(ServiceSpec.model_fields)
@@ -81,6 +82,7 @@ class WorkloadReader:
         self.fixed_profile = profile
         self.context = Context(Catalogues(library), problems)
         self.spec = problems.validate(WorkloadSpec, self._without_misplaced(document.root, None))
+        self.sites = read_sites(document.root, problems)
         self.histories = self._histories(observed_text)
         self.root = self.histories.with_peaks(document.root)
         self.conditions = ConditionsReader(self.root, problems, self._profile_of, self.histories.of)
@@ -99,7 +101,8 @@ class WorkloadReader:
         if self.root.at("pools").value is None:
             return {}
         policy = self.conditions.policy or Policy()
-        return read_pools(self.root.at("pools"), policy, self.machines, self.context, self.currencies)
+        pools = read_pools(self.root.at("pools"), policy, self.machines, self.context, self.currencies)
+        return {name: pool._replace(site_count=len(self.sites) or 1) for name, pool in pools.items()}
 
     def _pool_of(self, service: Node) -> str | None:
         named = service.at("pool")
@@ -119,9 +122,13 @@ class WorkloadReader:
         """A fault here ends the reading: with no history, its service would only seem to have no load."""
         document, faults_before = self.document, len(self.problems)
         requests = read_requests(document.root, document.written, self._profile_of, self.problems)
+        for request in requests.values() if self.sites else ():
+            if request.spec.covers is None:
+                cause = f"the workload has sites, so `observe` must say whose load it sees for {request.service}"
+                self.problems.add(request.node.key_place, cause, "add `covers: one`, or `covers: all`")
         if len(self.problems) == faults_before:
             with self.problems.gathering():
-                return Histories(requests, document.path, text)
+                return Histories(requests, document.path, text, sites=len(self.sites) or 1)
         self.problems.raise_any()
         raise AssertionError("a fault was reported")
 
@@ -151,6 +158,7 @@ class WorkloadReader:
             scenarios=(BASE, *(reader.name for reader in self.scenarios)),
             pools=pools,
             currency=self.prices.currency or self.currencies.code,
+            sites=self.sites,
             price_lists=self.machines.price_lists,
         )
 
@@ -215,6 +223,7 @@ class WorkloadReader:
             stateless=spec.stateless,
             disk_price=self.disk_price,
             pool=pool,
+            sites=self.sites,
             names_its_pool=spec.pool is not None,
         )
         if node.has("license"):

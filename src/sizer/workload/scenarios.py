@@ -42,13 +42,14 @@ class ScenarioReader:
             with_whole_growth(root, before, self.changes), problems, base.profile_of, base.histories
         )
         self.name, self.scale = name, spec.scale if spec else 1
+        self.surge = spec.surge if spec else 1
 
     def _check_name_and_policy(self, name: str) -> None:
         node, problems = self.node, self.problems
         if name == BASE:
             problems.add(node.key_place, f"{BASE!r} names the load with no scenario", "choose another name")
         if not node.value:
-            problems.add(node.key_place, f"the scenario {name} changes nothing", "give it scale, set or policy")
+            problems.add(node.key_place, f"the scenario {name} changes nothing", "give it surge, scale, set or policy")
         for key, entry in problems.mapping(node.at("policy"), "policy"):
             if key in PolicySpec.model_fields and key not in _POLICY_KEYS:
                 problems.add(entry.key_place, _not_by_scenario(key))
@@ -76,7 +77,7 @@ class ScenarioReader:
         # Its own `policy` block reaches every service, so no service's keys can hide that.
         paths = [path for path in self.changes if not (path[0] == "policy" and self.node.at("policy").has(path[1]))]
         hidden = hidden_changes(f"the scenario {self.name}", paths, self.reader, service=service, conditions=conditions)
-        return Scenario(self.name, self.scale, conditions, list(hidden))
+        return Scenario(self.name, self.scale, conditions, list(hidden), self.surge)
 
 
 def read_scenarios(base: ConditionsReader) -> list[ScenarioReader]:

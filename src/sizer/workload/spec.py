@@ -87,6 +87,7 @@ class ObserveSpec(Spec):
     units: dict[Text, Annotated[str, Scalar(_unit, _STRING)]] = {}
     ignore: Annotated[list[Annotated[Period, Scalar(read_period, _STRING)]], Listed] = []
     vcpu: Annotated[Number | None, Scalar(parse.vcpu)] = None
+    covers: Annotated[Literal["one", "all"] | None, one_of("one", "all")] = None
     percentile: Annotated[Number | None, Scalar(_percentile)] = None
 
     @model_validator(mode="after")
@@ -218,6 +219,7 @@ class ServiceMachinesSpec(MachinesSpec):
 
 class ScenarioSpec(Spec):
     scale: Annotated[Number, Scalar(_scale)] = 1
+    surge: Annotated[Number, Scalar(_scale)] = 1
     set: Annotated[dict[str, object] | None, LATER] = None
     policy: Annotated[PolicySpec | None, LATER] = None
 
@@ -320,6 +322,7 @@ class WorkloadSpec(Spec):
     format_version: FormatVersion = 1
     name: OptionalText = None
     start: Annotated[str | None, Scalar(read_month, {"type": "string"})] = None
+    sites: Annotated[list[str] | int | None, LATER] = None
     let: Annotated[dict[str, str | float] | None, LATER] = None
     policy: Annotated[PolicySpec | None, LATER] = None
     growth: Annotated[GrowthSpec | None, LATER] = None

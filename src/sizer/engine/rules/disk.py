@@ -122,7 +122,8 @@ class DiskNeed(RuleNeed):
         stored = f"(disk + {share})" if self.spread else "disk"
         headroom = f"{stored} ÷ {display.percent(self.max_utilization)}, " if self._stored(fleet) else ""
         needed = display.digits(self._gigabytes_needed(fleet))
-        return [*self.formula_lines(scope), f"{headroom}no less than min_disk, in whole GB: {needed} GB"]
+        own = self.scope.knowing({"node.memory": fleet.memory}, Level.MEMORY)  # which has no surge in it
+        return [*self.formula_lines(own), f"{headroom}no less than min_disk, in whole GB: {needed} GB"]
 
     def summary(self, fleet: Fleet) -> str:
         amount = self._stored(fleet)
