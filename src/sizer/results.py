@@ -174,6 +174,7 @@ class Failure(Result):
     unit: str | None
     severity: float | None = None
     also_in: list[str] = field(default_factory=list)  # the further scenarios in which it fails just so
+    site: str | None = None  # where each site has its own address
 
 
 class Current(FleetSize):

@@ -132,3 +132,86 @@ def test_a_surge_leaves_stored_data_and_every_disk_alone():
     assert (size(database), database.disk_gb) == ((2, 8, 9216), 200)
     broker = planned("kafka", "ingress: 1 MB/s, retention: 1 day", "{surge: 10}")
     assert (broker.disk_gb, broker.scenarios["busy"]["writes"].busy_nodes) == (87, 0.114)  # 30 MB/s on 250 MiB/s
+
+
+def machines(cpus=4, **counts):
+    """A Terraform plan with so many VMs of each name."""
+    resources = [
+        {"address": f"vsphere_virtual_machine.{name}[{index}]", "mode": "managed", "type": "vsphere_virtual_machine"}
+        | {"name": name, "index": index, "values": {"num_cpus": cpus, "memory": 1024, "disk": [{"size": 100 * count}]}}
+        for name, count in counts.items()
+        for index in range(count)
+    ]
+    return write("plan.json", {"planned_values": {"root_module": {"resources": resources}}})
+
+
+def gateways(addresses, top="sites: [north, south]"):
+    """A workload that needs two gateways in each site. `vm.` stands for the type of its resources."""
+    proposed = f"proposed: {{gateway: {{terraform: {addresses.replace('vm.', 'vsphere_virtual_machine.')}}}}}"
+    return workload("secure-gateway", "sessions: 500", proposed, top=top)
+
+
+EACH = "{north: vm.a, south: vm.b}"
+
+
+@pytest.mark.parametrize(("a", "b", "failing"), [(2, 2, set()), (3, 1, {"south"}), (1, 1, {"north", "south"})])
+def test_each_site_is_judged_and_a_failure_names_its_site(a, b, failing):
+    check = ["check", gateways(EACH), "--against", machines(a=a, b=b)]
+    [checked] = run_json(*check, exits=int(bool(failing)))["workloads"]
+    assert {failure["site"] for failure in checked["services"]["app"]["roles"]["gateway"]["failures"]} == failing
+    for format in ("table", "github", "junit", "markdown"):
+        said = run(*check, "-f", format, exits=int(bool(failing))).stdout
+        assert {site for site in ("north", "south") if f"In {site}, " in said} == failing
+
+
+def test_a_failure_in_one_site_is_no_baseline_for_another():
+    file = gateways(EACH)
+    write("known.json", run_json("check", file, "--against", machines(a=2, b=1), exits=1))
+    run("check", file, "--against", machines(a=2, b=1), "--baseline", "known.json")
+    run("check", file, "--against", machines(a=1, b=1), "--baseline", "known.json", exits=1)
+
+
+def test_two_sites_cannot_count_the_same_nodes():
+    assert (
+        "shared-resource"
+        in run("check", gateways("{north: vm.a, south: vm.a}"), "--against", machines(a=2), exits=1).stdout
+    )
+
+
+def test_another_sites_machines_take_no_room_on_a_pool():
+    pool = "pools: {esx: {platform: vsphere, size: {vcpu: 16, memory: 64 GiB}, proposed: {hosts: 2}}}"
+    file = gateways(EACH, top=f"sites: [north, south]\n{pool}")
+    assert (
+        run_json("check", file, "--against", machines(a=2, b=2))["workloads"][0]["pools"]["esx"]["requested"]["vcpu"]
+        == 8
+    )
+
+
+def test_a_plan_starts_from_the_least_site_and_shrinks_no_sites_disk():
+    gateway = run_json("plan", gateways(EACH), "--against", machines(a=3, b=1))["services"]["app"]["roles"]["gateway"]
+    assert (gateway["current"]["nodes"], gateway["current"]["action"], gateway["nodes"]) == (1, "increase", 2)
+    proposed = "proposed: {server: {terraform: {north: vsphere_virtual_machine.a, south: vsphere_virtual_machine.b}}}"
+    file = workload("postgresql", "cpu: 4, data: 10 GB, working_set: 0", proposed, top="sites: [north, south]")
+    [server] = run_json("plan", file, "--against", machines(a=3, b=2))["services"]["app"]["roles"].values()
+    assert server["disk_gb"] == 300
+
+
+@pytest.mark.parametrize(("addresses", "status"), [("[vm.a, vm.b]", 0), ("[vm.a, 'vm.a[0]']", 1), ("[vm.a, vm.c]", 2)])
+def test_the_nodes_of_a_list_of_addresses_add_up(addresses, status):
+    run("check", gateways(addresses, top=""), "--against", machines(a=1, b=1), exits=status)
+
+
+@pytest.mark.parametrize(
+    ("addresses", "top", "fault"),
+    [
+        ("{north: vm.a, suoth: vm.b}", "sites: [north, south]", "unknown site 'suoth'; did you mean 'south'?"),
+        ("{north: vm.a}", "sites: [north, south]", "it has no address for south"),
+        (EACH, "", "it names sites, and the workload has none"),
+        ("[]", "", "the list is empty"),
+        ("[vm.a, nonsense]", "", "no resource's address"),
+    ],
+)
+def test_faulty_addresses_are_refused_at_their_line(addresses, top, fault):
+    message = refusal(sizer.load_workload, gateways(addresses, top))
+    assert message.startswith("w.yaml:6:")
+    assert fault in message

@@ -20,6 +20,7 @@ from sizer.reading.files import FilePath
 from sizer.results import Check, Failure, PoolCheck, ServiceCheck, Verdict, WorkloadCheck
 
 Judged = TypeVar("Judged", Verdict, PoolCheck)
+_Situation = tuple[str | None, str | None]  # a scenario and a site
 _SEVERITY, _SHORTFALL = attrgetter("severity"), attrgetter("shortfall")
 
 
@@ -103,7 +104,7 @@ def _worse(
     now: Iterable[Failure],
     before: Sequence[Failure],
     measure: Callable[[Failure], float | None],
-    hopeless: Container[str | None] = (),
+    hopeless: Container[_Situation] = (),
 ) -> Iterator[tuple[Failure, bool]]:
     """Each failure that is new or whose measure has grown, and whether it is new.
 
@@ -115,7 +116,7 @@ def _worse(
         if had_no_cpu and _is_about_cpu(failure):
             continue
         for key in _keys(failure):
-            if key.scenario in hopeless and failure.constraint not in FAILING_WARNINGS:
+            if (key.scenario, key.site) in hopeless and failure.constraint not in FAILING_WARNINGS:
                 continue
             if key not in known or _has_grown(known[key], measure(failure)):
                 yield failure, key not in known
@@ -135,6 +136,7 @@ class _Key(NamedTuple):
     constraint: str
     detail: str | None
     scenario: str | None
+    site: str | None
 
 
 def _keys(failure: Failure) -> list[_Key]:
@@ -144,19 +146,22 @@ def _keys(failure: Failure) -> list[_Key]:
     else:
         # A count of nodes or hosts is given only where some count would do.
         detail = None if failure.unit in ("nodes", "hosts") else failure.unit
-    return [_Key(failure.constraint, detail, scenario) for scenario in (failure.scenario, *failure.also_in)]
+    scenarios = (failure.scenario, *failure.also_in)
+    return [_Key(failure.constraint, detail, scenario, failure.site) for scenario in scenarios]
 
 
-def _scenarios_with_nothing_left(verdict: Judged) -> set[str | None]:
+def _scenarios_with_nothing_left(verdict: Judged) -> set[_Situation]:
     """Return the scenarios in which no node of a role survives, or no host of a pool is left beside its spares."""
     if not isinstance(verdict, PoolCheck):
         return _scenarios_with_no_node_left(verdict.failures)
     total = [one for one in verdict.failures if one.constraint in ("cpu", "memory") and one.severity is None]
-    return {key.scenario for failure in total for key in _keys(failure)}
+    return {(key.scenario, key.site) for failure in total for key in _keys(failure)}
 
 
-def _scenarios_with_no_node_left(failures: Iterable[Failure]) -> set[str | None]:
-    return {key.scenario for failure in failures if failure.constraint == "survive" for key in _keys(failure)}
+def _scenarios_with_no_node_left(failures: Iterable[Failure]) -> set[_Situation]:
+    return {
+        (key.scenario, key.site) for failure in failures if failure.constraint == "survive" for key in _keys(failure)
+    }
 
 
 def _is_about_cpu(failure: Failure) -> bool:

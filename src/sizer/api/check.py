@@ -1,12 +1,13 @@
 """`check`: whether each proposed fleet passes, by how much, and what would."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sizer.api.baseline import Baseline, compared
+from sizer.api.baseline import Baseline, Judged, compared
 from sizer.api.selection import Selection, select
-from sizer.codes import NO_EFFECT
+from sizer.codes import FAILING_WARNINGS, NO_EFFECT
 from sizer.engine import usage
 from sizer.engine.autoscaling import passing_settings
 from sizer.engine.case import Case
@@ -24,7 +25,7 @@ from sizer.progress import Track, untracked
 from sizer.quantity import display, times
 from sizer.quantity.units import DURATION, Number
 from sizer.reading.files import FilePath
-from sizer.results import Check, Failure, Load, Location, PoolCheck, ServiceCheck, Verdict, WorkloadCheck
+from sizer.results import Check, Failure, Load, Location, Notice, PoolCheck, ServiceCheck, Verdict, WorkloadCheck
 from sizer.roles import summaries
 from sizer.roles.assessment import Assessment, assess, diagnostics_of
 from sizer.roles.diagnostics import ServiceDiagnostics, assumptions
@@ -84,23 +85,32 @@ def check(
 def _workload_check(
     selection: Selection, options: GateOptions, earlier: Baseline, track: Track, *, explain: bool
 ) -> WorkloadCheck:
-    deployment, workload = selection.deployment, selection.deployment.workload
+    workload, sites = selection.deployment.workload, selection.by_site
     has_history = any(service.history for service in workload.services.values())
     pools: dict[str, PoolCheck] = {}
     if workload.pools:
         from sizer.pools.results import checked_pools  # a workload with no pool loads no code for one
 
-        for name, pool in checked_pools(deployment, selection.services).items():
+        in_sites = {site: checked_pools(own.deployment, own.services) for site, own in sites.items()}
+        for name, pool in _of_all_sites(in_sites).items():
             pools[name] = compared(pool, earlier.pool(workload, name))
 
     def check_service(service: Service) -> ServiceCheck:
-        proposed = deployment.proposals[service.name]
-        diagnostics = diagnostics_of(service, proposed)
-        verdicts, cases = _verdicts(proposed, diagnostics, is_whole=selection.is_whole, explain=explain)
-        if options.max_age and not has_history:
-            diagnostics.warn(NO_EFFECT, "--max-age does nothing here, since no service of this workload is observed")
+        verdicts, cases, said = {}, [], []
+        for site, own in sites.items():
+            proposed = own.deployment.proposals[service.name]
+            diagnostics = diagnostics_of(own.services[service.name], proposed)
+            in_site, more_cases = _verdicts(proposed, diagnostics, is_whole=selection.is_whole, explain=explain)
+            if options.max_age and not has_history:
+                message = "--max-age does nothing here, since no service of this workload is observed"
+                diagnostics.warn(NO_EFFECT, message)
+            verdicts[site] = {role: _with_failures(one, diagnostics.failing(role)) for role, one in in_site.items()}
+            cases += more_cases
+            said.append(diagnostics)
+        for other in said[1:]:
+            said[0].add(other.warnings, other.notes)
         load, before = summaries.sized_load(service, cases), earlier.service(workload, service.name)
-        return _service_check(diagnostics, verdicts, load, options, before)
+        return _service_check(said[0], _of_all_sites(verdicts), load, options, before)
 
     services = selection.for_each_service(check_service, track, "checking")
     a_pool_fails = any(pool.fails_the_run or (options.strict and pool.unaccepted) for pool in pools.values())
@@ -109,6 +119,35 @@ def _workload_check(
     return WorkloadCheck(
         path=workload.path, name=workload.name, ok=passes, services=services, pools=pools, sites=list(workload.sites)
     )
+
+
+def _of_all_sites(by_site: Mapping[str | None, Mapping[str, Judged]]) -> dict[str, Judged]:
+    """Return one verdict for each role or pool. It is that of the worst site, with the failures of them all."""
+    if None in by_site:
+        return dict(by_site[None])
+    merged = {}
+    for name in dict.fromkeys(name for verdicts in by_site.values() for name in verdicts):
+        own = {site: verdicts[name] for site, verdicts in by_site.items() if name in verdicts}
+        worst = max(own.values(), key=_how_bad)
+        failures = [replace(failure, site=site) for site, verdict in own.items() for failure in verdict.failures]
+        nothing_down = [
+            replace(failure, site=site) for site, one in own.items() for failure in one.failures_with_nothing_down or ()
+        ]
+        merged[name] = replace(
+            worst,
+            failures=failures,
+            failures_with_nothing_down=nothing_down if failures else None,
+            assumed=list(dict.fromkeys(notice for verdict in own.values() for notice in verdict.assumed)),
+        )
+    return merged
+
+
+def _how_bad(verdict: Verdict | PoolCheck) -> tuple[bool, bool, float]:
+    """Return a key that is highest for the verdict that is furthest from passing, or else has the least room."""
+    is_short = any(failure.constraint not in FAILING_WARNINGS for failure in verdict.failures)
+    if isinstance(verdict, PoolCheck):
+        return is_short, not verdict.ok, -verdict.capacity.vcpu
+    return is_short, not verdict.ok, -math.inf if verdict.max_scale is None else -verdict.max_scale
 
 
 def _service_check(
@@ -121,7 +160,6 @@ def _service_check(
     service, noticed = diagnostics.service, diagnostics.result()
     roles = {}
     for name, verdict in verdicts.items():
-        verdict = _with_failures(verdict, summaries.as_failures(diagnostics.failing(name)))
         roles[name] = compared(verdict, before.roles[name]) if before and name in before.roles else verdict
     too_old = _outdated(service.history, options.max_age) if service.history and options.max_age else None
     a_role_fails = any(verdict.fails_the_run for verdict in roles.values())
@@ -142,9 +180,9 @@ def _service_check(
     )
 
 
-def _with_failures(verdict: Verdict, warned: Sequence[Failure]) -> Verdict:
+def _with_failures(verdict: Verdict, warnings: Sequence[Notice]) -> Verdict:
     """Return the verdict, failed by these warnings if there are any."""
-    if not warned:
+    if not (warned := summaries.as_failures(warnings)):
         return verdict
     nothing_down = verdict.failures_with_nothing_down or []
     return replace(verdict, ok=False, failures=[*verdict.failures, *warned], failures_with_nothing_down=nothing_down)

@@ -29,6 +29,15 @@ class Selection(NamedTuple):
     def asked_about(self) -> dict[str, Service]:
         return {name: self.services[name] for name in self.deployment.asked_about}
 
+    @property
+    def by_site(self) -> "dict[str | None, Selection]":
+        """The selection as each site runs it. It is itself alone, of no site, unless each has its own addresses."""
+        sites = self.deployment.by_site.items()
+        return {
+            site: Selection(own, {name: own.running(service) for name, service in self.services.items()}, self.is_whole)
+            for site, own in sites
+        } or {None: self}
+
     def keeping(self, reasons: Mapping[RoleName, str]) -> "Selection":
         """Return the selection with these roles to be kept as they are, each for its reason."""
         services = dict(self.services)

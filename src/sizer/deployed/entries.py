@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import chain
 
 from sizer.deployed.addresses import read_object_address, read_terraform_address
 from sizer.deployed.entry_spec import AutoscalerSpec, BesideSpec, ObjectSpec, ResourceSpec, SizeSpec
@@ -58,7 +59,7 @@ def read_entry(
 
 def read_size_entry(node: Node, role: Role, machines: Machines | None, context: Context) -> Proposal | None:
     """Read an entry that states its fleet."""
-    catalogues, problems = context
+    catalogues, problems = context.catalogues, context.problems
     if not (spec := problems.validate(SizeSpec, node, role.name)):
         return None
     memory = spec.memory or spec.memory_mib
@@ -97,7 +98,7 @@ def _read_kubernetes_entry(
     context.problems.read(read_object_address, node.at("kubernetes"), "kubernetes")
     return ResourceReference(
         key="kubernetes",
-        address=spec.kubernetes,
+        addresses=(spec.kubernetes,),
         place=node.at("kubernetes").place,
         at_ceiling=spec.count == "ceiling",
         container=spec.container,
@@ -113,7 +114,9 @@ def read_terraform_entry(
     problems = context.problems
     if not (spec := problems.validate(ResourceSpec, node, label)):
         return None
-    problems.read(read_terraform_address, node.at("terraform"), "terraform")
+    written = node.at("terraform")
+    by_site = _addresses_by_site(written, context) if isinstance(written.value, dict) else {}
+    addresses = tuple(chain(*by_site.values())) if isinstance(written.value, dict) else _addresses(written, problems)
     attributes = spec.attributes.model_dump(exclude_unset=True, exclude={"settings"}) if spec.attributes else {}
     for key in attributes:
         problems.read(read_attribute_path, node.at("attributes", key), key)
@@ -123,7 +126,8 @@ def read_terraform_entry(
             problems.add(entry.key_place, unknown("setting that changes capacity", key, settings))
     return ResourceReference(
         key="terraform",
-        address=spec.terraform,
+        addresses=addresses,
+        by_site=by_site,
         place=node.at("terraform").place,
         at_ceiling=spec.count == "ceiling",
         container=spec.container,
@@ -133,8 +137,31 @@ def read_terraform_entry(
     )
 
 
+def _addresses(node: Node, problems: Problems) -> tuple[str, ...]:
+    """Read one Terraform address, or a list of them."""
+    entries = [node.at(index) for index in range(len(node.value))] if isinstance(node.value, list) else [node]
+    if not entries:
+        problems.add(node.place, "terraform: the list is empty", "name a resource, as in vsphere_virtual_machine.app")
+    return tuple(entry.value for entry in entries if problems.read(read_terraform_address, entry, "terraform"))
+
+
+def _addresses_by_site(node: Node, context: Context) -> dict[str, tuple[str, ...]]:
+    problems, sites = context.problems, context.sites
+    if not sites:
+        problems.add(
+            node.key_place, "terraform: it names sites, and the workload has none", "add `sites: [NAME, NAME]`"
+        )
+        return {}
+    if strays := [(name, entry) for name, entry in node.entries() if name not in sites]:
+        for name, entry in strays:
+            problems.add(entry.key_place, unknown("site", name, sites))
+    elif lacking := [site for site in sites if not node.has(site)]:
+        problems.add(node.key_place, f"terraform: it has no address for {lacking[0]}", "give each site its own")
+    return {site: _addresses(node.at(site), problems) for site in sites if node.has(site)}
+
+
 def _stated(spec: BesideSpec, node: Node, machines: Machines | None, context: Context) -> Stated:
-    catalogues, problems = context
+    catalogues, problems = context.catalogues, context.problems
     if spec.nodes is not None and (fault := placement_fault(spec.zones, spec.nodes)):
         problems.add(node.at("zones").place, fault)
     return Stated(

@@ -87,6 +87,13 @@ class BesideSpec(Spec):
     autoscale: AutoscalerSpec | None = None
 
 
+_ONE_OR_MORE = {"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]}
+# An address, a list of them, or one of those for each site. It is read from its node, so that each has its line.
+Addresses = Annotated[
+    Any, WithJsonSchema({"anyOf": [_ONE_OR_MORE, {"type": "object", "additionalProperties": _ONE_OR_MORE}]})
+]
+
+
 class AttributesSpec(Spec):
     nodes: OptionalText = None
     vcpu: OptionalText = None
@@ -100,7 +107,7 @@ class AttributesSpec(Spec):
 class ResourceSpec(BesideSpec):
     """A fleet that a Terraform plan has."""
 
-    terraform: Text
+    terraform: Addresses
     attributes: AttributesSpec | None = None
 
 

@@ -13,14 +13,14 @@ from sizer.deployed.kubernetes.running import RunningPod
 from sizer.deployed.mappings.attributes import UnknownValue
 from sizer.deployed.mappings.counting import desired_count
 from sizer.deployed.mappings.group import Group
-from sizer.deployed.mappings.sizing import SizeReader, smallest
+from sizer.deployed.mappings.sizing import SizeReader
 from sizer.deployed.mappings.zones import Zones, place_fleet
 from sizer.deployed.resources import ResourceSource, cluster_in
 from sizer.deployed.sizes import SizesFile
 from sizer.deployed.source import Source
 from sizer.errors import BadValue, Diagnostics, Place, Problem, bad_input
 from sizer.model.failure import Placement
-from sizer.model.fleet import Machine, weight
+from sizer.model.fleet import Machine, smallest, weight
 from sizer.model.pool import HostFleet, HostGroup, Pool, ProposedPool, Room
 from sizer.model.proposal import ResourceReference
 from sizer.model.workload import Workload
@@ -53,7 +53,10 @@ class TodaysHosts(NamedTuple):
 class HostsReader:
     """Reads one pool's hosts. It adds its warnings and notes to `diagnostics`."""
 
-    def __init__(self, pool: Pool, workload: Workload, sources: Sequence[Source], diagnostics: Diagnostics) -> None:
+    def __init__(
+        self, pool: Pool, workload: Workload, sources: Sequence[Source], diagnostics: Diagnostics, site: str | None
+    ) -> None:
+        self.site = site
         self.pool, self.pools, self.sources, self.diagnostics = pool, workload.pools.values(), sources, diagnostics
         self.catalogues = Catalogues(workload.library)
 
@@ -77,7 +80,12 @@ class HostsReader:
         for source in self.sources:
             if isinstance(source, SizesFile) and source.pools.at(self.pool.name).value:
                 return self._in_output(source.pools.at(self.pool.name))
-        return self.pool.proposed
+        proposed = self.pool.proposed
+        return (
+            proposed._replace(resource=proposed.resource.at_site(self.site))
+            if proposed and proposed.resource
+            else proposed
+        )
 
     def _in_output(self, node: Node) -> ProposedPool:
         problems = Problems()
@@ -211,9 +219,9 @@ class HostsReader:
             source for source in self.sources if isinstance(source, ResourceSource) and source.key == reference.key
         ]
         for plan in plans:
-            if plan.matching(reference.address):
+            if plan.matching(reference):
                 return plan
-        raise plans[0].why_absent(reference.address) if plans else reference.not_given("it")
+        raise plans[0].why_absent(reference.addresses[0]) if plans else reference.not_given("it")
 
     def _count_of(self, group: Group, reference: ResourceReference, zones: int | None, *, may_be_stated: bool) -> int:
         stated = reference.stated

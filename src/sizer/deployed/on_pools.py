@@ -38,13 +38,14 @@ class OnPools(NamedTuple):
 
 
 def read_pools(
-    workload: Workload, sources: Sequence[Source], objects: Objects, counted: Collection[Hashable]
+    workload: Workload, sources: Sequence[Source], objects: Objects, counted: Collection[Hashable], site: str | None
 ) -> OnPools:
     """Read each pool's hosts and all that runs on them. `counted` are the resources that some role counts."""
     cluster = cluster_in(sources)
     diagnostics = {name: Diagnostics() for name in workload.pools}
     today = {
-        name: HostsReader(pool, workload, sources, diagnostics[name]).read() for name, pool in workload.pools.items()
+        name: HostsReader(pool, workload, sources, diagnostics[name], site).read()
+        for name, pool in workload.pools.items()
     }
     finder = _PoolFinder(workload.pools, today, cluster.running.hosts if cluster else {})
     covered = {role: [group for group in groups if isinstance(group, Pods)] for role, groups in objects.items()}

@@ -23,6 +23,11 @@ class Claim(NamedTuple):
     workload: Workload
     service: str
     role: str
+    site: str | None = None  # where each site has its own address
+
+    @classmethod
+    def of(cls, workload: Workload, service: Service, role: str) -> "Claim":
+        return cls(workload, service.name, role, getattr(service.proposed.get(role), "site", None))
 
 
 Claims = Mapping[Hashable, Sequence[Claim]]
@@ -30,14 +35,15 @@ Claims = Mapping[Hashable, Sequence[Claim]]
 
 def claims_on(sources: Sequence[Source], workloads: Sequence[Workload]) -> Claims:
     """Return the roles that count each resource. It covers every service, so that narrowing a check hides nothing."""
-    claims = defaultdict(list)
+    claims: dict[Hashable, dict[Claim, None]] = defaultdict(dict)
     with_addresses = [source for source in sources if source.key]
     for workload in workloads:
-        for service, source in product(workload.services.values(), with_addresses):
+        services = [service.at_site(site) for service in workload.services.values() for site in workload.sites_to_read]
+        for service, source in product(services, with_addresses):
             for role in service.proposed:
                 for resource in source.counted(service, role):
-                    claims[resource].append(Claim(workload, service.name, role))
-    return dict(claims)
+                    claims[resource][Claim.of(workload, service, role)] = None
+    return {resource: list(own) for resource, own in claims.items()}
 
 
 class ServiceReading(NamedTuple):
@@ -139,9 +145,12 @@ class Pairing:
             others = [name for name in together if name != role.name]
             counted_in = None if together[0] == role.name else together[0]
             reading = reading._replace(proposal=reading.proposal._replace(also_serves=others, counted_in=counted_in))
-        if rival := self._rival(Claim(self.workload, service.name, role.name), resources, together):
+        if rival := self._rival(Claim.of(self.workload, service, role.name), resources, together):
             address = getattr(service.proposed[role.name], "address", "it")
-            message = f"{rival.service}.{rival.role} counts {address} too, and each is judged as if it had all of it"
+            where = f" in {rival.site}" if rival.site else ""
+            message = (
+                f"{rival.service}.{rival.role}{where} counts {address} too, and each is judged as if it had all of it"
+            )
             warnings.append(Diagnostic(SHARED_RESOURCE, message))
         return reading._replace(
             warnings=[warning._replace(role=role.name) for warning in warnings],
@@ -160,7 +169,7 @@ class Pairing:
         return None
 
     def _why_absent(self, role: str, reference: ResourceReference) -> BadValue:
-        faults = [source.why_absent(reference.address) for source in self.sources if source.key == reference.key]
+        faults = [source.why_absent(reference.addresses[0]) for source in self.sources if source.key == reference.key]
         if not faults:
             return reference.not_given(role)
         return BadValue(". ".join(fault.cause for fault in faults), max((fault.advice for fault in faults), key=len))

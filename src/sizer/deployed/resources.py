@@ -62,30 +62,35 @@ class ResourceSource(Source):
         self.file, self.cluster = file, cluster
         self.name, self.key, self.warnings = file.name, file.key, file.warnings
 
-    def matching(self, address: str) -> Sequence[Resource]:
-        """Return the resources at an address. An object whose pods another has taken over is found as that one."""
-        return [self.cluster.inventory.stand_in(resource) for resource in self.file.at_address(address)]
+    def matching(self, reference: ResourceReference) -> Sequence[Resource]:
+        """Return the resources at its addresses. An object whose pods another has taken over is found as that one."""
+        found = dict.fromkeys(resource for address in reference.addresses for resource in self.file.at_address(address))
+        return [self.cluster.inventory.stand_in(resource) for resource in found]
 
     def counted(self, service: Service, role: str) -> Sequence[Hashable]:
         entry = service.proposed.get(role)
-        return self.matching(entry.address) if isinstance(entry, ResourceReference) and entry.key == self.key else ()
+        return self.matching(entry) if isinstance(entry, ResourceReference) and entry.key == self.key else ()
 
     def groups(self, reference: ResourceReference, diagnostics: Diagnostics) -> list[Group]:
         """Return a group of nodes for each resource at the reference's address."""
-        inventory, resources = self.cluster.inventory, self.matching(reference.address)
-        kind = _type_for(reference, resources[0].type, inventory.kind_of(resources[0]))
-        instances = [Instance(resource, kind, inventory, diagnostics) for resource in resources]
-        if mapped.runs_pods(kind):
-            return [Pods(instance, self.cluster, reference.container) for instance in instances]
-        return [Group(instance) for instance in instances]
+        if absent := [address for address in reference.addresses if not self.file.at_address(address)]:
+            raise self.why_absent(absent[0])
+        inventory, resources = self.cluster.inventory, self.matching(reference)
+        examples = {resource.type: resource for resource in resources}
+        kinds = {type: _type_for(reference, type, inventory.kind_of(example)) for type, example in examples.items()}
+        instances = [Instance(resource, kinds[resource.type], inventory, diagnostics) for resource in resources]
+        return [
+            Pods(instance, self.cluster, reference.container) if mapped.runs_pods(instance.kind) else Group(instance)
+            for instance in instances
+        ]
 
     def read(self, service: Service, role: Role, context: Context) -> RoleReading:
         reference = service.proposed[role.name]
         assert isinstance(reference, ResourceReference)
-        if fault := self.file.why_ambiguous(reference.address):
+        if fault := self.file.why_ambiguous(reference.addresses[0]):
             context.problems.add(reference.place, fault)
             return RoleReading()
-        takeovers = [Diagnostic(AS_DEPLOYED, text) for text in self._takeovers(reference.address)]
+        takeovers = [Diagnostic(AS_DEPLOYED, text) for text in self._takeovers(reference.addresses[0])]
         diagnostics = Diagnostics()
         find_machine = partial(context.catalogues.find, machines=service.machines.get(role.name))
         try:

@@ -19,7 +19,7 @@ from sizer.model.fleet import Autoscaler, Fleet, Shape
 from sizer.model.role import DiagnosticRule, Mode, Output
 from sizer.model.settings import ShownSetting
 from sizer.quantity.samples import Samples
-from sizer.quantity.units import GB, MILLICORE, Amount, Number, divide_up, scalar
+from sizer.quantity.units import MILLICORE, Amount, Number, divide_up, scalar
 
 ResourceKinds = tuple[Resource, ...]
 ShortfallKey = tuple[str | None, str, Resource, bool]
@@ -239,10 +239,10 @@ class Judge:
 
         One that has data on it never shrinks, since it would have to be replaced.
         """
-        needed, today = self.disk_needed(fleet), self.problem.today
-        if needed is None or not (self.role.stores_data and today and today.disk):
+        needed, today = self.disk_needed(fleet), self.problem.running
+        if needed is None or not (self.role.stores_data and today and today.largest_disk):
             return needed
-        kept = max(needed, divide_up(today.disk, GB) * GB)
+        kept = max(needed, today.largest_disk)
         return needed if self.shortfalls(fleet._replace(disk=kept)) else kept
 
     def cpu_loads(self, fleet: Fleet) -> list[CpuLoad]:

@@ -103,7 +103,9 @@ def _outcome(result: Check, verdicts: dict[str, Verdict]) -> str:
     if failing := [title for title, verdict in verdicts.items() if verdict.fails_the_run]:
         is_small = all(0 < (verdicts[title].max_scale or 0) < 1 for title in failing)
         verbs = ("is undersized", "are undersized") if is_small else ("fails", "fail")
-        causes.append(f"{display.listed(failing, 3)} {verbs[len(failing) > 1]}")
+        sites = list(dict.fromkeys(one.site for title in failing for one in verdicts[title].failures if one.site))
+        where = f" in {' and '.join(sites)}" if sites else ""
+        causes.append(f"{display.listed(failing, 3)} {verbs[len(failing) > 1]}{where}")
     if full := [title for title, pool in hosts if pool.fails_the_run]:
         causes.append(f"{display.listed(full, 3)} {'fail' if full[1:] else 'fails'}")
     if refused := sum(len(holder.unaccepted) for _, holder in (*services, *hosts) if result.strict):
@@ -132,9 +134,9 @@ def why_it_fails(verdict: Verdict | PoolCheck) -> list[str]:
         return pools.why_it_fails(verdict)
     warned = [failure for failure in verdict.failures if failure.constraint in FAILING_WARNINGS]
     short = [failure for failure in verdict.failures if failure not in warned]
-    if any(failure.constraint == "survive" for failure in short):  # with no node left, every load is short too
-        short = [failure for failure in short if failure.unit != "survivors" or failure.constraint == "survive"]
-    lines = [phrases.failure(failure) for failure in _worst_of_each_resource(short)]
+    lines: list[str] = []
+    for site in dict.fromkeys(failure.site for failure in short):
+        lines += map(phrases.failure, _worst_of_each_resource([failure for failure in short if failure.site == site]))
     if verdict.worse:
         lines.append(f"It is worse than in the baseline: {verdict.worse}.")
     if short:
@@ -248,6 +250,8 @@ def room(verdict: Verdict) -> Iterator[str]:
 
 def _worst_of_each_resource(failures: list[Failure]) -> list[Failure]:
     """The largest shortfall of each resource. Rules that lack as many nodes count as one."""
+    if any(failure.constraint == "survive" for failure in failures):  # with no node left, every load is short too
+        failures = [failure for failure in failures if failure.unit != "survivors" or failure.constraint == "survive"]
     worst: dict[object, Failure] = {}
     for failure in failures:
         resource: object = (failure.constraint, failure.unit == "target_utilization")

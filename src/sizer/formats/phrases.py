@@ -178,7 +178,13 @@ def reconnect(found: Reconnect) -> str:
 
 
 def failure(found: Failure) -> str:
-    return sentence(found.message if found.scenario in (None, BASE) else f"in {found.scenario}, {found.message}")
+    return sentence(_where(found) + found.message)
+
+
+def _where(found: Failure) -> str:
+    """Return the words that name a failure's site and scenario, if it has any."""
+    names = (found.site, None if found.scenario == BASE else found.scenario)
+    return "".join(f"in {name}, " for name in names if name)
 
 
 def measure_first(spread: list[Cause] | None) -> str:
@@ -316,7 +322,7 @@ def warning(notice: Notice) -> str:
 def failing_warnings(warned: Sequence[Failure], holder: str) -> list[str]:
     codes = ", ".join(dict.fromkeys(failure.constraint for failure in warned))
     fix = [f"Fix: remove the cause, or give the {holder} `accept: [{codes}]`."] if warned else []
-    return [*(f"{failure.message} [{failure.constraint}]" for failure in warned), *fix]
+    return [*(f"{_where(failure)}{failure.message} [{failure.constraint}]" for failure in warned), *fix]
 
 
 def labelled(label: str, found: Iterable[tuple[str, Notice]], everyone: int) -> Section:

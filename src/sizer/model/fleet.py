@@ -210,6 +210,19 @@ class Fleet(NamedTuple):
         return self.vcpu * prices.vcpu + divide(self.memory, GIB) * prices.memory_gib if prices else None
 
 
+def smallest(nodes: Sequence[Fleet]) -> Fleet:
+    """Unlike nodes count as the smallest, in each respect."""
+    disks = [node.disk for node in nodes]
+    machines = {node.machine for node in nodes if node.machine}
+    return Fleet(
+        nodes=1,
+        vcpu=min(node.vcpu for node in nodes),
+        memory=min(node.memory for node in nodes),
+        machine=Machine.least_of(machines) if machines else None,
+        disk=min((disk for disk in disks if disk is not None), default=None),
+    )
+
+
 class Pin(NamedTuple):
     """What a workload fixes of a role's fleet. A plan searches for the rest."""
 

@@ -10,7 +10,7 @@ from sizer.model.failure import OnHost, Placement
 from sizer.model.fleet import Autoscaler, Compute, Fleet, Machine, Resources
 from sizer.model.policy import HighAvailability, MayChange
 from sizer.model.settings import ConfiguredMemory, ShownSetting, UnseenSetting
-from sizer.quantity.units import Number
+from sizer.quantity.units import GB, Number, divide_up
 
 
 class Rollout(NamedTuple):
@@ -60,6 +60,7 @@ class AllowedChanges(NamedTuple):
     why_count_stays: str | None = None
     fewest_in_budget: int = 0
     is_stateful: bool = False
+    least_disk: Number = 0  # the largest of its nodes' disks, where they differ
     memory_target: Number | None = None
     autoscaled: AutoscaledRange | None = None
     can_autoscale: bool = True
@@ -94,6 +95,11 @@ class Proposal(NamedTuple):
     written_size: Resources | None = None  # of a node, where its settings keep some of that from carrying load
 
     @property
+    def largest_disk(self) -> Number:
+        """The largest disk that any of its nodes is known to have, rounded up to whole GB."""
+        return divide_up(max(self.fleet.disk or 0, self.allowed.least_disk), GB) * GB
+
+    @property
     def is_parked(self) -> bool:
         return not (self.fleet.nodes or self.allowed.autoscaled)
 
@@ -120,10 +126,14 @@ AddressKey = Literal["kubernetes", "terraform"]
 
 
 class ResourceReference(NamedTuple):
-    """A workload's reference to a fleet in another file. `attributes` and `settings` are the user's own paths."""
+    """A workload's reference to a fleet in another file. `attributes` and `settings` are the user's own paths.
+
+    The nodes at its `addresses` add up. Where each site has its own, `by_site` has those, and `site` is the one that
+    this reference is now for.
+    """
 
     key: AddressKey
-    address: str
+    addresses: tuple[str, ...]
     place: Place
     at_ceiling: bool
     container: str | None
@@ -131,6 +141,15 @@ class ResourceReference(NamedTuple):
     attributes: Mapping[str, str] = {}
     settings: Mapping[str, str] = {}
     helm: Mapping[str, tuple[str, ...]] = {}  # where a chart's values have its replicas, resources and autoscaling
+    by_site: Mapping[str, tuple[str, ...]] = {}
+    site: str | None = None
+
+    @property
+    def address(self) -> str:
+        return " + ".join(self.addresses)
+
+    def at_site(self, site: str | None) -> "ResourceReference":
+        return self._replace(addresses=self.by_site[site], site=site) if site and self.by_site else self
 
     def not_given(self, subject: str) -> BadValue:
         """The fault of a role or a pool for which no such file is given."""

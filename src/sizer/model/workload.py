@@ -226,6 +226,13 @@ class Service(NamedTuple):
     def role_title(self, role: Role) -> str:
         return f"{self.name}.{role.name}" if len(self.profile.roles) > 1 else self.name
 
+    def at_site(self, site: str | None) -> "Service":
+        """Return the service with that site's addresses, where each site has its own."""
+        entries = self.proposed.items()
+        return self._replace(
+            proposed={role: own.at_site(site) if isinstance(own, ResourceReference) else own for role, own in entries}
+        )
+
     def running(self, proposed: ServiceProposal) -> "Service":
         return self._replace(today=proposed.roles)
 
@@ -282,6 +289,15 @@ class Workload:
             )
             for name, service in self.services.items()
         }
+
+    @property
+    def sites_to_read(self) -> Sequence[str | None]:
+        """Its sites, if some role or pool has an address of its own in each. Otherwise None stands for them all."""
+        entries = [entry for service in self.services.values() for entry in service.proposed.values()]
+        entries += [pool.proposed.resource for pool in self.pools.values() if pool.proposed and pool.proposed.resource]
+        return (
+            self.sites if any(isinstance(entry, ResourceReference) and entry.by_site for entry in entries) else [None]
+        )
 
     def __repr__(self) -> str:
         return f"Workload(name={self.name!r}, path={self.path!r})"

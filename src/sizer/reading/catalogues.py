@@ -1,5 +1,6 @@
 """Finding a catalogue, and a machine in one."""
 
+from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -90,3 +91,4 @@ class Context(NamedTuple):
 
     catalogues: Catalogues
     problems: Problems
+    sites: Sequence[str] = ()  # the workload's, for an entry that names them

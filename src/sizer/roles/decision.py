@@ -14,7 +14,7 @@ from sizer.model.fleet import Fleet
 from sizer.model.proposal import Proposal, ServiceProposal
 from sizer.model.workload import Service
 from sizer.quantity import display
-from sizer.quantity.units import GB, MIB, Number, divide_up
+from sizer.quantity.units import MIB, Number
 from sizer.results import Action, Current, CurrentTotals, FleetSize, PoolPlan, RolePlan, totals
 from sizer.roles import summaries
 from sizer.roles.action import Change, choose_action, monthly_change
@@ -110,7 +110,7 @@ def _with_no_smaller_nodes(outcome: RoleOutcome, today: Fleet) -> RoleOutcome:
 def _kept(today: Assessment, strategy: Strategy) -> Decision:
     """Return today's fleet as the plan, at the size that its own file gives it."""
     fleet, needed = today.proposal.fleet, today.judge.planned_disk(today.proposal.fleet)
-    disk = divide_up(fleet.disk, GB) * GB if fleet.disk and needed is not None else needed
+    disk = today.proposal.largest_disk if fleet.disk and needed is not None else needed
     found = Search(fleet, is_todays=True)
     kept = Decision.of(RoleOutcome(strategy.judged_by(today.judge), found, fleet._replace(disk=disk)))
     if written := today.proposal.written_size:

@@ -28,7 +28,7 @@ class MachinesReader:
     def __init__(self, top: Node, folder: Path, context: Context, currencies: Currencies) -> None:
         self.folder = folder
         self.currencies = currencies
-        self.catalogues, self.problems = context
+        self.catalogues, self.problems = context.catalogues, context.problems
         self._by_blocks: dict[Hashable, Machines | None] = {}
         self.top = self._extended([], top)
         self._machines(self.top)  # its faults are reported even if no role uses it

@@ -50,7 +50,7 @@ def _pool(
     context: Context,
     currencies: Currencies,
 ) -> Pool:
-    catalogues, problems = context
+    catalogues, problems = context.catalogues, context.problems
     if (hosts := spec.pin.hosts) and hosts % policy.zones:
         advice = f"write {hosts + -hosts % policy.zones}"
         problems.add(

@@ -80,9 +80,9 @@ class WorkloadReader:
         self.library = library
         self.problems = problems
         self.fixed_profile = profile
-        self.context = Context(Catalogues(library), problems)
         self.spec = problems.validate(WorkloadSpec, self._without_misplaced(document.root, None))
         self.sites = read_sites(document.root, problems)
+        self.context = Context(Catalogues(library), problems, self.sites)
         self.histories = self._histories(observed_text)
         self.root = self.histories.with_peaks(document.root)
         self.conditions = ConditionsReader(self.root, problems, self._profile_of, self.histories.of)
@@ -298,7 +298,7 @@ class WorkloadReader:
 
 
 def read_pin(node: Node, role: Role, *, policy: Policy, machines: Machines | None, context: Context) -> Pin:
-    catalogues, problems = context
+    catalogues, problems = context.catalogues, context.problems
     if not (spec := problems.validate(PinSpec, node, role.name)):
         return Pin()
     if spec.nodes and (fault := failure_model_of(role, policy).pin_fault(role.name, spec.nodes)):

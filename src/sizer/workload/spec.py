@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import ConfigDict, Field, model_validator
 
 from sizer import limits
-from sizer.deployed.entry_spec import EntrySpec, Zones
+from sizer.deployed.entry_spec import Addresses, EntrySpec, Zones
 from sizer.errors import BadValue, quoted
 from sizer.model.growth import OBSERVED
 from sizer.model.policy import HighAvailability, MayChange, Optimize, Survive
@@ -258,7 +258,7 @@ class ProposedPoolSpec(Spec):
     machine: OptionalText = None
     zones: Zones = None
     kubernetes: dict[Text, Text] | None = None
-    terraform: OptionalText = None
+    terraform: Addresses = None
     attributes: Unread = None
     count: Annotated[Literal["running", "ceiling"] | None, one_of("running", "ceiling")] = None
 

@@ -11,12 +11,12 @@ from sizer.deployed.mappings.attributes import UnknownValue
 from sizer.deployed.mappings.counting import REPLACED, Count
 from sizer.deployed.mappings.group import Group
 from sizer.deployed.mappings.settings import deployed_inputs, product_settings
-from sizer.deployed.mappings.sizing import SizeReader, smallest
+from sizer.deployed.mappings.sizing import SizeReader
 from sizer.deployed.mappings.zones import Placed, Zones, place_fleet
 from sizer.engine.problem import SizingProblem
 from sizer.errors import BadValue, Diagnostics
 from sizer.model.failure import Placement
-from sizer.model.fleet import TOLERANCE, Autoscaler, Fleet, Machine, Resources
+from sizer.model.fleet import TOLERANCE, Autoscaler, Fleet, Machine, Resources, smallest
 from sizer.model.policy import HighAvailability, Survive
 from sizer.model.proposal import AllowedChanges, AutoscaledRange, Proposal, ResourceReference, Rollout
 from sizer.model.role import Role
@@ -45,7 +45,8 @@ class FleetReader(NamedTuple):
         counts, autoscaler = self._counted()
         each = self._nodes_of_each(counts)
         running = [group for group, nodes in zip(groups, each, strict=True) if nodes] or groups
-        written, usable = self._smallest_node(running, find)
+        nodes = self._nodes(running, find)
+        written, usable = (smallest(side) for side in zip(*nodes, strict=True))
         fleet = usable._replace(nodes=sum(each), autoscaler=autoscaler)
         rollout = self._rollout(each)
         placed = self._placement(fleet.nodes, [(nodes, group.zones) for nodes, group in zip(each, groups, strict=True)])
@@ -58,7 +59,7 @@ class FleetReader(NamedTuple):
         self._note_what_is_set_aside(fleet)
         self._warn_of_shared_host(running)
         self._warn_if_unfit(running)
-        allowed = self._allowed_changes(fleet)
+        allowed = self._allowed_changes(fleet)._replace(least_disk=max(node.disk or 0 for node, _ in nodes))
         deployed = deployed_inputs(self.service, self.role, self.reference, running, fleet, self.diagnostics)
         inputs = (input for input in self.role.inputs_with_settings if input.name not in deployed)
         settings, unseen = product_settings(self.service, inputs, running, self.diagnostics)
@@ -193,8 +194,8 @@ class FleetReader(NamedTuple):
             each[index] = share if most is None else min(share, most)
         return each
 
-    def _smallest_node(self, groups: Sequence[Group], find: Callable[[str], Machine]) -> tuple[Fleet, Fleet]:
-        """Return the smallest node as it is written, and the smallest as far as it can be used."""
+    def _nodes(self, groups: Sequence[Group], find: Callable[[str], Machine]) -> list[tuple[Fleet, Fleet]]:
+        """Return each kind of node as it is written, and as far as it can be used."""
         needs_disk = any(rule.kind == "disk" for rule in self.role.rules)
         used, by_usage = self.role.memory_input, self.role.is_sized_by_usage
         needs_memory = not used or any(used.name in scenario.conditions.inputs for scenario in self.service.scenarios)
@@ -202,8 +203,7 @@ class FleetReader(NamedTuple):
             SizeReader(group, self.reference.stated, needs_memory=needs_memory, may_be_zero=by_usage)
             for group in groups
         )
-        nodes = [(reader, node) for reader in readers for node in reader.nodes(find, needs_disk=needs_disk)]
-        return smallest([node for _, node in nodes]), smallest([reader.usable(node) for reader, node in nodes])
+        return [(node, reader.usable(node)) for reader in readers for node in reader.nodes(find, needs_disk=needs_disk)]
 
     def _rollout(self, each: Sequence[int]) -> Rollout | None:
         """Several instances of one resource may all roll out at once."""

@@ -157,16 +157,3 @@ class SizeReader:
         if changed:
             message = f"the plan changes {' and '.join(changed)}, but nodes that exist keep their old size"
             self.diagnostics.warn(EXISTING_NODES, f"{message}; replace them after applying it")
-
-
-def smallest(nodes: list[Fleet]) -> Fleet:
-    """Unlike nodes count as the smallest, in each respect."""
-    disks = [node.disk for node in nodes]
-    machines = {node.machine for node in nodes if node.machine}
-    return Fleet(
-        nodes=1,
-        vcpu=min(node.vcpu for node in nodes),
-        memory=min(node.memory for node in nodes),
-        machine=Machine.least_of(machines) if machines else None,
-        disk=min((disk for disk in disks if disk is not None), default=None),
-    )
