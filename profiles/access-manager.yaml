@@ -185,11 +185,6 @@ roles:
       - code: untested-size
         when: fleet.nodes > tested_identity_servers
         message: the vendor tested no more than {tested_identity_servers} Identity Servers (§1.6)
-    notes:
-      - code: not-sized
-        message: >-
-          the Administration Console isn't in this plan; the vendor's tests had {console_nodes},
-          each with {console_vcpu} vCPU and {console_memory} (A.1.2)
     settings:
       heap_mib: floor(node.memory * heap_share / 1 MiB)
       maxThreads: tomcat_threads
@@ -251,6 +246,15 @@ roles:
       - code: analytics-lag
         when: max(logins, daily_logins / 1 day) > analytics_rate
         message: above {analytics_rate} of logins, the real-time graphs fall behind (§2.5.3)
+
+management:   # as in the vendor's tests; with sites, one is the primary and the others are its secondaries
+  - node_name: Administration Console
+    nodes: console_nodes
+    nodes_in_each_site: 1
+    vcpu: console_vcpu
+    memory: console_memory
+    source: guide
+    section: A.1.2
 
 examples:
   - name: the middle row of §2.1

@@ -192,7 +192,6 @@ roles:
         when: tps > 0 and session_reuse > 90%
         message: above 90% session reuse, the unmeasured cost of resuming a session may be most of the load
     notes:
-      - {code: not-sized, message: "the three Controllers, of 6 vCPU and 32 GB each, aren't in this plan"}
       - code: assumed
         when: tps > 0 and session_reuse > 0
         message: resumed sessions are counted as free, since the vendor measured full handshakes only
@@ -211,6 +210,9 @@ roles:
       min_scaleout_per_vs: fleet.nodes
       max_scaleout_per_vs: fleet.nodes
       buffer_se: 0
+
+management:   # the smallest size for production, which manages up to 100 engines
+  - {node_name: Controller, nodes: 3, vcpu: 6, memory: 32 GiB, disk: 128 GB, source: controllers}
 
 metrics:   # gauges, which the Controller has already averaged
   grade: read

@@ -187,7 +187,6 @@ roles:
       - code: assumed
         when: tps > 0 and session_reuse > 0
         message: resumed sessions are counted as free, since the vendor measured full handshakes only
-      - {code: not-sized, message: "the three Controllers, of 6 vCPU and 32 GB each, aren't in this plan"}
       - {code: newer-profile, message: "the profile avi-2022 has newer figures, and takes the same inputs"}
     settings:   # arguments of avi_serviceenginegroup; the spares are active engines, so none is a buffer
       vcpus_per_se: ceil(node.vcpu)
@@ -201,6 +200,9 @@ roles:
       min_scaleout_per_vs: fleet.nodes
       max_scaleout_per_vs: fleet.nodes
       buffer_se: 0
+
+management:   # the smallest size for production, which manages up to 100 engines
+  - {node_name: Controller, nodes: 3, vcpu: 6, memory: 32 GiB, disk: 128 GB, source: controllers}
 
 metrics:   # gauges, which the Controller has already averaged
   grade: read

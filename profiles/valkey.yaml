@@ -104,13 +104,16 @@ roles:
       maxmemory: {when: maxmemory > 0 and not evicts, load: stored / maxmemory}
     on_resize: replace the standbys, and then fail over
     notes:
-      - {code: not-sized, message: "the three Sentinels that fail it over, and any disk, aren't in this plan"}
+      - {code: not-sized, message: "any disk for its snapshots isn't in this plan"}
       - {code: weak-source, when: operations > 0, message: "its rate of commands was measured for GET and SET on one machine, over loopback and with no TLS"}
     settings:
       maxmemory: {input: maxmemory, value: maxmemory if maxmemory > 0 else floor(node.memory * for_data / 1 B) * 1 B, unit: B}
     estimates:
       used_memory: {value: "empty + (min(stored, maxmemory) if evicts else stored)", unit: MB}
       traffic: {value: operations * value_size, unit: Gb/s}
+
+management:   # the manual asks for three, and gives no size, so that is assumed
+  - {node_name: Sentinel, nodes: 3, vcpu: 0.25, memory: 256 MiB, for_standby: true}
 
 metrics:
   grade: tried

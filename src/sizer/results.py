@@ -284,6 +284,22 @@ class ObservedSummary(Result):
     busiest_share: float | None = None  # of an uneven load: the busiest replica's CPU over that of all
 
 
+class ManagementPlan(Result):
+    """A set of management nodes, in one site. They are no role, and take room only on a `pool`.
+
+    With no `source`, their size is assumed. Services of one product share a set, which is `counted_in` one of them.
+    """
+
+    node_name: str
+    nodes: int
+    vcpu: float
+    memory_mib: float
+    disk_gb: float | None
+    source: str | None
+    counted_in: str | None
+    pool: str | None
+
+
 class ServicePlan(Noticed):
     """One service's fleets, for the load of `month`: today's times `growth_factor`."""
 
@@ -300,6 +316,7 @@ class ServicePlan(Noticed):
     observed: ObservedSummary | None = None
     growth_is_observed: bool = False  # `growth_factor` is then at the confidence, and not at the median
     load: Load | None = None
+    management: list[ManagementPlan] = field(default_factory=list)
 
 
 class Totals(Result):

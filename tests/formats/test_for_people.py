@@ -8,10 +8,12 @@ from tests.helpers import GCM, PROFILES, ROOT, load, run, unwrapped, workload
 
 def test_the_table_has_the_answer_and_then_the_load():
     lines = run("plan", workload("avi", f"tps: 20k, cipher: {GCM}, throughput: 5 Gbps")).stdout.splitlines()
-    assert [unwrapped(line) for line in lines[:11]] == [
+    assert [unwrapped(line) for line in lines[:13]] == [
         "Service Nodes vCPU each Memory each Scale-out Limited by",
         "app 3 Service Engines 8 16 GiB native CPU",
         "Total: 3 Service Engines, 24 vCPU, 48 GiB. Sized for 100% utilization, N+1.",
+        "app also needs 3 Controllers of 6 vCPU, 32 GiB, 128 GB disk, which the totals",
+        "leave out.",
         "",
         "Load 20,000 TLS handshakes/s, 5 Gb/s of TLS traffic, cipher",
         "ECDHE-ECDSA-AES128-GCM-SHA256",

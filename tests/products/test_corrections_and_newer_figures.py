@@ -120,7 +120,9 @@ def test_the_appliance_without_persistence():
 
 
 def test_access_managers_console_and_open_files():
-    assert "had 2, each with 2 vCPU and 4 GiB" in notes("access-manager", "logins: 1")
+    assert "Administration Consoles is from Access Manager Performance and Sizing Guidelines, A.1.2" in notes(
+        "access-manager", "logins: 1"
+    )
     assert role("access-manager", "logins: 1").settings["open_files"] == "16384"
 
 

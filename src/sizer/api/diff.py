@@ -119,6 +119,7 @@ def _of_pool(pool: Pool) -> dict[str, str]:
         "platform": pool.platform.name,
         "machines": pool.machines and pool.machines.written,
         "size": pool.size and f"{display.digits(pool.size.vcpu)} vCPU, {display.memory(pool.size.memory)}",
+        "size.sockets": pool.size and pool.size.sockets,
         "size.price": pool.size and pool.size.price and display.digits(pool.size.price, _EVERY_DIGIT),
         "reserved": f"{display.digits(pool.reserved[0])} vCPU, {display.memory(pool.reserved[1])}",
         "spare_hosts": str(pool.spare_hosts),
@@ -215,6 +216,11 @@ def _statements(service: Service) -> dict[str, str]:
         }
     if service.stateless is not None:
         stated["stateless"] = str(service.stateless).lower()
+    stated |= (
+        {"management": ", ".join(display.counted(own.nodes, own.node_name) for own in service.management)}
+        if service.management
+        else {}
+    )
     stated |= {"sites": ", ".join(service.sites)} if service.sites else {}
     stated |= {"pool": service.pool} if service.pool else {}
     stated |= _amounts(

@@ -234,10 +234,11 @@ def _monthly_totals(roles: list[FleetSteps], years: "PoolYears | None", end: int
     end = min([end, *(role.ends - 1 for role in roles if role.ends is not None)])
     plans, found = years.plans if years else {0: Pooled()}, []
     for month in sorted({step.month for role in roles for step in role.steps}.union(plans if years else ())):
-        pools = plans[max(start for start in plans if start <= month)].pools.values()
+        pooled = plans[max(start for start in plans if start <= month)]
         fleets = filter(None, (role.in_month(month) for role in roles))
         if month <= end:
-            found.append(MonthTotals(**vars(totals(fleets, pools, sites)), month=month))
+            in_all = pooled.with_disks(totals(fleets, pooled.pools.values(), sites), sites)
+            found.append(MonthTotals(**vars(in_all), month=month))
     return found
 
 

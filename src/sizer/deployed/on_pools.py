@@ -22,6 +22,7 @@ from sizer.deployed.resources import cluster_in
 from sizer.deployed.source import Source
 from sizer.errors import BadValue, Diagnostics
 from sizer.model.fleet import Resources
+from sizer.model.management import ManagementDisks, ManagementNodes
 from sizer.model.pool import AllowedHosts, Constraints, DeployedPool, NodeGroup, Overhead, Pool
 from sizer.model.workload import Service, Workload
 from sizer.quantity import display
@@ -67,7 +68,15 @@ def read_pools(
             others += _other_vms(pool, cluster.inventory, counted, diagnostics[name])
         if pool.platform.runs_pods and fleet and _is_from_terraform_alone(pool, today[name], cluster):
             allowed = allowed._replace(are_pods_unseen=True)
+        on_it = [service for service in workload.services.values() if pool_of[service.name] == name]
+        management = [] if today[name].nodes else _management(on_it)  # a cluster's own Pods are counted already
+        others += [_room_for(service, nodes, pool) for service, nodes in management]
         pools[name] = DeployedPool(
+            management_disks=[
+                ManagementDisks(nodes.title(service.name), nodes.nodes * nodes.disk, service.disk_price)
+                for service, nodes in management
+                if nodes.disk
+            ],
             pool=as_todays_hosts_show(pool, today[name]),
             hosts=fleet,
             running=fleet and fleet.with_more(today[name].above_minimum, (), 1),
@@ -79,6 +88,23 @@ def read_pools(
             fault=today[name].fault,
         )
     return OnPools(pools, pool_of, overheads)
+
+
+def _management(services: Sequence[Service]) -> list[tuple[Service, ManagementNodes]]:
+    return [
+        (service, nodes)
+        for service in services
+        for nodes, holder in service.management.items()
+        if holder == service.name
+    ]
+
+
+def _room_for(service: Service, nodes: ManagementNodes, pool: Pool) -> NodeGroup:
+    """Return the room that management nodes take, each on a host of its own."""
+    name = nodes.title(service.name)
+    load = nodes.nodes * nodes.vcpu * pool.policy.max_utilization
+    apart = Constraints(apart=(name,))
+    return NodeGroup(name, nodes.nodes, nodes.vcpu, nodes.memory, load, apart, service=service.name, survives_zone=True)
 
 
 def _is_from_terraform_alone(pool: Pool, today: TodaysHosts, cluster: Cluster | None) -> bool:

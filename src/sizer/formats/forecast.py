@@ -104,7 +104,7 @@ def report(result: Forecast, detail: Detail) -> Iterator[Block]:
     if result.pools:
         yield Text("A pool's hosts are for the planned fleets, and both are bought a year ahead.")
         yield from pools.shortages(final.pools)
-    yield from phrases.about_prices(final)
+    yield from (*phrases.management(final), *phrases.about_prices(final))
     no_fit = []
     for row in rows:
         if (detail or len(finals) == 1) and (row.later or row.role.limits or row.runs_out is not None):

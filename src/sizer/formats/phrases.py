@@ -408,3 +408,16 @@ def site_loss(sites: Sequence[str]) -> Iterator[Block]:
         yield Text(f"Either site, {sites[0]} or {sites[1]}, can carry the whole load.")
     elif sites:
         yield Text(f"Any {len(sites) - 1} of the sites {display.listed(sites)} can carry the whole load.")
+
+
+def management(result: Plan) -> Iterator[Block]:
+    """List each set of management nodes once, and say whether the plan has room for it."""
+    for name, service in result.services.items():
+        for own in service.management:
+            if own.counted_in not in result.services:
+                size = ", ".join(
+                    filter(None, (f"{display.digits(own.vcpu)} vCPU", memory(own.memory_mib), disk(own.disk_gb)))
+                )
+                each = " in each site" if result.sites else ""
+                where = f"on the hosts of {own.pool}" if own.pool else "which the totals leave out"
+                yield Text(f"{name} also needs {display.counted(own.nodes, own.node_name)} of {size}{each}, {where}.")

@@ -36,7 +36,7 @@ def report(result: Plan, detail: Detail) -> Iterator[Block]:
     yield from phrases.policies(
         result, f"{'Planned' if today else 'Total'}{phrases.every_site(result.sites)}: {total}."
     )
-    yield from phrases.about_prices(result)
+    yield from (*phrases.management(result), *phrases.about_prices(result))
     if result.pools:
         yield from (*pools.shortages(result.pools), *pools.charts(result.pools))
     yield Section("document", document.sections(result))

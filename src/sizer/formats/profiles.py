@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 
 from sizer.formats.blocks import Block, Gap, Heading, Items, Table, Text
+from sizer.formula.parser import dependencies
 from sizer.model.figures import Evidence, Figure, Row, Source, Tiers
 from sizer.model.inputs import Input
+from sizer.model.management import Management
 from sizer.model.profile import Profile
 from sizer.model.role import Clients, NodeSize, PlannedMemory, Role, Rule
 from sizer.quantity import display
@@ -40,6 +42,7 @@ def reference(profile: Profile) -> Iterator[Block]:
     yield from _section("Formulas", {name: formula.text for name, formula in profile.lets.items()})
     for role in profile.roles.values():
         yield from _role(role)
+    yield from _section("Management nodes", {own.node_name: _management(own) for own in profile.management})
     if metrics := profile.metrics:
         queries = {name: query.text for name, query in metrics.queries.items()} | {"note": metrics.note}
         yield from _section(f"Queries for `sizer observe`, {metrics.evidence}", queries)
@@ -62,6 +65,21 @@ def _rows(facts: Mapping[str, str | None]) -> list[tuple[str, str]]:
 
 def _section(title: str, facts: Mapping[str, str | None]) -> list[Block]:
     return [Gap(), Heading(title), Table((), _rows(facts))] if facts else []
+
+
+def _management(management: Management) -> str:
+    nodes = management.nodes_for({}, has_sites=False) if _is_fixed(management) else None
+    size = (
+        f"{nodes.nodes} × {display.digits(nodes.vcpu)} vCPU, {display.memory(nodes.memory)}"
+        if nodes
+        else "by its inputs"
+    )
+    return f"{size}; {management.source or 'assumed'}"
+
+
+def _is_fixed(management: Management) -> bool:
+    used = dependencies([management.nodes, management.vcpu, management.memory, management.disk])
+    return not any(isinstance(definition, Input) for definition in used)
 
 
 def _source(source: Source) -> str:

@@ -39,6 +39,7 @@ class Machine(NamedTuple):
     is_niche: bool = False
     parts: tuple["Machine", ...] = ()
     max_pods: int | None = None  # that its network allows
+    sockets: int = 1
 
     @classmethod
     def least_of(cls, unlike: Collection["Machine"]) -> "Machine":

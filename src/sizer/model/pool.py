@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sizer.errors import Diagnostic, Place, Problem
@@ -12,6 +12,7 @@ from sizer.limits import MIB
 from sizer.model.failure import Hosts, Placement
 from sizer.model.figures import Source
 from sizer.model.fleet import Fleet, License, Machine, Machines, Resources, weight
+from sizer.model.management import ManagementDisks
 from sizer.model.policy import Policy
 from sizer.model.proposal import ResourceReference, Rollout
 from sizer.quantity.units import MILLICORE, Number, exact
@@ -65,6 +66,7 @@ class Platform(NamedTuple):
     has_system_pods: bool
     max_pods: Formula | None
     reserved: Sequence[Reservation]
+    least_licensed_cores: int = 0  # that a licence counts for each socket
 
     @property
     def derives_max_pods(self) -> bool:
@@ -148,10 +150,6 @@ class HostFleet(NamedTuple):
         memory = sum(group.hosts * group.usable.memory for group in self.groups)
         return Resources(vcpu, memory)
 
-    @property
-    def total_vcpu(self) -> Number:
-        return sum(group.hosts * group.machine.vcpu for group in self.groups)
-
     def with_more(self, added: int, new_hosts: Sequence[HostKey], zones: int) -> "HostFleet":
         """Return the fleet with more of its usual hosts. They fill the zones of the `new_hosts`, the smallest first."""
         if not added:
@@ -219,6 +217,11 @@ class Pool(NamedTuple):
     movable: tuple[str, ...]  # patterns of namespace/kind/name, in lower case
     proposed: ProposedPool | None
     site_count: int = 1  # each site has such a pool
+
+    def licensed_cores(self, groups: Iterable[HostGroup]) -> Number:
+        """Return the cores that a licence counts on these hosts."""
+        least = self.platform.least_licensed_cores
+        return sum(group.hosts * max(group.machine.vcpu, least * group.machine.sockets) for group in groups)
 
     def usable(self, machine: Machine) -> Room:
         """Return what a host of this machine has for nodes, rounded down to a millicore and a MiB."""
@@ -355,3 +358,4 @@ class DeployedPool(NamedTuple):
     warnings: Sequence[Diagnostic]
     notes: Sequence[Diagnostic]
     fault: Problem | None
+    management_disks: Sequence[ManagementDisks] = ()

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from sizer.formula.parser import Formula
 from sizer.model.figures import Figure, Source, Tiers
 from sizer.model.inputs import Input
+from sizer.model.management import Management
 from sizer.model.role import Role
 from sizer.quantity import display
 from sizer.quantity.units import Number
@@ -80,6 +81,7 @@ class Profile(NamedTuple):
     figures: dict[str, Figure | Tiers]
     lets: dict[str, Formula]
     roles: dict[str, Role]
+    management: tuple[Management, ...]
     examples: object  # as they are written, since only `profiles test` reads them
     metrics: Metrics | None
 

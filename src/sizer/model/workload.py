@@ -13,6 +13,7 @@ from sizer.formula.scope import Scope, Value
 from sizer.model.failure import Hosts
 from sizer.model.fleet import License, Machines, Pin, PriceList, Prices, Resources
 from sizer.model.growth import Growth, Trend
+from sizer.model.management import ManagementNodes
 from sizer.model.policy import Policy
 from sizer.model.pool import Pool
 from sizer.model.profile import Profile
@@ -207,6 +208,7 @@ class Service(NamedTuple):
     names_its_pool: bool = False  # or else it is the first, until its Pods show another
     hosting: Hosting = Hosting()
     sites: Sequence[str] = ()  # each has a whole copy of the service; a workload of one site names none
+    management: Mapping[ManagementNodes, str] = {}  # each set that it needs, and the service that it is counted for
     kept: Mapping[str, str] = {}  # why a role stays as it is, where its patch would do harm
 
     @property

@@ -116,7 +116,7 @@ class Candidates:
 
 def _unbeaten(kinds: Collection[HostGroup], pool: Pool) -> list[HostGroup]:
     def cost(kind: HostGroup) -> Number:
-        return (kind.machine.price or 0) + pool.license.cost(1, kind.machine.vcpu)
+        return (kind.machine.price or 0) + pool.license.cost(1, pool.licensed_cores([kind._replace(hosts=1)]))
 
     kept: list[tuple[tuple[float, float, float], HostGroup]] = []
     for kind in sorted(kinds, key=cost):

@@ -45,7 +45,7 @@ from sizer.results import (
     Requested,
 )
 from sizer.roles.action import monthly_change
-from sizer.roles.bill import Charge, license_charges, total
+from sizer.roles.bill import Charge, disk_charge, license_charges, total
 from sizer.roles.plan_results import Pooled
 from sizer.roles.summaries import as_failures, severity
 
@@ -293,7 +293,7 @@ def pool_charges(pool: Pool, fleet: HostFleet) -> list[Charge]:
     hosts = fleet.hosts.number
     return [
         Charge(pool.name, "hosts", hosts, "host", fleet.price),
-        *license_charges(pool.name, pool.license, hosts, fleet.total_vcpu, "host", pool.site_count),
+        *license_charges(pool.name, pool.license, hosts, pool.licensed_cores(fleet.groups), "host", pool.site_count),
     ]
 
 
@@ -328,5 +328,6 @@ class PoolPlanner:
         for name, outcome in outcomes.items():
             pools[name] = pool_plan(outcome, deployment, services, explain=explain)
             charges += pool_charges(outcome.requests.pool, outcome.fleet)
+            charges += [disk_charge(*disks) for disks in deployment.pools[name].management_disks]
         machines = {name: outcome.fleet.groups[0] for name, outcome in outcomes.items()}
         return Pooled({**services, **on_planned_hosts}, decisions, pools, charges, machines)

@@ -104,7 +104,7 @@ class HostSearch:
     def _bill(self, fleet: HostFleet, roles_cost: Number) -> Number:
         if (price := fleet.price) is None:
             return fleet.weight
-        return price + self.pool.license.cost(fleet.hosts.number, fleet.total_vcpu) + roles_cost
+        return price + self.pool.license.cost(fleet.hosts.number, self.pool.licensed_cores(fleet.groups)) + roles_cost
 
     def _least_hosts(self, kind: HostGroup) -> int:
         """Return a count under which no hosts of this kind pass."""

@@ -7,18 +7,19 @@ from functools import partial
 from string import digits
 
 from sizer.errors import BadValue, unknown
-from sizer.formula.parser import Let
+from sizer.formula.parser import Formula, Let
 from sizer.formula.scope import CONDITION, Fact, Level, Words
 from sizer.model.figures import Figure, Tiers
 from sizer.model.inputs import Input
+from sizer.model.management import Management
 from sizer.model.profile import Accuracy, Profile
 from sizer.model.settings import Setting
 from sizer.profile.figures import FigureBuilder
 from sizer.profile.name_table import NameTable, Reported, read_value
-from sizer.profile.roles import RoleBuilder
+from sizer.profile.roles import RoleBuilder, memory_formula
 from sizer.profile.spec import InputSpec, ProfileFile, SettingSpec
 from sizer.quantity import parse
-from sizer.quantity.units import PLAIN, SIZE, Number
+from sizer.quantity.units import PLAIN, SIZE, Dimension, Number
 from sizer.reading.nodes import Node
 from sizer.reading.validation import Problems, text_of
 
@@ -65,6 +66,10 @@ def build_profile(chain: list[ProfileFile], origin: str) -> Profile:
     for name, role in base.spec.roles.items():
         with suppress(Reported):
             roles[name] = RoleBuilder(names, tiers).role(name, role, base.node.at("roles", name))
+    management = []
+    for index in range(len(base.spec.management)):
+        with suppress(Reported):
+            management.append(_management(base, index, names))
     for file in chain:
         _check_queries(file, names, problems)
     problems.raise_any()
@@ -85,6 +90,7 @@ def build_profile(chain: list[ProfileFile], origin: str) -> Profile:
         figures={name: figure for name, figure in built.items() if isinstance(figure, Figure | Tiers)},
         lets={name: let.formula for name, let in built.items() if isinstance(let, Let)},
         roles=roles,
+        management=tuple(management),
         examples=top.node.at("examples"),
         metrics=next((spec.metrics.built() for spec in newest_first if spec.metrics), None),
     )
@@ -105,7 +111,7 @@ def _check_chain(chain: list[ProfileFile], problems: Problems) -> None:
             place = base.node.at("inputs", name, "nodes_of").place
             problems.add(place, unknown("role", spec.nodes_of, base.spec.roles))
     for file in extensions:
-        for key in ("inputs", "let", "roles"):
+        for key in ("inputs", "let", "roles", "management"):
             if getattr(file.spec, key):
                 message = "`extends` replaces figures only"
                 problems.add(file.node.at(key).key_place, message, f"to change {key}, copy the profile")
@@ -119,6 +125,28 @@ def _check_queries(file: ProfileFile, names: NameTable, problems: Problems) -> N
     for name, entry in file.node.at("metrics", "queries").entries():
         if name not in inputs:
             problems.add(entry.key_place, unknown("input to observe", name, inputs))
+
+
+def _management(file: ProfileFile, index: int, names: NameTable) -> Management:
+    spec, node, sources = file.spec.management[index], file.node.at("management", index), file.spec.sources
+
+    def formula(key: str, text: str, wanted: Dimension = PLAIN) -> Formula:
+        return names.formula(text, node.at(key), key, wanted=wanted)
+
+    with names.blaming(node, spec.node_name):
+        if spec.source and spec.source not in sources:
+            raise unknown("source", spec.source, sources)
+        memory = memory_formula(spec.memory)
+    return Management(
+        node_name=spec.node_name,
+        nodes=formula("nodes", spec.nodes),
+        nodes_in_each_site=formula("nodes_in_each_site", spec.nodes_in_each_site) if spec.nodes_in_each_site else None,
+        vcpu=formula("vcpu", spec.vcpu),
+        memory=formula("memory", memory, SIZE),
+        disk=formula("disk", spec.disk, SIZE) if spec.disk else None,
+        for_standby=spec.for_standby,
+        source=", ".join(filter(None, (sources[spec.source].title, spec.section))) if spec.source else None,
+    )
 
 
 def _let(name: str, text: str, node: Node, names: NameTable) -> Let:

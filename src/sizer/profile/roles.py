@@ -149,8 +149,7 @@ class RoleBuilder:
 
     def limit(self, name: str, text: str, node: Node) -> Limit:
         end, resource = name.split("_")
-        if resource == "memory" and _PLAIN_MEMORY.fullmatch(text):
-            text = f"{int(parse.memory(text))} B"  # a machine's GB is binary, and a formula's is decimal
+        text = memory_formula(text) if resource == "memory" else text
         formula = self.names.formula(text, node, name, wanted=SIZE if resource in ("memory", "disk") else PLAIN)
         return Limit(name=f"limits.{name}", resource=cast(Limited, resource), is_max=end == "max", formula=formula)
 
@@ -228,6 +227,11 @@ class RoleBuilder:
         if not isinstance(output.formula.type, Dimension):
             raise BadValue("an estimate must be a number")
         return output
+
+
+def memory_formula(text: str) -> str:
+    """Return a formula for a node's memory. A plain amount in GB is binary, though a formula's is decimal."""
+    return f"{int(parse.memory(text))} B" if _PLAIN_MEMORY.fullmatch(text) else text
 
 
 def build_clients(name: str, spec: ClientsSpec, names: NameTable, rules: Sequence[Rule]) -> Clients:

@@ -208,6 +208,18 @@ class MetricsSpec(Spec):
         return Metrics(grade=self.grade, source=self.source, queries=queries, nodes=self.nodes, note=self.note)
 
 
+class ManagementSpec(Spec):
+    node_name: Text
+    nodes: Text
+    nodes_in_each_site: OptionalText = None
+    vcpu: Text
+    memory: Text
+    disk: OptionalText = None
+    for_standby: Flag = False
+    source: OptionalText = None
+    section: OptionalText = None
+
+
 class ProfileSpec(Spec):
     format_version: FormatVersion = 1
     name: Label
@@ -221,6 +233,7 @@ class ProfileSpec(Spec):
     figures: dict[Name, FigureSpec] = {}
     let: dict[Name, Text] = {}
     roles: Annotated[dict[Label, RoleSpec], FEW] = {}
+    management: Annotated[list[ManagementSpec], FEW] = []
     metrics: MetricsSpec | None = None
     examples: Unread = None
 

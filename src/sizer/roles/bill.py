@@ -8,7 +8,7 @@ from sizer.engine.cost import disk_gb
 from sizer.engine.judge import Judge
 from sizer.model.fleet import Fleet, License
 from sizer.quantity import display
-from sizer.quantity.units import Number, exact
+from sizer.quantity.units import GB, Number, divide, exact
 from sizer.results import BillKind, BillLine
 
 
@@ -59,6 +59,11 @@ def license_charges(item: str, license: License, nodes: int, vcpu: Number, node_
     return [Charge(item, "license", quantity, unit, quantity * price) for price, quantity, unit in parts if price]
 
 
+def disk_charge(item: str, size: Number, price: Number | None) -> Charge:
+    gigabytes = divide(size, GB)
+    return Charge(item, "disk", gigabytes, "GB", None if price is None else gigabytes * price)
+
+
 def role_charges(judge: Judge, fleet: Fleet, average_nodes: float) -> list[Charge]:
     """A fleet's charges in one site. A pool's hosts pay for its nodes, and a licence covers an autoscaler's maximum."""
     service, role = judge.service, judge.role
@@ -68,8 +73,7 @@ def role_charges(judge: Judge, fleet: Fleet, average_nodes: float) -> list[Charg
         price = fleet.node_price(service.prices)
         charges.append(Charge(item, "nodes", running, role.node_name, None if price is None else running * price))
     if gigabytes := running * disk_gb(judge, fleet):
-        cost = None if service.disk_price is None else gigabytes * service.disk_price
-        charges.append(Charge(item, "disk", gigabytes, "GB", cost))
+        charges.append(disk_charge(item, gigabytes * GB, service.disk_price))
     if license := service.licenses.get(role.name):
         charges += license_charges(item, license, fleet.nodes, fleet.total_vcpu, role.node_name, service.site_count)
     return charges

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from sizer.engine import usage
 from sizer.engine.case import Case, Requirements
@@ -15,6 +15,7 @@ from sizer.formula.parser import applies
 from sizer.formula.scope import CONDITION, Scope, Words
 from sizer.limits import FORMAT_VERSION
 from sizer.model.fleet import Fleet
+from sizer.model.management import ManagementNodes
 from sizer.model.pool import HostGroup
 from sizer.model.role import Role
 from sizer.model.workload import Service, Workload
@@ -26,6 +27,7 @@ from sizer.results import (
     FleetSize,
     ListPrices,
     Load,
+    ManagementPlan,
     Patch,
     Plan,
     PolicyUsed,
@@ -33,10 +35,11 @@ from sizer.results import (
     Required,
     RolePlan,
     ServicePlan,
+    Totals,
     totals,
 )
 from sizer.roles import summaries
-from sizer.roles.bill import Charge
+from sizer.roles.bill import Charge, total
 from sizer.roles.calculation import calculation_of
 from sizer.roles.decision import Decision, current_totals
 from sizer.roles.diagnostics import ServiceDiagnostics
@@ -44,6 +47,7 @@ from sizer.roles.explanation import explanation_of
 
 _MACHINE_ALTERNATIVES = 5
 _CONFIDENCES = (50, 90, 99)
+SomeTotals = TypeVar("SomeTotals", bound=Totals)
 
 
 class ServiceRoles(NamedTuple):
@@ -65,6 +69,13 @@ class Pooled(NamedTuple):
     pools: Mapping[str, PoolPlan] = {}
     charges: Sequence[Charge] = ()
     machines: Mapping[str, HostGroup] = {}
+
+    def with_disks(self, in_all: SomeTotals, sites: int) -> SomeTotals:
+        """Return some totals with the cost of the management nodes' disks, which is in no role's or pool's."""
+        disks = total(charge.times(sites) for charge in self.charges if charge.kind == "disk")
+        if in_all.monthly_cost is None or not disks:
+            return in_all
+        return replace(in_all, monthly_cost=round(in_all.monthly_cost + disks, 2))
 
 
 def service_roles(
@@ -161,6 +172,11 @@ def service_plan(planned: ServiceRoles) -> ServicePlan:
     for name in service.pins:
         if name not in planned.roles:
             planned.diagnostics.note("unused-pin", "it is pinned, but has no fleet in this plan", role=name)
+    for nodes in service.management:
+        size = f"the size of its {display.plural(nodes.node_name)}"
+        planned.diagnostics.note(
+            "management", f"{size} is from {nodes.source}" if nodes.source else f"{size} is assumed"
+        )
     error = {"median": float(accuracy.median_error), "worst": float(accuracy.worst_error)} if accuracy else None
     return ServicePlan(
         **vars(planned.diagnostics.result()),
@@ -186,6 +202,20 @@ def service_plan(planned: ServiceRoles) -> ServicePlan:
         observed=summaries.observed_summary(service.history, profile) if service.history else None,
         growth_is_observed=service.growth.is_observed,
         load=planned.load,
+        management=[_management(service, nodes, holder) for nodes, holder in service.management.items()],
+    )
+
+
+def _management(service: Service, nodes: ManagementNodes, holder: str) -> ManagementPlan:
+    return ManagementPlan(
+        node_name=nodes.node_name,
+        nodes=nodes.nodes,
+        vcpu=display.json_number(nodes.vcpu),
+        memory_mib=display.json_number(divide(nodes.memory, MIB)),
+        disk_gb=summaries.gigabytes(nodes.disk or None),
+        source=nodes.source,
+        counted_in=None if holder == service.name else holder,
+        pool=service.pool if holder == service.name else None,
     )
 
 
@@ -205,13 +235,14 @@ def whole_plan(
     in_all = totals((role for role in roles if not role.counted_in), pooled.pools.values(), sites)
     if in_all.monthly_cost is not None:  # each line is rounded once, for all the sites
         in_all.monthly_cost = round(sum(line.monthly_cost or 0 for line in bill), 2)
+    today = current_totals(roles, pooled.pools.values(), sites)
     return Plan(
         format_version=FORMAT_VERSION,
         name=workload.name,
         scenario=scenario,
         services=services,
         totals=in_all,
-        current_totals=current_totals(roles, pooled.pools.values(), sites),
+        current_totals=today and pooled.with_disks(today, sites),
         pools=dict(pooled.pools),
         bill=bill,
         sites=list(workload.sites),

@@ -17,7 +17,19 @@ from sizer.profile.spec import SourceSpec
 from sizer.quantity.units import PLAIN, SIZE, Dimension
 from sizer.reading import files
 from sizer.reading.nodes import Node
-from sizer.reading.validation import Flag, FormatVersion, Label, Name, OptionalText, Problems, Spec, Text, Texts, one_of
+from sizer.reading.validation import (
+    Flag,
+    FormatVersion,
+    Label,
+    Name,
+    OptionalText,
+    Problems,
+    Spec,
+    Text,
+    Texts,
+    one_of,
+    whole,
+)
 from sizer.reading.yaml_text import read_document
 
 _FACTS = (
@@ -38,6 +50,11 @@ class MaxPodsSpec(Spec):
     source: OptionalText = None
 
 
+class LicensedCoresSpec(Spec):
+    for_each_socket: Annotated[int, whole(1)]
+    source: OptionalText = None
+
+
 class PlatformSpec(Spec):
     format_version: FormatVersion = 1
     title: Text
@@ -45,6 +62,7 @@ class PlatformSpec(Spec):
     machines: OptionalText = None
     pool_labels: Texts = []
     has_system_pods: Flag = False
+    licensed_cores: LicensedCoresSpec | None = None
     sources: dict[Label, SourceSpec] = {}
     let: dict[Name, Text] = {}
     max_pods: MaxPodsSpec | None = None
@@ -90,6 +108,7 @@ def read_platform(path: Path) -> Platform:
     ]
     max_pods = formula(root.at("max_pods", "value"), "max_pods", PLAIN)
     source(root.at("max_pods", "source"))
+    source(root.at("licensed_cores", "source"))
     problems.raise_any()
     return Platform(
         name=path.stem.lower(),
@@ -100,4 +119,5 @@ def read_platform(path: Path) -> Platform:
         has_system_pods=spec.has_system_pods,
         max_pods=max_pods,
         reserved=reserved,
+        least_licensed_cores=spec.licensed_cores.for_each_socket if spec.licensed_cores else 0,
     )

@@ -62,7 +62,7 @@ def _pool(
     size = None
     if spec.size:
         price = spec.size.price and currencies.monthly(spec.size.price, node.at("size", "price"))
-        size = Machine("", spec.size.vcpu, spec.size.memory, price=price)
+        size = Machine("", spec.size.vcpu, spec.size.memory, price=price, sockets=spec.size.sockets)
     return Pool(
         name=name,
         place=node.key_place,

@@ -1,7 +1,7 @@
 """A workload file to a Workload, with all of its faults reported at once."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -13,8 +13,9 @@ from sizer.errors import Diagnostic, Diagnostics, unknown
 from sizer.formula.parser import dependencies
 from sizer.formula.scope import Scope
 from sizer.model.failure import failure_model_of
-from sizer.model.fleet import Machines, Pin
+from sizer.model.fleet import NO_PIN, Machines, Pin
 from sizer.model.growth import Trend
+from sizer.model.management import ManagementNodes
 from sizer.model.policy import Policy
 from sizer.model.pool import Pool
 from sizer.model.profile import Profile
@@ -153,7 +154,7 @@ class WorkloadReader:
         return Workload(
             name=self.spec.name if self.spec and self.spec.name else default_name,
             path=shown_path,
-            services=services,
+            services=_sharing_management(services),
             library=self.library,
             scenarios=(BASE, *(reader.name for reader in self.scenarios)),
             pools=pools,
@@ -226,6 +227,9 @@ class WorkloadReader:
             sites=self.sites,
             names_its_pool=spec.pool is not None,
         )
+        if profile.management and not spec.management:
+            with problems.gathering():
+                service = service._replace(management=dict.fromkeys(_management_of(service), name))
         if node.has("license"):
             with problems.gathering():
                 licenses = read_licenses(node.at("license"), service, self.currencies, problems)
@@ -295,6 +299,30 @@ class WorkloadReader:
         for index, code in enumerate(accepted):
             if code not in codes:
                 self.problems.add(node.at(index).place, unknown("warning code", code, codes))
+
+
+def _management_of(service: Service) -> Iterator[ManagementNodes]:
+    """Yield each set of management nodes that a service needs."""
+    has_standby = False
+    for role, scenario in product(service.profile.roles.values(), service.scenarios):
+        model = failure_model_of(role, scenario.conditions.policy)
+        nodes = max(model.nodes_leaving(1), model.min_nodes, service.pins.get(role.name, NO_PIN).nodes or 0)
+        has_standby |= model.ha == "active-standby" and nodes > 1
+    for management in service.profile.management:
+        nodes_in_a_site = management.nodes_for(service.base.inputs, has_sites=bool(service.sites))
+        if nodes_in_a_site.nodes > 0 and (has_standby or not management.for_standby):
+            yield nodes_in_a_site
+
+
+def _sharing_management(services: Mapping[str, Service]) -> dict[str, Service]:
+    """Return the services with each set of management nodes counted for only one: the first on a pool, if any is."""
+    holders: dict[ManagementNodes, str] = {}
+    for service in sorted(services.values(), key=lambda service: not service.pool):
+        holders = {**service.management, **holders}
+    return {
+        name: service._replace(management={nodes: holders[nodes] for nodes in service.management})
+        for name, service in services.items()
+    }
 
 
 def read_pin(node: Node, role: Role, *, policy: Policy, machines: Machines | None, context: Context) -> Pin:

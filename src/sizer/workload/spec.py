@@ -239,6 +239,7 @@ def _workload_pattern(text: str) -> str:
 
 class HostSizeSpec(Spec):
     vcpu: Annotated[Number, Scalar(parse.vcpu)]
+    sockets: Annotated[int, whole(1, 64)] = 1
     memory: Memory
     price: Annotated[Price | None, PRICE] = None
 
@@ -311,6 +312,7 @@ class ServiceSpec(Spec):
     proposed: Annotated[dict[str, EntrySpec] | None, LATER] = None
     observe: Annotated[ObserveSpec | None, LATER] = None
     stateless: Annotated[bool | None, FLAG] = None
+    management: Annotated[Literal["none"] | None, one_of("none")] = None
     pool: OptionalText = None
     license: Annotated[ServiceLicenseSpec | None, LATER] = None
     accept: Texts = []
