@@ -733,6 +733,23 @@ class Budget(Result):
     likely: float
     at_confidence: float
     years: list[float] = field(default_factory=list)  # they add up to `at_confidence`
+    cash_years: list[float] = field(default_factory=list)  # each year's orders, and all that is paid as it is used
+    running: list[BillLine] = field(default_factory=list)  # what is paid as it is used, at the start
+
+
+class Order(Result):
+    """A purchase for all the sites, which is paid whole in that `month`. `quantity` is in `unit`."""
+
+    month: int
+    item: str
+    quantity: float
+    amount: float
+    kind: BillKind
+    unit: str
+
+    def year(self, years: int) -> int:
+        """Return the year that pays for it, counted from 0. The last of a forecast's years has its closing month."""
+        return min(self.month // 12, years - 1)
 
 
 class PoolForecast(Result):
@@ -756,6 +773,7 @@ class Forecast(Result):
     upgrade_totals: list[MonthTotals] | None = None  # by each role's `upgrades`, where any has them
     budget: Budget | None = None  # null if any role has no price, or stops fitting
     pools: dict[str, PoolForecast] = field(default_factory=dict)
+    orders: list[Order] = field(default_factory=list)
 
 
 class ServiceObserved(Noticed):

@@ -60,7 +60,7 @@ def test_assumptions_are_notes_and_only_those_that_were_used():
     planned = service("avi", "throughput: 1 Gbps, nic: 25 Gbps")
     notes = {each.code: each.message for each in planned.notes}
     assert planned.warnings == []
-    assert list(notes) == ["not-sized", "newer-profile", "assumed", "defaults"]
+    assert list(notes) == ["newer-profile", "management", "assumed", "defaults"]
     assert ("packet_size 1.5 kB" in notes["assumed"], "nic" in notes["assumed"]) == (True, False)
 
 

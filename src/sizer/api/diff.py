@@ -129,7 +129,7 @@ def _of_pool(pool: Pool) -> dict[str, str]:
         "pin.hosts": pool.pinned_hosts,
         "pin.machine": pool.pinned_machine and pool.pinned_machine.name,
     }
-    prices = _amounts("license", pool.license._asdict()) | (_prices(pool.machines) if pool.machines else {})
+    prices = _amounts("license", pool.license.monthly) | (_prices(pool.machines) if pool.machines else {})
     return {key: str(value) for key, value in stated.items() if value} | prices
 
 
@@ -223,11 +223,10 @@ def _statements(service: Service) -> dict[str, str]:
     )
     stated |= {"sites": ", ".join(service.sites)} if service.sites else {}
     stated |= {"pool": service.pool} if service.pool else {}
-    stated |= _amounts(
-        "prices", {"disk_gb": service.disk_price or 0, **(service.prices._asdict() if service.prices else {})}
-    )
+    prices = {"disk_gb": service.disk_price, **(service.prices._asdict() if service.prices else {})}
+    stated |= _amounts("prices", {key: price.monthly for key, price in prices.items() if price})
     for role, license in service.licenses.items():
-        stated |= _amounts(f"license.{role}", license._asdict())
+        stated |= _amounts(f"license.{role}", license.monthly)
     for role, pin in service.pins.items():
         stated |= {f"pin.{role}.{key}": text for key, text in _pin(pin).items() if text}
     for role, machines in service.machines.items():

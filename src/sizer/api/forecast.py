@@ -1,10 +1,10 @@
 """`forecast`: each service's fleets month by month, and their totals."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from sizer.api.selection import Selection, select
@@ -15,7 +15,7 @@ from sizer.model.proposal import ServiceProposal
 from sizer.model.workload import History, Service, Workload
 from sizer.progress import Track, untracked
 from sizer.quantity import display, times
-from sizer.quantity.units import Number, scalar
+from sizer.quantity.units import scalar
 from sizer.reading import files
 from sizer.reading.files import FilePath
 from sizer.results import (
@@ -23,12 +23,15 @@ from sizer.results import (
     Budget,
     Forecast,
     MonthTotals,
+    Order,
     ServiceForecast,
     totals,
 )
 from sizer.roles import bill, summaries
+from sizer.roles.bill import Charge
 from sizer.roles.decision import Decision
 from sizer.roles.diagnostics import ServiceDiagnostics
+from sizer.roles.orders import Needs, orders_for
 from sizer.roles.plan_results import Pooled, ServiceRoles, service_roles, whole_plan
 from sizer.roles.projection import NO_FLEETS, FleetSteps, RoleProjection, joined_at, planned_fleets, project_role
 
@@ -84,6 +87,7 @@ def forecast(
     has_proposals = any(proposed.roles for proposed in proposals.values())
     finals = [projection.final for projection in projections.values()]
     sites = len(workload.sites) or 1
+    orders = _orders(projections.values(), years, workload, longest)
     return Forecast(
         format_version=FORMAT_VERSION,
         name=workload.name,
@@ -91,7 +95,8 @@ def forecast(
         totals=_monthly_totals(planned, years, end, sites),
         final=whole_plan(workload, scenario, finals, years.last if years else Pooled()),
         upgrade_totals=_monthly_totals(upgraded, years, end, sites) if has_proposals else None,
-        budget=_budget(projections.values(), years, likely_years, longest, sites) if end == longest else None,
+        budget=_budget(projections.values(), years, likely_years, orders, longest, sites) if end == longest else None,
+        orders=orders,
         pools=years.result() if years else {},
     )
 
@@ -116,40 +121,65 @@ def _pool_years(selection: Selection, months: int, *, explain: bool) -> "tuple[P
     return years, PoolYears(planner, likely, months, explain=False)
 
 
+def _orders(
+    projections: Collection[_ServiceProjection], years: "PoolYears | None", workload: Workload, months: int
+) -> list[Order]:
+    """Return the orders. A pool's hosts, and what runs on them, are needed from the start of their year."""
+    sites = len(workload.sites) or 1
+
+    def needs(changes: Iterable[int], charges_in: Callable[[int], Sequence[Charge]], *, is_yearly: bool) -> Needs:
+        return {max(0, month - is_yearly): [charge.times(sites) for charge in charges_in(month)] for month in changes}
+
+    every = [needs(years.plans, years.charges_in, is_yearly=True)] if years else []
+    for projection in projections:
+        for role in projection.planned.values():
+            every.append(
+                needs((step.month for step in role.steps), role.charges_in, is_yearly=bool(projection.service.pool))
+            )
+    return orders_for(every, workload.pools, months)
+
+
 def _budget(
-    projections: Collection[_ServiceProjection],
-    years: "PoolYears | None",
-    likely_years: "PoolYears | None",
-    months: int,
-    sites: int,
-) -> Budget | None:
-    costs = _yearly_costs(
-        [fleets for projection in projections for fleets in projection.planned.values()], years, months, sites
-    )
-    if costs is None:
+    projections: Collection[_ServiceProjection], years: "PoolYears | None", likely_years: "PoolYears | None",
+    orders: Sequence[Order], months: int, sites: int,
+) -> Budget | None:  # fmt: skip
+    planned = [fleets for projection in projections for fleets in projection.planned.values()]
+    if not (charges := _charges_by_month(planned, years, sites)) or (costs := _yearly_costs(charges, months)) is None:
         return None
     likely_fleets = [
         fleets for projection in projections for fleets in _likely_fleets(projection, likely_years, months)
     ]
-    likely_costs = _yearly_costs(likely_fleets, likely_years, months, sites)
-    return None if likely_costs is None else Budget(round(sum(likely_costs), 2), round(sum(costs), 2), costs)
+    if (likely_costs := _yearly_costs(_charges_by_month(likely_fleets, likely_years, sites), months)) is None:
+        return None
+    running = {month: [charge.running for charge in own] for month, own in charges.items()}
+    cash = _yearly_costs(running, months) or []
+    for order in orders if cash else ():
+        cash[order.year(len(cash))] += order.amount
+    return Budget(
+        likely=round(sum(likely_costs), 2),
+        at_confidence=round(sum(costs), 2),
+        years=costs,
+        cash_years=[round(cost, 2) for cost in cash],
+        running=[charge.line for charge in running[0] if charge.cost],
+    )
 
 
-def _yearly_costs(roles: list[FleetSteps], years: "PoolYears | None", months: int, sites: int) -> list[float] | None:
-    """Return each year's cost, from month 1 on, or None if anything lacks a price or stops fitting."""
+def _charges_by_month(roles: list[FleetSteps], years: "PoolYears | None", sites: int) -> dict[int, list[Charge]]:
+    """Return all the charges from each month in which any changes. There are none if anything stops fitting."""
     if any(role.ends is not None for role in roles) or (years and years.no_fit):
-        return None
-
-    @cache
-    def cost_from(change: int) -> Number | None:
-        costs = [*(role.cost_in(change) for role in roles), years.hosts_cost(change) if years else 0]
-        return None if None in costs else sum(filter(None, costs))
-
+        return {}
+    holders: list[FleetSteps | PoolYears] = [*([years] if years else []), *roles]
     changes = sorted({0, *(step.month for role in roles for step in role.steps), *(years.plans if years else ())})
-    monthly = [cost_from(changes[bisect_right(changes, month) - 1]) for month in range(months + 1)]
-    if None in monthly:
+    return {month: [charge.times(sites) for one in holders for charge in one.charges_in(month)] for month in changes}
+
+
+def _yearly_costs(charges: Mapping[int, Sequence[Charge]], months: int) -> list[float] | None:
+    """Return each year's cost, from month 1 on, or None if there are no charges or anything lacks a price."""
+    changes, costs = list(charges), [bill.exact_total(own) for own in charges.values()]
+    if not costs or None in costs:
         return None
-    return [bill.money(sites * sum(filter(None, monthly[first : first + 12]))) for first in range(1, months + 1, 12)]
+    monthly = [costs[bisect_right(changes, month) - 1] for month in range(months + 1)]
+    return [bill.money(sum(filter(None, monthly[first : first + 12]))) for first in range(1, months + 1, 12)]
 
 
 def _project_service(

@@ -17,5 +17,5 @@ def comparable_cost(judge: Judge, fleet: Fleet) -> Number | None:
     each = service.hosting.rate * weight(fleet.vcpu, fleet.memory) if service.pool else fleet.node_price(service.prices)
     if each is None:
         return None
-    each += service.disk_price * disk_gb(judge, fleet) if service.disk_price else 0
+    each += service.disk_price.monthly * disk_gb(judge, fleet) if service.disk_price else 0
     return fleet.nodes * each + (license.cost(fleet.nodes, fleet.total_vcpu) if license else 0)

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from sizer.errors import Diagnostic
+from sizer.quantity.prices import FREE, Price
 from sizer.quantity.units import GIB, Number, divide, divide_up
 
 Compute = Literal["vcpu", "memory"]
@@ -40,6 +41,11 @@ class Machine(NamedTuple):
     parts: tuple["Machine", ...] = ()
     max_pods: int | None = None  # that its network allows
     sockets: int = 1
+    price_period: Number | None = None  # the seconds that its price was quoted for
+
+    @property
+    def quote(self) -> Price | None:
+        return None if self.price is None else Price(self.price, period=self.price_period)
 
     @classmethod
     def least_of(cls, unlike: Collection["Machine"]) -> "Machine":
@@ -102,21 +108,26 @@ class Shape(NamedTuple):
 
 
 class Prices(NamedTuple):
-    """The monthly prices of a node that has no machine type."""
+    """The prices of a node that has no machine type."""
 
-    vcpu: Number
-    memory_gib: Number
+    vcpu: Price
+    memory_gib: Price
 
 
 class License(NamedTuple):
-    """A licence's monthly price: for each vCPU, for each node or host, and once."""
+    """A licence's prices: for each vCPU, for each node or host, and those that are paid once."""
 
-    vcpu: Number = 0
-    node: Number = 0
-    fixed: Number = 0
+    vcpu: Price = FREE
+    node: Price = FREE
+    fixed: tuple[Price, ...] = ()
+
+    @property
+    def monthly(self) -> dict[str, Number]:
+        fixed = sum(price.monthly for price in self.fixed)
+        return {"vcpu": self.vcpu.monthly, "node": self.node.monthly, "fixed": fixed}
 
     def cost(self, nodes: int, total_vcpu: Number) -> Number:
-        return self.vcpu * total_vcpu + self.node * nodes + self.fixed
+        return self.vcpu.monthly * total_vcpu + self.node.monthly * nodes + sum(price.monthly for price in self.fixed)
 
 
 def weight(vcpu: Number, memory: Number) -> Number:
@@ -208,7 +219,9 @@ class Fleet(NamedTuple):
     def node_price(self, prices: Prices | None) -> Number | None:
         if self.machine:
             return self.machine.price
-        return self.vcpu * prices.vcpu + divide(self.memory, GIB) * prices.memory_gib if prices else None
+        return (
+            self.vcpu * prices.vcpu.monthly + divide(self.memory, GIB) * prices.memory_gib.monthly if prices else None
+        )
 
 
 def smallest(nodes: Sequence[Fleet]) -> Fleet:

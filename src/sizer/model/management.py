@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sizer.formula.parser import Formula
 from sizer.formula.scope import Scope, Value
 from sizer.quantity import display
+from sizer.quantity.prices import Price
 from sizer.quantity.units import Number
 
 
@@ -29,7 +30,7 @@ class ManagementDisks(NamedTuple):
 
     title: str
     size: Number
-    price: Number | None
+    price: Price | None
 
 
 class Management(NamedTuple):

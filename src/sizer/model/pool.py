@@ -193,6 +193,13 @@ class ProposedPool(NamedTuple):
     resource: ResourceReference | None = None
 
 
+class Owned(NamedTuple):
+    """The hosts in each site that are paid for already. They must be replaced in the month `until`, if there is one."""
+
+    hosts: int
+    until: int | None
+
+
 class Pool(NamedTuple):
     """A pool of hosts, as a workload describes it.
 
@@ -205,7 +212,6 @@ class Pool(NamedTuple):
     policy: Policy
     machines: Machines | None
     size: Machine | None
-    price_has_period: bool  # whether the price in `size` says what time it is for
     reserved: Resources  # beside the platform's
     spare_hosts: int
     overcommit: Number
@@ -217,6 +223,7 @@ class Pool(NamedTuple):
     movable: tuple[str, ...]  # patterns of namespace/kind/name, in lower case
     proposed: ProposedPool | None
     site_count: int = 1  # each site has such a pool
+    owned: Owned | None = None
 
     def licensed_cores(self, groups: Iterable[HostGroup]) -> Number:
         """Return the cores that a licence counts on these hosts."""

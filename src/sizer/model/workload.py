@@ -20,6 +20,7 @@ from sizer.model.profile import Profile
 from sizer.model.proposal import Proposal, ResourceReference, ServiceProposal
 from sizer.model.role import Role
 from sizer.model.terms import Range, Sample, Term, scope_of, with_sources
+from sizer.quantity.prices import Price
 from sizer.quantity.ranges import rank_at
 from sizer.quantity.units import Amount, Number
 
@@ -202,7 +203,7 @@ class Service(NamedTuple):
     prices: Prices | None
     stateless: bool | None = None  # whether its count may change, where the workload says
     today: Mapping[str, Proposal] = {}  # the proposed fleets, once they are read
-    disk_price: Number | None = None  # of a GB for a month
+    disk_price: Price | None = None  # of a GB
     licenses: Mapping[str, License] = {}
     pool: str | None = None
     names_its_pool: bool = False  # or else it is the first, until its Pods show another

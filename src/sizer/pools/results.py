@@ -45,7 +45,7 @@ from sizer.results import (
     Requested,
 )
 from sizer.roles.action import monthly_change
-from sizer.roles.bill import Charge, disk_charge, license_charges, total
+from sizer.roles.bill import Charge, disk_charge, license_charges, purchases_in, total
 from sizer.roles.plan_results import Pooled
 from sizer.roles.summaries import as_failures, severity
 
@@ -113,7 +113,7 @@ def _pool_diagnostics(pool: Pool, deployed: DeployedPool, fleet: HostFleet) -> D
     for group in fleet.groups:
         if group.machine.is_burstable:
             diagnostics.warn(BURSTABLE, f"{group.machine.name} is burstable, so it can't sustain its vCPU")
-    if pool.size and pool.size.price and not pool.price_has_period:
+    if pool.size and pool.size.price and not pool.size.price_period:
         price = display.digits(pool.size.price)
         advice = f"if that is a purchase, write `price: {price.replace(',', '')} per 5 years`"
         diagnostics.note(ASSUMED_PERIOD, f"a host's price of {price} is taken to be for a month; {advice}")
@@ -291,8 +291,9 @@ def _explanation(outcome: PoolOutcome) -> list[Reason]:
 
 def pool_charges(pool: Pool, fleet: HostFleet) -> list[Charge]:
     hosts = fleet.hosts.number
+    machines = [(group.machine.name or "host", group.hosts, group.machine.quote) for group in fleet.groups]
     return [
-        Charge(pool.name, "hosts", hosts, "host", fleet.price),
+        Charge(pool.name, "hosts", hosts, "host", fleet.price, purchases_in(machines)),
         *license_charges(pool.name, pool.license, hosts, pool.licensed_cores(fleet.groups), "host", pool.site_count),
     ]
 

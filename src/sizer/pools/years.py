@@ -1,12 +1,11 @@
 """Pools through a forecast. Hosts are bought a year ahead, so each year is planned for its last month."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from sizer.errors import NoFitError
 from sizer.model.workload import Service
 from sizer.pools.results import PoolPlanner
-from sizer.quantity.units import Number
 from sizer.results import NO_FIT, Event, FleetStep, PoolForecast
 from sizer.roles import bill, timeline
 from sizer.roles.decision import Decision
@@ -54,7 +53,7 @@ class PoolYears:
 
     def steps(self, service: str, role: str) -> timeline.Timeline:
         steps: list[FleetStep] = []
-        costs: dict[int, Number | None] = {}
+        charges_from: dict[int, list[bill.Charge]] = {}
         for start, plan in self.plans.items():
             if decision := self.decision(service, role, plan):
                 step = timeline.step(decision.outcome.judge, decision.outcome.fleet, decision.size)
@@ -65,15 +64,14 @@ class PoolYears:
                 )
                 if not is_same:
                     steps.append(replace(step, month=start))
-                    costs[start] = bill.exact_total(decision.charges)
+                    charges_from[start] = decision.charges
             elif steps and steps[-1].nodes:
                 steps.append(timeline.none_needed(steps[-1], start))
-        return timeline.Timeline(steps, [self.no_fit] if self.no_fit else [], costs)
+        return timeline.Timeline(steps, [self.no_fit] if self.no_fit else [], charges_from)
 
-    def hosts_cost(self, month: int) -> Number | None:
-        """The exact cost of all the pools' hosts in that month."""
-        start = max(start for start in self.plans if start <= month)
-        return bill.exact_total(self.plans[start].charges)
+    def charges_in(self, month: int) -> Sequence[bill.Charge]:
+        """Return the charges of all the pools in that month."""
+        return self.plans[max(start for start in self.plans if start <= month)].charges
 
     def result(self) -> dict[str, PoolForecast]:
         return {

@@ -37,6 +37,11 @@ class Price(NamedTuple):
     currency: str | None = None
     period: Number | None = None
 
+    @property
+    def purchase_months(self) -> Number | None:
+        """The months that one payment covers, if that is over a year. Anything else is paid as it is used."""
+        return exact(divide(self.period, MONTH)) if self.period and self.period > 12 * MONTH else None
+
 
 FREE = Price(0)
 

@@ -93,5 +93,9 @@ def month_after(start: str, months: int) -> str:
     return f"{year}-{month + 1:02}"
 
 
+def months_between(start: str, end: str) -> int:
+    return 12 * (int(end[:4]) - int(start[:4])) + int(end[5:7]) - int(start[5:7])
+
+
 def month_name(month: str) -> str:
     return f"{MONTHS[int(month[5:7]) - 1]} {month[:4]}"

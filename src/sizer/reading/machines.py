@@ -10,6 +10,7 @@ from sizer.errors import BadValue, Place, bad_input, quoted, unknown
 from sizer.model.fleet import Catalogue, Machine
 from sizer.quantity import parse
 from sizer.quantity.prices import (
+    Price,
     currencies_in,
     for_a_month,
     read_period,
@@ -179,13 +180,15 @@ def read_machine_list(path: str) -> MachineList:
     max_pods = cells.each("max_pods", parse.count)
     machines: Catalogue = {}
     for row, name in enumerate(names):
+        price = prices[row]
         machine = Machine(
             name=name or "",
             vcpu=_usable_vcpu(name or "", vcpus[row] or 0),
             memory=memories[row] or 0,
             link=links[row],
             architectures=architectures[row] or (),
-            price=prices[row],
+            price=price.monthly if price else None,
+            price_period=price.period if price and price.purchase_months else None,
             is_burstable=bool(burstable[row] or bursts[row]),
             is_niche=bool(old[row] or accelerated[row]),
             max_pods=max_pods[row],
@@ -280,8 +283,8 @@ class _Cells:
             return parse.positive(exact(value * parse.bandwidth(f"1 {unit}")))
         return parse.positive(exact(value * MBPS * (1000 if self.columns["link"].unit.startswith("g") else 1)))
 
-    def price(self, cell: str) -> Number:
-        """Read a price, as one for a month. The cell's own period counts, or else the heading's."""
+    def price(self, cell: str) -> Price:
+        """Read a price. The cell's own period counts, or else the heading's."""
         amount, period = split_period(split_currency(cell)[1])
         if period is None and (heading_unit := self.columns["price"].unit):
             period = read_period(heading_unit)
@@ -289,7 +292,7 @@ class _Cells:
         if unit not in ("", "k", "K"):
             advice = "a price is for a month, or has a period such as /hour"
             raise BadValue(f"{quoted(cell)} is no plain number", advice)
-        return for_a_month(value * (1000 if unit else 1), period)
+        return Price(for_a_month(value * (1000 if unit else 1), period), period=period)
 
     def currencies(self) -> dict[str, Place]:
         """Where the heading or the cells of the prices first name each currency."""

@@ -1,29 +1,61 @@
 """What a fleet costs, exactly, and the lines of a bill, which are rounded to a cent."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 from sizer.engine.cost import disk_gb
 from sizer.engine.judge import Judge
-from sizer.model.fleet import Fleet, License
+from sizer.model.fleet import Fleet, License, Prices
 from sizer.quantity import display
-from sizer.quantity.units import GB, Number, divide, exact
+from sizer.quantity.prices import Price
+from sizer.quantity.units import GB, GIB, Number, divide, exact
 from sizer.results import BillKind, BillLine
 
 
+class Purchase(NamedTuple):
+    """So many `unit` that are each paid for whole, at the price `each`, and then last so many `months`."""
+
+    unit: str
+    quantity: Number
+    each: Number
+    months: Number
+
+
+def purchases_in(parts: Iterable[tuple[str, Number, Price | None]]) -> list[Purchase]:
+    """Return those of some units, with their quantities and their prices, that are purchases."""
+    return [
+        Purchase(unit, quantity, price.monthly * months, months)
+        for unit, quantity, price in parts
+        if price and price.monthly and (months := price.purchase_months)
+    ]
+
+
 class Charge(NamedTuple):
-    """So many `unit` of one item, and their exact `cost` for a month, which is None where they have no price."""
+    """So many `unit` of one item, and their exact `cost` for a month, which is None where they have no price.
+
+    The cost includes a month's share of its `purchases`.
+    """
 
     item: str
     kind: BillKind
     quantity: Number
     unit: str
     cost: Number | None
+    purchases: Sequence[Purchase] = ()
+
+    @property
+    def running(self) -> "Charge":
+        """The part of it that is paid by the month or the year."""
+        spread = sum(divide(purchase.quantity * purchase.each, purchase.months) for purchase in self.purchases)
+        return self._replace(cost=self.cost and self.cost - spread, purchases=())
 
     def times(self, sites: int) -> "Charge":
         """Return one site's charge as that of so many."""
-        return self._replace(quantity=exact(self.quantity * sites), cost=self.cost and self.cost * sites)
+        purchases = [purchase._replace(quantity=exact(purchase.quantity * sites)) for purchase in self.purchases]
+        return Charge(
+            self.item, self.kind, exact(self.quantity * sites), self.unit, self.cost and self.cost * sites, purchases
+        )
 
     @property
     def line(self) -> BillLine:
@@ -51,17 +83,27 @@ def total(charges: Iterable[Charge]) -> float | None:
 
 def license_charges(item: str, license: License, nodes: int, vcpu: Number, node_name: str, sites: int) -> list[Charge]:
     """Return one site's charges for a licence. The fixed part is paid once, so each site has its share of that."""
-    parts = (
-        (license.vcpu, vcpu, "vCPU"),
-        (license.node, nodes, node_name),
-        (license.fixed, Fraction(1, sites), "fixed fee"),
-    )
-    return [Charge(item, "license", quantity, unit, quantity * price) for price, quantity, unit in parts if price]
+    parts = [("vCPU", vcpu, license.vcpu), (node_name, nodes, license.node)]
+    parts += [("fixed fee", Fraction(1, sites), price) for price in license.fixed]
+    return [_charge(item, "license", *part) for part in parts if part[2].monthly]
 
 
-def disk_charge(item: str, size: Number, price: Number | None) -> Charge:
-    gigabytes = divide(size, GB)
-    return Charge(item, "disk", gigabytes, "GB", None if price is None else gigabytes * price)
+def disk_charge(item: str, size: Number, price: Price | None) -> Charge:
+    return _charge(item, "disk", "GB", divide(size, GB), price)
+
+
+def _charge(item: str, kind: BillKind, unit: str, quantity: Number, price: Price | None) -> Charge:
+    cost = None if price is None else quantity * price.monthly
+    return Charge(item, kind, quantity, unit, cost, purchases_in([(unit, quantity, price)]))
+
+
+def _node_purchases(fleet: Fleet, nodes: Number, prices: Prices | None) -> list[Purchase]:
+    if fleet.machine:
+        return purchases_in([(fleet.machine.name, nodes, fleet.machine.quote)])
+    if prices is None:
+        return []
+    memory = ("GiB", nodes * divide(fleet.memory, GIB), prices.memory_gib)
+    return purchases_in([("vCPU", nodes * fleet.vcpu, prices.vcpu), memory])
 
 
 def role_charges(judge: Judge, fleet: Fleet, average_nodes: float) -> list[Charge]:
@@ -71,7 +113,10 @@ def role_charges(judge: Judge, fleet: Fleet, average_nodes: float) -> list[Charg
     charges = []
     if not service.pool:
         price = fleet.node_price(service.prices)
-        charges.append(Charge(item, "nodes", running, role.node_name, None if price is None else running * price))
+        cost = None if price is None else running * price
+        charges.append(
+            Charge(item, "nodes", running, role.node_name, cost, _node_purchases(fleet, running, service.prices))
+        )
     if gigabytes := running * disk_gb(judge, fleet):
         charges.append(disk_charge(item, gigabytes * GB, service.disk_price))
     if license := service.licenses.get(role.name):

@@ -25,6 +25,7 @@ from sizer.results import (
     totals,
 )
 from sizer.roles import summaries, timeline
+from sizer.roles.bill import Charge
 from sizer.roles.decision import require_prices
 from sizer.roles.diagnostics import assumptions, fleet_warnings
 
@@ -34,16 +35,16 @@ class FleetSteps(NamedTuple):
 
     steps: Sequence[FleetStep | Upgrade]
     ends: int | None
-    costs: Mapping[int, Number | None] = {}  # of each planned fleet, exactly, by its month
+    charges_from: Mapping[int, Sequence[Charge]] = {}  # of each planned fleet, by its month
 
     @classmethod
     def planned(cls, planned: timeline.Timeline) -> "FleetSteps":
         ends = next((event.month for event in planned.events if event.code == NO_FIT), None)
-        return cls(planned.steps, ends, planned.costs)
+        return cls(planned.steps, ends, planned.charges_from)
 
-    def cost_in(self, month: int) -> Number | None:
+    def charges_in(self, month: int) -> Sequence[Charge]:
         step = self.in_month(month)
-        return self.costs[step.month] if step and step.nodes else 0
+        return self.charges_from[step.month] if step and step.nodes else ()
 
     def in_month(self, month: int) -> FleetStep | Upgrade | None:
         taken = bisect_right(self.steps, month, key=lambda step: step.month)
@@ -175,8 +176,8 @@ def joined_at(own: FleetSteps, later: FleetSteps, month: int) -> FleetSteps:
     if own.ends is not None:
         return own
     steps = list(own.steps)
-    costs = {**later.costs, month: later.cost_in(month)}
-    costs |= {start: cost for start, cost in own.costs.items() if start < month}
+    charges = {**later.charges_from, month: later.charges_in(month)}
+    charges |= {start: before for start, before in own.charges_from.items() if start < month}
     if (first := later.in_month(month)) and not (steps and totals([first]) == totals(steps[-1:])):
         steps.append(replace(first, month=month))
-    return FleetSteps([*steps, *(step for step in later.steps if step.month > month)], later.ends, costs)
+    return FleetSteps([*steps, *(step for step in later.steps if step.month > month)], later.ends, charges)

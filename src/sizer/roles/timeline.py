@@ -15,7 +15,7 @@ from sizer.engine.uncertainty import judge_for, shortfalls
 from sizer.model.failure import Placement
 from sizer.model.fleet import Fleet
 from sizer.model.proposal import Proposal
-from sizer.quantity.units import GB, Number, scalar
+from sizer.quantity.units import GB, scalar
 from sizer.results import NO_FIT, Event, Failure, FleetSize, FleetStep, Upgrade
 from sizer.roles import bill, summaries
 from sizer.roles.descriptions import remedies
@@ -48,11 +48,11 @@ def last_fit(at_end: Strategy) -> LastFit:
 
 
 class Timeline(NamedTuple):
-    """A role's planned fleets, and the limits that they reach. `costs` has each fleet's exact cost, by its month."""
+    """A role's planned fleets, the limits that they reach, and each fleet's charges by its month."""
 
     steps: list[FleetStep]
     events: list[Event]
-    costs: dict[int, Number | None]
+    charges_from: dict[int, list[bill.Charge]]
 
 
 def planned_steps(at_end: Strategy, last: LastFit) -> Timeline:
@@ -84,11 +84,11 @@ def _steps(at_end: Strategy, final: Fleet) -> Timeline:
         if problem.role.stores_data and (disk := judge.planned_disk(fleet)):
             charges = bill.role_charges(judge, fleet._replace(disk=disk), steps[-1].average_nodes)
             steps[-1] = replace(steps[-1], disk_gb=int(disk // GB), monthly_cost=bill.total(charges))
-            costs[steps[-1].month] = bill.exact_total(charges)
+            charges_from[steps[-1].month] = charges
 
     steps: list[FleetStep] = []
     events: list[Event] = []
-    costs: dict[int, Number | None] = {}
+    charges_from: dict[int, list[bill.Charge]] = {}
     warned: set[object] = set()
     last = None
     # An autoscaler's average follows every rise, and a size falls again when a node is added.
@@ -99,7 +99,7 @@ def _steps(at_end: Strategy, final: Fleet) -> Timeline:
             last = None
             continue
         if not (fleet := strategy.on_the_way_to(final)):
-            return Timeline(steps, [*events, _no_fit(strategy)], costs)
+            return Timeline(steps, [*events, _no_fit(strategy)], charges_from)
         judge = strategy.judge
         deciding = judge.deciding(fleet)
         fleet = strategy.autoscaled(fleet)
@@ -110,14 +110,14 @@ def _steps(at_end: Strategy, final: Fleet) -> Timeline:
                 message = f"{steps[-1].scale_out_label} scale-out ends; {size.nodes} nodes need {size.scale_out_label}"
                 events.append(Event(month, "scale-out", message))
             steps.append(step(judge, fleet, size))
-            costs[month] = bill.exact_total(bill.role_charges(priced_by, fleet, size.average_nodes))
+            charges_from[month] = bill.role_charges(priced_by, fleet, size.average_nodes)
         lasts_until(judge, fleet)
         warnings, last = fleet_warnings(deciding, fleet), fleet
         events += [
             Event(month, warning.code, warning.message) for warning in warnings if month and warning.key not in warned
         ]
         warned.update(warning.key for warning in warnings)
-    return Timeline(steps, events, costs)
+    return Timeline(steps, events, charges_from)
 
 
 def step(judge: Judge, fleet: Fleet, size: FleetSize) -> FleetStep:

@@ -91,11 +91,14 @@ class MachinesReader:
             if spec.prices is None:
                 price_list, prices = read_price_list(source, self.catalogues.folders, node.at("prices").place)
                 self.currencies.add(price_list.currency, node.at("prices").place)
-                catalogue = {name: machine._replace(price=prices.get(name)) for name, machine in catalogue.items()}
+                catalogue = {
+                    name: machine._replace(price=prices.get(name), price_period=None)
+                    for name, machine in catalogue.items()
+                }
             for name, price in (spec.prices or {}).items():
                 if machine := catalogue.get(name.lower()):
-                    monthly = self.currencies.monthly(price, node.at("prices", name))
-                    catalogue[name.lower()] = machine._replace(price=monthly)
+                    self.currencies.noted(price, node.at("prices", name))
+                    catalogue[name.lower()] = machine._replace(price=price.monthly, price_period=price.period)
                 else:
                     self.problems.add(node.at("prices", name).key_place, unknown("machine", name, catalogue))
             if "allow" in spec.model_fields_set:

@@ -3,11 +3,13 @@
 from sizer.codes import ACCEPTABLE
 from sizer.deployed.entries import placement_fault, read_terraform_entry
 from sizer.errors import unknown
-from sizer.model.fleet import License, Machine, Machines, Resources
+from sizer.model.fleet import Machine, Machines, Resources
 from sizer.model.policy import Policy, Survive
-from sizer.model.pool import Platform, Pool, ProposedPool
+from sizer.model.pool import Owned, Platform, Pool, ProposedPool
+from sizer.quantity import times
 from sizer.reading.catalogues import Context
 from sizer.reading.nodes import Node
+from sizer.reading.validation import Problems
 from sizer.workload.machines import MachinesReader
 from sizer.workload.platform import platform_files, read_platform
 from sizer.workload.prices import Currencies
@@ -15,9 +17,9 @@ from sizer.workload.spec import NO_POOL, PoolSpec, ProposedPoolSpec
 
 
 def read_pools(
-    node: Node, policy: Policy, machines: MachinesReader, context: Context, currencies: Currencies
+    node: Node, policy: Policy, machines: MachinesReader, context: Context, currencies: Currencies, start: str | None
 ) -> dict[str, Pool]:
-    """Read each pool. One that is faulty is left out."""
+    """Read each pool. One that is faulty is left out. `start` is the calendar month that is month 0."""
     pools = {}
     for name, entry in context.problems.mapping(node, "pools"):
         if "." in name or name.strip() in ("", NO_POOL):
@@ -26,7 +28,8 @@ def read_pools(
             )
         if (spec := context.problems.validate(PoolSpec, entry, name)) and (platform := _platform(entry, context)):
             allowed = machines.of_pool(entry.at("machines"))
-            pools[name] = _pool(name, entry, spec, platform, policy, allowed, context, currencies)
+            pool = _pool(name, entry, spec, platform, policy, allowed, context, currencies)
+            pools[name] = pool._replace(owned=_owned(spec, entry.at("owned"), pool, start, context.problems))
     return pools
 
 
@@ -61,8 +64,10 @@ def _pool(
             problems.add(node.at("accept", index).place, unknown("warning code", code, ACCEPTABLE))
     size = None
     if spec.size:
-        price = spec.size.price and currencies.monthly(spec.size.price, node.at("size", "price"))
-        size = Machine("", spec.size.vcpu, spec.size.memory, price=price, sockets=spec.size.sockets)
+        size = Machine("", spec.size.vcpu, spec.size.memory, sockets=spec.size.sockets)
+        if price := spec.size.price:
+            currencies.noted(price, node.at("size", "price"))
+            size = size._replace(price=price.monthly, price_period=price.period)
     return Pool(
         name=name,
         place=node.key_place,
@@ -70,18 +75,34 @@ def _pool(
         policy=policy,
         machines=machines,
         size=size,
-        price_has_period=bool(spec.size and spec.size.price and spec.size.price.period),
         reserved=Resources(spec.reserved.vcpu, spec.reserved.memory),
         spare_hosts=int(policy.survive is not Survive.NONE) if spec.spare_hosts is None else spec.spare_hosts,
         overcommit=spec.overcommit,
         max_pods=spec.max_pods,
         pinned_hosts=spec.pin.hosts,
         pinned_machine=catalogues.read_machine(node.at("pin"), machines, problems, vcpu=None, memory=None),
-        license=License(**spec.license.amounts(node.at("license"), currencies)),
+        license=spec.license.built(node.at("license"), currencies),
         accept=tuple(spec.accept),
         movable=tuple(spec.movable),
         proposed=_proposed(spec.proposed, node.at("proposed"), machines, context) if spec.proposed else None,
     )
+
+
+def _owned(spec: PoolSpec, node: Node, pool: Pool, start: str | None, problems: Problems) -> Owned | None:
+    if spec.owned is None:
+        return None
+    machines = [pool.size] if pool.size else pool.machines.allowed if pool.machines else ()
+    if not any(machine.quote and machine.quote.purchase_months for machine in machines):
+        cause = "owned: it changes only what is ordered, and this pool's hosts have no price for a purchase"
+        problems.add(node.key_place, cause, "write their price as in `price: 28k per 5 years`")
+    if spec.owned.until is None:
+        return Owned(spec.owned.hosts, None)
+    if start is None:
+        problems.add(
+            node.at("until").place, "until: the workload doesn't say which month is now", "add `start: YYYY-MM`"
+        )
+        return None
+    return Owned(spec.owned.hosts, times.months_between(start, spec.owned.until))
 
 
 def _proposed(spec: ProposedPoolSpec, node: Node, machines: Machines | None, context: Context) -> ProposedPool:

@@ -10,11 +10,11 @@ from sizer.errors import BadValue, Place, unknown
 from sizer.model.fleet import License, Prices
 from sizer.model.workload import Service
 from sizer.quantity.prices import FREE, Price, currency_codes, read_price
-from sizer.quantity.units import Number
 from sizer.reading.nodes import Node
 from sizer.reading.validation import OptionalText, Problems, Scalar, Spec
 
 PRICE = Scalar(read_price)
+_NO_LICENSE = License()
 
 
 class Currencies:
@@ -35,10 +35,10 @@ class Currencies:
                 return
         self._first_seen.setdefault(currency, place)
 
-    def monthly(self, price: Price, node: Node) -> Number:
-        """The price's amount for a month, once its currency is noted."""
+    def noted(self, price: Price, node: Node) -> Price:
+        """Return the price, once its currency is noted."""
         self.add(price.currency, node.place)
-        return price.monthly
+        return price
 
     @property
     def code(self) -> str | None:
@@ -63,8 +63,8 @@ class PricesSpec(Spec):
     def of_nodes(self, node: Node, currencies: Currencies) -> Prices | None:
         if self.vcpu is None or self.memory_gib is None:
             return None
-        vcpu = currencies.monthly(self.vcpu, node.at("vcpu"))
-        return Prices(vcpu, currencies.monthly(self.memory_gib, node.at("memory_gib")))
+        vcpu = currencies.noted(self.vcpu, node.at("vcpu"))
+        return Prices(vcpu, currencies.noted(self.memory_gib, node.at("memory_gib")))
 
 
 class LicenseSpec(Spec):
@@ -72,9 +72,11 @@ class LicenseSpec(Spec):
     node: Annotated[Price, PRICE] = FREE
     fixed: Annotated[Price, PRICE] = FREE
 
-    def amounts(self, node: Node, currencies: Currencies) -> dict[str, Number]:
-        """The monthly amount of each key that is written."""
-        return {key: currencies.monthly(price, node.at(key)) for key, price in self if key in self.model_fields_set}
+    def built(self, node: Node, currencies: Currencies, otherwise: License = _NO_LICENSE) -> License:
+        """Return the licence, with another's `vcpu` and `node` where it has none, and with that one's `fixed` too."""
+        written = {key: currencies.noted(price, node.at(key)) for key, price in self if key in self.model_fields_set}
+        fixed = (*otherwise.fixed, *([self.fixed] if self.fixed.monthly else []))
+        return License(written.get("vcpu", otherwise.vcpu), written.get("node", otherwise.node), fixed)
 
 
 class ServiceLicenseSpec(LicenseSpec):
@@ -96,13 +98,13 @@ def read_licenses(node: Node, service: Service, currencies: Currencies, problems
     shared = node.holding(entry for entry in entries if entry[0] in LicenseSpec.model_fields)
     if not (entries and (spec := problems.validate(LicenseSpec, shared, "license"))):
         return {}
-    common = spec.amounts(shared, currencies)
-    fixed = common.pop("fixed", 0)
+    common = spec.built(shared, currencies)
     needed = (name for name, role in roles.items() if len(roles) == 1 or cases_of(SizingProblem.of(service, role)))
-    first = next(needed, None) if fixed else None
+    first = next(needed, None) if common.fixed else None
     licenses = {}
     for name in roles:
         if own := problems.validate(LicenseSpec, node.at(name), name):
-            license = License(**common | own.amounts(node.at(name), currencies))
-            licenses[name] = license._replace(fixed=license.fixed + fixed) if name == first else license
-    return {name: license for name, license in licenses.items() if any(license)}
+            licenses[name] = own.built(
+                node.at(name), currencies, common if name == first else common._replace(fixed=())
+            )
+    return {name: license for name, license in licenses.items() if any(license.monthly.values())}

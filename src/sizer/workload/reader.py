@@ -94,7 +94,7 @@ class WorkloadReader:
         self.currencies.add(self.prices.currency, prices_node.at("currency").place)
         self.node_prices = self.prices.of_nodes(prices_node, self.currencies)
         disk_price = self.prices.disk_gb
-        self.disk_price = self.currencies.monthly(disk_price, prices_node.at("disk_gb")) if disk_price else None
+        self.disk_price = self.currencies.noted(disk_price, prices_node.at("disk_gb")) if disk_price else None
         self.machines = MachinesReader(self.root.at("machines"), document.folder, self.context, self.currencies)
         self.pool_names = [name for name, _ in self.root.at("pools").entries()]
 
@@ -102,7 +102,7 @@ class WorkloadReader:
         if self.root.at("pools").value is None:
             return {}
         policy = self.conditions.policy or Policy()
-        pools = read_pools(self.root.at("pools"), policy, self.machines, self.context, self.currencies)
+        pools = read_pools(self.root.at("pools"), policy, self.machines, self.context, self.currencies, self._start)
         return {name: pool._replace(site_count=len(self.sites) or 1) for name, pool in pools.items()}
 
     def _pool_of(self, service: Node) -> str | None:

@@ -279,6 +279,11 @@ class ProposedPoolSpec(Spec):
         return self
 
 
+class OwnedSpec(Spec):
+    hosts: Annotated[int, whole(0)]
+    until: Annotated[str | None, Scalar(read_month, _STRING)] = None
+
+
 class PoolSpec(Spec):
     platform: Text
     machines: Annotated[MachinesSpec | None, LATER] = None
@@ -292,6 +297,7 @@ class PoolSpec(Spec):
     accept: Texts = []
     movable: Annotated[list[Annotated[str, Scalar(_workload_pattern, _STRING)]], Listed] = []
     proposed: ProposedPoolSpec | None = None
+    owned: OwnedSpec | None = None
 
     @model_validator(mode="after")
     def _has_one_kind_of_host(self) -> Self:
