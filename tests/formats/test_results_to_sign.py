@@ -162,8 +162,9 @@ def test_a_forecast_leads_with_the_decision(format):
     file = workload("keycloak", "logins: 150", "proposed: {server: {nodes: 3, machine: c6i.2xlarge}}", top=top)
     text = unwrapped(run("forecast", file, "-f", format).stdout).replace("&#39;", "'")
     # 10 vCPU passes 16 in month 9
-    decision = ["First to run out: app, in Jun 2028", "+1 (+250/mo)", "Add 1 pod, to make 4", "600 logins/s"]
-    assert sorted(map(text.index, decision)) == list(map(text.index, decision))
+    headline, load = text.index("First to run out: app, in Jun 2028"), text.index("600 logins/s")
+    assert headline < text.index("+1 (+250/mo)") < load
+    assert headline < text.index("Add 1 pod, to make 4") < load
 
 
 def test_totals_from_the_proposals_grow_on_with_a_shorter_period():

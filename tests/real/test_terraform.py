@@ -134,3 +134,22 @@ def test_a_node_group_from_pools(terraform):
     # 15 replicas of 1 vCPU, three to a host, take five. One is spare.
     assert checked(exits=0) == 6
     assert checked('-var=pools={general={hosts=3,machine="m6i.xlarge",vcpu=4,memory_mib=16384}}', exits=1) == 3
+
+
+def test_each_site_has_a_gate(terraform):
+    example, folder = ROOT / "examples" / "vsphere.yaml", "terraform/sites"
+    run("plan", example, "-o", f"{folder}/sizing.auto.tfvars.json")
+
+    def failing_sites(exits):
+        terraform(folder, "plan", "-input=false", "-out=tfplan")
+        result = run_json(
+            "check", example, "--against", "-", stdin=terraform(folder, "show", "-json", "tfplan"), exits=exits
+        )
+        roles = [role for service in result["workloads"][0]["services"].values() for role in service["roles"].values()]
+        return {failure["site"] for role in roles for failure in role["failures"]}
+
+    assert failing_sites(exits=0) == set()
+    fewer = json.loads(Path(folder, "sizing.auto.tfvars.json").read_text())["sizing"]
+    fewer["edge"]["service_engine"]["nodes"] -= 1
+    write(f"{folder}/fewer_override.tf.json", {"module": {"dublin": {"sizing": fewer}}})
+    assert failing_sites(exits=1) == {"dublin"}

@@ -57,10 +57,39 @@ def test_the_lines_add_up_to_the_total_and_the_years_to_the_budget(services, vcp
 
 
 def test_the_example_in_two_sites():
+    """Each site carries a Monday's 6 vCPU of Avi, times 1.2 for each year, on engines of 8 vCPU at 70%.
+
+    That takes 2, 2, 2, 3 and 3 engines, and a spare. With 2 Identity Servers and 2 or 3 gateways of 4 vCPU, 18 vCPU of
+    Controllers and a console of 2, a site requests from 60 to 72 vCPU. Three hosts of 28.8 take that, and one is spare.
+    """
     forecast = sizer.forecast(sizer.load_workload(VSPHERE))
-    # Each month: 6 hosts at 400 and 32 × 190 / 12 each, 40,000 / 12, and each engine's 8 × 100 and 37 × 0.05.
-    assert forecast.budget.years == [round(12 * (2400 + 3040 + engines * 801.85) + 40_000, 2) for engines in (6, 6, 8)]
-    assert forecast.pools["sites"].hosts_by_year == [6, 6, 6]
+    assert forecast.pools["esx"].hosts_by_year == [4] * 5
+    assert [(order.month, order.quantity, order.amount) for order in forecast.orders] == [
+        (0, 8, 224_000),
+        (0, 1, 120_000),
+    ]
+    # An engine has 1.3 GiB, and its part of 20 GiB of connections, grown and at 70%. Its disk is twice that and 5 GB.
+    engines = [(3, 2 * 19 + 5), (3, 2 * 22 + 5), (3, 2 * 26 + 5), (4, 2 * 22 + 5), (4, 2 * 25 + 5)]
+    running = [2 * (4 * 32 * 190 + 3 * 128 * 0.6 + count * (8 * 1200 + disk * 0.6)) for count, disk in engines]
+    assert forecast.budget.cash_years == pytest.approx([344_000 + running[0], *running[1:]])
+    assert forecast.budget.years == pytest.approx([344_000 / 5 + cost for cost in running])
+
+
+@pytest.mark.parametrize("format", ["markdown", "html"])
+def test_its_page_starts_with_the_order_and_shows_no_key_before_its_last_section(format):
+    page = run("forecast", VSPHERE, "-f", format).stdout.rpartition("</head>")[2]
+    first_sheet, for_a_manager = page.partition("How the fleets grow")[0], page.partition("For engineers")[0]
+    parts = ["Buy 8 hosts", "4 in each site", "The cost in each year", "450,856", "The main risks", "2.49 times"]
+    assert sorted(parts, key=first_sheet.index) == parts
+    assert "Identity Servers" in for_a_manager
+    assert re.findall(r"[a-z]_[a-z]+|`| --[a-z]+", for_a_manager) == []
+
+
+def test_a_warning_is_among_the_risks_without_its_keys():
+    file = workload("generic", "cpu: 1", "proposed: {server: {nodes: 1, vcpu: 4, memory: 1 GiB}}")
+    for_a_manager, _, for_engineers = run("forecast", file, "-f", "markdown").stdout.partition("For engineers")
+    assert "nothing is left with one replica down." in for_a_manager.partition("How the fleets grow")[0]
+    assert ("stateless" in for_a_manager, "stateless" in for_engineers) == (False, True)
 
 
 def test_a_licence_sways_the_choice_by_cost():
@@ -144,4 +173,4 @@ def test_csv_gives_each_warning_on_its_own_role():
 
 def test_a_role_that_is_always_one_node_is_named_beside_the_policy():
     text = unwrapped(run("plan", ROOT / "examples" / "access-manager.yaml").stdout)
-    assert "N+1, except: - sso.analytics_server: no spare" in text
+    assert "N+1, except: - sso: Analytics Servers: no spare" in text

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from sizer.results import PoolUse, RoleForecast, RolePlan, ServiceForecast
@@ -99,19 +100,32 @@ class FillChart(NamedTuple):
 
 
 class Section(NamedTuple):
-    """Blocks that a document puts in one of its own places. A terminal draws them in turn, but for a `document`'s."""
+    """Blocks that a document puts in one of its own places. A terminal draws them in turn, but for a `document`'s.
 
-    place: Literal["document", "limits", "engineers"]
+    Only a terminal draws those of a `summary`.
+    """
+
+    place: Literal["document", "summary", "limits", "engineers"]
     blocks: Iterable["Block"]
+
+
+class PageBreak(NamedTuple):
+    """The end of a printed sheet."""
 
 
 class Gap(NamedTuple):
     """A blank line in a terminal."""
 
 
-Block = Title | Heading | Text | Items | Table | Chart | AutoscaleChart | FillChart | Section | Gap
+Block = Title | Heading | Text | Items | Table | Chart | AutoscaleChart | FillChart | Section | PageBreak | Gap
 _AMOUNT = re.compile(r"|no price|[-+]?[0-9][0-9,.]*(%| [GM]iB| GB| vCPU| nodes)?")
 _FLAG = re.compile(r"(?<![\w-])--[a-z]")
+_KEY = re.compile(rf"`|\b[a-z]+_[a-z_]+\b(?!:)|{_FLAG.pattern}")  # a name before a colon is the user's own
+
+
+def without_keys(text: str) -> str:
+    """Return the clauses of a message that come before the first with a key or a flag in it."""
+    return "; ".join(takewhile(lambda clause: not _KEY.search(clause), text.removesuffix(".").split("; ")))
 
 
 def as_summary(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -135,7 +149,11 @@ def as_document(blocks: Iterable[Block]) -> list[Block]:
     def put(some: Iterable[Block], place: str) -> None:
         for block in some:
             if isinstance(block, Section):
-                put(block.blocks, block.place)
+                put(() if block.place == "summary" else block.blocks, block.place)
+            elif isinstance(block, Text) and place == "limits" and _KEY.search(block.text):
+                places["engineers"].append(_with_code(block))
+                if plain := without_keys(block.text):
+                    places[place].append(Text(f"{plain}.", block.style))
             elif isinstance(block, Text) and block.style != "bad" and _FLAG.search(block.text):
                 places["engineers"].append(_with_code(block))
             elif not isinstance(block, Gap):

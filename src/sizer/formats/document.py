@@ -6,7 +6,7 @@ from sizer.formats import phrases
 from sizer.formats.blocks import Bar, Block, Cell, Heading, Section, Table, Text
 from sizer.model.policy import Survive
 from sizer.quantity import display
-from sizer.results import BillLine, Plan, RolePlan, ServicePlan
+from sizer.results import Plan, RolePlan, ServicePlan
 
 _KINDS = {"hosts": "Hosts", "nodes": "Machines", "disk": "Disks", "license": "Licence"}
 
@@ -25,9 +25,12 @@ def sections(result: Plan, month: str = "") -> Iterator[Block]:
             for _, load in phrases.load_rows(service)
         ]
     )
-    if used := [row for title, role in roles if (row := _busiest(title, role))]:
+    if used := [row for title, role in roles if (row := _busiest(phrases.item_title(title, result), role))]:
         yield from (Heading("Capacity used", month), Table.of(used))
-    placed = [_placed(title, role, result.services[title.partition(".")[0]].policy.zones) for title, role in roles]
+    placed = [
+        _placed(phrases.item_title(title, result), role, result.services[title.partition(".")[0]].policy.zones)
+        for title, role in roles
+    ]
     placed += [
         dict.fromkeys(placed[0] if placed else ())
         | {"Service or pool": name, "In all": display.counted(pool.hosts, "host")}
@@ -87,11 +90,6 @@ def _placed(title: str, role: RolePlan, zones: int) -> dict[str, Cell | None]:
     }
 
 
-def _quantity(line: BillLine) -> str:
-    has_plural = line.unit not in ("GB", "vCPU")
-    return display.counted(line.quantity, line.unit) if has_plural else f"{display.digits(line.quantity)} {line.unit}"
-
-
 def _bill(result: Plan) -> Iterator[Block]:
     unit = f" ({result.currency})" if result.currency else ""
 
@@ -100,7 +98,11 @@ def _bill(result: Plan) -> Iterator[Block]:
         return {f"A month{unit}": phrases.money(monthly) or "no price", f"A year{unit}": in_a_year}
 
     rows = [
-        {"Item": line.item, "For": _KINDS[line.kind], "Quantity": _quantity(line)}
+        {
+            "Item": phrases.item_title(line.item, result),
+            "For": _KINDS[line.kind],
+            "Quantity": phrases.quantity(line.quantity, line.unit),
+        }
         | costs(line.monthly_cost, line.yearly_cost)
         for line in result.bill
     ]

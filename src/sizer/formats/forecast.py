@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from sizer.formats import document, phrases, plan, pools
-from sizer.formats.blocks import Block, Cell, Chart, Detail, Gap, Heading, Section, Table, Text, Title
+from sizer.formats import document, first_sheet, phrases, plan, pools
+from sizer.formats.blocks import Block, Cell, Chart, Detail, Gap, Heading, PageBreak, Section, Table, Text, Title
 from sizer.formats.phrases import when
 from sizer.quantity import display
 from sizer.results import (
@@ -37,8 +37,9 @@ class _Row:
     `today` is the proposed fleet, or else the planned one. It is too small from the month `runs_out`.
     """
 
-    def __init__(self, title: str, service: ServiceForecast, role: RoleForecast, start: str | None) -> None:
-        self.title, self.service, self.role, self.start = title, service, role, start
+    def __init__(self, title: str, service: ServiceForecast, role: RoleForecast, final: ServicePlan) -> None:
+        self.title, self.service, self.role, self.start = title, service, role, final.start
+        self.is_pooled = any(planned.pool for planned in final.roles.values())
         self.steps, self.ends = steps_shown(role)
         self.is_proposed = bool(role.upgrades) or role.runs_out_month is not None
         is_missing = self.is_proposed and not role.upgrades
@@ -77,9 +78,9 @@ class _Row:
 def report(result: Forecast, detail: Detail) -> Iterator[Block]:
     finals = {name: _last_plan(result.final.services[name], service) for name, service in result.services.items()}
     rows = [
-        _Row(phrases.role_title(name, key, service.roles), service, role, finals[name].start)
+        _Row(phrases.vendor_title(name, role.node_name, service.roles), service, role, finals[name])
         for name, service in result.services.items()
-        for key, role in service.roles.items()
+        for role in service.roles.values()
     ]
     rows.sort(key=lambda row: (row.runs_out is None, row.runs_out, not row.is_proposed))
     has_proposals, is_uncertain = any(row.is_proposed for row in rows), any(row.role.band for row in rows)
@@ -87,7 +88,9 @@ def report(result: Forecast, detail: Detail) -> Iterator[Block]:
     ends = {when(row.start, row.service.months) for row in rows}
     table = Table.of([row.cells(has_proposals=has_proposals, is_uncertain=is_uncertain) for row in rows])
     last_heading = display.capitalized(ends.pop()) if len(ends) == 1 and "now" not in ends else "At the end"
-    yield from (Title(f"Capacity forecast: {result.name}"), _headline(rows), Gap())
+    final, months = replace(result.final, services=finals), max((row.service.months for row in rows), default=0)
+    yield Title(f"Capacity forecast: {result.name}")
+    yield from (Section("document", _first_sheet(result, rows, months)), Section("summary", [_headline(rows)]), Gap())
     # What is bought a year ahead is added before anything runs out.
     headings = {"At the end": last_heading}
     if result.pools and not has_proposals:
@@ -95,10 +98,11 @@ def report(result: Forecast, detail: Detail) -> Iterator[Block]:
     yield table._replace(headings=[headings.get(heading, heading) for heading in table.headings]).headed(
         phrases.first_heading(result.final.sites)
     )
-    final, months = replace(result.final, services=finals), max((row.service.months for row in rows), default=0)
     yield from phrases.policies(final, _totals(result, rows, start))
     if result.pools or months > 12:
         yield from (Gap(), _by_year(result, start, months))
+    if result.orders:
+        yield Section("summary", [Gap(), first_sheet.orders(result), Gap()])
     if result.budget and months:
         yield Text(_budget(result.budget, months, final.currency))
     if result.pools:
@@ -132,6 +136,39 @@ def report(result: Forecast, detail: Detail) -> Iterator[Block]:
     yield from phrases.footer(final.noticed, detail, phrases.age_of_figures(finals.values()))
 
 
+def _first_sheet(result: Forecast, rows: list[_Row], months: int) -> Iterator[Block]:
+    """Yield what to buy and when, the cost in each year and the main risks. All that follows is their evidence."""
+    if any(row.is_proposed for row in rows):
+        yield _headline(rows)
+    yield from filter(None, [first_sheet.headline(result, months)])
+    yield Heading("What to buy, and when")
+    yield first_sheet.orders(result)
+    if result.pools and not any(order.kind == "hosts" for order in result.orders):
+        yield _by_year(replace(result, budget=None), rows[0].start if rows else None, months)
+    yield _steps_to_take([row for row in rows if not row.is_pooled], result.final.sites)
+    yield from phrases.site_loss(result.final.sites)
+    yield from (*first_sheet.yearly_costs(result), *first_sheet.risks(result))
+    yield from (PageBreak(), Heading("How the fleets grow"))
+
+
+def _steps_to_take(rows: list[_Row], sites: Sequence[str]) -> Table:
+    """Return the first change to each fleet that is on no pool. One that isn't proposed is all still to be got."""
+    records: list[dict[str, Cell | None]] = []
+    for row in rows:
+        steps = [(row.today, step) for step in row.later[:1]]
+        if row.today and not row.is_proposed:
+            steps.insert(0, (None, row.today))
+        records += [
+            {
+                phrases.first_heading(sites): row.title,
+                "When": display.capitalized(when(row.start, step.month)),
+                "Step": _change(before, step, row.role.node_name),
+            }
+            for before, step in steps
+        ]
+    return Table.of(records)
+
+
 def _by_year(result: Forecast, start: str | None, months: int) -> Table:
     """The hosts to have by the start of each year, and what the year costs."""
     columns = {
@@ -142,6 +179,8 @@ def _by_year(result: Forecast, start: str | None, months: int) -> Table:
     }
     if result.budget and result.budget.years:
         columns["Cost"] = [*map(phrases.money, result.budget.years)]
+        if result.budget.cash_years != result.budget.years:
+            columns["Cash"] = [*map(phrases.money, result.budget.cash_years)]
     return Table.of(
         [
             {"Year": f"{year}, to {when(start, min(12 * year, months))}", **dict(zip(columns, cells, strict=True))}

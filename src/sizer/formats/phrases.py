@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from sizer.codes import SINGLE_POINT_OF_FAILURE, SINGLETON, Shown, where_note_is_shown
 from sizer.formats.blocks import Bar, Block, Cell, Detail, Gap, Heading, Items, Section, Table, Text
@@ -147,6 +148,30 @@ def totals(total: Totals, currency: str | None, nouns: Iterable[str] = (), *, is
     return f"up to {text} on average" if cost else f"up to {text}"
 
 
+def quantity(amount: float, unit: str) -> str:
+    return f"{display.digits(amount)} {unit}" if unit in ("GB", "GiB", "vCPU") else display.counted(amount, unit)
+
+
+def vendor_title(service: str, node_name: str, roles: Collection[str]) -> str:
+    """Return a role's title in the vendor's own words, as in `sso: Identity Servers`."""
+    return f"{service}: {display.plural(node_name)}" if len(roles) > 1 else service
+
+
+def item_title(item: str, result: Plan) -> str:
+    """Return the title of an item of the bill, which is a pool, a service or one role of a service."""
+    name, _, key = item.partition(".")
+    roles = result.services[name].roles if name in result.services else {}
+    return vendor_title(name, roles[key].node_name, roles) if key in roles else item
+
+
+def message(holder: Noticed, notice: Notice) -> str:
+    """Return a warning or a note. In a plan, one about a role starts with what the vendor calls its nodes."""
+    role = holder.roles.get(notice.role or "") if isinstance(holder, ServicePlan) else None
+    if role is None or not notice.message.startswith(f"{notice.role}: "):
+        return notice.message
+    return display.plural(role.node_name) + notice.message.removeprefix(str(notice.role))
+
+
 def titled_roles(result: Plan) -> list[tuple[str, RolePlan]]:
     return [
         (role_title(name, key, service.roles), role)
@@ -220,7 +245,7 @@ def policies(result: Plan, lead: str) -> Iterator[Block]:
     exceptions = [f"{display.listed(by_policy[text], 3)}: {text}" for text in others]
     exempt = [name for name, service in result.services.items() if SINGLE_POINT_OF_FAILURE in codes(service.warnings)]
     exempt += [
-        role_title(name, note.role or "", service.roles)
+        item_title(role_title(name, note.role or "", service.roles), result)
         for name, service in result.services.items()
         for note in service.notes
         if note.code == SINGLETON and service.policy.survive != "none"
@@ -340,7 +365,7 @@ def warnings(named: Named, without: Container[str] = ()) -> Iterator[Block]:
     """Yield the warnings. Those whose codes are `without` are left out, unless they are accepted."""
     for is_accepted, label in ((False, "Warning"), (True, "Warning (accepted)")):
         found = (
-            (name, warning)
+            (name, replace(warning, message=message(holder, warning)))
             for name, holder in named
             for warning in holder.warnings
             if (warning.code in holder.accept) == is_accepted and (is_accepted or warning.code not in without)
@@ -352,7 +377,9 @@ def footer(named: Named, detail: Detail, lead: str = "") -> Iterator[Block]:
     """What was left out, and the notes. Unless they are asked for, most notes are only counted."""
 
     def notes(shown: Shown) -> list[str]:
-        every = [(name, note) for name, holder in named for note in holder.notes]
+        every = [
+            (name, replace(note, message=message(holder, note))) for name, holder in named for note in holder.notes
+        ]
         return once(
             ((name, note.message) for name, note in every if where_note_is_shown(note.code) == shown), len(named)
         )
