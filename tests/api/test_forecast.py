@@ -4,7 +4,7 @@ import pytest
 
 import sizer
 from sizer.model.growth import Growth
-from tests.helpers import codes, load, profile, refusal
+from tests.helpers import codes, load, profile, refusal, run_json, workload
 
 DOUBLING = "growth: {rate: 100%, years: 2}"
 
@@ -82,3 +82,12 @@ def test_a_tier_that_asks_for_more_than_the_next_isnt_passed_over():
     steps = sizer.forecast(load(small, "requests: 100", top="growth: {rate: 100%, years: 1}")).services["app"]
     # 100 × 2^(5/12) is 133, and a month later 141.
     assert [(step.month, step.nodes) for step in steps.roles["server"].steps] == [(0, 2), (5, 4), (6, 2)]
+
+
+def test_a_forecast_ends_with_nodes_no_smaller_than_todays_as_a_plan_does():
+    # 150 logins take 10 vCPU, and twice as many take 20. With a spare, 11 x 2 is least, but its pods are smaller.
+    # 8 x 3 and 6 x 4 come next at 24 vCPU each, and the fewer pods win.
+    top = "policy: {max_utilization: 100%, optimize: vcpu}\ngrowth: {rate: 100%, years: 1}"
+    file = workload("keycloak", "logins: 150", "proposed: {server: {nodes: 5, vcpu: 3, memory: 2 GiB}}", top=top)
+    last = run_json("forecast", file)["services"]["app"]["roles"]["server"]["steps"][-1]
+    assert (last["nodes"], last["vcpu"]) == (6, 4)

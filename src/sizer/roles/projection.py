@@ -26,7 +26,7 @@ from sizer.results import (
 )
 from sizer.roles import summaries, timeline
 from sizer.roles.bill import Charge
-from sizer.roles.decision import require_prices
+from sizer.roles.decision import decide, require_prices
 from sizer.roles.diagnostics import assumptions, fleet_warnings
 
 
@@ -76,6 +76,12 @@ def project_role(strategy: Strategy, proposed: ServiceProposal, longest: int) ->
     judge, problem, diagnostics = strategy.judge, strategy.problem.as_deployed, Diagnostics()
     require_prices(problem)
     last = timeline.last_fit(strategy)
+    if last.strategy and last.found and judge.role.name in proposed.roles and not judge.service.pool:
+        # Where a plan's increase keeps today's node size, the forecast must end in the same fleet.
+        decided = decide(RoleOutcome.of(last.strategy, last.found), proposed).outcome
+        if reason := decided.strategy.no_smaller:
+            strategy = replace(strategy, no_smaller=reason)
+            last = timeline.last_fit(strategy)
     planned = timeline.planned_steps(strategy, last)
     result = RoleForecast(
         steps=planned.steps,
