@@ -48,7 +48,7 @@ WITH_COMMANDS = [page for page in PAGES if blocks(page, "(?:console|sh)")]
 
 
 def test_every_guide_has_a_command_that_runs():
-    references = {"architecture", "calculation", "commands", "measurements", "products", "resource-types", "warnings"}
+    references = {"architecture", "calculation", "measurements", "products", "resource-types", "warnings"}
     assert {page.stem for page in PAGES if page not in WITH_COMMANDS} == {*references, "workloads"}
 
 

@@ -27,7 +27,7 @@ def _profile_names(context: click.Context, parameter: click.Parameter, typed: st
 
 
 @click.command()
-@click.argument("names", metavar="[PROFILE]...", nargs=-1, shell_complete=_profile_names)
+@click.argument("names", metavar="[PROFILE... | PROFILE KEY=VALUE...]", nargs=-1, shell_complete=options.complete_words)
 @click.option(
     "--from",
     "manifests",
@@ -42,10 +42,12 @@ def init(names: Names, manifests: str | None, folders: Names) -> None:
     \b
     Example:
       sizer init PROFILE > workload.yaml
+      sizer init PROFILE tps=20k > workload.yaml
       kubectl get deploy,sts,hpa -o yaml | sizer init --from - > workload.yaml
     """
+    from sizer.cli.arguments import Arguments, has_values
     from sizer.deployed.kubernetes.discovery import discover
-    from sizer.formats.starter import from_manifests, starter
+    from sizer.formats.starter import from_document, from_manifests, starter
     from sizer.workload.platform import platform_files, read_platform
 
     if bool(names) == bool(manifests):
@@ -54,6 +56,10 @@ def init(names: Names, manifests: str | None, folders: Names) -> None:
     if manifests:
         platforms = [read_platform(path) for _, path in sorted(platform_files(library).items())]
         write(from_manifests(discover(manifests, library, platforms)), None)
+    elif has_values(names):
+        arguments = Arguments("init", names, library)
+        arguments.load({})  # a bad value is reported now, and not by the next command
+        write(from_document(arguments.document()), None)
     else:
         write(starter({name: library.load(name) for name in names}), None)
 

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sizer import limits
 from sizer.errors import bad_input
 from sizer.formats import FORMATS
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FILE = click.Path(readable=False, allow_dash=True)
@@ -41,6 +45,27 @@ def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str,
         pairs.pop(path, None)  # the last of a path wins, in its own turn
         pairs[path] = value
     return pairs
+
+
+def complete_words(context: click.Context, parameter: click.Parameter, typed: str) -> list["CompletionItem"]:
+    """Return what the shell offers: profiles and workloads at first, and after a profile its inputs."""
+    from click.shell_completion import CompletionItem
+
+    from sizer.profile.library import Library
+
+    library = Library(context.params.get("folders") or ())
+    earlier = context.params.get(parameter.name or "") or ()
+    if earlier and earlier[0] in library.names:
+        offers = [f"{name}=" for name in library.load(earlier[0]).inputs]
+    else:
+        offers = [*library.names, *sorted(map(str, Path().glob("*.y*ml")))]
+    matches = [CompletionItem(offer) for offer in offers if offer.startswith(typed)]
+    return matches or [CompletionItem(typed, type="file")]
+
+
+def words(metavar: str) -> Decorator:
+    """Return the arguments of a command that takes workloads, or else a profile and its values."""
+    return click.argument("words", metavar=metavar, nargs=-1, required=True, shell_complete=complete_words)
 
 
 def formats(command: str) -> Decorator:

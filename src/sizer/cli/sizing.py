@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import click
 
@@ -64,13 +64,29 @@ def _load(paths: Iterable[str], overrides: dict[str, str], folders: Names, *, tr
     return workloads
 
 
+def _load_arguments(
+    command: Literal["plan", "check"], words: Names, overrides: dict[str, str], folders: Names, *, track: Track,
+    needs_fleet: bool = False,
+) -> list["Workload"]:  # fmt: skip
+    """Load the workloads that a command's arguments name, or the one that they spell out after a profile."""
+    from sizer.cli.arguments import Arguments, names_a_profile
+    from sizer.profile.library import Library
+
+    library = Library(folders)
+    if names_a_profile(words, library):
+        return [Arguments(command, words, library).load(overrides, needs_fleet=needs_fleet)]
+    if command == "plan" and len(words) > 1:
+        raise click.UsageError("give one workload, or a profile and then KEY=VALUE for each of its inputs")
+    return _load(dict.fromkeys(words), overrides, folders, track=track)
+
+
 def _require_one_stdin(*inputs: str) -> None:
     if inputs.count("-") > 1:
         raise click.UsageError("only one file can be read from stdin")
 
 
 @click.command()
-@click.argument("workload", type=options.FILE)
+@options.words("WORKLOAD | PROFILE KEY=VALUE...")
 @options.against
 @options.formats("plan")
 @options.output
@@ -83,26 +99,27 @@ def _require_one_stdin(*inputs: str) -> None:
 @options.scenario
 @options.profiles
 def plan(
-    workload: str, against: Names, format: str | None, output: str | None, only: Names, explain: bool, verbose: bool,
+    words: Names, against: Names, format: str | None, output: str | None, only: Names, explain: bool, verbose: bool,
     strict: bool, overrides: dict[str, str], at: int | None, scenario: str | None, folders: Names,
 ) -> None:  # fmt: skip
     """Work out the fleet that a workload needs. `-` reads stdin.
 
     \b
     Example:
+      sizer plan PROFILE tps=20k zones=2
       sizer plan workload.yaml --set services.edge.inputs.tps=30k
       sizer plan workload.yaml --against running.yaml
       sizer plan workload.yaml -o sizing.auto.tfvars.json
     """
     from sizer.api.plan import plan
 
-    _require_one_stdin(workload, *against)
+    _require_one_stdin(*words, *against)
     explain |= verbose
     destination = Destination("plan", format, output, explain=explain)
     if only and destination.name in ("tfvars", "hcl"):
         raise click.UsageError("with --only, Terraform would remove the other services; leave it out")
     with showing_progress() as track:
-        [loaded] = _load([workload], overrides, folders, track=track)
+        [loaded] = _load_arguments("plan", words, overrides, folders, track=track)
         result = plan(
             loaded,
             against=against,
@@ -127,7 +144,7 @@ def plan(
 
 
 @click.command()
-@click.argument("workloads", nargs=-1, required=True, type=options.FILE)
+@options.words("WORKLOAD... | PROFILE KEY=VALUE...")
 @options.against
 @options.only
 @options.explain
@@ -142,7 +159,7 @@ def plan(
 @options.scenario
 @options.profiles
 def check(
-    workloads: Names, against: Names, only: Names, explain: bool, format: str | None, output: str | None, strict: bool,
+    words: Names, against: Names, only: Names, explain: bool, format: str | None, output: str | None, strict: bool,
     assume_nothing: bool, max_age: str | None, overrides: dict[str, str], at: int | None, scenario: str | None,
     folders: Names, baseline: str | None,
 ) -> None:  # fmt: skip
@@ -150,16 +167,17 @@ def check(
 
     \b
     Example:
+      sizer check PROFILE tps=20k nodes=4 vcpu=8 memory=16GiB
       sizer check workload.yaml
       terraform show -json tfplan | sizer check workload.yaml --against -
       helm template ./chart | sizer check workload.yaml --against -
     """
     from sizer.api.check import check
 
-    _require_one_stdin(*workloads, *against, baseline or "")
+    _require_one_stdin(*words, *against, baseline or "")
     destination = Destination("check", format, output, explain=explain)
     with showing_progress() as track:
-        loaded = _load(dict.fromkeys(workloads), overrides, folders, track=track)
+        loaded = _load_arguments("check", words, overrides, folders, track=track, needs_fleet=not against)
         result = check(
             loaded,
             against=against,

@@ -222,6 +222,10 @@ def _detail(name: str, service: ServiceCheck, detail: Detail) -> Iterator[Block]
     yield Gap()
     load = Table((), list(phrases.load_rows(service)))
     if not detail:
+        passing = {role: verdict for role, verdict in service.roles.items() if verdict.ok}
+        for role, verdict in passing.items():
+            if spare := _spare_capacity(verdict):
+                yield Text(spare if len(service.roles) == 1 else f"{name}.{role}: {spare}")
         yield load
         return
     yield from (Heading(name), load)
@@ -234,11 +238,17 @@ def _detail(name: str, service: ServiceCheck, detail: Detail) -> Iterator[Block]
     yield Gap()
 
 
+def _spare_capacity(verdict: Verdict) -> str:
+    if (scale := verdict.max_scale) is None or scale < 1:
+        return ""
+    return f"It has capacity for {display.digits(math.floor(round(100 * (scale - 1), 6)))}% more load."
+
+
 def room(verdict: Verdict) -> Iterator[str]:
     """How much more load the fleet can take, how surely, and how soon its clients reconnect."""
-    if (scale := verdict.max_scale) is not None and scale >= 1:
-        yield f"It has capacity for {display.digits(math.floor(round(100 * (scale - 1), 6)))}% more load."
-    elif scale:
+    if spare := _spare_capacity(verdict):
+        yield spare
+    elif scale := verdict.max_scale:
         yield f"Its capacity is {display.digits(math.ceil(round(100 * (1 - scale), 6)))}% short of this load."
     if verdict.chance is not None:
         yield f"Its chance of being enough is {phrases.chance(verdict.chance)}."

@@ -1,18 +1,21 @@
 """`sizer init`: a commented workload that plans as it stands."""
 
+import json
 import sys
 import textwrap
 from collections.abc import Iterator
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import yaml
 
-from sizer.deployed.kubernetes.discovery import DiscoveredStore, Discovery
 from sizer.model.inputs import Input
 from sizer.model.profile import Profile
 from sizer.quantity.display import printable
 from sizer.reading.nodes import Node
 from sizer.reading.yaml_text import TextDumper
+
+if TYPE_CHECKING:
+    from sizer.deployed.kubernetes.discovery import DiscoveredStore, Discovery
 
 _HEAD = """\
 # The amounts are examples. Put in your own peak load, for the whole service and not for one node.
@@ -56,8 +59,8 @@ def starter(profiles: dict[str, Profile]) -> str:
     for reference, profile in profiles.items():
         name = f"{profile.name}-{len(taken) + 1}" if profile.name in taken else profile.name
         taken.add(name)
-        lines += [f"  {name}:", f"    profile: {_yaml(reference)}   # {printable(profile.title)}"]
-        examples = _examples(profile)
+        lines += [f"  {name}:", f"    profile: {one_line(reference)}   # {printable(profile.title)}"]
+        examples = example_inputs(profile)
         kinds = (clients for role in profile.roles.values() for clients in role.clients if clients.returns_as)
         if any(clients.counted_by.name in examples for clients in kinds):
             lines.append("    policy: {reconnect_within: 30 s}   # for a lost node's clients to reconnect")
@@ -66,16 +69,22 @@ def starter(profiles: dict[str, Profile]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def from_manifests(discovery: Discovery) -> str:
+def from_document(root: Node) -> str:
+    """Return a workload's document as the text of a file."""
+    plain = json.loads(json.dumps(root.value))  # the dumper knows only plain dicts and lists
+    return yaml.dump(plain, Dumper=TextDumper, sort_keys=False, allow_unicode=True)
+
+
+def from_manifests(discovery: "Discovery") -> str:
     """Return a workload for the objects in some manifests."""
     profile = discovery.profile
     lines, role = [_OBSERVED_HEAD.replace("ZONES", str(discovery.zones))], next(iter(profile.roles))
     lines += ["pools:"] if discovery.pools else []
     for pool in discovery.pools:
-        lines += [f"  {_yaml(pool.name)}:", f"    platform: {_yaml(pool.platform)}"]
-        lines.append(f"    proposed: {_yaml({'kubernetes': pool.labels})}")
+        lines += [f"  {one_line(pool.name)}:", f"    platform: {one_line(pool.platform)}"]
+        lines.append(f"    proposed: {one_line({'kubernetes': pool.labels})}")
         if pool.catalogue:
-            machines = _yaml({"from": pool.catalogue, "prices": "list"})
+            machines = one_line({"from": pool.catalogue, "prices": "list"})
             lines.append(f"    # machines: {machines}   # to price it, and to look at other machines than today's")
     lines.append("services:")
     for found in discovery.found:
@@ -83,14 +92,14 @@ def from_manifests(discovery: Discovery) -> str:
         pods = {"kubernetes": found.address, "container": main}
         remarks = [] if found.has_namespace else ["the manifest has no namespace, so check this one"]
         remarks += [f"other containers: {', '.join(others)}"] if others else []
-        lines += [f"  {_yaml(found.service)}:", f"    profile: {_yaml(profile.name)}"]
+        lines += [f"  {one_line(found.service)}:", f"    profile: {one_line(profile.name)}"]
         lines += (
             ["    policy: {autoscale: {ramp: observed}}"] if found.is_autoscaled and not found.lacks_cpu_target else []
         )
         lines += ["    policy: {survive: none}   # it has one replica, so it is down when that is"] * found.is_single
-        lines.append(f"    observe: {_yaml(pods)}" + (f"   # {printable('; '.join(remarks))}" if remarks else ""))
+        lines.append(f"    observe: {one_line(pods)}" + (f"   # {printable('; '.join(remarks))}" if remarks else ""))
         counted = pods | {"count": "ceiling"} if found.lacks_cpu_target else pods
-        lines.append(f"    proposed: {_yaml({role: counted})}")
+        lines.append(f"    proposed: {one_line({role: counted})}")
     for store in discovery.stores:
         lines += _store(store)
     if discovery.left_out:
@@ -100,18 +109,20 @@ def from_manifests(discovery: Discovery) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _store(store: DiscoveredStore) -> Iterator[str]:
+def _store(store: "DiscoveredStore") -> Iterator[str]:
     """Yield a store's service. Its inputs are blank, since a plan for an example's load could shrink a real store."""
-    yield from (f"  {_yaml(store.service)}:", f"    profile: {_yaml(store.profile.name)}")
+    yield from (f"  {one_line(store.service)}:", f"    profile: {one_line(store.profile.name)}")
     yield "    inputs:   # fill in its load, and delete what you don't know"
     for input in store.profile.main_demands:
-        example = None if input.typed_example is None else f"such as {_yaml(input.typed_example)}"
+        example = None if input.typed_example is None else f"such as {one_line(input.typed_example)}"
         yield f"      {input.name}:   # {printable(', '.join(filter(None, (input.doc, example))))}"
     yield "    proposed:"
-    yield from (f"      {_yaml(role)}: {_yaml({'kubernetes': address})}" for role, address in store.addresses.items())
+    yield from (
+        f"      {one_line(role)}: {one_line({'kubernetes': address})}" for role, address in store.addresses.items()
+    )
 
 
-def _examples(profile: Profile) -> dict[str, object]:
+def example_inputs(profile: Profile) -> dict[str, object]:
     """The inputs to fill in: those that have examples, some demand, and all that are required."""
     inputs = profile.inputs.values()
     examples = {input.name: input.typed_example for input in inputs if input.typed_example is not None}
@@ -127,7 +138,8 @@ def _sample(input: Input) -> object:
         return input.typed_fallback
     if input.kind in ("mix", "choice"):
         return input.choices[0]
-    sample = _SAMPLES.get(input.kind, "100")
+    is_node_size = input.kind == "size" and input.nature == "deployment"  # such as a heap, and not a message
+    sample = _SAMPLES.get("memory" if is_node_size else input.kind, "100")
     return {input.keys[0]: sample} if input.keys else sample
 
 
@@ -135,7 +147,7 @@ def _input(input: Input, example: object) -> Iterator[str]:
     """Yield an input's lines. One with no example is commented out."""
     names = f"Names: {', '.join(input.choices)}" if input.choices else ""
     about = printable(". ".join(filter(None, (input.doc, names))))
-    entry = f"# {input.name}: {_yaml(_sample(input))}" if example is None else f"{input.name}: {_yaml(example)}"
+    entry = f"# {input.name}: {one_line(_sample(input))}" if example is None else f"{input.name}: {one_line(example)}"
     indent = " " * 6
     if len(indent + entry + about) < _LINE:
         yield f"{indent}{entry}   # {about}" if about else indent + entry
@@ -144,7 +156,7 @@ def _input(input: Input, example: object) -> Iterator[str]:
         yield indent + entry
 
 
-def _yaml(value: object) -> str:
+def one_line(value: object) -> str:
     """Return a value as YAML on one line. It is dumped as a list's item, since a lone scalar would be a document."""
     plain = dict(value) if isinstance(value, dict) else value
     listed = yaml.dump(

@@ -57,6 +57,11 @@ def display_name(path: str) -> str:
     return "<stdin>" if path == STDIN else os.fsencode(path).decode(errors="replace")
 
 
+def exists(path: str) -> bool:
+    """Whether there is something to read at a path: a file or a pipe, but not a folder."""
+    return os.path.exists(path) and not os.path.isdir(path)  # noqa: PTH110, PTH112 (Path's raise on an overlong name)
+
+
 def is_path(reference: str, suffixes: tuple[str, ...]) -> bool:
     """Whether a reference is a file's path, and not a bare name."""
     return reference.lower().endswith(suffixes) or "/" in reference or "\\" in reference

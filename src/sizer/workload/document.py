@@ -87,21 +87,25 @@ def _require_whole_path(path: KeyPath, root: Node, value: str) -> None:
     raise BadValue("a path starts at the top of the workload", f"write --set {'.'.join(whole)}={value}")
 
 
+def read_typed_value(key: str, text: str, where: str, problems: Problems) -> Node:
+    """Return a value from the command line. A plain one is taken as typed, and only a list or a mapping is YAML."""
+    if re.search("[\ud800-\udfff]", key + text):
+        raise BadValue("this isn't UTF-8 text")
+    if text.lstrip().startswith(("{", "[", "'", '"')):
+        return Node(read_document(text, where, problems, lines=False).value, Spot(where))
+    return Node(text.strip() or None, Spot(where))
+
+
 def apply_overrides(root: Node, overrides: Mapping[str, str], problems: Problems) -> tuple[Node, list[KeyPath]]:
     """The document with each `--set` in it, and the paths that were set."""
     before, paths = root, []
     for path, text in overrides.items():
         where = f"--set {path}"
         try:
-            if re.search("[\ud800-\udfff]", path + text):
-                raise BadValue("this isn't UTF-8 text")
-            # A plain value is taken as typed; only a list or a mapping is YAML.
-            value = text.strip() or None
-            if text.lstrip().startswith(("{", "[", "'", '"')):
-                value = read_document(text, where, problems, lines=False).value
+            value = read_typed_value(path, text, where, problems)
             keys = read_path(path)
             _require_whole_path(keys, root, text)
-            root = with_value(root, keys, Node(value, Spot(where)))
+            root = with_value(root, keys, value)
             paths.append(keys)
         except BadValue as error:
             problems.add(Place(where), error)
@@ -141,6 +145,11 @@ def read_workload_document(path: str, overrides: Mapping[str, str], problems: Pr
     if not isinstance(root.value, dict):
         found = "the file is empty" if root.value is None else "this is no workload"
         raise bad_input(root.place, found, "it needs `services:`, and `sizer init PROFILE` prints one to start from")
+    return with_overrides(path, root, overrides, problems)
+
+
+def with_overrides(path: str, root: Node, overrides: Mapping[str, str], problems: Problems) -> WorkloadDocument:
+    """Return the document of the workload at `path`, with each `--set` in it."""
     changed, overridden = apply_overrides(root, overrides, problems)
     _require_known_format(changed)
     return WorkloadDocument(path, Path(path).parent, root=changed, written=root, overridden=overridden)
