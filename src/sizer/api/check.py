@@ -209,7 +209,7 @@ def _verdicts(
             cases += needed[name].judge.cases
         else:
             continue
-        verdicts[name] = replace(verdict, node_name=role.node_name, pool=service.pool)
+        verdicts[name] = replace(verdict, node_name=service.node_name(role), pool=service.pool)
     return verdicts, cases
 
 

@@ -174,6 +174,8 @@ def _role_diff(old: RolePlan | None, new: RolePlan | None, role: Role | None) ->
         scale_out_changed = old.scale_out != new.scale_out
         ha_changed = None not in (old.ha, new.ha) and old.ha != new.ha  # a singleton has no `ha`
     old_disk, new_disk = (side.disk_gb if side and side.required.disk_gb else None for side in (old, new))
+    latest = new or old
+    assert latest is not None
     return RoleDiff(
         before=before,
         after=after,
@@ -188,7 +190,8 @@ def _role_diff(old: RolePlan | None, new: RolePlan | None, role: Role | None) ->
         on_resize=role.on_resize if role and shape_changed else None,
         chance_before=old.chance if old else None,
         chance_after=new.chance if new else None,
-        node_name=next(side.node_name for side in (new, old) if side),
+        node_name=latest.node_name,
+        runs_as=latest.runs_as,
     )
 
 

@@ -43,7 +43,9 @@ class Deployment(NamedTuple):
         if pool := self.pool_of.get(service.name):
             fleet = self.pools[pool].hosts
             hosts = fleet.hosts if fleet else None
-            service = service._replace(hosting=Hosting(hosts, today=hosts))
+            service = service._replace(
+                hosting=Hosting(hosts, today=hosts), pool_runs=self.pools[pool].pool.platform.runs_as
+            )
         return service._replace(pool=pool).running(self.proposals[service.name])
 
     def overhead(self, service: str, role: str) -> Overhead:

@@ -59,13 +59,13 @@ class Requirements(NamedTuple):
 
     def slow_scale_up(self, scaler: Autoscaler) -> ScaleUpNeed | None:
         policy = self.case.problem.service.base.policy.autoscale
-        need = ScaleUpNeed(self.cpu_load(), scaler, policy.startup if policy else 0, self.case.role.node_name)
+        need = ScaleUpNeed(self.cpu_load(), scaler, policy.startup if policy else 0, self.case.problem.node_name)
         return need if need.needed > need.added else None
 
     def autoscale_needs(self, fleet: Fleet) -> list[AutoscaleNeed]:
         if not (scaler := fleet.autoscaler):
             return []
-        load, node_name = self.cpu_load(), self.case.role.node_name
+        load, node_name = self.cpu_load(), self.case.problem.node_name
         counts = load.riskiest_counts(scaler.min_nodes, fleet.nodes)
         return [AutoscaleNeed(load, scaler, nodes, node_name) for nodes in counts]
 
@@ -109,12 +109,11 @@ class Case:
         self.inputs = self._inputs(self.surge)
         self.policy = self.today.policy._replace(**problem.overrides) if problem.overrides else self.today.policy
 
-        hosts = problem.service.hosting.hosts
-        if proposal := problem.proposal:
+        proposal, hosts = problem.proposal, problem.service.hosting.hosts
+        if proposal:
             self.policy = self.policy._replace(ha=proposal.ha or self.policy.ha)
-            self.failure_model = failure_model_of(self.role, self.policy, proposal.placement, hosts, proposal.on_hosts)
-        else:
-            self.failure_model = failure_model_of(self.role, self.policy, hosts=hosts)
+        placement, on_hosts = (proposal.placement, proposal.on_hosts) if proposal else (None, ())
+        self.failure_model = failure_model_of(self.role, self.policy, placement, hosts, on_hosts, problem.node_name)
 
         self.scope = Scope(self.inputs)
         self.rules = rules_that_apply(self.role.rules, self.scope) if applies(self.role.when, self.scope) else []

@@ -58,6 +58,10 @@ class SizingProblem(NamedTuple):
         return self._replace(overrides=self.overrides | overrides)
 
     @property
+    def node_name(self) -> str:
+        return self.service.node_name(self.role)
+
+    @property
     def is_exempt(self) -> bool:
         """Whether the role is sized with nothing down, whatever failure the policy names."""
         return "survive" in self.overrides

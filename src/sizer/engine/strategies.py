@@ -253,7 +253,7 @@ def _why_count_stays(problem: SizingProblem) -> str | None:
     if not problem.role.is_sized_by_usage:
         return None
     if today.fleet.nodes == 1:
-        return f"it has one {problem.role.node_name}"
+        return f"it has one {problem.node_name}"
     if today.allowed.why_count_stays:
         return today.allowed.why_count_stays
     return "its load is uneven" if problem.busiest_share else None

@@ -39,8 +39,8 @@ def diff_report(result: Diff, detail: Detail) -> Iterator[Block]:
     )
     if result.pools:
         yield from (Gap(), Table.of([_compared_pool(name, pool) for name, pool in result.pools.items()]))
-    nouns = [role.node_name for _, _, role in roles]
-    before, after = (phrases.totals(totals, result.currency, nouns) for totals in (result.before, result.after))
+    noun = phrases.noun_of_all(role for _, _, role in roles)
+    before, after = (phrases.totals(totals, result.currency, noun) for totals in (result.before, result.after))
     before, after = before + phrases.every_site(result.sites_before), after + phrases.every_site(result.sites_after)
     yield from (Text(f"Total: {before} → {after}."), Gap())
     for name, pool in result.pools.items():

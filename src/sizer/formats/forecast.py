@@ -215,8 +215,10 @@ def _headline(rows: list[_Row]) -> Text:
 def _totals(result: Forecast, rows: list[_Row], start: str | None) -> str:
     """Describe the totals. Today's is of what runs, even if that already fails."""
 
+    noun = phrases.noun_of_all(role for _, role in phrases.titled_roles(result.final))
+
     def shown(total: Totals) -> str:
-        return phrases.totals(total, result.final.currency, (row.role.node_name for row in rows))
+        return phrases.totals(total, result.final.currency, noun)
 
     sites = result.final.sites
     today = totals((row.today for row in rows if row.today), sites=len(sites) or 1)

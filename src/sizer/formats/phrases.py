@@ -10,7 +10,7 @@ from sizer.formats.blocks import Bar, Block, Cell, Detail, Gap, Heading, Items, 
 from sizer.model.policy import Survive
 from sizer.model.workload import BASE
 from sizer.quantity import display, times
-from sizer.quantity.units import GIB, MIB
+from sizer.quantity.units import MIB
 from sizer.results import (
     Cause,
     Constraint,
@@ -23,6 +23,7 @@ from sizer.results import (
     Plan,
     Reason,
     Reconnect,
+    RoleDiff,
     RolePlan,
     ServiceCheck,
     ServicePlan,
@@ -135,17 +136,28 @@ def judged(size: JudgedFleet | None) -> str:
     return ", ".join(filter(None, [fleet(size), *(layout(size) if size else [])]))
 
 
-def totals(total: Totals, currency: str | None, nouns: Iterable[str] = (), *, is_autoscaled: bool = False) -> str:
-    """Describe the totals. `nouns` are what each role calls its nodes."""
-    size = f", {display.digits(round(total.memory_mib * MIB / GIB, 1))} GiB" if total.memory_mib else ""
-    size += f", on {display.counted(total.hosts, 'host')}" if total.hosts else ""
-    cost = "" if total.monthly_cost is None else f", {money(total.monthly_cost, currency)} a month"
-    names = set(nouns)
-    noun = names.pop() if len(names) == 1 else "node"
-    text = f"{display.counted(total.nodes, noun)}, {display.digits(total.vcpu)} vCPU{size}{cost}"
-    if not is_autoscaled:
-        return text
-    return f"up to {text} on average" if cost else f"up to {text}"
+def noun_of_all(roles: Iterable[RolePlan | RoleDiff]) -> str:
+    """Return the word for one of all these roles' nodes. Where some are pods, it is never `node`."""
+    roles = list(roles)
+    names, kinds = {role.node_name for role in roles}, {role.runs_as for role in roles}
+    if len(names) == 1:
+        return names.pop()
+    if kinds == {"pod"}:
+        return "pod"
+    if kinds == {"VM"}:
+        return "VM"
+    return "pods and machine" if "pod" in kinds else "node"
+
+
+def totals(total: Totals, currency: str | None, noun: str, *, is_autoscaled: bool = False) -> str:
+    parts = [display.counted(total.nodes, noun), f"{display.digits(total.vcpu)} vCPU"]
+    if total.memory_mib:
+        parts.append(display.total_memory(total.memory_mib * MIB))
+    if total.hosts:
+        parts.append(f"on {display.counted(total.hosts, 'host')}")
+    if total.monthly_cost is not None:
+        parts.append(f"{money(total.monthly_cost, currency)} a month{' on average' if is_autoscaled else ''}")
+    return ("up to " if is_autoscaled else "") + ", ".join(parts)
 
 
 def quantity(amount: float, unit: str) -> str:

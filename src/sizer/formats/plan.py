@@ -31,8 +31,8 @@ def report(result: Plan, detail: Detail) -> Iterator[Block]:
         yield from (Gap(), pools.table(result.pools, has_today=bool(today)))
     if today:
         yield Text(_today(today, roles, result))
-    nouns, is_autoscaled = (role.node_name for _, role in roles), any(role.autoscale for _, role in roles)
-    total = phrases.totals(result.totals, result.currency, nouns, is_autoscaled=is_autoscaled)
+    noun, is_autoscaled = phrases.noun_of_all(role for _, role in roles), any(role.autoscale for _, role in roles)
+    total = phrases.totals(result.totals, result.currency, noun, is_autoscaled=is_autoscaled)
     yield from phrases.policies(
         result, f"{'Planned' if today else 'Total'}{phrases.every_site(result.sites)}: {total}."
     )
@@ -97,8 +97,8 @@ def _today(today: CurrentTotals, roles: list[tuple[str, RolePlan]], result: Plan
     lead += phrases.every_site(result.sites)
     if today.monthly_cost is None or not today.monthly_change:
         is_autoscaled = any(role.current and role.current.autoscale for _, role in roles)
-        nouns = (role.node_name for _, role in roles if role.current)
-        return f"{lead}: {phrases.totals(today, currency, nouns, is_autoscaled=is_autoscaled)}."
+        noun = phrases.noun_of_all(role for _, role in roles if role.current)
+        return f"{lead}: {phrases.totals(today, currency, noun, is_autoscaled=is_autoscaled)}."
     before, after = (phrases.money(today.monthly_cost + change, currency) for change in (0, today.monthly_change))
     return f"{lead}: {before} a month, and {after} after the actions ({today.monthly_change:+,.2f})."
 

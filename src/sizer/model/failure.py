@@ -291,8 +291,8 @@ class Singleton(FailureModel):
     more_nodes_carry_more = False
     note = Diagnostic(SINGLETON, "it is one node, exempt from survive, zones and min_nodes")
 
-    def __init__(self) -> None:
-        super().__init__(Policy(survive=Survive.NONE))
+    def __init__(self, node_name: str) -> None:
+        super().__init__(Policy(survive=Survive.NONE), node_name=node_name)
 
     def survivors(self, nodes: int) -> int:
         return min(nodes, 1)
@@ -312,16 +312,16 @@ class Singleton(FailureModel):
 
 def failure_model_of(
     role: Role, policy: Policy, placement: Placement | None = None, hosts: Hosts | None = None,
-    on_hosts: Sequence[OnHost] = (),
+    on_hosts: Sequence[OnHost] = (), node_name: str = "node",
 ) -> FailureModel:  # fmt: skip
     if role.singleton:
-        return Singleton()
+        return Singleton(node_name)
     kind = FailureModel
     if role.quorum:
         kind = Quorum
     elif (role.ha or policy.ha) == "active-standby":
         kind = Standby
-    model = kind(policy, placement, role.node_name, hosts, on_hosts)
+    model = kind(policy, placement, node_name, hosts, on_hosts)
     model.needs_hosts_apart |= role.has_members
     if role.ha and policy.survive is Survive.NONE:  # nobody asked for a standby, and there is no failure to survive
         model.fewest_nodes = 1

@@ -9,6 +9,7 @@ from sizer.quantity.prices import FREE, Price
 from sizer.quantity.units import GIB, Number, divide, divide_up
 
 Compute = Literal["vcpu", "memory"]
+RunsAs = Literal["pod", "VM"]
 
 
 class Resources(NamedTuple):

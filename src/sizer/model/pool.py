@@ -11,7 +11,7 @@ from sizer.formula.scope import Fact, Facts, Scope
 from sizer.limits import MIB
 from sizer.model.failure import Hosts, Placement
 from sizer.model.figures import Source
-from sizer.model.fleet import Fleet, License, Machine, Machines, Resources, weight
+from sizer.model.fleet import Fleet, License, Machine, Machines, Resources, RunsAs, weight
 from sizer.model.management import ManagementDisks
 from sizer.model.policy import Policy
 from sizer.model.proposal import ResourceReference, Rollout
@@ -67,6 +67,10 @@ class Platform(NamedTuple):
     max_pods: Formula | None
     reserved: Sequence[Reservation]
     least_licensed_cores: int = 0  # that a licence counts for each socket
+
+    @property
+    def runs_as(self) -> RunsAs:
+        return "pod" if self.runs_pods else "VM"
 
     @property
     def derives_max_pods(self) -> bool:

@@ -168,7 +168,7 @@ class Role(NamedTuple):
     """One kind of node. It is part of a plan when `when` holds and some demand reaches its rules."""
 
     name: str
-    node_name: str  # what the product calls one
+    node_name: str | None  # what the product calls one, if it has its own word
     doc: str
     when: Formula | None
     singleton: bool

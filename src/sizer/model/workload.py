@@ -11,7 +11,7 @@ from sizer.codes import UNDERSTATING_WARNINGS
 from sizer.errors import Diagnostic, Diagnostics, Place, bad_input, unknown
 from sizer.formula.scope import Scope, Value
 from sizer.model.failure import Hosts
-from sizer.model.fleet import License, Machines, Pin, PriceList, Prices, Resources
+from sizer.model.fleet import License, Machines, Pin, PriceList, Prices, Resources, RunsAs
 from sizer.model.growth import Growth, Trend
 from sizer.model.management import ManagementNodes
 from sizer.model.policy import Policy
@@ -208,6 +208,7 @@ class Service(NamedTuple):
     pool: str | None = None
     names_its_pool: bool = False  # or else it is the first, until its Pods show another
     hosting: Hosting = Hosting()
+    pool_runs: RunsAs | None = None
     sites: Sequence[str] = ()  # each has a whole copy of the service; a workload of one site names none
     management: Mapping[ManagementNodes, str] = {}  # each set that it needs, and the service that it is counted for
     kept: Mapping[str, str] = {}  # why a role stays as it is, where its patch would do harm
@@ -228,6 +229,17 @@ class Service(NamedTuple):
 
     def role_title(self, role: Role) -> str:
         return f"{self.name}.{role.name}" if len(self.profile.roles) > 1 else self.name
+
+    def runs_as(self, role: Role) -> RunsAs | None:
+        """Return whether a role's nodes are pods or VMs, where its pool or its proposal shows that."""
+        entry = self.proposed.get(role.name)
+        if isinstance(entry, ResourceReference) and entry.key == "kubernetes":
+            return "pod"
+        return self.pool_runs
+
+    def node_name(self, role: Role) -> str:
+        """Return what to call one of a role's nodes: the product's own word, or else what it runs as."""
+        return role.node_name or self.runs_as(role) or "node"
 
     def at_site(self, site: str | None) -> "Service":
         """Return the service with that site's addresses, where each site has its own."""

@@ -31,7 +31,7 @@ def _amount(amount: int, resource: str) -> str:
 
 
 def _noun(requests: PoolRequests) -> str:
-    return "pod" if requests.pool.platform.runs_pods else "VM"
+    return requests.pool.platform.runs_as
 
 
 def describe_hosts(fleet: HostFleet) -> str:

@@ -167,7 +167,7 @@ class PlannedMemorySpec(Spec):
 
 
 class RoleSpec(Spec):
-    node_name: Text = "node"
+    node_name: Text | None = None
     doc: Text = ""
     when: OptionalText = None
     singleton: Flag = False

@@ -55,6 +55,12 @@ def memory(size: Number | float, significant: int = 6) -> str:
     return f"{digits(size // GIB)} GiB" if size % GIB == 0 else f"{digits(size / MIB, significant)} MiB"
 
 
+def total_memory(size: Number | float) -> str:
+    """Show a sum of memory, which needn't be exact."""
+    gib = float(size) / GIB
+    return f"{digits(round(gib / 1024, 2))} TiB" if gib >= 1024 else f"{digits(round(gib, 1))} GiB"
+
+
 def percent(share: Amount | float, significant: int = 4) -> str:
     return f"{digits(share * 100, significant)}%"
 

@@ -110,15 +110,14 @@ def role_charges(judge: Judge, fleet: Fleet, average_nodes: float) -> list[Charg
     """A fleet's charges in one site. A pool's hosts pay for its nodes, and a licence covers an autoscaler's maximum."""
     service, role = judge.service, judge.role
     item, running = service.role_title(role), Fraction(str(average_nodes))
+    node_name = service.node_name(role)
     charges = []
     if not service.pool:
         price = fleet.node_price(service.prices)
         cost = None if price is None else running * price
-        charges.append(
-            Charge(item, "nodes", running, role.node_name, cost, _node_purchases(fleet, running, service.prices))
-        )
+        charges.append(Charge(item, "nodes", running, node_name, cost, _node_purchases(fleet, running, service.prices)))
     if gigabytes := running * disk_gb(judge, fleet):
         charges.append(disk_charge(item, gigabytes * GB, service.disk_price))
     if license := service.licenses.get(role.name):
-        charges += license_charges(item, license, fleet.nodes, fleet.total_vcpu, role.node_name, service.site_count)
+        charges += license_charges(item, license, fleet.nodes, fleet.total_vcpu, node_name, service.site_count)
     return charges

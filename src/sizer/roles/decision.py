@@ -176,7 +176,7 @@ def _what_is_kept(today: Assessment, planned: Decision) -> Iterator[str]:
     strategy, _, fleet = planned.outcome
     problem = strategy.problem
     if today.proposal.is_parked:
-        yield f"it has no {display.plural(problem.role.node_name)}, and is left alone"
+        yield f"it has no {display.plural(problem.node_name)}, and is left alone"
         return
     if problem.role.name in problem.service.kept:  # a warning says why
         return

@@ -78,7 +78,7 @@ def describe_shortfall(shortfall: Shortfall, problem: SizingProblem) -> str:
     if shortfall.fleet.autoscaler and bound.rule != AUTOSCALE:
         rest = describe_shortfall(shortfall._replace(fleet=shortfall.fleet.fixed), problem)
         return f"at the autoscaler's minimum of {shortfall.fleet.nodes:,}, {rest}"
-    node_name = problem.role.node_name
+    node_name = problem.node_name
     has = display.memory(shortfall.has) if resource == "memory" else _amount(resource, shortfall.has, node_name)
     is_by_failure = resource == "survivors" or (bound.rule == QUORUM and isinstance(bound.source, QuorumNeed))
     cause = case.failure_model.why_so_few(shortfall.fleet.nodes) if case and is_by_failure else None

@@ -176,7 +176,7 @@ class ServiceDiagnostics(Diagnostics):
         """Add what is doubtful about the way that a role's fleet was chosen."""
         problem = strategy.problem
         if problem.is_exempt and problem.today:
-            outage = self.service.base.policy.survive.outage(problem.role.node_name)
+            outage = self.service.base.policy.survive.outage(problem.node_name)
             cause = f"it keeps its count, since {strategy.why_count_stays}, and so nothing is left with {outage}"
             advice = "write `stateless: true` if it can have more, or `policy: {survive: none}`"
             self.warn(SINGLE_POINT_OF_FAILURE, f"{cause}; {advice}", role=problem.role.name)
@@ -259,7 +259,7 @@ def assumptions(judge: Judge, proposal: Proposal) -> Iterator[Notice]:
         yield Notice("zones", f"zones (assumed {spread} over {placement.zones}; state `zones`)")
     if proposal.may_share_hosts and fleet.nodes > 1 and any(case.failure_model.loses_node for case in judge.cases):
         hosts = judge.failure_model.hosts
-        spread = f"even over {hosts.number:,}" if hosts else f"one for each {judge.role.node_name}"
+        spread = f"even over {hosts.number:,}" if hosts else f"one for each {judge.problem.node_name}"
         yield Notice("hosts", f"hosts (assumed {spread}; require an anti-affinity by host)")
     if fleet.disk is None and (disk := judge.disk_needed(fleet)):
         yield Notice("disk", f"disk (assumed {disk // GB:,} GB each; state `disk`)")

@@ -64,7 +64,7 @@ def _hand_calculation(judge: Judge, fleet: Fleet, lead: NodeClaim) -> Iterator[l
 
     Each row has a label, the arithmetic, its result, and a source or the nodes that it comes to.
     """
-    case, node_name = lead.requirements.case, judge.role.node_name
+    case, node_name = lead.requirements.case, judge.problem.node_name
     need = next((need for need in lead.requirements.needs if need.name == lead.rule), None)
     if not isinstance(need, LoadNeed) or not need.has_load:
         label = need.rule.label if isinstance(need, RuleNeed) else lead.rule

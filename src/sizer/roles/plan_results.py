@@ -133,11 +133,12 @@ def _role_plan(decision: Decision, deciding: Judge, diagnostics: ServiceDiagnost
         spread=summaries.spread(judge, fleet),
         bound_by_moment=case.peak_at,
         explanation=explanation_of(deciding, fleet, outcome, chance) if explain else None,
-        node_name=judge.role.node_name,
+        node_name=judge.problem.node_name,
         current=decision.current,
         autoscale_replay=summaries.autoscale_replay(judge, fleet),
         max_utilization=float(case.policy.max_utilization),
         pool=judge.service.pool,
+        runs_as=judge.service.runs_as(judge.role),
         what_fails=model.what_fails,
         counted_in=decision.counted_in,
     )

@@ -91,7 +91,7 @@ def project_role(strategy: Strategy, proposed: ServiceProposal, longest: int) ->
         runs_out_month=None,
         runs_out_on=None,
         runs_out_message=None,
-        node_name=judge.role.node_name,
+        node_name=judge.problem.node_name,
     )
     if last.fleet:
         band = judge.band(last.fleet, problem.month)

@@ -185,7 +185,7 @@ def _limits_below_use(deciding: Judge, fleet: Fleet) -> list[Failure]:
         for compute, limit in proposal.container_limits.items():
             used = max(usage.used_by_one_node(requirements, fleet, compute) for requirements in peaks)
             if used > limit:
-                message = describe_limit_below_use(compute, limit, used, role.node_name)
+                message = describe_limit_below_use(compute, limit, used, deciding.problem.node_name)
                 constraint = "cpu_limit" if compute == "vcpu" else "memory_limit"
                 found.append(Failure(constraint, message, scenario, None, None, severity(divide(used, limit))))
     return found
