@@ -4,11 +4,12 @@ import shlex
 from pathlib import Path
 
 import pytest
+import yaml
 from click.shell_completion import ShellComplete
 
 from sizer.cli.app import app
 from sizer.profile.library import Library
-from tests.helpers import profile, run, run_json, unwrapped, write
+from tests.helpers import ROOT, profile, run, run_json, unwrapped, write
 
 AVI = ("avi", "tps=20k", "cipher=ec")
 
@@ -116,3 +117,34 @@ def test_the_shell_completes_profiles_and_then_their_inputs(words, typed, offers
     write("avi-prod.yaml", "")
     found = ShellComplete(app, {}, "sizer", "_SIZER_COMPLETE").get_completions(words, typed)
     assert [item.value for item in found] == offers
+
+
+def line_of(example):
+    """Return the arguments that stand for an example, or None if it has more than a line can say."""
+    document = yaml.load(example.read_bytes(), yaml.BaseLoader)
+    [service, *others] = document["services"].values()
+    if others or document.keys() - {"services", "policy"} or service.keys() - {"profile", "inputs", "policy", "pin"}:
+        return None
+    values = document.get("policy", {}) | service.get("policy", {}) | service["inputs"] | service.get("pin", {})
+
+    def pairs(path, value):
+        if isinstance(value, dict):
+            return [pair for key, inner in value.items() for pair in pairs([*path, key], inner)]
+        return [f"{'.'.join(path)}={value}"]
+
+    return [service["profile"], *pairs([], values)]
+
+
+EXAMPLES_WITH_A_LINE = [path for path in sorted((ROOT / "examples").glob("*.yaml")) if line_of(path)]
+
+
+def test_most_products_examples_have_a_line():
+    assert len(EXAMPLES_WITH_A_LINE) >= 10
+
+
+@pytest.mark.parametrize("example", EXAMPLES_WITH_A_LINE, ids=lambda path: path.stem)
+def test_an_example_gives_the_same_json_from_its_line(example):
+    line = line_of(example)
+    [name] = yaml.safe_load(example.read_bytes())["services"]
+    write(f"{line[0]}.yaml", example.read_text().replace(f"\n  {name}:\n", f"\n  {line[0]}:\n"))
+    assert run_json("plan", *line) == run_json("plan", f"{line[0]}.yaml")

@@ -8,17 +8,16 @@ from tests.helpers import GCM, PROFILES, ROOT, load, run, unwrapped, workload
 
 def test_the_table_has_the_answer_and_then_the_load():
     lines = run("plan", workload("avi", f"tps: 20k, cipher: {GCM}, throughput: 5 Gbps")).stdout.splitlines()
-    assert [unwrapped(line) for line in lines[:13]] == [
-        "Service Nodes vCPU each Memory each Scale-out Limited by",
-        "app 3 Service Engines 8 16 GiB native CPU",
+    assert [unwrapped(line) for line in lines[:12]] == [
+        "Service Count Each Disk Scale-out Limited by",
+        "app: Service Engines 3 8 vCPU, 16 GiB 37 GB native CPU",
+        "app: Controllers 3 6 vCPU, 32 GiB 128 GB",
         "Total: 3 Service Engines, 24 vCPU, 48 GiB. Sized for 100% utilization, N+1.",
-        "app also needs 3 Controllers of 6 vCPU, 32 GiB, 128 GB disk, which the totals",
-        "leave out.",
+        "The total leaves out the Controllers.",
         "",
         "Load 20,000 TLS handshakes/s, 5 Gb/s of TLS traffic, cipher",
         "ECDHE-ECDSA-AES128-GCM-SHA256",
         "CPU 15 vCPU of load: 2 Service Engines, plus 1 spare",
-        "Disk 37 GB each",
         "",
         "Capacity used Normal One Service Engine down",
         "CPU 63% 94% ██████████████████▊",  # 94% of 20 cells is 18.8
@@ -46,7 +45,7 @@ def test_the_table_follows_columns_and_counts_a_japanese_names_real_width(column
     proposed = "proposed: {proxy: {nodes: 2, vcpu: 1, memory: 1 GiB}}"
     file = workload("haproxy", "tps: 100", proposed, name=name, top=f"name: {name}")
     assert width - 10 < widest(("plan", file), ("check", file), ("forecast", file), ("diff", file, file)) <= width
-    assert run("plan", file).stdout.count("京") == 40
+    assert run("plan", file).stdout.partition("\nToday")[0].count("京") == 40
 
 
 def test_a_name_is_never_markup():

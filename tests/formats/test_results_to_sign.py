@@ -74,7 +74,7 @@ def test_an_explanation_of_100_scenarios_is_short_and_verbose_has_the_rest():
     file = workload("avi", inputs, top=f"scenarios:{scenarios}")
     short = run("plan", file, "--explain").stdout
     assert len(short.partition("Calculation")[2].splitlines()) <= 75
-    assert all(part in unwrapped(short) for part in ("CPU in s99", "and 91 more: see --verbose", "bulk_rate 1 Gb/s"))
+    assert all(part in unwrapped(short) for part in ("CPU s99", "and 91 more: see --verbose", "bulk_rate 1 Gb/s"))
     assert "Every step for app, in s50" in run("plan", file, "--verbose").stdout
 
 

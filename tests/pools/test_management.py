@@ -33,7 +33,7 @@ def test_each_products_management_nodes(product, inputs, top, expected):
 
 def test_they_are_listed_and_are_no_role():
     file = workload("avi", AVI)
-    assert "3 Controllers" in unwrapped(run("plan", file).stdout)
+    assert "app: Controllers 3 6 vCPU, 32 GiB 128 GB" in unwrapped(run("plan", file).stdout)
     assert "ontroller" not in run("plan", file, "-f", "tfvars").stdout
     assert run_json("plan", file)["totals"]["nodes"] == 2
 
@@ -62,7 +62,7 @@ def test_services_of_one_product_share_a_set():
     assert plan.pools["esx"].requested.pods == 3 + sum(
         plan.services[name].roles["service_engine"].nodes for name in "ab"
     )
-    assert unwrapped(run("plan", "w.yaml").stdout).count("3 Controllers") == 1
+    assert unwrapped(run("plan", "w.yaml").stdout).count(": Controllers 3 ") == 1
 
 
 @pytest.mark.parametrize(("line", "status"), [("accept: []", 1), ("management: none", 0)])

@@ -119,9 +119,11 @@ class Arguments:
     def _example(self) -> str:
         """Return a command with the profile's main inputs, and with a fleet if there is one to check."""
         is_check = self.command == "check"
+        examples = example_inputs(self.profile)
         values = {
-            f"inputs.{name}" if is_check and name in self.fleet_keys else name: value
-            for name, value in example_inputs(self.profile).items()
+            f"inputs.{name}" if is_check and name in self.fleet_keys else name: examples[name]
+            for name in self.profile.inputs
+            if name in examples
         }
         roles = [name for name, role in self.profile.roles.items() if role.when is None]
         for role in roles if is_check else ():

@@ -53,19 +53,28 @@ Cell = str | Bar
 
 
 class Table(NamedTuple):
-    """A table. With no `headings`, each row is a label and its text."""
+    """A table. With no `headings`, each row is a label and its text.
+
+    `secondary` has the headings of the columns that a narrow terminal may show further down, the least useful first.
+    """
 
     headings: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    secondary: Sequence[str] = ()
 
     @classmethod
-    def of(cls, records: Sequence[Mapping[str, Cell | None]]) -> "Table":
+    def of(cls, records: Sequence[Mapping[str, Cell | None]], secondary: Sequence[str] = ()) -> "Table":
         """Make a table of records.
 
         Each record has a row's cells by their headings. A column that is empty in every row is left out.
         """
         headings = [heading for heading in records[0] if any(row[heading] for row in records)] if records else []
-        return cls(headings, [[row[heading] or "" for heading in headings] for row in records])
+        return cls(headings, [[row[heading] or "" for heading in headings] for row in records], secondary)
+
+    def only(self, columns: Sequence[int]) -> "Table":
+        """Return the table with only those columns."""
+        rows = [[row[column] for column in columns] for row in self.rows]
+        return self._replace(headings=[self.headings[column] for column in columns], rows=rows)
 
     def headed(self, first: str) -> "Table":
         """Return the table with another heading over its first column."""
@@ -118,7 +127,7 @@ class Gap(NamedTuple):
 
 
 Block = Title | Heading | Text | Items | Table | Chart | AutoscaleChart | FillChart | Section | PageBreak | Gap
-_AMOUNT = re.compile(r"|no price|[-+]?[0-9][0-9,.]*(%| [GM]iB| GB| vCPU| nodes)?")
+_AMOUNT = re.compile(r"|no price|[-+]?[0-9][0-9,.–]*(%| [GM]iB| GB| vCPU| nodes)?")
 _FLAG = re.compile(r"(?<![\w-])--[a-z]")
 _KEY = re.compile(rf"`|\b[a-z]+_[a-z_]+\b(?!:)|{_FLAG.pattern}")  # a name before a colon is the user's own
 

@@ -34,14 +34,14 @@ def diff_report(result: Diff, detail: Detail) -> Iterator[Block]:
     ]
     yield Title(f"Capacity change: {result.old} → {result.new}")
     yield Text(_headline(result), "strong" if result.ok else "bad")
-    yield Table.of([_compared(title, role) for title, _, role in roles]).headed(
-        "In each site" if result.sites_before or result.sites_after else "Service"
-    )
+    table = Table.of([_compared(title, role) for title, _, role in roles], ("Reconnect", "Chance", "Per month"))
+    yield table.headed("In each site" if result.sites_before or result.sites_after else "Service")
     if result.pools:
-        yield from (Gap(), Table.of([_compared_pool(name, pool) for name, pool in result.pools.items()]))
-    noun = phrases.noun_of_all(role for _, _, role in roles)
-    before, after = (phrases.totals(totals, result.currency, noun) for totals in (result.before, result.after))
-    before, after = before + phrases.every_site(result.sites_before), after + phrases.every_site(result.sites_after)
+        yield from (Gap(), Table.of([_compared_pool(name, pool) for name, pool in result.pools.items()], ["Per month"]))
+    old_noun = phrases.noun_of_all(role for _, _, role in roles if role.before)
+    new_noun = phrases.noun_of_all(role for _, _, role in roles if role.after)
+    before = phrases.totals(result.before, result.currency, old_noun) + phrases.every_site(result.sites_before)
+    after = phrases.totals(result.after, result.currency, new_noun) + phrases.every_site(result.sites_after)
     yield from (Text(f"Total: {before} → {after}."), Gap())
     for name, pool in result.pools.items():
         if pool.before and pool.after and pools.machine(pool.before) != pools.machine(pool.after):
@@ -67,14 +67,10 @@ def _headline(result: Diff) -> str:
     return text if result.ok else f"FAIL: {text}"
 
 
-def _change(before: str, after: str) -> str:
-    return after if before == after else f"{before or 'none'} → {after or 'none'}"
-
-
 def _cost(*sizes: FleetSize | PoolSize | None) -> str:
     """A pooled role costs nothing of its own, as a rule."""
     before, after = (phrases.money(size.monthly_cost or None) if size else "" for size in sizes)
-    return _change(before, after)
+    return phrases.change(before, after)
 
 
 def _compared_pool(name: str, pool: PoolDiff) -> dict[str, Cell | None]:
@@ -97,8 +93,8 @@ def _compared(title: str, role: RoleDiff) -> dict[str, Cell | None]:
         "Service": title,
         "Before": phrases.fleet(role.before, role.disk_gb_before),
         "After": phrases.fleet(role.after, role.disk_gb_after) if role.changed else "no change",
-        "Chance": _change(phrases.chance(role.chance_before), phrases.chance(role.chance_after)),
-        "Reconnect": _change(seconds(role.reconnect_before), seconds(role.reconnect_after)),
+        "Chance": phrases.change(phrases.chance(role.chance_before), phrases.chance(role.chance_after)),
+        "Reconnect": phrases.change(seconds(role.reconnect_before), seconds(role.reconnect_after)),
         "Per month": _cost(role.before, role.after),
     }
 

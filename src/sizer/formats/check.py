@@ -30,7 +30,7 @@ def report(result: Check, detail: Detail) -> Iterator[Block]:
             at = verdict.location
             place = ", ".join(filter(None, (str(Place(at.file, at.line)), at.address)))
             yield from (Gap(), Heading(title, place), Items(why_it_fails(verdict)), Gap())
-    yield Table.of([_pass(title, verdict) for title, verdict in judged if verdict.ok])
+    yield Table.of([_pass(title, verdict) for title, verdict in judged if verdict.ok], ["Chance"])
     yield from (Gap(), Table.of([_known(title, verdict) for title, verdict in judged if verdict.known]), Gap())
     yield from (Text(f"{name}: {service.outdated}", "warning") for name, service in services if service.outdated)
     if detail or len(services) == 1:
@@ -208,10 +208,11 @@ def busiest(verdict: Verdict) -> str:
 
 def _pass(title: str, verdict: Verdict | PoolCheck) -> dict[str, Cell | None]:
     if isinstance(verdict, PoolCheck):
-        used, chance = pools.fullest(verdict), None
+        fleet, used, chance = pools.hosts(verdict), pools.fullest(verdict), None
     else:
+        fleet = phrases.fleet(verdict.proposed)
         used, chance = busiest(verdict) if verdict.survive else "no load", phrases.chance(verdict.chance)
-    return {"Passes": title, "Fleet": proposed(verdict), "Highest utilization": used, "Chance": chance}
+    return {"Passes": title, "Fleet": fleet, "Highest utilization": used, "Chance": chance}
 
 
 def _known(title: str, verdict: Verdict | PoolCheck) -> dict[str, Cell | None]:

@@ -25,11 +25,12 @@ def sections(result: Plan, month: str = "") -> Iterator[Block]:
             for _, load in phrases.load_rows(service)
         ]
     )
-    if used := [row for title, role in roles if (row := _busiest(phrases.item_title(title, result), role))]:
+    if used := [row for title, role in roles if (row := _busiest(title, role))]:
         yield from (Heading("Capacity used", month), Table.of(used))
     placed = [
-        _placed(phrases.item_title(title, result), role, result.services[title.partition(".")[0]].policy.zones)
-        for title, role in roles
+        _placed(phrases.role_title(name, key, service.roles), role, service.policy.zones)
+        for name, service in result.services.items()
+        for key, role in service.roles.items()
     ]
     placed += [
         dict.fromkeys(placed[0] if placed else ())

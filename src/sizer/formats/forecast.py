@@ -78,9 +78,9 @@ class _Row:
 def report(result: Forecast, detail: Detail) -> Iterator[Block]:
     finals = {name: _last_plan(result.final.services[name], service) for name, service in result.services.items()}
     rows = [
-        _Row(phrases.vendor_title(name, role.node_name, service.roles), service, role, finals[name])
+        _Row(phrases.role_title(name, key, service.roles), service, role, finals[name])
         for name, service in result.services.items()
-        for role in service.roles.values()
+        for key, role in service.roles.items()
     ]
     rows.sort(key=lambda row: (row.runs_out is None, row.runs_out, not row.is_proposed))
     has_proposals, is_uncertain = any(row.is_proposed for row in rows), any(row.role.band for row in rows)
@@ -95,9 +95,11 @@ def report(result: Forecast, detail: Detail) -> Iterator[Block]:
     headings = {"At the end": last_heading}
     if result.pools and not has_proposals:
         headings |= dict.fromkeys(("Runs out", "Runs out: earliest"), "Grows in")
-    yield table._replace(headings=[headings.get(heading, heading) for heading in table.headings]).headed(
-        phrases.first_heading(result.final.sites)
+    table = table._replace(
+        headings=[headings.get(heading, heading) for heading in table.headings],
+        secondary=("Next step", last_heading, "Likely"),
     )
+    yield table.headed(phrases.first_heading(result.final.sites))
     yield from phrases.policies(final, _totals(result, rows, start))
     if result.pools or months > 12:
         yield from (Gap(), _by_year(result, start, months))
@@ -185,7 +187,8 @@ def _by_year(result: Forecast, start: str | None, months: int) -> Table:
         [
             {"Year": f"{year}, to {when(start, min(12 * year, months))}", **dict(zip(columns, cells, strict=True))}
             for year, cells in enumerate(zip(*columns.values(), strict=True), 1)
-        ]
+        ],
+        secondary=("Cash", "Cost"),
     )
 
 

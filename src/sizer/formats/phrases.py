@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from sizer.codes import SINGLE_POINT_OF_FAILURE, SINGLETON, Shown, where_note_is_shown
@@ -18,12 +18,15 @@ from sizer.results import (
     FleetSize,
     InputUsed,
     JudgedFleet,
+    ManagementPlan,
     Notice,
     Noticed,
     Plan,
+    PoolSize,
     Reason,
     Reconnect,
     RoleDiff,
+    RoleForecast,
     RolePlan,
     ServiceCheck,
     ServicePlan,
@@ -35,9 +38,11 @@ _REDUNDANCY = {"none": "no spare", "node": "N+1", "zone": "a zone outage", "zone
 _OF_HOSTS = {"node": "one host down", "zone+node": "a zone outage plus one host"}
 _DECIMAL = re.compile(r"(?<![\w-])[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?")
 _WORTH_NAMING = 0.05
+_MANY_MIB = 10_000
 _MOST_LINES = 8  # in one part of an explanation
 
 Named = Sequence[tuple[str, Noticed]]  # services and pools
+HasNodeName = RolePlan | RoleDiff | RoleForecast
 
 
 def sentence(text: str) -> str:
@@ -75,17 +80,34 @@ def about_prices(result: Plan) -> Iterator[Block]:
 
 
 def memory(mib: float | None) -> str:
-    return "" if mib is None else display.memory(mib * MIB)
+    """Show a node's memory. A large amount is in GiB, and is rounded up."""
+    if mib is None:
+        return ""
+    if mib < _MANY_MIB:
+        return display.memory(mib * MIB)
+    return f"{display.digits(math.ceil(100 * mib / 1024) / 100)} GiB"
 
 
 def chance(value: float | None) -> str:
     return "" if value is None else display.chance(value)
 
 
-def node_size(size: FleetSize) -> str:
+def resources(size: FleetSize | PoolSize | ManagementPlan) -> str:
+    """Describe the vCPU and memory of one node or host."""
     vcpu = f"{display.digits(size.vcpu)} vCPU" if size.vcpu else "no CPU request"
-    text = ", ".join(filter(None, (vcpu, memory(size.memory_mib))))
-    return f"{size.machine} ({text})" if size.machine else text
+    return ", ".join(filter(None, (vcpu, memory(size.memory_mib))))
+
+
+def node_size(size: FleetSize) -> str:
+    return f"{size.machine} ({resources(size)})" if size.machine else resources(size)
+
+
+def change(before: str, after: str) -> str:
+    return after if before == after else f"{before or 'none'} → {after or 'none'}"
+
+
+def gigabytes(amount: float | None) -> str:
+    return f"{display.digits(amount, 3)} GB" if amount else ""
 
 
 def count(size: FleetSize) -> str:
@@ -164,16 +186,24 @@ def quantity(amount: float, unit: str) -> str:
     return f"{display.digits(amount)} {unit}" if unit in ("GB", "GiB", "vCPU") else display.counted(amount, unit)
 
 
-def vendor_title(service: str, node_name: str, roles: Collection[str]) -> str:
-    """Return a role's title in the vendor's own words, as in `sso: Identity Servers`."""
-    return f"{service}: {display.plural(node_name)}" if len(roles) > 1 else service
+def role_title(service: str, key: str, roles: Mapping[str, HasNodeName]) -> str:
+    """Return a role's title, which is its service's name if it is the only role."""
+    return full_title(service, key, roles) if len(roles) > 1 else service
+
+
+def full_title(service: str, key: str, roles: Mapping[str, HasNodeName]) -> str:
+    """Return a role's title in its users' words, as in `sso: Identity Servers`, unless another role has the same."""
+    node_name = roles[key].node_name
+    if sum(role.node_name == node_name for role in roles.values()) > 1:
+        return f"{service}.{key}"
+    return f"{service}: {display.plural(node_name)}"
 
 
 def item_title(item: str, result: Plan) -> str:
     """Return the title of an item of the bill, which is a pool, a service or one role of a service."""
     name, _, key = item.partition(".")
     roles = result.services[name].roles if name in result.services else {}
-    return vendor_title(name, roles[key].node_name, roles) if key in roles else item
+    return role_title(name, key, roles) if key in roles else item
 
 
 def message(holder: Noticed, notice: Notice) -> str:
@@ -190,10 +220,6 @@ def titled_roles(result: Plan) -> list[tuple[str, RolePlan]]:
         for name, service in result.services.items()
         for key, role in service.roles.items()
     ]
-
-
-def role_title(service: str, role: str, roles: Collection[str]) -> str:
-    return f"{service}.{role}" if len(roles) > 1 else service
 
 
 def when(start: str | None, month: int) -> str:
@@ -257,10 +283,10 @@ def policies(result: Plan, lead: str) -> Iterator[Block]:
     exceptions = [f"{display.listed(by_policy[text], 3)}: {text}" for text in others]
     exempt = [name for name, service in result.services.items() if SINGLE_POINT_OF_FAILURE in codes(service.warnings)]
     exempt += [
-        item_title(role_title(name, note.role or "", service.roles), result)
+        role_title(name, note.role, service.roles)
         for name, service in result.services.items()
         for note in service.notes
-        if note.code == SINGLETON and service.policy.survive != "none"
+        if note.code == SINGLETON and note.role in service.roles and service.policy.survive != "none"
     ]
     if exempt:
         exceptions.append(f"{display.listed(exempt, 3)}: no spare")
@@ -449,14 +475,16 @@ def site_loss(sites: Sequence[str]) -> Iterator[Block]:
         yield Text(f"Any {len(sites) - 1} of the sites {display.listed(sites)} can carry the whole load.")
 
 
-def management(result: Plan) -> Iterator[Block]:
-    """List each set of management nodes once, and say whether the plan has room for it."""
+def management_sets(result: Plan) -> Iterator[tuple[str, ManagementPlan]]:
+    """Yield each set of management nodes once, with the service that it is counted for."""
     for name, service in result.services.items():
-        for own in service.management:
-            if own.counted_in not in result.services:
-                size = ", ".join(
-                    filter(None, (f"{display.digits(own.vcpu)} vCPU", memory(own.memory_mib), disk(own.disk_gb)))
-                )
-                each = " in each site" if result.sites else ""
-                where = f"on the hosts of {own.pool}" if own.pool else "which the totals leave out"
-                yield Text(f"{name} also needs {display.counted(own.nodes, own.node_name)} of {size}{each}, {where}.")
+        yield from ((name, own) for own in service.management if own.counted_in not in result.services)
+
+
+def management(result: Plan) -> Iterator[Block]:
+    """List the management nodes, and say whether the plan has room for them."""
+    each = " in each site" if result.sites else ""
+    for name, own in management_sets(result):
+        size = ", ".join(filter(None, (resources(own), disk(own.disk_gb))))
+        where = f"on the hosts of {own.pool}" if own.pool else "which the totals leave out"
+        yield Text(f"{name} also needs {display.counted(own.nodes, own.node_name)} of {size}{each}, {where}.")

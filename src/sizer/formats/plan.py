@@ -9,8 +9,32 @@ from sizer.formats import document, phrases, pools
 from sizer.formats.blocks import AutoscaleChart, Block, Cell, Detail, Gap, Heading, Items, Section, Table, Text, Title
 from sizer.model.workload import BASE
 from sizer.quantity import display, times
-from sizer.results import Constraint, CurrentTotals, Estimate, FleetSize, Notice, Plan, RolePlan, ServicePlan, Step
+from sizer.results import (
+    Constraint,
+    CurrentTotals,
+    Estimate,
+    FleetSize,
+    ManagementPlan,
+    Notice,
+    Plan,
+    RolePlan,
+    ServicePlan,
+    Step,
+)
 
+_COLUMNS = (
+    "Service",
+    "Count",
+    "Machine",
+    "Each",
+    "Disk",
+    "CPU target",
+    "Scale-out",
+    "Limited by",
+    "Scenario",
+    "Per month",
+)
+_SECONDARY = ("Scale-out", "Scenario", "Disk", "Limited by", "CPU target", "Machine", "Per month")
 _ACTIONS = ("increase", "decrease", "keep")
 _LIMITS = {"reconnect": "reconnects", "limits.min_nodes": "product minimum", "survive": "redundancy", "ha": "standby"}
 
@@ -20,23 +44,16 @@ def report(result: Plan, detail: Detail) -> Iterator[Block]:
     roles, today = phrases.titled_roles(result), result.current_totals
     yield Title(f"Capacity plan: {result.name}")
     if today:
-        rows = [_comparison(title, role) for title, role in sorted(roles, key=lambda row: _urgency(row[1]))]
+        yield from (*_comparison(result, roles), Text(_today(today, roles, result)))
     else:
-        is_priced = phrases.is_priced(result)
-        rows = [_row(title, role, is_priced=is_priced) for title, role in roles]
-    yield Table.of(rows).headed(phrases.first_heading(result.sites))
-    opposite = ((title, f"{text}.") for title, role in roles if (text := phrases.opposite_changes(role)))
-    yield from map(Text, phrases.once(opposite, everyone=0))
-    if result.pools:
-        yield from (Gap(), pools.table(result.pools, has_today=bool(today)))
-    if today:
-        yield Text(_today(today, roles, result))
+        yield _fleets(result)
     noun, is_autoscaled = phrases.noun_of_all(role for _, role in roles), any(role.autoscale for _, role in roles)
     total = phrases.totals(result.totals, result.currency, noun, is_autoscaled=is_autoscaled)
     yield from phrases.policies(
         result, f"{'Planned' if today else 'Total'}{phrases.every_site(result.sites)}: {total}."
     )
-    yield from (*phrases.management(result), *phrases.about_prices(result))
+    yield from phrases.management(result) if today else _left_out_of_total(result)
+    yield from phrases.about_prices(result)
     if result.pools:
         yield from (*pools.shortages(result.pools), *pools.charts(result.pools))
     yield Section("document", document.sections(result))
@@ -53,21 +70,62 @@ def report(result: Plan, detail: Detail) -> Iterator[Block]:
             yield Section("engineers", _every_step(title, role.working or []))
 
 
-def _row(title: str, role: RolePlan, *, is_priced: bool) -> dict[str, Cell | None]:
+def _fleets(result: Plan) -> Table:
+    """Return the answer: a row for each role, for each set of management nodes and for each pool."""
+    is_priced = phrases.is_priced(result)
+    management = list(phrases.management_sets(result))
+    rows = []
+    for name, service in result.services.items():
+        for key, role in service.roles.items():
+            rows.append(_role_row(phrases.full_title(name, key, service.roles), role, is_priced=is_priced))
+        rows += [_management_row(name, own) for owner, own in management if owner == name]
+    rows += [pools.row(name, pool) for name, pool in result.pools.items()]
+    table = Table.of([dict.fromkeys(_COLUMNS) | row for row in rows], _SECONDARY)
+    return table.headed(phrases.first_heading(result.sites))
+
+
+def _role_row(title: str, role: RolePlan, *, is_priced: bool) -> dict[str, Cell | None]:
     rule = role.constraints.get(role.bound_by)
-    limit = rule.label if rule else _LIMITS.get(role.bound_by, role.bound_by)
     cost = phrases.money(role.monthly_cost) or ("no price" if is_priced else None)
     return {
         "Service": title,
-        "Nodes": phrases.nodes(role, role.node_name),
+        "Count": phrases.count(role),
         "Machine": role.machine,
-        "vCPU each": display.digits(role.vcpu),
-        "Memory each": phrases.memory(role.memory_mib),
-        "Disk each": f"{role.disk_gb:,} GB" if role.required.disk_gb else None,
+        "Each": phrases.resources(role),
+        "Disk": phrases.gigabytes(role.disk_gb),
+        "CPU target": phrases.target(role),
         "Scale-out": role.scale_out_label if role.nodes > 1 else None,
-        "Limited by": limit + (f" in {role.bound_by_scenario}" if role.bound_by_scenario not in (None, BASE) else ""),
+        "Limited by": rule.label if rule else _LIMITS.get(role.bound_by, role.bound_by),
+        "Scenario": None if role.bound_by_scenario == BASE else role.bound_by_scenario,
         "Per month": None if role.pool and not role.monthly_cost else cost,
     }
+
+
+def _management_row(service: str, nodes: ManagementPlan) -> dict[str, Cell | None]:
+    return {
+        "Service": f"{service}: {display.plural(nodes.node_name)}",
+        "Count": f"{nodes.nodes:,}",
+        "Each": phrases.resources(nodes),
+        "Disk": phrases.gigabytes(nodes.disk_gb),
+    }
+
+
+def _left_out_of_total(result: Plan) -> Iterator[Block]:
+    """Say that the table's management nodes are not in its total."""
+    sets = [own for _, own in phrases.management_sets(result)]
+    for is_on_a_pool, ending in ((False, ""), (True, ", but the hosts have room for them")):
+        if names := dict.fromkeys(display.plural(own.node_name) for own in sets if bool(own.pool) == is_on_a_pool):
+            yield Text(f"The total leaves out the {' and '.join(names)}{ending}.")
+
+
+def _comparison(result: Plan, roles: list[tuple[str, RolePlan]]) -> Iterator[Block]:
+    """Yield the answer beside today's fleets and pools, with the most urgent role first."""
+    rows = [_compared(title, role) for title, role in sorted(roles, key=lambda row: _urgency(row[1]))]
+    yield Table.of(rows, ("CPU target", "Disk", "Monthly")).headed(phrases.first_heading(result.sites))
+    opposite = ((title, f"{text}.") for title, role in roles if (text := phrases.opposite_changes(role)))
+    yield from map(Text, phrases.once(opposite, everyone=0))
+    if result.pools:
+        yield from (Gap(), pools.comparison(result.pools))
 
 
 def _urgency(role: RolePlan) -> tuple[int, float]:
@@ -80,12 +138,24 @@ def _urgency(role: RolePlan) -> tuple[int, float]:
     return _ACTIONS.index(today.action), -abs(change)
 
 
-def _comparison(title: str, role: RolePlan) -> dict[str, Cell | None]:
+def _compared(title: str, role: RolePlan) -> dict[str, Cell | None]:
     today = role.current
+    disk, target = phrases.gigabytes(role.disk_gb if role.required.disk_gb else None), phrases.target(role)
+    if today and today.disk_gb and disk:
+        disk = phrases.change(phrases.gigabytes(today.disk_gb), disk)
+    if today:
+        target = phrases.change(phrases.target(today), target)
+
+    def fleet(size: FleetSize) -> str:
+        are_both_machines = today and today.machine and role.machine
+        return f"{phrases.count(size)} × {size.machine if are_both_machines else phrases.node_size(size)}"
+
     return {
         "Service": title,
-        "Today": phrases.fleet(today, today.disk_gb if role.required.disk_gb else None) if today else "unknown",
-        "Planned": phrases.fleet(role, role.disk_gb if role.required.disk_gb else None),
+        "Today": fleet(today) if today else "unknown",
+        "Planned": fleet(role),
+        "Disk": disk,
+        "CPU target": target,
         "Action": today.action if today else None,
         "Monthly": f"{today.monthly_change:+,.2f}" if today and today.monthly_change else None,
     }
@@ -123,13 +193,14 @@ def service_detail(name: str, service: ServicePlan, detail: Detail, *, is_alone:
     if len(service.roles) != 1:
         yield Table((), load)
     for key, role in service.roles.items():
+        title = phrases.role_title(name, key, service.roles)
         if len(service.roles) > 1:
-            yield from (Gap(), Heading(f"{name}.{key}"))
+            yield from (Gap(), Heading(title))
         yield Table((), [*(load if len(service.roles) == 1 else []), *_facts(role, detail)])
         yield from (Gap(), phrases.utilization(role.constraints, role.survive, role.what_fails))
         if role.reconnect:
             yield Text(phrases.reconnect(role.reconnect), "" if role.reconnect.seconds else "warning")
-        yield from phrases.explanation(role.explanation, phrases.role_title(name, key, service.roles))
+        yield from phrases.explanation(role.explanation, title)
 
 
 def _facts(role: RolePlan, detail: Detail) -> Iterator[tuple[str, str]]:
@@ -143,10 +214,8 @@ def _facts(role: RolePlan, detail: Detail) -> Iterator[tuple[str, str]]:
         yield "Autoscale", f"{limits}; {display.rough(scaler.average_nodes)} on average"
     elif role.nodes_per_zone not in (None, role.nodes):
         yield "Zones", f"{role.nodes_per_zone:,} in each of {role.nodes // (role.nodes_per_zone or 1):,}"
-    if role.disk_gb and role.bound_by != "disk":
+    if role.disk_gb and role.current and not role.required.disk_gb:  # any other disk is in the table
         yield "Disk", f"{role.disk_gb:,} GB each"
-    elif role.disk_gb:
-        yield "Disk size", f"{role.disk_gb:,} GB"
     if role.chance is not None:
         others = (f"{key} takes {_brief(size, role)}" for key, size in (role.by_confidence or {}).items())
         yield "Chance", f"{phrases.chance(role.chance)} that it is enough; {', '.join(others)}"

@@ -8,13 +8,13 @@ from sizer.formats.blocks import Block, Cell, FillChart, Gap, Heading, Section, 
 from sizer.quantity import display
 from sizer.results import UNSCHEDULABLE, CurrentPool, PoolCheck, PoolPlan, PoolSize, PoolUse
 
-_LIMITS = {"cpu": "CPU", "failure": "a host's failure", "apart": "nodes that must be apart"}
+_LIMITS = {"cpu": "CPU", "failure": "a host's failure", "apart": "anti-affinity"}
 _LIMITS |= {"blocked": "today's hosts", "empty": "nothing"}
 AMOUNTS = {"vcpu": "CPU", "memory_mib": "memory", "pods": "pods"}
 
 
 def machine(size: PoolSize) -> str:
-    return size.machine or f"{display.digits(size.vcpu)} vCPU, {phrases.memory(size.memory_mib)}"
+    return size.machine or phrases.resources(size)
 
 
 def hosts(size: PoolSize | None) -> str:
@@ -23,22 +23,22 @@ def hosts(size: PoolSize | None) -> str:
     return f"{size.hosts:,} × {machine(size)}" if size else "none"
 
 
-def table(pools: Mapping[str, PoolPlan], *, has_today: bool) -> Table:
-    return Table.of([{"Pool": name, **(_comparison if has_today else _row)(pool)} for name, pool in pools.items()])
-
-
-def _row(pool: PoolPlan) -> dict[str, Cell | None]:
+def row(name: str, pool: PoolPlan) -> dict[str, Cell | None]:
+    """Return a pool's row in the table of a plan's fleets."""
     return {
-        "Hosts": display.counted(pool.hosts, "host"),
-        "Machine": pool.machine,
-        "vCPU each": display.digits(pool.vcpu),
-        "Memory each": phrases.memory(pool.memory_mib),
+        "Service": f"{name}: hosts",
+        "Count": f"{pool.hosts:,}",
+        "Each": machine(pool),
         "Limited by": _LIMITS.get(pool.bound_by, pool.bound_by),
         "Per month": phrases.money(pool.monthly_cost),
     }
 
 
-def _comparison(pool: PoolPlan) -> dict[str, Cell | None]:
+def comparison(pools: Mapping[str, PoolPlan]) -> Table:
+    return Table.of([{"Pool": name, **_compared(pool)} for name, pool in pools.items()], ["Monthly"])
+
+
+def _compared(pool: PoolPlan) -> dict[str, Cell | None]:
     today = pool.current
     return {
         "Today": hosts(today) if today else "unknown",

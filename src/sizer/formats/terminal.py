@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from io import StringIO
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import rich.bar
 import rich.table
@@ -39,57 +39,104 @@ def draw(blocks: Iterable[Block], stream: TextIO | None = None) -> str:
         force_jupyter=False,
         legacy_windows=False,
     )
-    for block in as_summary(blocks):
+    waiting: list[Table] = []  # the columns that didn't fit, which follow at the next gap
+    for block in (*as_summary(blocks), Gap()):
         match block:
             case Heading(text, aside):
                 console.print(_text(text, "bold") + _text(f"  {aside}", "dim"))
             case Text(text, style):
                 console.print(_text(text, _STYLES[style]))
             case Items(lines) if lines:
-                console.print(Padding.indent(_table(Table((), [("-", line) for line in lines]), width - 2, 1), 2))
+                console.print(Padding.indent(_grid(Table((), [("-", line) for line in lines]), width - 2, 1), 2))
             case Table(_, rows) if rows:
-                console.print(_table(block, width, _GUTTER))
+                main, *others = _split(block, width)
+                console.print(_grid(main, width, _GUTTER))
+                waiting += others
             case Gap():
                 console.line()
+                while waiting:
+                    console.print(_grid(waiting.pop(0), width, _GUTTER), "")
     lines = "\n".join(line.rstrip(" ") for line in drawn.getvalue().replace(_GLUE, " ").splitlines())
     return re.sub("\n{3,}", "\n\n", lines).strip("\n") + "\n"
 
 
 def _text(text: str, style: str = "") -> rich.text.Text:
-    return rich.text.Text.assemble((_INSIDE_AN_AMOUNT.sub(_GLUE, printable(text)), style), overflow="fold")
+    return rich.text.Text.assemble((_glued(text), style), overflow="fold")
 
 
-def _table(table: Table, width: int, gutter: int) -> rich.table.Table:
-    headings = [[_text(heading, "bold") for heading in table.headings]] if table.headings else []
-    rows = [[_text(str(cell)) for cell in row] for row in table.rows]
-    columns, room = range(len(rows[0])), width - gutter * (len(rows[0]) - 1)
-    bars = {index for row in table.rows for index, cell in enumerate(row) if isinstance(cell, Bar)}
-    cells = [_BAR + 6 if index in bars else max(row[index].cell_len for row in rows) for index in columns]
-    words = [max(cell_len(word) for row in headings + rows for word in row[at].plain.split(" ")) for at in columns]
-    if len(columns) > 3 and sum(words) > room:
-        return _table(_as_records(table), width, gutter)
-    # rich would break a word in any column. So headings wrap first, then cells between words, and words last.
-    widths = [min(room, max([cells[index], *(row[index].cell_len for row in headings)])) for index in columns]
-    words = [min(word, room // 2) for word in words]  # one long name mustn't squeeze out every other column
+def _glued(text: str) -> str:
+    return _INSIDE_AN_AMOUNT.sub(_GLUE, printable(text))
+
+
+class _Column(NamedTuple):
+    """The widths of a column's heading, of its widest cell and of its longest word."""
+
+    heading: int
+    cell: int
+    word: int
+
+    @property
+    def unwrapped(self) -> int:
+        return max(self.heading, self.cell)
+
+
+def _columns(table: Table) -> list[_Column]:
+    columns = []
+    for index, cells in enumerate(zip(*table.rows, strict=True)):
+        heading = _glued(table.headings[index]) if table.headings else ""
+        texts = {_glued(str(cell)) for cell in cells}
+        widest = _BAR + 6 if any(isinstance(cell, Bar) for cell in cells) else max(map(cell_len, texts))
+        longest_word = max(cell_len(word) for text in (heading, *texts) for word in text.split(" "))
+        columns.append(_Column(cell_len(heading), widest, longest_word))
+    return columns
+
+
+def _split(table: Table, width: int) -> list[Table]:
+    """Return the table without the columns that don't fit, and then further tables that have those.
+
+    The secondary columns leave before any cell wraps. The last columns leave before any word breaks.
+    """
+    columns = _columns(table)
+    kept = list(range(len(columns)))
+
+    def fits(widths: Iterable[int]) -> bool:
+        return sum(widths) + _GUTTER * (len(kept) - 1) <= width
+
+    for heading in table.secondary:
+        if heading in table.headings and len(kept) > 2 and not fits(columns[index].unwrapped for index in kept):
+            kept.remove(table.headings.index(heading))
+    while table.headings and len(kept) > 3 and not fits(min(columns[index].word, width // 2) for index in kept):
+        kept.pop()
+    if len(kept) == len(columns):
+        return [table]
+    rest = table.only([0, *(index for index in range(len(columns)) if index not in kept)])
+    rest = rest._replace(rows=[row for row in rest.rows if any(row[1:])])
+    return [table.only(kept), *_split(rest, width)]
+
+
+def _widths(columns: list[_Column], room: int) -> list[int]:
+    """Return each column's width. Headings wrap first, then cells between words, and words break last."""
+    widths = [min(room, column.unwrapped) for column in columns]
+    words = [min(column.word, room // 2) for column in columns]  # one long name mustn't squeeze out all the others
+
+    def slack(index: int) -> tuple[bool, bool, int]:
+        return widths[index] > words[index], widths[index] > columns[index].cell, widths[index]
+
     while sum(widths) > room:
-        widths[max(columns, key=lambda at: (widths[at] > words[at], widths[at] > cells[at], widths[at]))] -= 1
+        widths[max(range(len(widths)), key=slack)] -= 1
+    return widths
+
+
+def _grid(table: Table, width: int, gutter: int) -> rich.table.Table:
+    columns = _columns(table)
     grid = rich.table.Table.grid(padding=(0, gutter, 0, 0))
-    for index in columns:
-        grid.add_column(justify="right" if table.is_numeric(index) else "left", max_width=widths[index])
-    for texts in headings:
-        grid.add_row(*texts)
-    for texts, row in zip(rows, table.rows, strict=True):
-        grid.add_row(*(_bar(cell) if isinstance(cell, Bar) else text for text, cell in zip(texts, row, strict=True)))
+    for index, most in enumerate(_widths(columns, width - gutter * (len(columns) - 1))):
+        grid.add_column(justify="right" if table.is_numeric(index) else "left", max_width=most)
+    if table.headings:
+        grid.add_row(*(_text(heading, "bold") for heading in table.headings))
+    for row in table.rows:
+        grid.add_row(*(_bar(cell) if isinstance(cell, Bar) else _text(cell) for cell in row))
     return grid
-
-
-def _as_records(table: Table) -> Table:
-    """Return a table in which each row lists its cells, for columns that don't fit side by side."""
-    rows = []
-    for first, *rest in table.rows:
-        cells = [f"{heading}: {cell}" for heading, cell in zip(table.headings[1:], rest, strict=True) if cell]
-        rows.append((first, "; ".join(cells)))
-    return Table((), rows)
 
 
 def _bar(cell: Bar) -> RenderableType:
