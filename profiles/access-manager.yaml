@@ -39,8 +39,8 @@ inputs:
   sticky: {deployment: flag, label: persistence, default: true, doc: Persistence on the L4 switch (A.1.3)}
   oauth: {demand: rate, label: OAuth requests, of: oauth_rate, doc: OAuth requests for each flow}
   authorized_pages: {demand: rate, doc: Pages that a policy authorizes}
-  websockets: {demand: count, label: WebSockets, doc: WebSocket connections open at once}
-  daily_logins: {demand: count, label: logins a day, doc: "Logins in a day, for the Analytics Server"}
+  websockets: {demand: count, label: WebSockets, placeholder: 5000, doc: WebSocket connections open at once}
+  daily_logins: {demand: count, label: logins a day, placeholder: 120k, doc: "Logins in a day, for the Analytics Server"}
   retention: {deployment: duration, default: 180 days, positive: true, doc: How long events are kept (§2.5.2)}
 
 figures:

@@ -57,17 +57,17 @@ inputs:
     hint: A TLS 1.3 suite doesn't name the certificate, which sets the CPU per handshake, so write ec or rsa for it.
   session_reuse: {traffic: share, default: 0%, doc: The share of tps that resumes a session}
   throughput: {demand: bandwidth, label: TLS traffic, aliases: [bandwidth, traffic], doc: TLS traffic, example: 5 Gbps}
-  http_throughput: {demand: bandwidth, label: HTTP traffic, doc: Plain HTTP traffic}
+  http_throughput: {demand: bandwidth, label: HTTP traffic, placeholder: 1 Gbps, doc: Plain HTTP traffic}
   reencrypt: {deployment: flag, label: re-encryption, default: false, doc: TLS to the servers too}
-  requests: {demand: rate, aliases: [rps, qps], doc: HTTP requests}
+  requests: {demand: rate, aliases: [rps, qps], placeholder: 50k, doc: HTTP requests}
   connections:
     demand: count
     label: TLS connections
     aliases: [concurrent_connections, open_connections, sessions]
     doc: TLS connections open at once
     example: 100k
-  http_connections: {demand: count, label: HTTP connections, doc: Plain HTTP connections open at once}
-  tcp_connections: {demand: count, label: TCP connections, doc: Layer 4 connections open at once}
+  http_connections: {demand: count, label: HTTP connections, placeholder: 20k, doc: Plain HTTP connections open at once}
+  tcp_connections: {demand: count, label: TCP connections, placeholder: 20k, doc: Layer 4 connections open at once}
   connection_memory:
     deployment: share
     default: 50%   # the provider's default; release 16.3 had 20%

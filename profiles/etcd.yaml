@@ -19,6 +19,7 @@ inputs:
   clients: {demand: count, aliases: [connections], example: 200}
   data: {demand: size, stored: true, doc: The database's size, example: 300 MB}
   quota:
+    placeholder: 2 GiB
     deployment: size
     optional: true
     doc: The limit on the database, if it isn't the planned one

@@ -23,25 +23,25 @@ inputs:
     doc: "New TLS connections, sized as RSA-2048"
     example: 2000/s
   session_reuse: {traffic: share, default: 0%, doc: The share of tps that resumes a session}
-  http_connection_rate: {demand: rate, label: new HTTP connections, doc: New plain HTTP connections}
+  http_connection_rate: {demand: rate, label: new HTTP connections, placeholder: 1000/s, doc: New plain HTTP connections}
   requests:
     demand: rate
     label: HTTPS requests
     aliases: [rps, qps]
     doc: "HTTPS requests, the first of each connection included"
     example: 40k
-  http_requests: {demand: rate, label: HTTP requests, doc: "Plain HTTP requests, the first of each connection included"}
+  http_requests: {demand: rate, label: HTTP requests, placeholder: 10k, doc: "Plain HTTP requests, the first of each connection included"}
   throughput: {demand: bandwidth, label: TLS traffic, aliases: [bandwidth, traffic], doc: TLS traffic, example: 2 Gbps}
-  http_throughput: {demand: bandwidth, label: clear traffic, doc: Clear traffic}
+  http_throughput: {demand: bandwidth, label: clear traffic, placeholder: 1 Gbps, doc: Clear traffic}
   connections:
     demand: count
     label: TLS connections
     aliases: [concurrent_connections, open_connections, sessions]
     doc: TLS connections open at once
     example: 50k
-  http_connections: {demand: count, label: HTTP connections, doc: Clear connections open at once}
+  http_connections: {demand: count, label: HTTP connections, placeholder: 20k, doc: Clear connections open at once}
   reencrypt: {deployment: flag, label: re-encryption, default: false, doc: TLS to the servers too}
-  maxconn: {deployment: count, optional: true, doc: "The most connections that a node takes, if that is fixed"}
+  maxconn: {deployment: count, optional: true, placeholder: 100k, doc: "The most connections that a node takes, if that is fixed"}
   nic:
     deployment: bandwidth
     label: NIC speed

@@ -31,7 +31,7 @@ sources:
 
 inputs:
   ingress: {demand: bandwidth, aliases: [throughput, bytes_in], doc: What producers write at the peak, example: 20 MB/s}
-  mean_ingress: {demand: bandwidth, label: mean ingress, doc: "What they write on average, which fills the disks; the peak by default"}
+  mean_ingress: {demand: bandwidth, label: mean ingress, placeholder: 10 MB/s, doc: "What they write on average, which fills the disks; the peak by default"}
   partitions: {demand: count, stored: true, doc: "Partitions of all topics, before replication", example: 300}
   consumer_groups: {traffic: number, label: consumer groups, default: 1, assumed: true, doc: How many times each message is read}
   retention:

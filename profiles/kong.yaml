@@ -27,6 +27,7 @@ inputs:
     doc: The plugins that a request passes through; both kinds of auth include the rate limit
   routes: {deployment: count, default: 1, positive: true, doc: "Routes, and as many consumers with auth"}
   workers:
+    placeholder: 4
     deployment: count
     optional: true
     env: KONG_NGINX_WORKER_PROCESSES   # the vendor's chart sets it to 2, whatever the CPU request

@@ -20,7 +20,7 @@ sources:
 
 inputs:
   data: {demand: size, stored: true, label: source data, doc: "The size of the source, before indexing and replicas", example: 500 GiB}
-  active_shards: {demand: count, label: active shards, doc: "Shards that serve requests at once, replicas included"}
+  active_shards: {demand: count, label: active shards, placeholder: 20, doc: "Shards that serve requests at once, replicas included"}
   usage:
     traffic: choice
     of: storage_for_a_vcpu
@@ -29,12 +29,13 @@ inputs:
   replicas: {deployment: count, default: 1, doc: The copies of each shard beside its primary}
   shard_size: {deployment: size, label: shard size, default: 30 GiB, positive: true, doc: "10 to 30 GiB for search, and 30 to 50 for logs"}
   heap:
+    placeholder: 8 GiB
     deployment: size
     optional: true
     doc: A data node's, if it isn't the planned one
     set_by: [{name: -Xmx, env: [OPENSEARCH_JAVA_OPTS, ES_JAVA_OPTS]}]
     unset: 1 GiB   # in the jvm.options that it comes with
-  data_nodes: {deployment: count, label: data nodes, optional: true, nodes_of: data, doc: "Those that the managers track, if not the plan's own"}
+  data_nodes: {deployment: count, label: data nodes, optional: true, nodes_of: data, placeholder: 6, doc: "Those that the managers track, if not the plan's own"}
 
 figures:
   indexing: {doc: What indexing adds to the source, value: 10%, per: item, source: sizing, section: Calculating storage requirements}

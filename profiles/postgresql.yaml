@@ -25,17 +25,20 @@ inputs:
   data: {demand: size, stored: true, doc: "All that is on its disk, with indexes, bloat and the write-ahead log", example: 100 GB}
   connections: {demand: count, doc: Connections open at once, example: 100}
   max_connections:
+    placeholder: 200
     deployment: count
     optional: true
     doc: Its limit on connections, if that isn't the planned one
     set_by: [max_connections]
     unset: 100
   shared_buffers:
+    placeholder: 2 GiB
     deployment: size
     optional: true
     doc: Its own cache, if that isn't the planned one
     set_by: [{name: shared_buffers, unit: 8 KiB}]
   synchronous_standbys:
+    placeholder: 1
     deployment: count
     optional: true
     doc: The standbys that each commit waits for

@@ -26,7 +26,7 @@ sources:
 
 inputs:
   keys: {demand: count, stored: true, example: 2M}
-  data: {demand: size, stored: true, doc: "The server's own used_memory, where it is more than the keys give"}
+  data: {demand: size, stored: true, placeholder: 2 GiB, doc: "The server's own used_memory, where it is more than the keys give"}
   operations: {demand: rate, aliases: [ops, commands, requests], doc: "Simple commands, such as GET and SET", example: 10k}
   key_size: {traffic: size, label: key size, default: 32 B, assumed: true, doc: The mean}
   value_size: {traffic: size, label: value size, default: 1 kB, assumed: true, doc: The mean, example: 500 B}
@@ -34,6 +34,7 @@ inputs:
   pipelining: {traffic: flag, default: false, doc: Whether clients send 16 commands at a time}
   snapshots: {deployment: flag, default: true, doc: "Whether it forks while writes are heavy, to save or to copy itself to a standby"}
   maxmemory:
+    placeholder: 4 GiB
     deployment: size
     optional: true
     doc: Its limit on data, if that isn't the planned one

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from rich.cells import cell_len
 
@@ -68,6 +70,15 @@ def test_show_is_the_reference():
 
 def test_init_plans_as_it_stands():
     assert "Total: " in run("plan", "-", "--strict", stdin=run("init", *PROFILES).stdout).stdout
+
+
+@pytest.mark.parametrize("name", PROFILES)
+def test_each_input_that_init_comments_out_plans_once_it_is_put_in(name):
+    text = run("init", name).stdout
+    lines = re.findall(r"(?m)^      # [a-z_]+: .*$", text)
+    assert lines or name in ("sidewinder",)
+    for line in lines:
+        run("plan", "-", stdin=text.replace(line, line.replace("# ", "", 1)))
 
 
 def test_the_charts_lines_meet_where_the_fleet_is_full():

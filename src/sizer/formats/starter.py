@@ -42,7 +42,7 @@ policy:
 _SAMPLES = {
     "rate": "100/s",
     "bandwidth": "100 Mbps",
-    "size": "10 kB",
+    "size": "1 GiB",
     "duration": "1 s",
     "memory": "512 MiB",
     "vcpu": "1",
@@ -134,12 +134,14 @@ def example_inputs(profile: Profile) -> dict[str, object]:
 
 
 def _sample(input: Input) -> object:
+    if input.typed_placeholder is not None:
+        return input.typed_placeholder
     if input.typed_fallback is not None:
         return input.typed_fallback
     if input.kind in ("mix", "choice"):
         return input.choices[0]
-    is_node_size = input.kind == "size" and input.nature == "deployment"  # such as a heap, and not a message
-    sample = _SAMPLES.get("memory" if is_node_size else input.kind, "100")
+    is_a_message = input.kind == "size" and input.nature == "traffic"  # and not a heap or stored data
+    sample = "10 kB" if is_a_message else _SAMPLES.get(input.kind, "100")
     return {input.keys[0]: sample} if input.keys else sample
 
 

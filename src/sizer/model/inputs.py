@@ -46,6 +46,7 @@ class Input(Definition):
     range: tuple[Number, Number] | None = None
     # As the profile's author typed them, for `sizer init`.
     typed_example: object = None
+    typed_placeholder: object = None  # for the line that `sizer init` comments out
     typed_fallback: object = None
 
     def __post_init__(self) -> None:

@@ -175,6 +175,7 @@ def _input(name: str, spec: InputSpec, node: Node, *, figures: dict[str, FigureB
         nodes_of=spec.nodes_of,
         place=node.place,
         typed_example=spec.example,
+        typed_placeholder=spec.placeholder,
         typed_fallback=spec.default,
     )
     if spec.range:
@@ -184,8 +185,9 @@ def _input(name: str, spec: InputSpec, node: Node, *, figures: dict[str, FigureB
             input.typed_fallback = dict.fromkeys(input.keys[:1], least) or least
     if spec.default is not None:
         input.default = read_value(input, node.at("default"), problems)
-    if spec.example is not None:
-        read_value(input, node.at("example"), problems)
+    for key in ("example", "placeholder"):
+        if getattr(spec, key) is not None:
+            read_value(input, node.at(key), problems)
     if spec.unset is not None:
         input.unset = read_value(input, node.at("unset"), problems)
     input.set_by = _settings(input, spec)

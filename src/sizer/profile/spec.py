@@ -91,6 +91,7 @@ class InputSpec(Spec):
     default: Unread = None
     assumed: Flag = False
     example: Unread = None
+    placeholder: Unread = None
     required_with: OptionalText = None
     range: Texts = []
     positive: Flag = False
