@@ -5,8 +5,9 @@ docs/warnings.md has their causes. A profile may add codes of its own, which beh
 
 from typing import Literal, NamedTuple
 
-# Where a report shows it: with the plan's limits, in the section for engineers, or only under --explain.
-Shown = Literal["limits", "engineers", "explain"]
+# Where a report shows it: with the plan's limits, with those of a document but not in a terminal, in the section for
+# engineers, or only under --explain.
+Shown = Literal["limits", "document", "engineers", "explain"]
 
 
 class Code(NamedTuple):
@@ -66,7 +67,7 @@ UNPRICED_MACHINES = _warning("unpriced-machines")
 ASSUMED_INPUT = _note("assumed-input", "limits")
 NOT_SIZED = _note("not-sized", "limits")
 PERCENTILE = _note("percentile", "limits")
-WEAK_SOURCE = _note("weak-source", "limits")
+WEAK_SOURCE = _note("weak-source", "document")
 NEWER_PROFILE = _note("newer-profile", "explain")
 ASSUMED_PERIOD = _note("assumed-period", "engineers")
 NOT_IN_PLAN = _note("not-in-plan", "engineers")

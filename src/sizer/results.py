@@ -551,6 +551,8 @@ class PoolCheck(PoolUse, Noticed):
     known: bool = False
     worse: str | None = None
     failures_with_nothing_down: list[Failure] | None = None  # null for a pool that passes
+    spare_hosts: int = 1  # the hosts that may be down
+    zone_may_be_down: bool = False
     assumed: list[Notice] = field(default_factory=list)  # what its pods ask for that sizer can't verify
     running_hosts: int | None = None  # where more run than the minimum that `hosts` is; the cost is for these
 

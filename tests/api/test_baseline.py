@@ -63,7 +63,7 @@ def test_a_failure_is_known_unless_it_is_worse(change, worse):
         ({"cpu": 1}, None),
         ({"nodes": 2, "cpu": 1.5}, None),  # two replicas carry it with nothing down
         ({"cpu": 1.1}, "with nothing down, CPU reaches 110% of each replica's 1 vCPU; the limit is 100%"),
-        ({"used": "1 GiB"}, "with nothing down, each replica needs 1,178 MiB of memory, and has 1 GiB"),
+        ({"used": "1 GiB"}, "with nothing down, each replica needs 1,178 MiB of memory, and has 1,024 MiB"),
     ],
 )
 def test_a_single_replica_is_compared_as_if_nothing_failed(change, worse):

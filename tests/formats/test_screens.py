@@ -62,3 +62,54 @@ def test_the_calculation_can_be_redone_by_hand():
     # 20,000 / 2,000 + 5 / 1 = 15 vCPU; 15 / 70% = 21.4, which is three nodes of 8, and a spare makes four.
     steps = ["20,000/s ÷ 2,000/s", "10 vCPU", "5 Gb/s ÷ 1 Gb/s", "21.4 vCPU", "3 Service Engines", "N+1 4 Service"]
     assert re.search(".*".join(map(re.escape, ["Calculation", *steps])), text)
+
+
+def test_a_remark_on_a_source_waits_behind_explain_but_is_in_a_document():
+    file, remark = ROOT / "examples" / "kafka.yaml", "rests on one company's model"
+    shown = [remark in unwrapped(run("plan", file, *more).stdout) for more in ([], ["--explain"], ["-f", "markdown"])]
+    assert shown == [False, True, True]
+
+
+def test_a_file_that_was_not_given_is_asked_for_once():
+    assert unwrapped(run("plan", ROOT / "examples" / "vsphere.yaml").stdout).count("pass --against") == 1
+
+
+@pytest.mark.parametrize(
+    ("policy", "more", "outage"),
+    [
+        ("survive: node", "", "one host down"),
+        ("survive: node", ", spare_hosts: 2", "2 hosts down"),
+        ("survive: none", "", "none down"),
+        ("survive: zone, zones: 3", "", "a zone or one host down"),
+    ],
+)
+def test_a_pass_says_for_which_failure_the_hosts_have_room(policy, more, outage):
+    pool = f"pools: {{main: {{platform: kubernetes, size: {{vcpu: 8, memory: 32 GiB}}, proposed: {{hosts: 6}}{more}}}}}"
+    proposed = "proposed: {server: {nodes: 6, vcpu: 1, memory: 1 GiB}}"
+    file = workload("generic", "cpu: 1", proposed, top=f"policy: {{{policy}}}\n{pool}")
+    assert f"and the hosts have room with {outage}" in unwrapped(run("check", file).stdout)
+
+
+@pytest.mark.parametrize(
+    ("used", "has", "said", "fix"),
+    [
+        ("1500 MiB", "1 GiB", "needs 1,500 MiB of memory, and has 1,024 MiB", "1,024 MiB → 1,536 MiB"),
+        ("12.5 GiB", "8 GiB", "needs 12.5 GiB of memory, and has 8 GiB", "8 GiB → 12.5 GiB"),
+        ("8193 MiB", "8 GiB", "needs 8,193 MiB of memory, and has 8,192 MiB", "8,192 MiB → 8,256 MiB"),
+    ],
+)
+def test_amounts_that_are_compared_have_one_unit(used, has, said, fix):
+    proposed = f"proposed: {{server: {{nodes: 2, vcpu: 1, memory: {has}}}}}"
+    file = workload("generic", f"cpu: 0.5, memory: {used}, memory_margin: 0%", proposed)
+    text = unwrapped(run("check", file, exits=1).stdout)
+    assert (said in text, fix in text) == (True, True), text
+
+
+def test_a_checks_document_keeps_keys_flags_and_codes_for_its_closing_section():
+    proposed = "proposed: {service_engine: {nodes: 2, machine: t3.large}}"
+    file = workload("avi", "tps: 100, cipher: ec, throughput: 1 Mbps", proposed, "machines: {from: aws}")
+    body, _, closing = run("check", file, "-f", "markdown", exits=1).stdout.partition("### For engineers")
+    for_engineers = [r"\[burstable\]", r"\`accept", r"\`disk\`", "--explain"]
+    assert [text for text in for_engineers if text in body or text not in closing] == []
+    assert "- Fix: remove the cause.\n" in body
+    assert re.search(r"Not verified: .*disk \(assumed \d+ GB each\)", body)

@@ -103,7 +103,7 @@ def test_the_four_commands():
     }  # fmt: skip
     warned = {name: " ".join(one["message"] for one in service["warnings"]) for name, service in planned.items()}
     assert (warned["orders"], warned["orders-api"]) == ("", "")
-    assert "killed for memory by 2026-03-31" in warned["cache"]
+    assert "OOM-killed by 2026-03-31" in warned["cache"]
     assert "throttled in 40% of their CPU periods at the peak" in warned[LONG]
     actions = {name: service["roles"]["server"]["current"]["action"] for name, service in planned.items()}
     assert actions == {"orders": "increase", "orders-api": "decrease", "cache": "increase", LONG: "keep"}

@@ -221,7 +221,7 @@ class HostsReader:
         for plan in plans:
             if plan.matching(reference):
                 return plan
-        raise plans[0].why_absent(reference.addresses[0]) if plans else reference.not_given("it")
+        raise plans[0].why_absent(reference.addresses[0]) if plans else reference.not_given()
 
     def _count_of(self, group: Group, reference: ResourceReference, zones: int | None, *, may_be_stated: bool) -> int:
         stated = reference.stated

@@ -131,7 +131,7 @@ class Pairing:
         if entry is None or is_replaced_by_sizes:
             return RoleReading()
         if isinstance(entry, ResourceReference):
-            context.problems.add(entry.place, self._why_absent(role.name, entry))
+            context.problems.add(entry.place, self._why_absent(entry))
             return RoleReading()
         message = f"{role.name} is judged as the workload proposes it, not from {self.file_names}"
         return RoleReading(entry, notes=[Diagnostic(NOT_IN_PLAN, message)] if self.keys else [])
@@ -168,10 +168,10 @@ class Pairing:
                 return rivals[-1]
         return None
 
-    def _why_absent(self, role: str, reference: ResourceReference) -> BadValue:
+    def _why_absent(self, reference: ResourceReference) -> BadValue:
         faults = [source.why_absent(reference.addresses[0]) for source in self.sources if source.key == reference.key]
         if not faults:
-            return reference.not_given(role)
+            return reference.not_given()
         return BadValue(". ".join(fault.cause for fault in faults), max((fault.advice for fault in faults), key=len))
 
 

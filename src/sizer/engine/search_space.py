@@ -129,7 +129,7 @@ def _floors_from_usage(judge: Judge, today: Proposal) -> Iterator[LeastRequest]:
         yield LeastRequest("memory", divide(used, share), reason)
     if history and (kill := history.kill):
         highest = max(peak.inputs.get(input.name, 0) for peak in history.peaks) or used
-        reason = f"1.2 times the {'limit at which' if kill.limit else 'peak, since'} a pod was killed for memory"
+        reason = f"1.2 times the {'limit at which' if kill.limit else 'peak, since'} a pod was OOM-killed"
         yield LeastRequest("memory", _AFTER_A_KILL * (kill.limit or highest), reason)
 
 

@@ -130,6 +130,8 @@ Block = Title | Heading | Text | Items | Table | Chart | AutoscaleChart | FillCh
 _AMOUNT = re.compile(r"|no price|[-+]?[0-9][0-9,.–]*(%| [GM]iB| GB| vCPU| nodes)?")
 _FLAG = re.compile(r"(?<![\w-])--[a-z]")
 _KEY = re.compile(rf"`|\b[a-z]+_[a-z_]+\b(?!:)|{_FLAG.pattern}")  # a name before a colon is the user's own
+# A warning's code, or a clause that says what to type
+_FOR_ENGINEERS = re.compile(rf" \[[a-z-]+\]$|(?:^|; )[^;()]*(?:`|set inputs\.|{_FLAG.pattern})[^;()]*?(?=[;)]|\.?$)")
 
 
 def without_keys(text: str) -> str:
@@ -151,24 +153,40 @@ def _with_code(text: Text) -> Text:
 
 
 def as_document(blocks: Iterable[Block]) -> list[Block]:
-    """What the result doesn't cover comes last but one. Flags and warnings' codes are only in the section after it."""
+    """Arrange a report as a document.
+
+    What the result doesn't cover comes last but one. Flags, keys and warnings' codes are only in the section after it.
+    """
     places: dict[str, list[Block]] = {"document": [], "limits": [], "engineers": []}
     codes: dict[str, None] = {}
 
+    def plain(text: str) -> str:
+        """Return a line without what only an engineer needs, and give the closing section the whole line."""
+        if not _FOR_ENGINEERS.search(text):
+            return text
+        places["engineers"].append(Text(text))
+        return _FOR_ENGINEERS.sub("", text).lstrip(".; ")
+
     def put(some: Iterable[Block], place: str) -> None:
         for block in some:
-            if isinstance(block, Section):
-                put(() if block.place == "summary" else block.blocks, block.place)
-            elif isinstance(block, Text) and place == "limits" and _KEY.search(block.text):
-                places["engineers"].append(_with_code(block))
-                if plain := without_keys(block.text):
-                    places[place].append(Text(f"{plain}.", block.style))
-            elif isinstance(block, Text) and block.style != "bad" and _FLAG.search(block.text):
-                places["engineers"].append(_with_code(block))
-            elif not isinstance(block, Gap):
-                places[place].append(block)
-                if isinstance(block, Text) and block.code:
-                    codes[block.code] = None
+            match block:
+                case Gap():
+                    pass
+                case Section(inner, held):
+                    put(() if inner == "summary" else held, inner)
+                case Text(text, style) if place == "limits" and _KEY.search(text):
+                    places["engineers"].append(_with_code(block))
+                    if clauses := without_keys(text):
+                        places[place].append(Text(f"{clauses}.", style))
+                case Text(text, style, code) if place != "engineers" and style != "bad":
+                    if shown := plain(text):
+                        places[place].append(Text(shown, style))
+                    if code:
+                        codes[code] = None
+                case Items(lines) if place != "engineers":
+                    places[place].append(Items([*filter(None, map(plain, lines))]))
+                case _:
+                    places[place].append(block)
 
     put(blocks, "document")
     if codes:

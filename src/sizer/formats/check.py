@@ -98,7 +98,7 @@ def _outcome(result: Check, verdicts: dict[str, Verdict]) -> str:
         who = f"{next(iter(verdicts))} has" if len(verdicts) == 1 else f"all {len(verdicts):,} roles have"
         who = "both roles have" if len(verdicts) == 2 else who
         where = " in each site" if any(workload.sites for workload in result.workloads) else ""
-        return f"PASS: {who} enough capacity{where}{_by_tables(services)}{', and the hosts have room' if hosts else ''}"
+        return f"PASS: {who} enough capacity{where}{_by_tables(services)}{pools.room_for(hosts)}"
     causes = []
     if failing := [title for title, verdict in verdicts.items() if verdict.fails_the_run]:
         is_small = all(0 < (verdicts[title].max_scale or 0) < 1 for title in failing)
@@ -170,12 +170,15 @@ def _change(old: JudgedFleet, new: JudgedFleet, node_name: str, scaling: str) ->
     if has_same_nodes and phrases.layout(old) == phrases.layout(new):
         return scaling
 
-    def parts(size: JudgedFleet) -> list[str]:
-        return [f"{size.nodes:,}", size.machine or "", display.digits(size.vcpu), phrases.memory(size.memory_mib)]
+    def parts(size: JudgedFleet, memory: str) -> list[str]:
+        return [f"{size.nodes:,}", size.machine or "", display.digits(size.vcpu), memory]
 
+    old_memory, new_memory = phrases.memory(old.memory_mib), phrases.memory(new.memory_mib)
+    if old_memory and new_memory and old_memory[-3:] != new_memory[-3:]:  # a comparison needs one unit
+        old_memory, new_memory = (f"{display.digits(size.memory_mib or 0)} MiB" for size in (old, new))
     nodes, machine, vcpu, memory = (
         f"{before} → {after}" if before and after and before != after else after
-        for before, after in zip(parts(old), parts(new), strict=True)
+        for before, after in zip(parts(old, old_memory), parts(new, new_memory), strict=True)
     )
     size = ", ".join(filter(None, (f"{vcpu} vCPU", memory)))
     size = f"{machine} ({size})" if machine else size

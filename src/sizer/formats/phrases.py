@@ -384,7 +384,7 @@ def warning(notice: Notice) -> str:
 
 def failing_warnings(warned: Sequence[Failure], holder: str) -> list[str]:
     codes = ", ".join(dict.fromkeys(failure.constraint for failure in warned))
-    fix = [f"Fix: remove the cause, or give the {holder} `accept: [{codes}]`."] if warned else []
+    fix = [f"Fix: remove the cause; or give the {holder} `accept: [{codes}]`."] if warned else []
     return [*(f"{_where(failure)}{failure.message} [{failure.constraint}]" for failure in warned), *fix]
 
 
@@ -431,8 +431,9 @@ def footer(named: Named, detail: Detail, lead: str = "") -> Iterator[Block]:
         text = f"Not given, so counted as zero: {'; '.join(lines[:3])}{'; and more' if lines[3:] else ''}."
         yield Section("limits", [Text(text)])
     yield Section("limits", sentences(notes("limits")))
+    yield Section("document", [Section("limits", sentences(notes("document")))])
     yield Section("engineers", sentences(notes("engineers")))
-    others = notes("explain")
+    others = notes("document") + notes("explain")
     if not detail:
         count = f"the calculation and {display.counted(len(others), 'note')}" if others else "the calculation"
         yield Section("engineers", [Text(f"{lead}For {count}, see --explain.", "quiet")])

@@ -1,6 +1,6 @@
 """Pools for people: their rows in a plan, their sums, and why one fails a check."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from sizer.codes import FAILING_WARNINGS
 from sizer.formats import phrases
@@ -96,6 +96,24 @@ def _sum(name: str, pool: PoolPlan) -> Iterator[Block]:
     ]
     if others:
         yield Text(f"Also fits: {'; '.join(others)}.")
+
+
+def room_for(pools: Sequence[tuple[str, PoolCheck]]) -> str:
+    """Return the end of a PASS, which says for which failure the hosts have room."""
+    outages = phrases.grouped((title, _outage(pool)) for title, pool in pools)
+    if not outages:
+        return ""
+    if len(outages) == 1:
+        return f", and the hosts have room with {next(iter(outages))}"
+    each = (f"with {outage} in {display.listed(titles, 3)}" for outage, titles in outages.items())
+    return f", and the hosts have room {', and '.join(each)}"
+
+
+def _outage(pool: PoolCheck) -> str:
+    if not pool.spare_hosts:
+        return "none down"
+    spares = "one host" if pool.spare_hosts == 1 else f"{pool.spare_hosts:,} hosts"
+    return f"a zone or {spares} down" if pool.zone_may_be_down else f"{spares} down"
 
 
 def why_it_fails(pool: PoolCheck) -> list[str]:

@@ -210,7 +210,7 @@ def _warn_if_capped(fetcher: Fetcher, found: Mapping[str, Floats]) -> Kill | Non
     if not kills.any():
         return None
     day = times.iso(seconds[kills.argmax()], is_utc=True)[:10]
-    message = f"a pod was killed for memory by {day}, so it needs more than was seen"
+    message = f"a pod was OOM-killed by {day}, so it needs more than was seen"
     fetcher.diagnostics.warn(CAPPED_USAGE, f"{message}; {advice}")
     return Kill(int((np.nan_to_num(found[_LIMIT]) * kept).max()) or None)
 

@@ -151,14 +151,15 @@ class ResourceReference(NamedTuple):
     def at_site(self, site: str | None) -> "ResourceReference":
         return self._replace(addresses=self.by_site[site], site=site) if site and self.by_site else self
 
-    def not_given(self, subject: str) -> BadValue:
-        """The fault of a role or a pool for which no such file is given."""
+    def not_given(self) -> BadValue:
+        """Return the fault of a role or a pool for which no such file is given.
+
+        It names neither, so that a report can give it once for all of them.
+        """
         if self.key == "kubernetes":
-            return BadValue(
-                f"{subject} is proposed as a Kubernetes object", "pass --against with its rendered manifest"
-            )
+            return BadValue("a fleet is proposed as a Kubernetes object", "pass --against with its rendered manifest")
         advice = "pass --against with the output of `terraform show -json`"
-        return BadValue(f"{subject} is proposed as a Terraform resource", advice)
+        return BadValue("a fleet is proposed as a Terraform resource", advice)
 
 
 class ServiceProposal(NamedTuple):

@@ -77,7 +77,7 @@ class CpuHistory(NamedTuple):
 
 
 class Kill(NamedTuple):
-    """A pod was killed for memory, at this `limit` if that is known."""
+    """A pod's OOM kill, at this `limit` if that is known."""
 
     limit: Number | None
 

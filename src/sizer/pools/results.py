@@ -179,6 +179,8 @@ def pool_check(pool: Pool, deployment: Deployment, services: Mapping[str, Servic
         running_hosts=running.hosts if running.hosts > fleet.hosts.number else None,
         **vars(noticed),
         ok=not failures,
+        spare_hosts=pool.spare_hosts,
+        zone_may_be_down=bool(pool.spare_hosts) and pool.policy.survive.loses_zone and fleet.zones.zones > 1,
         failures=failures,
         smallest_change=_size(pool, enough) if enough else None,
         location=Location(*today.place, address=resource.address if resource else None),

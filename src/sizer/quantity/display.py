@@ -55,6 +55,18 @@ def memory(size: Number | float, significant: int = 6) -> str:
     return f"{digits(size // GIB)} GiB" if size % GIB == 0 else f"{digits(size / MIB, significant)} MiB"
 
 
+def memories(first: Number, second: Number) -> tuple[str, str]:
+    """Show two amounts of memory in one unit, so that they can be compared.
+
+    The unit is GiB if both are whole, or if both are large and still differ once they are rounded.
+    """
+    in_gib = digits(first / GIB, 3), digits(second / GIB, 3)
+    are_whole = first % GIB == second % GIB == 0
+    if are_whole or (min(first, second) >= 4 * GIB and in_gib[0] != in_gib[1]):
+        return f"{in_gib[0]} GiB", f"{in_gib[1]} GiB"
+    return f"{digits(first / MIB)} MiB", f"{digits(second / MIB)} MiB"
+
+
 def total_memory(size: Number | float) -> str:
     """Show a sum of memory, which needn't be exact."""
     gib = float(size) / GIB

@@ -22,7 +22,10 @@ from sizer.roles.assessment import Assessment, assess, diagnostics_of
 from sizer.roles.bill import Charge, role_charges
 from sizer.roles.descriptions import describe_no_fit
 
-_WHY_HELD = {"limits": "its limits hold its requests up", "memory": "it is stateful, so it keeps its memory"}
+_WHY_HELD = {
+    "limits": "its QoS class or a LimitRange ties its requests to its limits",
+    "memory": "it is stateful, so it keeps its memory",
+}
 
 
 def outcomes_of(service: Service, *, is_whole: bool) -> list[RoleOutcome]:

@@ -56,13 +56,24 @@ def _amount(resource: Resource, value: Amount, node_name: str = "node") -> str:
     return f"{display.amount(value, SIZE)} of disk" if resource == "disk" else f"{display.digits(value)} vCPU"
 
 
+def _amounts(resource: Resource, needed: Amount, has: Number, node_name: str = "node") -> tuple[str, str]:
+    """Show what is asked for and what there is, in the same unit."""
+    if resource == "memory":
+        return display.memories(divide_up(scalar(needed), MIB) * MIB, has)
+    return _amount(resource, needed, node_name), _amount(resource, has, node_name)
+
+
 def describe_limit(bound: Bound, node_name: str = "node") -> str:
+    return _limit_of(bound, _amount(bound.resource, bound.limit, node_name))
+
+
+def _limit_of(bound: Bound, amount: str) -> str:
     if isinstance(bound.source, Mode):
         who = f"{bound.source.label} scale-out allows"
     else:
         who = (_MAXIMUMS if bound.is_max else _MINIMUMS)[str(bound.source)]
     what = {"survivors": " left after the failure", "memory": " of memory"}.get(bound.resource, "")
-    return f"{who} at {'most' if bound.is_max else 'least'} {_amount(bound.resource, bound.limit, node_name)}{what}"
+    return f"{who} at {'most' if bound.is_max else 'least'} {amount}{what}"
 
 
 def describe_shortfall(shortfall: Shortfall, problem: SizingProblem) -> str:
@@ -79,7 +90,7 @@ def describe_shortfall(shortfall: Shortfall, problem: SizingProblem) -> str:
         rest = describe_shortfall(shortfall._replace(fleet=shortfall.fleet.fixed), problem)
         return f"at the autoscaler's minimum of {shortfall.fleet.nodes:,}, {rest}"
     node_name = problem.node_name
-    has = display.memory(shortfall.has) if resource == "memory" else _amount(resource, shortfall.has, node_name)
+    needed, has = _amounts(resource, bound.limit, shortfall.has, node_name)
     is_by_failure = resource == "survivors" or (bound.rule == QUORUM and isinstance(bound.source, QuorumNeed))
     cause = case.failure_model.why_so_few(shortfall.fleet.nodes) if case and is_by_failure else None
     if not cause and shortfall.chance is not None:
@@ -91,11 +102,11 @@ def describe_shortfall(shortfall: Shortfall, problem: SizingProblem) -> str:
     if bound.source == "failure" and model:
         return f"no {model.node_name} is left{model.during}{aside}"
     if not isinstance(bound.source, Need):
-        return f"{describe_limit(bound, node_name)}, and this fleet has {has}{aside}"
+        return f"{_limit_of(bound, needed)}, and this fleet has {has}{aside}"
     follows_load = bound.source.rule.demands if isinstance(bound.source, RuleNeed) else bound.rule != AUTOSCALE
     when = f"at the peak of {times.shown(case.peak_at)}, " if case and case.peak_at and follows_load else ""
     has += model.during if model else ""
-    what = bound.source.shortfall(shortfall.fleet, _amount(resource, bound.limit, node_name), has)
+    what = bound.source.shortfall(shortfall.fleet, needed, has)
     settings = describe_settings(shortfall.settings, problem.service.profile)
     return when + what + aside + (f"; {settings}" if settings else "")
 
@@ -116,7 +127,8 @@ def describe_settings(settings: Mapping[str, ShownSetting], profile: Profile) ->
 def describe_limit_below_use(compute: Compute, limit: Number, used: Number, node_name: str) -> str:
     if compute == "vcpu":
         return f"its CPU limit of {_amount(compute, limit)} throttles a {node_name} that uses {display.rough(used)}"
-    return f"its memory limit of {display.memory(limit)} is below the {_amount(compute, used)} that a {node_name} uses"
+    in_use, allowed = _amounts(compute, used, limit)
+    return f"its memory limit of {allowed} is below the {in_use} that a {node_name} uses"
 
 
 def describe_rejection(missed: list[Shortfall], problem: SizingProblem) -> str:

@@ -114,8 +114,8 @@ class ConfiguredMemoryNeed(Need):
         return self.summary(fleet)
 
     def summary(self, fleet: Fleet) -> str:
-        allowed = f"{display.memory(self.configured.amount or 0)} that {self.configured.name} lets it use"
-        return f"its memory limit of {display.memory(self.limit)} is below the {allowed}"
+        limit, allowed = display.memories(self.limit, self.configured.amount or 0)
+        return f"its memory limit of {limit} is below the {allowed} that {self.configured.name} lets it use"
 
     def calculation(self, fleet: Fleet, scope: Scope) -> list[str]:
         return [self.summary(fleet)]
