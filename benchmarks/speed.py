@@ -6,6 +6,7 @@ import json
 import math
 import os
 import random
+import re
 import statistics
 import subprocess
 import sys
@@ -98,9 +99,12 @@ def as_format(command: Command, format: str) -> Command:
 
 def startup(bench: Bench) -> None:
     one = bench.estate(1)
-    floor, plan, table, usage = bench.medians(
-        [sys.executable, "-c", FLOOR], one, as_format(one, "table"), [SIZER, "--help"]
+    line = [SIZER, "plan", "avi", "tps=20k", "cipher=ec", "throughput=5Gbps", "connections=1M", "--format", "json"]
+    floor, plan, table, from_line, table_from_line, usage = bench.medians(
+        [sys.executable, "-c", FLOOR], one, as_format(one, "table"), line, as_format(line, "table"), [SIZER, "--help"]
     )
+    show("plan from a line / the floor", from_line, floor, 1.4)
+    show("table from a line / the floor", table_from_line, floor, 1.6)
     show("table of one service / the floor", table, floor, 1.6)
     show("plan of one service / the floor", plan, floor, 1.4)
     show("--help / the floor", usage, floor, 0.6)
@@ -149,9 +153,16 @@ def ranges(bench: Bench) -> None:
         listed = "".join(f"  s{i}: {{profile: avi, inputs: {{{inputs.format(2000 + i)}}}}}\n" for i in range(count))
         return bench.plan(f"ranges{count}", f"{head}services:\n{listed}")
 
+    def without_ranges(command: Command) -> Command:
+        """Each range is at its lower end."""
+        text = (bench.folder / command[2]).read_text()
+        return bench.plan("no-ranges", re.sub(r" to [^,}]+", "", text).replace("rest", "90%"))
+
+    certain, hundred = bench.medians(without_ranges(services(100)), services(100), slow=True)
+    show("100 services with five ranges / with none", hundred, certain, 7)
     plain, one = bench.medians(bench.estate(1), services(1), slow=True)
     show("one service with five ranges / a plain plan", one, plain, 3)
-    show("100 such services / ten", bench.run(services(100)), bench.run(services(10)), 10)
+    show("100 such services / ten", hundred, bench.run(services(10)), 10)
     uncertain = bench.plan(
         "uncertain",
         "policy: {zones: 3, survive: zone, reconnect_within: 30 s}\ngrowth: {rate: 10% to 40%, years: 2}\n"
@@ -249,13 +260,10 @@ def manifests(bench: Bench) -> None:
 
     service = "{profile: keycloak, inputs: {logins: 10}, proposed: {server: {kubernetes: Deployment/d0}}}"
     check = [SIZER, "check", bench.file("pods.yaml", f"services:\n  s: {service}\n"), "--against"]
-    big = deployments("many.yaml", 7_200)
-    load = [sys.executable, "-c", f"import yaml\nfor _ in yaml.load_all(open({big!r}), yaml.CSafeLoader): pass"]
-    checked, start, loaded, python = bench.medians(
-        [*check, big], [*check, deployments("one.yaml", 1)], load, [sys.executable, "-c", "import yaml"], slow=True
-    )
-    size = (bench.folder / big).stat().st_size / 1e6
-    show(f"check of {size:.0f} MB of manifests / PyYAML, less start-up", checked - start, loaded - python, 2)
+    many = deployments("many.yaml", 5_000)
+    events = [sys.executable, "-c", f"import yaml\nfor _ in yaml.parse(open({many!r}), yaml.CSafeLoader): pass"]
+    checked, parsed = bench.medians([*check, many], events, slow=True)
+    show("check against 5,000 Deployments / PyYAML's events", checked, parsed, 3)
 
 
 def patches(bench: Bench) -> None:
