@@ -66,7 +66,9 @@ def _planned(
         decisions = pooled.decisions.get(service.name)
         if decisions is None:
             decisions = [decide(outcome, proposed) for outcome in outcomes_of(service, is_whole=selection.is_whole)]
-        return _results(pooled.services.get(service.name, service), decisions, proposed, explain=explain)
+        planned = _results(pooled.services.get(service.name, service), decisions, proposed, explain=explain)
+        # Only patches need the outcomes, whose judges would double the memory of a large plan.
+        return planned if deployment.manifests else planned._replace(outcomes={})
 
     return list(selection.for_each_service(plan_service, track, "planning").values()), pooled
 

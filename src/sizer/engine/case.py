@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple, cast
 
 from sizer import limits
@@ -24,7 +24,7 @@ from sizer.model.inputs import LINK
 from sizer.model.role import Mode, Rule
 from sizer.model.workload import Conditions
 from sizer.quantity.samples import Samples
-from sizer.quantity.units import MILLICORE, Amount, Number, divide_up, floor
+from sizer.quantity.units import MILLICORE, Amount, Number, divide_up, floor, larger
 
 
 class Requirements(NamedTuple):
@@ -45,6 +45,12 @@ class Requirements(NamedTuple):
         for need in self.needs:
             bounds += need.bounds_on(fleet, survivors)
         return bounds
+
+    def least_memory(self, nodes: int, vcpu: Number) -> Amount:
+        """The memory that each of so many nodes needs."""
+        survivors = max(1, self.case.failure_model.survivors(nodes))
+        bounds = self.bounds_on(Fleet(nodes, vcpu, 0), survivors)
+        return reduce(larger, [bound.limit for bound in bounds if bound.is_minimum_of(["memory"])] or [0])
 
     def planned_memory(self) -> Amount:
         """The least memory that a plan gives such a node, whatever the rules need."""

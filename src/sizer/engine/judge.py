@@ -204,10 +204,7 @@ class Judge:
         """
         step = self.role.shapes.memory_step
         asked = [0 if self.role.memory_input else step]
-        for requirements in self.requirements(shape):
-            survivors = max(1, requirements.case.failure_model.survivors(nodes))
-            bounds = requirements.bounds_on(Fleet(nodes, shape.vcpu, 0), survivors)
-            asked += [scalar(bound.limit) for bound in bounds if bound.resource == "memory" and not bound.is_max]
+        asked += [scalar(requirements.least_memory(nodes, shape.vcpu)) for requirements in self.requirements(shape)]
         in_steps, limit = divide_up(max(asked), step) * step, self.problem.fixed_memory_limit
         return limit if limit and max(asked) <= limit < in_steps else in_steps
 

@@ -36,6 +36,7 @@ _PLENTY = 10**24  # more nodes, bytes or steps of memory than any sample asks fo
 _WIDEST = 32.0
 _TOLERANCE = 1e-7
 _SUBSET_HALVINGS = 14
+_REQUIREMENTS_KEPT = 8  # for one problem, over all its cases and node sizes
 
 _BITS = SAMPLE_COUNT.bit_length() - 1
 # For each dimension after the first: its polynomial, and its first direction numbers. From S. Joe and F. Y. Kuo,
@@ -87,21 +88,23 @@ def _likeliest_first(problem: SizingProblem, rows: Rows) -> Iterator[SizingProbl
 
 
 class _Batch:
-    """One case in some samples. It keeps one node size's requirements, since each has many arrays."""
+    """One case in some samples. It keeps the requirements of only so many node `sizes`, since each has many arrays."""
 
-    def __init__(self, rows: Rows, case: Case, make_case: Callable[[Rows], Case]) -> None:
+    def __init__(self, rows: Rows, case: Case, make_case: Callable[[Rows], Case], sizes: int) -> None:
         self.rows, self.case, self.make_case = rows, case, make_case
-        self.on = lru_cache(maxsize=1)(case.on)
+        self.on = lru_cache(maxsize=sizes)(case.on)
 
 
 class Batches:
-    """A problem's cases in these samples. Its load factor may differ from one of the `rows` to the next."""
+    """A problem's cases in these samples. The `rows` are in order, and each may have its own load factor."""
 
     def __init__(self, problem: SizingProblem, rows: Rows) -> None:
         self.problem, self.rows = problem, rows
+        situations = problem.situations()
+        self.sizes_kept = max(1, _REQUIREMENTS_KEPT // len(situations))
         self.batches = [
-            _Batch(batch, case, make_case)
-            for make_case in (partial(_case, problem, situation) for situation in problem.situations())
+            _Batch(batch, case, make_case, self.sizes_kept)
+            for make_case in (partial(_case, problem, situation) for situation in situations)
             for batch, case in in_batches(rows, make_case)
             if case.has_demand
         ]
@@ -111,7 +114,9 @@ class Batches:
         node, answers, batches = (fleet.vcpu, self.problem.link_of(fleet)), [], []
 
         def answer(whole: _Batch, rows: Rows) -> tuple[_Batch, T]:
-            batch = whole if rows is whole.rows else _Batch(rows, whole.make_case(rows), whole.make_case)
+            batch = (
+                whole if rows is whole.rows else _Batch(rows, whole.make_case(rows), whole.make_case, self.sizes_kept)
+            )
             return batch, ask(batch.on(*node))
 
         for whole in self.batches:
@@ -123,12 +128,17 @@ class Batches:
 
     def failing(self, fleet: Fleet, minimums: ResourceKinds | None = None) -> NDArray[np.bool_]:
         """For each row, whether the fleet misses a bound in any case. Given `minimums`, only those bounds count."""
-        fails = np.zeros(SAMPLE_COUNT, dtype=bool)
+        fails = np.zeros(len(self.rows), dtype=bool)
         for rows, missed in self.answers(fleet, lambda requirements: list(compare(requirements, fleet))):
+            in_batch = np.zeros(len(rows), dtype=bool)
             for bound, _, _, is_missed in missed:
                 if not minimums or bound.is_minimum_of(minimums):
-                    fails[rows] |= is_missed.values if isinstance(is_missed, Samples) else is_missed
-        return fails[self.rows]
+                    in_batch |= is_missed.values if isinstance(is_missed, Samples) else is_missed
+            if rows is self.rows:
+                fails |= in_batch
+            else:
+                fails[np.searchsorted(self.rows, rows[in_batch])] = True
+        return fails
 
 
 def _case(problem: SizingProblem, situation: Situation, rows: Rows) -> Case:
@@ -170,7 +180,7 @@ class SampledJudge(Judge):
         """
         key = (fleet._replace(machine=None), self.problem.link_of(fleet), minimums)
         if key not in self._chances:
-            self._chances[key] = 1 - float(self.batches.failing(fleet, minimums).mean())
+            self._chances[key] = 1 - int(np.count_nonzero(self.batches.failing(fleet, minimums))) / SAMPLE_COUNT
         return self._chances[key]
 
     def chance(self, fleet: Fleet) -> float:
@@ -242,7 +252,7 @@ class SampledJudge(Judge):
                 judges = filter(None, map(exact_judge, _likeliest_first(self.problem, EVERY_SAMPLE[is_in])))
                 yield from next(filter(None, (list(judge.raised([rule], fleet)) for judge in judges)), [])
 
-    # Each search starts from the exact answer for the likeliest sample.
+    # Most searches start from the exact answer for the likeliest sample.
 
     def nodes_needed(self, shape: Shape, memory: Number | None) -> int:
         likely, zones = super().nodes_needed(shape, memory), self.failure_model.placement.zones
@@ -261,8 +271,14 @@ class SampledJudge(Judge):
         step = self.role.shapes.memory_step
         if not (likely := divide_up(super().memory_needed(shape, nodes), step)):
             return 0
-        steps, _ = self._least(lambda steps: Fleet(nodes, shape.vcpu, steps * step, shape.machine), likely, ("memory",))
-        return steps * step
+
+        def fleet(steps: int) -> Fleet:
+            return Fleet(nodes, shape.vcpu, steps * step, shape.machine)
+
+        # Memory comes in many steps, so its search starts from what its own rules need at the confidence.
+        alone = self._highest(fleet(likely), lambda requirements: requirements.least_memory(nodes, shape.vcpu))
+        steps, minimums = self._least(fleet, max(1, divide_up(alone, step)), ("memory",))
+        return (steps if minimums else likely) * step
 
     def disk_needed(self, fleet: Fleet) -> Number | None:
         if (likely := super().disk_needed(fleet)) is None:
@@ -272,13 +288,15 @@ class SampledJudge(Judge):
         return (size - 1) * GB
 
     def _highest(self, fleet: Fleet, amount: Callable[[Requirements], Amount]) -> Number:
-        return Fraction(f"{np.sort(self._in_each_sample(fleet, amount))[rank_at(self.problem.confidence)]:.12g}")
+        rank = rank_at(self.problem.confidence)
+        return Fraction(f"{np.partition(self._in_each_sample(fleet, amount), rank)[rank]:.12g}")
 
     def _in_each_sample(self, fleet: Fleet, amount: Callable[[Requirements], Amount]) -> NDArray[np.float64]:
         """For each sample, the most that an amount comes to in any case."""
         largest = np.zeros(SAMPLE_COUNT)
         for rows, found in self.batches.answers(fleet, amount):
-            largest[rows] = np.maximum(largest[rows], values_of(found))
+            within = slice(None) if rows is EVERY_SAMPLE else rows  # a slice is ten times as quick
+            largest[within] = np.maximum(largest[within], values_of(found))
         return largest
 
     def cpu_loads(self, fleet: Fleet) -> list[CpuLoad]:
@@ -308,7 +326,7 @@ class SampledJudge(Judge):
             return self.has_enough(fleet(amount), minimums)
 
         for minimums in (_EVERY_RESOURCE, own):
-            if is_enough(minimums, guess) or is_enough(minimums, _PLENTY):
+            if any(is_enough(minimums, amount) for amount in (guess, guess + 1, _PLENTY)):
                 return first_true_near(partial(is_enough, minimums), guess, _PLENTY) or _PLENTY, minimums
         return guess, ()
 

@@ -1,7 +1,6 @@
 """A workload's own named values: its lets, and inputs that are formulas or ranges."""
 
 from collections.abc import Callable, Iterable, Mapping
-from fractions import Fraction
 from typing import Any, cast
 
 from sizer import limits
@@ -10,7 +9,7 @@ from sizer.formula.parser import Formula
 from sizer.formula.scope import Definition, Scope, Type, Value
 from sizer.formula.tree import show_value
 from sizer.model.inputs import Input
-from sizer.quantity.ranges import Interval, by_rank, z_scores
+from sizer.quantity.ranges import Interval, by_rank, value_at
 from sizer.quantity.samples import Rows, Samples
 from sizer.quantity.units import Amount, Dimension, Number, divide_up, exact, larger, scalar, smaller
 
@@ -98,8 +97,7 @@ class Range(Term):
         rank = sample.get(self.path)
         if not isinstance(rank, int | None):
             return Samples(by_rank(self.interval).values[rank])
-        [value] = self.interval.at([0 if rank is None else z_scores()[rank]])
-        return exact(Fraction(repr(value)))
+        return value_at(self.interval, rank)
 
     @property
     def written(self) -> str:

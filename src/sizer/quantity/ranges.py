@@ -2,27 +2,28 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from fractions import Fraction
 from functools import lru_cache
 from statistics import NormalDist
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sizer.errors import BadValue, quoted
 from sizer.quantity import parse
 from sizer.quantity.samples import Samples
-from sizer.quantity.units import Number
+from sizer.quantity.units import Number, exact
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
 
 SAMPLE_COUNT = 8192  # the equally likely values that stand for a range
 
 Distribution = Literal["amount", "share", "growth"]
 _TO = re.compile(r"(?<=\s)to(?=\s)", re.IGNORECASE)
 _NORMAL = NormalDist()
-# To the scale on which each kind is normal, and back.
-_SCALES: dict[Distribution, tuple[Callable[[float], float], Callable[[float], float]]] = {
-    "amount": (math.log, math.exp),
-    "growth": (math.log1p, math.expm1),
-    "share": (lambda share: math.log(share / (1 - share)), lambda odds: 1 / (1 + math.exp(-odds))),
-}
+_DIGITS = 6
+_Scale = Callable[[Any], Any]
 
 
 class Interval(NamedTuple):
@@ -32,12 +33,25 @@ class Interval(NamedTuple):
     high: Number
     distribution: Distribution
 
-    def at(self, z_scores: Iterable[float]) -> list[float]:
+    def at(self, z_scores: "ArrayLike") -> "NDArray[np.float64]":
         """The values at these z-scores. They have six digits, so that a calculation is exact as it is shown."""
-        there, back = _SCALES[self.distribution]
+        import numpy as np  # a plan with no ranges never loads it
+
+        # To the scale on which each kind is normal, and back.
+        scales: dict[Distribution, tuple[_Scale, _Scale]] = {
+            "amount": (np.log, np.exp),
+            "growth": (np.log1p, np.expm1),
+            "share": (lambda share: np.log(share / (1 - share)), lambda odds: 1 / (1 + np.exp(-odds))),
+        }
+        there, back = scales[self.distribution]
         low, high = there(float(self.low)), there(float(self.high))
         middle, deviation = (low + high) / 2, (high - low) / 2 / _NORMAL.inv_cdf(0.95)
-        return [float(f"{back(middle + score * deviation):.6g}") for score in z_scores]
+        values = back(middle + np.asarray(z_scores) * deviation)
+        places = _DIGITS - 1 - np.floor(np.log10(np.where(values, abs(values), 1)))
+        # Only a whole power of ten is exact as a float, so a large value is divided by one.
+        power = 10 ** abs(places)
+        rounded = np.where(places > 0, np.round(values * power) / power, np.round(values / power) * power)
+        return np.asarray(rounded, dtype=np.float64)
 
 
 @lru_cache(maxsize=1)
@@ -57,7 +71,19 @@ def rank_at(confidence: Number) -> int:
 
 @lru_cache(maxsize=128)
 def by_rank(interval: Interval) -> Samples:
-    return Samples.of(interval.at(z_scores()))
+    return Samples(interval.at(_every_z_score().values))
+
+
+@lru_cache(maxsize=1)
+def _every_z_score() -> Samples:
+    return Samples.of(z_scores())
+
+
+@lru_cache(maxsize=1024)
+def value_at(interval: Interval, rank: int | None) -> Number:
+    """Return the value of that rank, or with None the median, as an exact number."""
+    [value] = interval.at([0 if rank is None else z_scores()[rank]])
+    return exact(Fraction(f"{value:.{_DIGITS}g}"))
 
 
 def is_range(text: str) -> bool:
