@@ -38,7 +38,9 @@ def claims_on(sources: Sequence[Source], workloads: Sequence[Workload]) -> Claim
     claims: dict[Hashable, dict[Claim, None]] = defaultdict(dict)
     with_addresses = [source for source in sources if source.key]
     for workload in workloads:
-        services = [service.at_site(site) for service in workload.services.values() for site in workload.sites_to_read]
+        services = [
+            service.at_site(site) for service, site in product(workload.services.values(), workload.sites_to_read)
+        ]
         for service, source in product(services, with_addresses):
             for role in service.proposed:
                 for resource in source.counted(service, role):

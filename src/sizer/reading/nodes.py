@@ -16,15 +16,25 @@ class Mark(Protocol):
 
 
 class Spot(NamedTuple):
-    """Where an entry's key and value start. Text from the command line has no marks."""
+    """Where an entry's key and value start, counted from zero. Text from the command line has no lines."""
 
     file: str
-    key: Mark | None = None
-    value: Mark | None = None
+    key_line: int | None = None
+    key_column: int = 0
+    value_line: int | None = None
+    value_column: int = 0
+
+
+# A Spot's fields. A large file has a million entries, and the garbage collector passes over plain tuples.
+SpotFields = tuple[str, int | None, int, int | None, int]
 
 
 def place_of(file: str, mark: Mark | None) -> Place:
-    return Place(file, mark.line + 1, mark.column + 1) if mark else Place(file)
+    return _place(file, mark.line, mark.column) if mark else Place(file)
+
+
+def _place(file: str, line: int | None, column: int) -> Place:
+    return Place(file) if line is None else Place(file, line + 1, column + 1)
 
 
 class Map(dict[str, Any]):
@@ -33,8 +43,10 @@ class Map(dict[str, Any]):
     __slots__ = ("spots",)
 
     def __init__(self, other: "Map | None" = None) -> None:
-        super().__init__(other or ())
-        self.spots: dict[str, Spot] = dict(other.spots) if other else {}
+        self.spots: dict[str, SpotFields] = {}
+        if other:
+            self.update(other)
+            self.spots.update(other.spots)
 
 
 class Seq(list[Any]):
@@ -43,7 +55,7 @@ class Seq(list[Any]):
     __slots__ = ("spots",)
 
     def __init__(self) -> None:
-        self.spots: list[Spot] = []
+        self.spots: list[SpotFields] = []
 
 
 class Node(NamedTuple):
@@ -54,6 +66,7 @@ class Node(NamedTuple):
 
     def at(self, *path: str | int) -> "Node":
         """The value at `path`. One that is missing is None, at the place of its nearest parent."""
+        spot: SpotFields
         value, spot = self
         for step in path:
             if isinstance(value, dict) and isinstance(step, str) and step in value:
@@ -63,8 +76,9 @@ class Node(NamedTuple):
                 spot = value.spots[step] if isinstance(value, Seq) else spot
                 value = value[step]
             else:
-                return Node(None, spot)
-        return Node(value, spot)
+                value = None
+                break
+        return Node(value, Spot._make(spot))
 
     def has(self, key: str) -> bool:
         """Whether the key is written, with or without a value."""
@@ -85,13 +99,15 @@ class Node(NamedTuple):
 
     def key_as_value(self, key: str) -> "Node":
         """This entry's key, to be read and blamed as a value is."""
-        return Node(key, self.spot._replace(value=self.spot.key))
+        return Node(key, self.spot._replace(value_line=self.spot.key_line, value_column=self.spot.key_column))
 
     @property
     def place(self) -> Place:
         """Where a scalar stands; for anything else, where its key does."""
-        return place_of(self.spot.file, self.spot.value) if isinstance(self.value, str) else self.key_place
+        if not isinstance(self.value, str):
+            return self.key_place
+        return _place(self.spot.file, self.spot.value_line, self.spot.value_column)
 
     @property
     def key_place(self) -> Place:
-        return place_of(self.spot.file, self.spot.key)
+        return _place(self.spot.file, self.spot.key_line, self.spot.key_column)

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import yaml
 
 from sizer import limits
-from sizer.errors import BadValue, Place, ProblemList, bad_input, quoted
-from sizer.reading.nodes import Map, Node, Seq, Spot, place_of
+from sizer.errors import BadValue, InputError, Place, ProblemList, bad_input, quoted
+from sizer.reading.nodes import Map, Node, Seq, Spot, SpotFields, place_of
 
 Event = Any  # PyYAML's events share no type that has their fields
 
@@ -45,7 +45,7 @@ def parsing(text: str, file: str, *, lines: bool = True) -> Iterator[Iterator[Ev
         place = Place(file, text.count("\n", 0, odd.start()) + 1)
         raise bad_input(place, f"the control character {odd[0]!r} isn't allowed in YAML", "delete it")
     try:
-        yield yaml.parse(text, yaml.CBaseLoader)
+        yield iter(yaml.CBaseLoader(text).get_event, None)  # `yaml.parse` gives the same, a third more slowly
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark if lines else None
         raise bad_input(place_of(file, mark), _syntax_fault(error, text)) from None
@@ -102,38 +102,41 @@ class _Builder:
             if isinstance(event, yaml.NodeEvent) and (value := self.value(event, 0)) is not None:
                 if found.value is not None:
                     raise bad_input(self.place(event), "a second document starts here", "give each its own file")
-                found = Node(value, self.spot(event, event))
+                found = Node(value, Spot(*self.spot(event, event)))
         return found
 
-    def spot(self, key: Event, value: Event) -> Spot:
-        return Spot(self.file, key.start_mark, value.start_mark) if self.has_lines else Spot(self.file)
+    def spot(self, key: Event, value: Event) -> SpotFields:
+        if not self.has_lines:
+            return Spot(self.file)
+        at_key, at_value = key.start_mark, value.start_mark
+        return self.file, at_key.line, at_key.column, at_value.line, at_value.column
 
     def place(self, event: Event) -> Place:
-        return place_of(self.file, self.spot(event, event).key)
+        return place_of(self.file, event.start_mark if self.has_lines else None)
 
     def value(self, event: Event, depth: int) -> object:
-        size_before = self.written + self.aliased
         self.written += 1
         if self.written > limits.VALUES:
             message = f"the file has more than the limit of {limits.VALUES:,} keys and values"
             raise bad_input(self.place(event), message, "split it")
-        if isinstance(event, yaml.AliasEvent):
+        kind = type(event)
+        if kind is yaml.AliasEvent:
             return self.alias(event)
         if event.tag not in _CORE_TAGS and not self.is_foreign:
             raise bad_input(
                 self.place(event), "this tag isn't supported", "remove it, or quote a value that starts with !"
             )
         value: object
-        if isinstance(event, yaml.ScalarEvent):
-            value = None if event.value in NULLS and not event.style else event.value
+        if kind is yaml.ScalarEvent:
+            value, size = None if event.value in NULLS and not event.style else event.value, 1
         elif depth >= limits.NESTING:
             raise bad_input(self.place(event), _TOO_DEEP)
-        elif isinstance(event, yaml.MappingStartEvent):
-            value = self.mapping(event, depth)
         else:
-            value = self.sequence(depth)
+            size_before = self.written + self.aliased
+            value = self.mapping(event, depth) if kind is yaml.MappingStartEvent else self.sequence(depth)
+            size = 1 + self.written + self.aliased - size_before
         if event.anchor:
-            self.anchors[event.anchor] = _Anchored(value, size=self.written + self.aliased - size_before)
+            self.anchors[event.anchor] = _Anchored(value, size)
         return value
 
     def alias(self, event: Event) -> object:
@@ -147,15 +150,15 @@ class _Builder:
             raise bad_input(self.place(event), message)
         return anchored.value
 
-    def require_room(self, collection: Map | Seq, event: Event) -> None:
-        if len(collection) >= limits.ENTRIES:
-            message = f"one mapping or list has more than the limit of {limits.ENTRIES:,} entries"
-            raise bad_input(self.place(event), message, "split the file")
+    def too_many_entries(self, event: Event) -> InputError:
+        message = f"one mapping or list has more than the limit of {limits.ENTRIES:,} entries"
+        return bad_input(self.place(event), message, "split the file")
 
     def sequence(self, depth: int) -> Seq:
         items = Seq()
         while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
-            self.require_room(items, event)
+            if len(items) >= limits.ENTRIES:
+                raise self.too_many_entries(event)
             items.spots.append(self.spot(event, event))
             items.append(self.value(event, depth + 1))
         return items
@@ -163,7 +166,8 @@ class _Builder:
     def mapping(self, start: Event, depth: int) -> Map:
         entries = Map()
         while not isinstance(key_event := next(self.events), yaml.MappingEndEvent):
-            self.require_room(entries, key_event)
+            if len(entries) >= limits.ENTRIES:
+                raise self.too_many_entries(key_event)
             key = self.value(key_event, depth + 1)
             if isinstance(key_event, yaml.ScalarEvent):
                 key = key_event.value  # as a key, `null` is a word
@@ -174,7 +178,7 @@ class _Builder:
             elif start.flow_style and key[:1].isdigit() and _is_left_out(value_event):
                 fault = BadValue("a comma inside { } split a number in two", "write it as 20000 or 20k, or quote it")
             elif key in entries and not self.is_foreign:
-                first = place_of(self.file, entries.spots[key].key).line
+                first = Node(None, Spot(*entries.spots[key])).key_place.line
                 fault = BadValue(f"{quoted(key)} is repeated{f' (first on line {first})' if first else ''}", "keep one")
             else:
                 entries[key] = value

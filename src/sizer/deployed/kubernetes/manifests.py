@@ -23,8 +23,8 @@ from sizer.reading.yaml_text import NULLS, Event, build_value, parsing
 
 _NO_BREAK_SPACES = re.compile("[\xa0\u2007\u202f]")
 _NO_BREAK_SPACE = re.compile(rf"[ -]*([\w./-]+: *)?{_NO_BREAK_SPACES.pattern}")  # in the indent, or after a key
-_OPENS = (yaml.MappingStartEvent, yaml.SequenceStartEvent)
-_CLOSES = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
+# How each event changes the depth
+_NESTING = {yaml.MappingStartEvent: 1, yaml.SequenceStartEvent: 1, yaml.MappingEndEvent: -1, yaml.SequenceEndEvent: -1}
 _API_VERSION = re.compile(r"""(^|\r)(- |\{ *)?["']?apiVersion["']? *:\s*\S""", re.MULTILINE)
 
 
@@ -176,15 +176,17 @@ class Manifests:
 
     def _rest_of(self, first: Event, *, keep: bool) -> list[Event]:
         """Move past the value that starts with this event."""
-        kept, depth = [first], int(isinstance(first, _OPENS))
-        while depth:
-            event = next(self.events)
-            depth += isinstance(event, _OPENS) - isinstance(event, _CLOSES)
-            if depth > limits.MANIFEST_NESTING:
-                message = f"nested deeper than the limit of {limits.MANIFEST_NESTING} levels"
-                raise bad_input(place_of(self.file, event.start_mark), message)
+        kept, depth = [first], _NESTING.get(type(first), 0)
+        for event in self.events if depth else ():
             if keep:
                 kept.append(event)
+            if type(event) in _NESTING:
+                depth += _NESTING[type(event)]
+                if not depth:
+                    break
+                if depth > limits.MANIFEST_NESTING:
+                    message = f"nested deeper than the limit of {limits.MANIFEST_NESTING} levels"
+                    raise bad_input(place_of(self.file, event.start_mark), message)
         return kept
 
 
