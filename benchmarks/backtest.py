@@ -1,6 +1,6 @@
 """`make backtest FOLDERS=...`: how well observed growth bounds the peaks that really came next.
 
-Each CSV of a folder is one series: a time, and a value. docs/measurements.md has the method.
+Each CSV of a folder is one series: a time, and a value. docs/reference/measurements.md has the method.
 """
 
 import argparse

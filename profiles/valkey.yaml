@@ -22,7 +22,7 @@ sources:
   trial:
     title: sizer's own trial
     tested_on: Valkey 9.1.0 with jemalloc 5.3
-    reference: docs/measurements.md
+    reference: docs/reference/measurements.md
 
 inputs:
   keys: {demand: count, stored: true, example: 2M}

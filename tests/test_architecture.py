@@ -28,7 +28,7 @@ def imports_of(path):
 
 
 def test_each_package_imports_only_those_below_it_in_the_manual():
-    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / "architecture.md").read_text(encoding="utf-8")
     layers = re.findall(r"^(\w+)(?:/|\.py) ", page, re.MULTILINE)
     assert sorted(layers) == sorted(path.stem for path in SOURCE.glob("[a-z]*") if path.stem not in ("bundled", "py"))
     upward = [

@@ -14,7 +14,8 @@ from sizer.profile.library import Library
 from sizer.workload import platform, prices, spec
 from tests.helpers import PROFILES, ROOT, shell, write
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+GUIDES, REFERENCE = ROOT / "docs" / "guides", ROOT / "docs" / "reference"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 NEEDED = {"terraform": "SIZER_REQUIRE_TERRAFORM"} | dict.fromkeys(("helm", "kustomize"), "SIZER_REQUIRE_KUBERNETES")
 
 
@@ -48,8 +49,7 @@ WITH_COMMANDS = [page for page in PAGES if blocks(page, "(?:console|sh)")]
 
 
 def test_every_guide_has_a_command_that_runs():
-    references = {"architecture", "calculation", "measurements", "products", "resource-types", "warnings"}
-    assert {page.stem for page in PAGES if page not in WITH_COMMANDS} == {*references, "workloads"}
+    assert [page.name for page in GUIDES.glob("*.md") if page not in WITH_COMMANDS] == []
 
 
 @pytest.mark.parametrize("page", WITH_COMMANDS, ids=lambda page: page.name)
@@ -70,7 +70,7 @@ def test_commands_print_what_is_shown_and_exit_as_shown(page):
 
 def test_the_python_example():
     set_up()
-    [code] = blocks(ROOT / "docs" / "commands.md", "python")
+    [code] = blocks(REFERENCE / "commands.md", "python")
     names = {}
     exec(code, names)
     assert names["proxy"].nodes > 1
@@ -78,20 +78,20 @@ def test_the_python_example():
 
 def test_the_references_have_every_key_and_code():
     def missing(page, names):
-        text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+        text = page.read_text(encoding="utf-8")
         return [name for name in names if not re.search(rf"`{name}\b|\b{name}:", text)]
 
     specs = [spec.WorkloadSpec, spec.ServiceSpec, spec.PolicySpec, spec.GrowthSpec, spec.MachinesSpec]
     specs += [spec.ScenarioSpec, spec.ObserveSpec, spec.AutoscaleSpec, SizeSpec, BesideSpec]
     specs += [prices.PricesSpec, prices.LicenseSpec, spec.PoolSpec, spec.ProposedPoolSpec, spec.HostSizeSpec]
     keys = [field.alias or name for one in specs for name, field in one.model_fields.items()]
-    assert missing("workloads.md", keys) == []
-    assert missing("hosts.md", platform.PlatformSpec.model_fields) == []
-    assert missing("commands.md", app.commands) == []
+    assert missing(REFERENCE / "workloads.md", keys) == []
+    assert missing(GUIDES / "hosts.md", platform.PlatformSpec.model_fields) == []
+    assert missing(REFERENCE / "commands.md", app.commands) == []
 
 
 def test_the_tables_of_warnings_are_those_that_are_defined():
-    _, failing, others = (ROOT / "docs" / "warnings.md").read_text(encoding="utf-8").split("\n## ")
+    _, failing, others = (REFERENCE / "warnings.md").read_text(encoding="utf-8").split("\n## ")
     documented = {
         name: table is failing for table in (failing, others) for name in re.findall(r"(?m)^\| `([\w-]+)`", table)
     }
@@ -104,14 +104,21 @@ def test_the_tables_of_warnings_are_those_that_are_defined():
     assert documented == of_profiles | {code.name: code.fails_check for code in codes.WARNINGS}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)$", page.read_text(encoding="utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [each for each in targets if not (page.parent / each).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
 def test_the_stated_limits_are_the_real_ones():
-    stated = (ROOT / "docs" / "workloads.md").read_text(encoding="utf-8").partition("## Limits")[2]
+    stated = (REFERENCE / "workloads.md").read_text(encoding="utf-8").partition("## Limits")[2]
     wanted = [
         f"| {limits.YAML_BYTES >> 20} MiB", f"| {limits.PROFILE_BYTES >> 10} KiB", f"| {limits.CSV_BYTES >> 20} MiB",
         f"| {limits.TERRAFORM_PLAN_BYTES >> 20} MiB", f"{limits.NESTING} levels", f"| {limits.ALIASED_VALUES:,} |",

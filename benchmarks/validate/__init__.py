@@ -1,1 +1,1 @@
-"""Prove calibrated predictions on real servers. docs/measurements.md has the method."""
+"""Prove calibrated predictions on real servers. docs/reference/measurements.md has the method."""

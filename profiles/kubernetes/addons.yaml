@@ -1,4 +1,4 @@
-# What platforms and add-ons do to pods. docs/resource-types.md describes the keys.
+# What platforms and add-ons do to pods. docs/reference/resource-types.md describes the keys.
 # A kubernetes/addons.yaml in a folder of profiles adds to these.
 format_version: 1
 

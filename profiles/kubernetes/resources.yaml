@@ -1,4 +1,4 @@
-# Where each kind of Kubernetes object keeps its count and its pods. docs/resource-types.md describes the keys.
+# Where each kind of Kubernetes object keeps its count and its pods. docs/reference/resource-types.md describes the keys.
 # A kubernetes/resources.yaml in a folder of profiles adds to these.
 # From kubernetes/api at 10b39a3, kedacore/keda at 8b4f083, argoproj/argo-rollouts at 9f8d111, Keycloak's operator,
 # strimzi/strimzi-kafka-operator at 8541da1, and cloudnative-pg/cloudnative-pg at a95a534.

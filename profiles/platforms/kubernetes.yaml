@@ -1,4 +1,4 @@
-# docs/hosts.md describes these keys.
+# docs/guides/hosts.md describes these keys.
 title: Kubernetes
 runs: pods
 sources:

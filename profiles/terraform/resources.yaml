@@ -1,4 +1,4 @@
-# What each Terraform resource is sure to run. docs/resource-types.md describes the keys.
+# What each Terraform resource is sure to run. docs/reference/resource-types.md describes the keys.
 # A terraform/resources.yaml in a folder of profiles adds to these.
 format_version: 1
 resources:

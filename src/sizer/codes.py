@@ -1,6 +1,6 @@
 """Each warning's code with what it means to `check`, and the codes of the notes that sizer treats specially.
 
-docs/warnings.md has their causes. A profile may add codes of its own, which behave as the defaults here say.
+docs/reference/warnings.md has their causes. A profile may add codes of its own, which behave as the defaults here say.
 """
 
 from typing import Literal, NamedTuple

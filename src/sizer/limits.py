@@ -1,4 +1,4 @@
-"""How much input sizer takes. docs/workloads.md states these for users."""
+"""How much input sizer takes. docs/reference/workloads.md states these for users."""
 
 MIB = 2**20
 

@@ -1,4 +1,4 @@
-"""How a service's load grows: at a rate, or as its history says. docs/history.md explains the trend's method."""
+"""How a service's load grows: at a rate, or as its history says. docs/guides/history.md explains the trend's method."""
 
 import math
 from collections.abc import Sequence

@@ -1,7 +1,7 @@
 """Whether groups of like nodes can all be placed on some hosts, by a scheduler that spreads them in any likely order.
 
 Such a scheduler fills its hosts evenly, so the free room ends up in pieces that may each be too small for the next
-node. docs/calculation.md has the rule, and docs/measurements.md its trials on the real scheduler.
+node. docs/reference/calculation.md has the rule, and docs/reference/measurements.md its trials on the real scheduler.
 """
 
 import math

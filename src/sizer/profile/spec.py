@@ -1,4 +1,4 @@
-"""The profile format, as its author writes it. docs/profiles.md is its manual."""
+"""The profile format, as its author writes it. docs/reference/profiles.md is its manual."""
 
 from pathlib import Path
 from typing import Annotated, NamedTuple, Self, get_args

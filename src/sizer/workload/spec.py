@@ -1,4 +1,4 @@
-"""The workload format, as its author writes it. docs/workloads.md is its manual.
+"""The workload format, as its author writes it. docs/reference/workloads.md is its manual.
 
 A part marked `LATER` is validated by itself, so that one fault doesn't hide the others.
 """

@@ -1,6 +1,6 @@
 """What each type of resource means: data, in `terraform/` and `kubernetes/` beside profiles.
 
-docs/resource-types.md is the format's manual.
+docs/reference/resource-types.md is the format's manual.
 """
 
 from collections.abc import Mapping

@@ -23,7 +23,7 @@ from sizer.quantity import display
 from sizer.quantity.units import DURATION, RATE, Amount, Number, divide, divide_up, larger, scalar
 
 RECONNECT = "reconnect"
-# A real burst is slower than its CPU alone would make it. docs/measurements.md has the trials.
+# A real burst is slower than its CPU alone would make it. docs/reference/measurements.md has the trials.
 _BURST_FACTOR = Fraction(5, 2)
 _BURST_NOTE = "the time is 2.5 × the ideal, since the worst of six bursts on a real proxy took 2.2 × (measured)"
 _TENTHS = 10
