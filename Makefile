@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint bench validate backtest valkey stores
 
 demo: .venv/ready
-	@$(BIN)/sizer plan examples/cluster/workload.yaml --against examples/cluster/cluster.yaml
+	@$(BIN)/sizer plan avi tps=20k cipher=ec throughput=5Gbps connections=1M
 
 test: .venv/ready
 	$(BIN)/pytest -q -n auto

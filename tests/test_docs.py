@@ -86,12 +86,12 @@ def test_the_references_have_every_key_and_code():
     specs += [prices.PricesSpec, prices.LicenseSpec, spec.PoolSpec, spec.ProposedPoolSpec, spec.HostSizeSpec]
     keys = [field.alias or name for one in specs for name, field in one.model_fields.items()]
     assert missing(REFERENCE / "workloads.md", keys) == []
-    assert missing(GUIDES / "hosts.md", platform.PlatformSpec.model_fields) == []
+    assert missing(REFERENCE / "platforms.md", platform.PlatformSpec.model_fields) == []
     assert missing(REFERENCE / "commands.md", app.commands) == []
 
 
 def test_the_tables_of_warnings_are_those_that_are_defined():
-    _, failing, others = (REFERENCE / "warnings.md").read_text(encoding="utf-8").split("\n## ")
+    _, failing, others, _ = (REFERENCE / "warnings.md").read_text(encoding="utf-8").split("\n## ")
     documented = {
         name: table is failing for table in (failing, others) for name in re.findall(r"(?m)^\| `([\w-]+)`", table)
     }

@@ -1,5 +1,5 @@
 # For release 1.29 and later, with CNI Overlay. With another network, give the pool its `max_pods`.
-# docs/guides/hosts.md describes these keys.
+# docs/reference/platforms.md describes these keys.
 title: AKS
 runs: pods
 machines: azure

@@ -1,4 +1,4 @@
-# docs/guides/hosts.md describes these keys.
+# docs/reference/platforms.md describes these keys.
 title: vSphere
 runs: VMs
 sources:
