@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-__version__ = "3.0.0"
+__version__ = "4.0.0"
 
 if TYPE_CHECKING:
     from sizer.api.observe import observe
