@@ -6,7 +6,7 @@ import sys
 
 def main() -> None:
     # A run builds many objects and frees few; looking for garbage often, or at exit, only costs time.
-    gc.set_threshold(200_000, 100)
+    gc.set_threshold(1_000_000, 100)
     try:
         from sizer.cli.app import app
 

@@ -103,7 +103,7 @@ class Requirements(NamedTuple):
 class Case:
     """One scenario at one peak. `today` has the conditions as written, and `inputs` has them grown and scaled."""
 
-    def __init__(self, problem: SizingProblem, situation: Situation) -> None:
+    def __init__(self, problem: SizingProblem, situation: Situation, today: Conditions | None = None) -> None:
         scenario, peak, self.settings = situation
         self.problem = problem
         self.role = problem.role
@@ -111,7 +111,7 @@ class Case:
         self.scenario = scenario.name
         self.scale, self.surge = scenario.scale, scenario.surge
         self.peak_at = peak.at if peak else None
-        self.today = scenario.conditions.at(peak, problem.sample)
+        self.today = today or scenario.conditions.at(peak, problem.sample)
         self.inputs = self._inputs(self.surge)
         self.policy = self.today.policy._replace(**problem.overrides) if problem.overrides else self.today.policy
 

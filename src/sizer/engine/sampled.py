@@ -22,6 +22,7 @@ from sizer.formula.parser import applies
 from sizer.formula.scope import Scope
 from sizer.model.fleet import Fleet, Shape
 from sizer.model.role import DiagnosticRule, Output
+from sizer.model.workload import Conditions
 from sizer.quantity.ranges import SAMPLE_COUNT, rank_at, z_scores
 from sizer.quantity.samples import Rows, Samples, in_batches, values_of
 from sizer.quantity.units import GB, Amount, Number, divide_up, larger
@@ -35,6 +36,7 @@ _PLENTY = 10**24  # more nodes, bytes or steps of memory than any sample asks fo
 # Load factors are searched as powers of two. Past this one, a fleet passes everything or nothing.
 _WIDEST = 32.0
 _TOLERANCE = 1e-7
+_LEAST_CUT = 1 / 8  # of the interval, so that an interpolation never stalls at one end
 _SUBSET_HALVINGS = 14
 _REQUIREMENTS_KEPT = 8  # for one problem, over all its cases and node sizes
 
@@ -95,16 +97,39 @@ class _Batch:
         self.on = lru_cache(maxsize=sizes)(case.on)
 
 
-class Batches:
-    """A problem's cases in these samples. The `rows` are in order, and each may have its own load factor."""
+class _Sampled:
+    """A situation in some samples. It keeps their inputs, which are the same under any load factor."""
 
-    def __init__(self, problem: SizingProblem, rows: Rows) -> None:
+    def __init__(self, situation: Situation, rows: Rows) -> None:
+        self.situation, self.rows = situation, rows
+        self.conditions: Conditions | None = None
+
+    def case(self, problem: SizingProblem, rows: Rows) -> Case:
+        """Return the case for all of its rows, or for some of them."""
+        if isinstance(problem.load_factor, Samples):
+            problem = problem._replace(load_factor=Samples(problem.load_factor.values[rows]))
+        if rows is not self.rows:
+            return Case(in_samples(problem, rows), self.situation)
+        case = Case(in_samples(problem, rows), self.situation, self.conditions)
+        self.conditions = case.today
+        return case
+
+
+class Batches:
+    """A problem's cases in these samples. The `rows` are in order, and each may have its own load factor.
+
+    They may be `like` earlier batches of the same rows under another load factor, whose sampled inputs they then share.
+    """
+
+    def __init__(self, problem: SizingProblem, rows: Rows, like: "Batches | None" = None) -> None:
         self.problem, self.rows = problem, rows
-        situations = problem.situations()
-        self.sizes_kept = max(1, _REQUIREMENTS_KEPT // len(situations))
+        self.situations: list[_Sampled] = (
+            like.situations if like else [_Sampled(own, rows) for own in problem.situations()]
+        )
+        self.sizes_kept = max(1, _REQUIREMENTS_KEPT // len(self.situations))
         self.batches = [
             _Batch(batch, case, make_case, self.sizes_kept)
-            for make_case in (partial(_case, problem, situation) for situation in situations)
+            for make_case in (partial(situation.case, problem) for situation in self.situations)
             for batch, case in in_batches(rows, make_case)
             if case.has_demand
         ]
@@ -139,12 +164,6 @@ class Batches:
             else:
                 fails[np.searchsorted(self.rows, rows[in_batch])] = True
         return fails
-
-
-def _case(problem: SizingProblem, situation: Situation, rows: Rows) -> Case:
-    if isinstance(problem.load_factor, Samples):
-        problem = problem._replace(load_factor=Samples(problem.load_factor.values[rows]))
-    return Case(in_samples(problem, rows), situation)
 
 
 class SampledJudge(Judge):
@@ -344,21 +363,23 @@ class SampledJudge(Judge):
         place = rank_at(self.problem.confidence) + 1  # how far it is from the lightest of `rows`
         low, high, power = -_WIDEST, _WIDEST, 0.0
         while True:
-            fails = self._failing(fleet, batches)
+            fails, before = self._failing(fleet, batches), len(rows)
             if (passing := int((~fails).sum())) >= place:
                 rows, low = rows[~fails], power
             else:
                 rows, high, place = rows[fails], power, place - passing
             if len(rows) <= 1 or high - low <= _TOLERANCE:
                 return exact_judge(next(_likeliest_first(self.problem, rows))) or Judge(self.problem, self.cases)
-            power = _next_power(low, high)
+            # Samples that no factor has told apart may be tied, and then halving is the quickest.
+            power = _next_power(low, high, lighter=(place - 0.5) / len(rows) if len(rows) < before else 0.5)
             batches = Batches(self.problem._replace(load_factor=Fraction(2**power)), rows)
 
     def _log_loads(self, fleet: Fleet) -> NDArray[np.float64]:
         """For each sample of the subset, the logarithm to base 2 of its load over the fleet's capacity."""
-        powers, step = np.zeros(len(_SUBSET)), _WIDEST
+        powers, step, batches = np.zeros(len(_SUBSET)), _WIDEST, None
         for _ in range(_SUBSET_HALVINGS):
-            fails = self._failing(fleet, Batches(self.problem._replace(load_factor=Samples(2**powers)), _SUBSET))
+            batches = Batches(self.problem._replace(load_factor=Samples(2**powers)), _SUBSET, like=batches)
+            fails = self._failing(fleet, batches)
             step /= 2
             powers += np.where(fails, -step, step)
         # A sample in which the fleet passes everything, or nothing, counts as the furthest of the others.
@@ -399,9 +420,14 @@ class SampledJudge(Judge):
         return float(largest[~self._failing(fleet, self.batches)].max(initial=0)) or None
 
 
-def _next_power(low: float, high: float) -> float:
-    """Most fleets are near their load, so the search widens from there until it has both ends."""
+def _next_power(low: float, high: float, lighter: float) -> float:
+    """Return the next load factor to try, as a power of two. `lighter` is the share of samples before the one sought.
+
+    Most fleets are near their load, so the search widens from there until it has both ends. It then interpolates.
+    """
     middle = (low + high) / 2
     if high == _WIDEST:
         return min(middle, 2 * low + 0.5)
-    return max(middle, 2 * high - 0.5) if low == -_WIDEST else middle
+    if low == -_WIDEST:
+        return max(middle, 2 * high - 0.5)
+    return high - (high - low) * min(max(lighter, _LEAST_CUT), 1 - _LEAST_CUT)

@@ -24,6 +24,8 @@ _Row = dict[str, object]
 
 def dumps(value: object) -> str:
     text = to_json(value, indent=2).decode().replace("##[", "##\\u005b")
+    if text.isascii() and "\x7f" not in text:  # the search would take as long as the writing
+        return text + "\n"
     return _ESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
 
 

@@ -87,11 +87,13 @@ class Samples:
         return Samples(np.floor(self.values + _FLOAT_ERROR))
 
     def __bool__(self) -> bool:
-        if self.values.all():
-            return True
-        if self.values.any():
-            raise Diverged(self.values.astype(bool))
-        return False
+        import numpy as np
+
+        truths = self.values.astype(bool, copy=False)
+        taken = np.count_nonzero(truths)
+        if 0 < taken < len(truths):
+            raise Diverged(truths)
+        return bool(taken)
 
     def at_least(self, other: _Operand) -> Samples:
         return Samples(self.values.clip(min=values_of(other)))

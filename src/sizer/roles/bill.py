@@ -63,6 +63,11 @@ class Charge(NamedTuple):
         return BillLine(self.item, self.kind, display.json_number(self.quantity), monthly, self.unit, yearly)
 
 
+def as_written(count: float) -> Number:
+    """Return an average count as the exact number that a result shows."""
+    return count if isinstance(count, int) else Fraction(str(count))
+
+
 def money(amount: Number) -> float:
     return round(float(amount), 2)
 
@@ -109,14 +114,14 @@ def _node_purchases(fleet: Fleet, nodes: Number, prices: Prices | None) -> list[
 def role_charges(judge: Judge, fleet: Fleet, average_nodes: float) -> list[Charge]:
     """A fleet's charges in one site. A pool's hosts pay for its nodes, and a licence covers an autoscaler's maximum."""
     service, role = judge.service, judge.role
-    item, running = service.role_title(role), Fraction(str(average_nodes))
+    item, running = service.role_title(role), as_written(average_nodes)
     node_name = service.node_name(role)
     charges = []
     if not service.pool:
         price = fleet.node_price(service.prices)
         cost = None if price is None else running * price
         charges.append(Charge(item, "nodes", running, node_name, cost, _node_purchases(fleet, running, service.prices)))
-    if gigabytes := running * disk_gb(judge, fleet):
+    if gigabytes := running * exact(disk_gb(judge, fleet)):
         charges.append(disk_charge(item, gigabytes * GB, service.disk_price))
     if license := service.licenses.get(role.name):
         charges += license_charges(item, license, fleet.nodes, fleet.total_vcpu, node_name, service.site_count)

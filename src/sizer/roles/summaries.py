@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
 from typing import cast
 
@@ -82,7 +81,7 @@ def fleet_size(judge: Judge | None, fleet: Fleet) -> FleetSize:
         autoscale = Autoscaling(scaler.min_nodes, fleet.nodes, display.json_number(scaler.target, 4), average)
     running = autoscale.average_nodes if autoscale else fleet.nodes
     price = fleet.node_price(None)
-    unjudged = None if price is None else bill.money(Fraction(str(running)) * price)
+    unjudged = None if price is None else bill.money(bill.as_written(running) * price)
     return FleetSize(
         nodes=fleet.nodes,
         vcpu=display.json_number(fleet.vcpu),
