@@ -113,3 +113,10 @@ def test_a_checks_document_keeps_keys_flags_and_codes_for_its_closing_section():
     assert [text for text in for_engineers if text in body or text not in closing] == []
     assert "- Fix: remove the cause.\n" in body
     assert re.search(r"Not verified: .*disk \(assumed \d+ GB each\)", body)
+
+
+def test_variables_that_were_planned_without_todays_fleet_say_so_on_stderr():
+    write("m.yaml", "apiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: other}\n")
+    file = workload("postgresql", "cpu: 1, data: 10 GB", "proposed: {server: {kubernetes: StatefulSet/db}}")
+    said = unwrapped(run("plan", file, "--against", "m.yaml", "-o", "a.tfvars").stderr)
+    assert "note: app is planned without today's fleet: unknown object 'StatefulSet/db'" in said

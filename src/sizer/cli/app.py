@@ -84,7 +84,8 @@ def app(context: click.Context, folders: tuple[str, ...]) -> None:
     \b
     Example:
       sizer profiles
-      sizer init PROFILE > workload.yaml
+      sizer plan PROFILE KEY=VALUE...
+      sizer init PROFILE KEY=VALUE... > workload.yaml
       sizer plan workload.yaml
 
     \b

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sizer.cli.options import needing
+from sizer.codes import PROPOSAL_UNREAD
 from sizer.errors import bad_input
 from sizer.formats import FORMATS
 from sizer.progress import Item, Track, untracked
@@ -90,8 +91,13 @@ class Destination:
     def repeat_warnings(self, services: Iterable[tuple[str, "Noticed"]]) -> None:
         """Write the warnings to stderr too, since nobody may read the result, unless it is a table on stdout."""
         if self.name != "table" or self.path:
+            services = list(services)
             warnings = ((name, warning) for name, service in services for warning in service.warnings)
             say(*(f"warning: {name}: {warning.message} [{warning.code}]" for name, warning in warnings))
+            # A plan that didn't see today's fleet may be smaller than it, and the result needn't show that.
+            notes = ((name, note) for name, service in services for note in service.notes)
+            unread = dict.fromkeys((name, note.message) for name, note in notes if note.code == PROPOSAL_UNREAD)
+            say(*(f"note: {name} is planned without today's fleet: {message}" for name, message in unread))
 
 
 def _writer(format: str) -> Callable[[Any], str]:

@@ -163,7 +163,7 @@ def check(
     assume_nothing: bool, max_age: str | None, overrides: dict[str, str], at: int | None, scenario: str | None,
     folders: Names, baseline: str | None,
 ) -> None:  # fmt: skip
-    """Exit 1 if the proposed nodes can't carry the load, including growth.
+    """Exit 1 if the proposed nodes can't carry the future load.
 
     \b
     Example:

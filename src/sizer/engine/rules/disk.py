@@ -131,5 +131,5 @@ class DiskNeed(RuleNeed):
         stored += f" of {display.amount(self.spread, SIZE, 3)} in all" if self.spread else ""
         if self.spread and scalar(self.pieces) % max(1, fleet.nodes):
             on_the_fullest = display.digits(divide_up(self.pieces, max(1, fleet.nodes)))
-            stored += f", since one holds {on_the_fullest} of its {display.digits(self.pieces)} pieces"
+            stored += f", since one has {on_the_fullest} of its {display.digits(self.pieces)} pieces"
         return f"each {self.failure_model.node_name} needs {display.digits(self._gigabytes_needed(fleet))} GB{stored}"
