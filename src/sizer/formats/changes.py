@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from sizer.formats import phrases, pools
+from sizer.formats import phrases, pools, remarks
 from sizer.formats.blocks import Block, Cell, Detail, Gap, Heading, Table, Text, Title
 from sizer.model.growth import LEAST_DAYS
 from sizer.quantity import display, times
@@ -55,7 +55,7 @@ def diff_report(result: Diff, detail: Detail) -> Iterator[Block]:
         for name, changes in changed
         for key, change in changes.items()
     ]
-    yield from (Gap(), Table.of(inputs), Gap(), *phrases.warnings(list(result.services.items())))
+    yield from (Gap(), Table.of(inputs), Gap(), *remarks.warnings(list(result.services.items())))
 
 
 def _headline(result: Diff) -> str:
@@ -139,7 +139,7 @@ def _in_brief(result: Observed) -> Iterator[Block]:
     yield from (Text(f"Observed: {text}.") for text in phrases.once(windows, len(services)))
     fits = ((name, text) for name, service in services for text in _fits(service.seen))
     yield from (Text(f"{text}.") for text in phrases.once(fits, len(services) + 1))
-    yield from phrases.warnings(services)
+    yield from remarks.warnings(services)
     notes = ((name, note.message) for name, service in services for note in service.notes)
     yield from (Text(f"Note: {text}", "quiet") for text in phrases.once(notes, len(services)))
 
@@ -154,7 +154,7 @@ def _in_full(result: Observed) -> Iterator[Block]:
             for input, peak in seen.peaks.items()
         ]
         yield from (Table(("Input", "Peak", "At", "History"), peaks), Gap(), Table((), list(_findings(service))))
-        yield from phrases.warnings([(name, service)])
+        yield from remarks.warnings([(name, service)])
         yield from (Text(f"Note: {note.message}", "quiet") for note in service.notes)
         yield Gap()
 

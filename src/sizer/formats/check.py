@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from sizer.codes import BY_TABLES, FAILING_WARNINGS
 from sizer.errors import Place
-from sizer.formats import phrases, pools
+from sizer.formats import phrases, pools, remarks
 from sizer.formats.blocks import Block, Cell, Detail, Gap, Heading, Items, Table, Text, Title
 from sizer.model.policy import Survive
 from sizer.model.workload import BASE
@@ -48,8 +48,8 @@ def report(result: Check, detail: Detail) -> Iterator[Block]:
     if lines:
         yield Text(f"Not verified: {'; '.join(lines)}.", "warning" if result.assume_nothing else "")
     yield from (Text(line) for line in uncovered(result))
-    yield from phrases.warnings([*services, *named_pools(result)], without=FAILING_WARNINGS)
-    yield from phrases.footer([*services, *named_pools(result)], detail)
+    yield from remarks.warnings([*services, *named_pools(result)], without=FAILING_WARNINGS)
+    yield from remarks.footer([*services, *named_pools(result)], detail)
 
 
 def named_services(result: Check) -> list[tuple[str, ServiceCheck]]:
@@ -145,7 +145,7 @@ def why_it_fails(verdict: Verdict | PoolCheck) -> list[str]:
         lines.append("If it may be down for a while, give the service `policy: {survive: none}` instead.")
     if short and verdict.ignores_autoscaler:
         lines.append("To judge its autoscaler as one, set `policy: {autoscale: {ramp: observed}}` or give a ramp.")
-    return [*lines, *phrases.failing_warnings(warned, "service")]
+    return [*lines, *remarks.failing_warnings(warned, "service")]
 
 
 def _fix(verdict: Verdict) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from sizer.codes import FAILING_WARNINGS
-from sizer.formats import phrases
+from sizer.formats import phrases, remarks
 from sizer.formats.check import busiest, headline, named_pools, named_services, proposed, room, uncovered, why_it_fails
 from sizer.quantity.display import printable
 from sizer.results import Check, Location, PoolCheck, ServiceCheck, Verdict
@@ -53,7 +53,7 @@ def github(result: Check) -> str:
 
 
 def _unverified(verdict: Verdict | PoolCheck) -> list[str]:
-    return [f"Not verified: {phrases.warning(notice)}" for notice in verdict.assumed]
+    return [f"Not verified: {remarks.warning(notice)}" for notice in verdict.assumed]
 
 
 def _annotation(level: str, location: Location, *, title: str, message: str) -> str:
@@ -84,7 +84,7 @@ def junit(result: Check) -> str:
     for workload in result.workloads:
         suite = SubElement(root, "testsuite", name=printable(workload.path))
         for name, service in workload.services.items():
-            warnings, location = [*map(phrases.warning, service.warnings)], service.location
+            warnings, location = [*map(remarks.warning, service.warnings)], service.location
             for role, verdict in service.roles.items():
                 details = [phrases.judged(verdict.proposed), busiest(verdict), *room(verdict), *_unverified(verdict)]
                 lines = [*filter(None, details), *warnings]
@@ -95,14 +95,14 @@ def junit(result: Check) -> str:
                 assumed = [f"{role}: {line}" for role, judged in service.roles.items() for line in _unverified(judged)]
                 _case(suite, f"{name}: nothing assumed", location, assumed)
             if result.strict:
-                _case(suite, f"{name}: no warnings", location, [*map(phrases.warning, service.unaccepted)])
+                _case(suite, f"{name}: no warnings", location, [*map(remarks.warning, service.unaccepted)])
         for name, pool in workload.pools.items():
-            lines = [proposed(pool), *_unverified(pool), *map(phrases.warning, pool.warnings)]
+            lines = [proposed(pool), *_unverified(pool), *map(remarks.warning, pool.warnings)]
             _case(suite, f"pool {name}", pool.location, why_it_fails(pool), lines, is_known=pool.known)
             if result.assume_nothing:
                 _case(suite, f"pool {name}: nothing assumed", pool.location, _unverified(pool))
             if result.strict:
-                _case(suite, f"pool {name}: no warnings", pool.location, [*map(phrases.warning, pool.unaccepted)])
+                _case(suite, f"pool {name}: no warnings", pool.location, [*map(remarks.warning, pool.unaccepted)])
     for element in (root, *root):
         element.set("tests", str(len(element.findall(".//testcase"))))
         element.set("failures", str(len(element.findall(".//failure"))))

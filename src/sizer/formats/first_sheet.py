@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from sizer.codes import ASSUMED_INPUT
-from sizer.formats import phrases, pools
+from sizer.formats import phrases, pools, remarks
 from sizer.formats.blocks import Block, Heading, Items, Table, Text, without_keys
 from sizer.quantity import display, times
 from sizer.results import NO_FIT, BillLine, Budget, Forecast, Order, Plan
@@ -113,7 +113,7 @@ def _risks(result: Forecast) -> Iterator[str]:
             for event in (event for event in role.limits if event.code == NO_FIT):
                 nodes = display.plural(role.node_name)
                 yield f"From {_month(plan, event.month)}, no fleet of {nodes} is enough for {name}."
-    warnings = ((name, phrases.message(holder, own)) for name, holder in plan.noticed for own in holder.unaccepted)
+    warnings = ((name, remarks.message(holder, own)) for name, holder in plan.noticed for own in holder.unaccepted)
     yield from (f"{text}." for text in map(without_keys, phrases.once(warnings, everyone=0)) if text)
     yield from _growth(result)
     for name, planned in plan.services.items():
@@ -123,7 +123,7 @@ def _risks(result: Forecast) -> Iterator[str]:
             yield f"The size of {name} rests most on an estimate of {spread[0].range}, which is worth measuring."
     if phrases.is_priced(plan) and any(line.monthly_cost is None for line in plan.bill):
         yield "Some items have no price, so the costs leave them out."
-    if age := phrases.age_of_figures(plan.services.values()):
+    if age := remarks.age_of_figures(plan.services.values()):
         yield f"The sizes rest on {age.strip('. ').lower()}, so test them on your own hardware."
     if phrases.is_priced(plan):
         yield "The costs leave out network, power, support and taxes, and take it that no price changes."

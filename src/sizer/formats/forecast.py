@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from sizer.formats import document, first_sheet, phrases, plan, pools
+from sizer.formats import document, first_sheet, phrases, plan, pools, remarks
 from sizer.formats.blocks import Block, Cell, Chart, Detail, Gap, Heading, PageBreak, Section, Table, Text, Title
 from sizer.formats.phrases import when
 from sizer.quantity import display
@@ -129,13 +129,13 @@ def report(result: Forecast, detail: Detail) -> Iterator[Block]:
             yield Section("engineers", [Gap(), Table((), list(phrases.load_rows(service)))])
     if detail:
         yield from pools.explained(final.pools)
-    yield from (Gap(), *phrases.warnings(final.noticed))
+    yield from (Gap(), *remarks.warnings(final.noticed))
     if not any(service.months for service in result.services.values()):
         yield Section("engineers", [Text("There is no growth period. Set one with `growth: {rate: 20%, years: 2}`.")])
     elif not start:
         advice = "For calendar months, give the workload this month as `start: YYYY-MM`."
         yield Section("engineers", [Text(advice, "quiet")])
-    yield from phrases.footer(final.noticed, detail, phrases.age_of_figures(finals.values()))
+    yield from remarks.footer(final.noticed, detail, remarks.age_of_figures(finals.values()))
 
 
 def _first_sheet(result: Forecast, rows: list[_Row], months: int) -> Iterator[Block]:

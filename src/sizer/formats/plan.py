@@ -5,7 +5,7 @@ from itertools import groupby
 
 from sizer.codes import FAILING_WARNINGS
 from sizer.engine.rules.load import CPU_RULE
-from sizer.formats import document, phrases, pools
+from sizer.formats import document, phrases, pools, remarks
 from sizer.formats.blocks import AutoscaleChart, Block, Cell, Detail, Gap, Heading, Items, Section, Table, Text, Title
 from sizer.model.workload import BASE
 from sizer.quantity import display, times
@@ -63,8 +63,8 @@ def report(result: Plan, detail: Detail) -> Iterator[Block]:
             yield Section("engineers", service_detail(name, service, detail, is_alone=len(services) == 1))
     if result.pools and detail:
         yield from pools.explained(result.pools)
-    yield from (Gap(), *phrases.warnings(result.noticed), _warnings_of_today(result))
-    yield from phrases.footer(result.noticed, detail, phrases.age_of_figures(result.services.values()))
+    yield from (Gap(), *remarks.warnings(result.noticed), _warnings_of_today(result))
+    yield from remarks.footer(result.noticed, detail, remarks.age_of_figures(result.services.values()))
     if detail is Detail.VERBOSE:
         for title, role in roles:
             yield Section("engineers", _every_step(title, role.working or []))
@@ -182,7 +182,7 @@ def _warnings_of_today(result: Plan) -> Block:
         for failure in (role.current.failures if role.current else ())
         if failure.constraint in FAILING_WARNINGS and all(failure.message != own.message for own in service.warnings)
     )
-    return phrases.labelled("Warning (today)", found, len(result.services))
+    return remarks.labelled("Warning (today)", found, len(result.services))
 
 
 def service_detail(name: str, service: ServicePlan, detail: Detail, *, is_alone: bool) -> Iterator[Block]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from sizer.codes import FAILING_WARNINGS
-from sizer.formats import phrases
+from sizer.formats import phrases, remarks
 from sizer.formats.blocks import Block, Cell, FillChart, Gap, Heading, Section, Table, Text
 from sizer.quantity import display
 from sizer.results import UNSCHEDULABLE, CurrentPool, PoolCheck, PoolPlan, PoolSize, PoolUse
@@ -128,4 +128,4 @@ def why_it_fails(pool: PoolCheck) -> list[str]:
         lines.append("Fix: more of the hosts that these pods may use, since more of the usual ones wouldn't help.")
     if pool.worse:
         lines.append(f"It is worse than in the baseline: {pool.worse}.")
-    return [*lines, *phrases.failing_warnings(warned, "pool")]
+    return [*lines, *remarks.failing_warnings(warned, "pool")]
