@@ -242,7 +242,7 @@ def test_the_working_has_the_storm_and_its_figures():
         "sessions: 2,500 × 25% lost = 625, each one more of logons",
         "the time is 2.5 × the ideal, since the worst of six bursts on a real proxy took 2.2 × (measured)",
         "the least time, in tenths of a second: 625 × 2.5 ÷ 26.1 s = 59.8659/s more",
-        "logons is then 59.8659/s ÷ 20/s = 2.9933 nodes' worth of load, on 3 nodes at 100%",
+        "logons is then 59.8659/s ÷ 20/s = 2.9933 gateways' worth of load, on 3 gateways at 100%",
     ]
 
 

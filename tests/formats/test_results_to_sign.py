@@ -47,7 +47,7 @@ def test_the_explanation_reads_from_the_answer_down():
         ("Calculation for sale", "N+1; 6 pods"),
         ("Load", "logins = 150/s × 2 (scale) = 300/s"),
         ("Why 6 × 4 vCPU, 1,250 MiB", "no other node size was a choice, with vcpu pinned"),
-        ("Other rules", "Memory: 1,192 MiB of each node's 1,250 MiB"),
+        ("Other rules", "Memory: 1,192 MiB of each pod's 1,250 MiB"),
         ("Other scenarios", "quiet: cpu takes 3 nodes"),
     ]
     assert tuple(reasons[0].rows[0][1:3]) == ("300/s ÷ 15/s per vCPU", "20 vCPU")
@@ -82,7 +82,7 @@ def test_memory_is_compared_in_one_unit():
     text = unwrapped(
         run("plan", workload("avi", "connections: 570k", "pin: {service_engine: {nodes: 2}}"), "--explain").stdout
     )
-    assert "46.3 GiB of each node's 47 GiB" in text  # 570,000 × 40 kB / 50% + 700 MB
+    assert "46.3 GiB of each Service Engine's 47 GiB" in text  # 570,000 × 40 kB / 50% + 700 MB
 
 
 def test_a_choice_that_avoids_a_mode_says_so():

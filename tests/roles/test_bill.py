@@ -157,7 +157,7 @@ def test_flags_and_codes_wait_for_the_last_section(command, format, explain):
     )
     text = re.sub(r"(?s)<style>.*</style>|var\(--\w+\)", "", run(command, file, "-f", format, *explain).stdout)
     document, _, for_engineers = text.partition("For engineers")
-    assert re.search(r"(?s)Load.*9 logins/s.*Zones and disks.*Warning: the figures are for nodes", document)
+    assert re.search(r"(?s)Load.*9 logins/s.*Zones and disks.*Warning: the figures are for pods", document)
     assert not re.search("--[a-z]|extrapolated", document)
     assert ("extrapolated" in for_engineers, "--against" in for_engineers) == (True, True)
 

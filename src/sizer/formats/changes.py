@@ -102,7 +102,7 @@ def _compared(title: str, role: RoleDiff) -> dict[str, Cell | None]:
 def _disruptions(service: ServiceDiff, role: RoleDiff) -> Iterator[str]:
     """The changes that do more than add or remove nodes."""
     if role.before and role.after and role.shape_changed:
-        yield f"changes its node size: {role.on_resize or 'every node is replaced'}"
+        yield f"changes its size: {role.on_resize or f'every {role.node_name} is replaced'}"
     if role.before and role.after and role.scale_out_changed:
         yield f"changes scale-out mode from {role.before.scale_out} to {role.after.scale_out}: the network changes"
     if role.before and role.after and bool(role.before.autoscale) != bool(role.after.autoscale):

@@ -151,7 +151,7 @@ def why_it_fails(verdict: Verdict | PoolCheck) -> list[str]:
 def _fix(verdict: Verdict) -> str:
     old, new = verdict.proposed, verdict.smallest_change
     if new is None:
-        return "No change of node count or size would pass."
+        return "No change of count or size would pass."
     if old is None:
         return f"Fix: add {phrases.judged(new)}."
 

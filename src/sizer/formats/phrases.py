@@ -360,7 +360,7 @@ def explanation(reasons: Iterable[Reason] | None, title: str) -> Iterator[Block]
         yield from (Gap(), Heading(reason.heading, title))
         title = ""
         if reason.rows:
-            headings = ("Step", "Arithmetic", "Result", "Source or nodes")
+            headings = ("Step", "Arithmetic", "Result", "Source or count")
             yield Table.of([dict(zip(headings, row, strict=True)) for row in reason.rows])
         else:
             more = len(reason.lines) - _MOST_LINES

@@ -231,7 +231,11 @@ def _facts(role: RolePlan, detail: Detail) -> Iterator[tuple[str, str]]:
 def _sum(role: RolePlan, name: str, rule: Constraint) -> str:
     """Go from the bare load to the fleet in one line."""
     busy, limit = rule.busy_nodes or 0, role.max_utilization or 1
-    load, unit = (role.required.vcpu, "vCPU") if name == CPU_RULE and role.required.vcpu else (busy, "nodes' worth")
+    load, unit = (
+        (role.required.vcpu, "vCPU")
+        if name == CPU_RULE and role.required.vcpu
+        else (busy, display.worth(role.node_name))
+    )
     text = f"{display.rough(load)} {unit} of load"
     if not role.survivors:
         return text

@@ -123,7 +123,7 @@ def why_it_fails(pool: PoolCheck) -> list[str]:
     if fix := pool.smallest_change:
         lines.append(f"Fix: {pool.hosts:,} → {fix.hosts:,} hosts.")
     elif too_large:
-        lines.append("Fix: larger hosts, or smaller nodes.")
+        lines.append("Fix: larger hosts, or a smaller size for what doesn't fit.")
     elif any(failure.constraint != UNSCHEDULABLE for failure in pool.failures if failure not in warned):
         lines.append("Fix: more of the hosts that these pods may use, since more of the usual ones wouldn't help.")
     if pool.worse:

@@ -95,6 +95,11 @@ def counted(number: Amount | float, noun: str) -> str:
     return f"{digits(number)} {noun if number == 1 else plural(noun)}"
 
 
+def worth(noun: str) -> str:
+    """Return the unit of a load that is measured in whole nodes, as in `pods' worth`."""
+    return f"{plural(noun)}' worth"
+
+
 def capitalized(text: str) -> str:
     return text[:1].upper() + text[1:]
 

@@ -224,7 +224,8 @@ def _doubts(today: Assessment, planned: Decision) -> Iterator[Diagnostic]:
         yield Diagnostic(NOT_PATCHED, reason, role=role.name)
     uses_memory = role.memory_input and service.base.inputs.get(role.memory_input.name)
     if uses_memory and 2 * planned.size.average_nodes < today.size.average_nodes:
-        message = "the plan has under half of today's nodes, so each may need more memory than was seen"
+        nodes = display.plural(service.node_name(role))
+        message = f"the plan has under half of today's {nodes}, so each may need more memory than was seen"
         yield Diagnostic(EXTRAPOLATED, message, role=role.name)
 
 

@@ -182,7 +182,7 @@ class ServiceDiagnostics(Diagnostics):
             self.warn(SINGLE_POINT_OF_FAILURE, f"{cause}; {advice}", role=problem.role.name)
         most, is_pinned = problem.max_planned_vcpu, problem.pin.vcpu or problem.pin.machine
         if most and found.best and found.best.vcpu > most and not is_pinned:
-            message = f"no node of {display.digits(most)} vCPU or less fits, but nothing shows that it can use more"
+            message = f"no size of {display.digits(most)} vCPU or less fits, but nothing shows that it can use more"
             self.warn(EXTRAPOLATED, message, role=problem.role.name)
         if names := [fleet.machine.name for fleet in found.unpriced if fleet.machine]:
             listed = display.listed(names, _MACHINES_NAMED)
@@ -288,7 +288,8 @@ def _doubts(judge: Judge, requirements: Requirements, fleet: Fleet, scope: Scope
     if not is_measured(judge, fleet.vcpu) and not any(doubt.code == EXTRAPOLATED for doubt in found):
         least, most = min(judge.role.measured_vcpus), max(judge.role.measured_vcpus)
         sizes = " to ".join(dict.fromkeys(map(display.digits, (least, most))))
-        message = f"the figures are for nodes of {sizes} vCPU, and these have {display.digits(fleet.vcpu)}"
+        nodes = display.plural(judge.problem.node_name)
+        message = f"the figures are for {nodes} of {sizes} vCPU, and these have {display.digits(fleet.vcpu)}"
         found.append(Diagnostic(EXTRAPOLATED, message, cause="shape"))
     if (trend := case.today.growth.trend) and (doubt := trend.doubt(case.month)):
         found.append(Diagnostic(EXTRAPOLATED, doubt, cause="trend"))

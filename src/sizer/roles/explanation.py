@@ -110,7 +110,7 @@ def _autoscaler(judge: Judge, fleet: Fleet, *, is_planned: bool) -> Iterator[str
     startup = display.amount(divide_up(autoscale.startup, step) * step, DURATION)
     ramp = display.percent(judge.problem.ramp, 3)
     source = f"the 99th percentile of its observed rises over {startup}" if autoscale.ramp is None else "as given"
-    yield f"the load can rise by {ramp} of its peak while a node starts ({source})"
+    yield f"the load can rise by {ramp} of its peak while one more {judge.problem.node_name} starts ({source})"
     busiest = max(judge.requirements(fleet), key=lambda in_case: scalar(in_case.cpu_load().busy))
     for need in busiest.autoscale_needs(fleet):
         yield from need.calculation(fleet, busiest.scope)

@@ -108,4 +108,6 @@ class AutoscaleNeed(Need):
         peak = display.rough(scalar(load.busy))
         rise = f"min({peak}, {resting} × {self.nodes:,} + {display.percent(load.ramp)} × {peak})"
         caught = display.rough(scalar(self.caught_with))
-        return [f"at {self.nodes:,}: {rise} = {caught} nodes' worth of load, on {left}{model.during}"]
+        return [
+            f"at {self.nodes:,}: {rise} = {caught} {display.worth(self.node_name)} of load, on {left}{model.during}"
+        ]

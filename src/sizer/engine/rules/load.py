@@ -89,7 +89,9 @@ class LoadNeed(RuleNeed):
         if not self.has_load:
             return ""
         needed = self._needed(" left" if self.failure_model.during else "")
-        return f"{display.rough(scalar(self.busy))} nodes' worth of load needs {needed}"
+        return (
+            f"{display.rough(scalar(self.busy))} {display.worth(self.failure_model.node_name)} of load needs {needed}"
+        )
 
     def _needed(self, when: str) -> str:
         if self.survivors >= NEVER:

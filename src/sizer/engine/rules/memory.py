@@ -84,11 +84,14 @@ class MemoryNeed(RuleNeed):
 
     def summary(self, fleet: Fleet) -> str:
         survivors = max(1, self.failure_model.survivors(fleet.nodes))
-        needed = f"{_like(self._memory_needed(survivors), fleet.memory)} of each node's {display.memory(fleet.memory)}"
+        node_name, has = self.failure_model.node_name, display.memory(fleet.memory)
+        needed = f"{_like(self._memory_needed(survivors), fleet.memory)} of each {node_name}'s {has}"
         if not self.shared:
             return needed
         shares = [display.percent(share, 3) for share in (self.max_utilization, self.usable) if share != 1]
-        divisors = "".join(f" ÷ {part}" for part in (*shares, *([f"{survivors:,} nodes"] if survivors > 1 else [])))
+        if survivors > 1:
+            shares.append(display.counted(survivors, node_name))
+        divisors = "".join(f" ÷ {share}" for share in shares)
         own = f"{_like(self.each_node, fleet.memory)} + " if self.each_node else ""
         return f"{own}{_like(self.shared, fleet.memory)}{divisors} = {needed}"
 

@@ -123,7 +123,10 @@ class ReconnectNeed(Need):
             return ""
         if not self.deadline:
             return _BURST_NOTE
-        nodes = display.counted(storm.survivors_needed(self.deadline), "node") + self.failure_model.during
+        nodes = (
+            display.counted(storm.survivors_needed(self.deadline), self.failure_model.node_name)
+            + self.failure_model.during
+        )
         return f"reconnecting within {_time(self.deadline)} takes {nodes}; {_BURST_NOTE}"
 
 
@@ -210,8 +213,10 @@ class ReconnectStorm(Need):
         lines = [f"{which}: {display.digits(self.lost)} × {factor} ÷ {_time(seconds)} = {rate} more"]
         if busiest := max(self.loads(seconds), key=LoadNeed.tie_break, default=None):
             sum_shown = " = ".join(busiest.rule.formulas["load"].working(busiest.scope)[1:])
-            room = f"{display.counted(self.survivors, 'node')} at {display.percent(busiest.room)}"
-            lines.append(f"{busiest.name} is then {sum_shown} nodes' worth of load, on {room}")
+            room = f"{display.counted(self.survivors, self.failure_model.node_name)} at {display.percent(busiest.room)}"
+            lines.append(
+                f"{busiest.name} is then {sum_shown} {display.worth(self.failure_model.node_name)} of load, on {room}"
+            )
         return lines
 
 
