@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from sizer.quantity import times
 from tests.helpers import NOW
@@ -8,6 +9,8 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of whichever modules are loaded, so its examples would depend on the tests' order.
+providers.is_local_module_file = lambda path: False
 
 
 @pytest.fixture(autouse=True)

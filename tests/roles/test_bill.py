@@ -4,7 +4,7 @@ import csv
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import sizer
@@ -26,6 +26,9 @@ SERVICE = st.builds(
 )
 
 
+@example(
+    [{"profile": "generic", "inputs": {"cpu": 3, "memory": "700 MiB"}, "pool": "main", "license": {}}] * 2, 0, 0, 0, 2
+)
 @given(st.lists(SERVICE, min_size=1, max_size=3), PRICE, PRICE, PRICE, st.integers(1, 3))
 def test_the_lines_add_up_to_the_total_and_the_years_to_the_budget(services, vcpu, disk, host_license, years):
     size = {"vcpu": 32, "memory": "256 GiB", "price": "24k per 5 years"}
@@ -52,7 +55,12 @@ def test_the_lines_add_up_to_the_total_and_the_years_to_the_budget(services, vcp
     assert (len(budget.years), round(sum(budget.years), 2)) == (years, budget.at_confidence)
     assert forecast.totals[-1].monthly_cost == plan.totals.monthly_cost
     if all(one["pool"] == "main" for one in services):
-        yearly = [sizer.plan(loaded, at=12 * year).totals.monthly_cost for year in range(1, years + 1)]
+        # A forecast keeps the last year's node sizes, though a plan for an earlier year might choose others.
+        for name, service in plan.services.items():
+            pins = {role: {"vcpu": fleet.vcpu} for role, fleet in service.roles.items()}
+            document["services"][name] = document["services"][name] | {"pin": pins}
+        pinned = sizer.load_workload(write("pinned.yaml", document))
+        yearly = [sizer.plan(pinned, at=12 * year).totals.monthly_cost for year in range(1, years + 1)]
         assert budget.years == pytest.approx([12 * cost for cost in yearly], abs=12 * 0.005 * len(plan.bill))
 
 
