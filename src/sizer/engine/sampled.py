@@ -37,7 +37,7 @@ _PLENTY = 10**24  # more nodes, bytes or steps of memory than any sample asks fo
 _WIDEST = 32.0
 _TOLERANCE = 1e-7
 _LEAST_CUT = 1 / 8  # of the interval, so that an interpolation never stalls at one end
-_SUBSET_HALVINGS = 14
+_SUBSET_QUARTERINGS = 7
 _REQUIREMENTS_KEPT = 8  # for one problem, over all its cases and node sizes
 
 _BITS = SAMPLE_COUNT.bit_length() - 1
@@ -100,17 +100,18 @@ class _Batch:
 class _Sampled:
     """A situation in some samples. It keeps their inputs, which are the same under any load factor."""
 
-    def __init__(self, situation: Situation, rows: Rows) -> None:
-        self.situation, self.rows = situation, rows
+    def __init__(self, situation: Situation, rows: Rows, samples: int) -> None:
+        self.situation, self.rows, self.samples = situation, rows, samples
         self.conditions: Conditions | None = None
 
     def case(self, problem: SizingProblem, rows: Rows) -> Case:
         """Return the case for all of its rows, or for some of them."""
         if isinstance(problem.load_factor, Samples):
             problem = problem._replace(load_factor=Samples(problem.load_factor.values[rows]))
+        problem = in_samples(problem, rows % self.samples)
         if rows is not self.rows:
-            return Case(in_samples(problem, rows), self.situation)
-        case = Case(in_samples(problem, rows), self.situation, self.conditions)
+            return Case(problem, self.situation)
+        case = Case(problem, self.situation, self.conditions)
         self.conditions = case.today
         return case
 
@@ -118,13 +119,16 @@ class _Sampled:
 class Batches:
     """A problem's cases in these samples. The `rows` are in order, and each may have its own load factor.
 
-    They may be `like` earlier batches of the same rows under another load factor, whose sampled inputs they then share.
+    Rows past the count of `samples` start again from the first sample. The batches may be `like` earlier ones of the
+    same rows under another load factor, whose sampled inputs they then share.
     """
 
-    def __init__(self, problem: SizingProblem, rows: Rows, like: "Batches | None" = None) -> None:
+    def __init__(
+        self, problem: SizingProblem, rows: Rows, like: "Batches | None" = None, samples: int = SAMPLE_COUNT
+    ) -> None:
         self.problem, self.rows = problem, rows
         self.situations: list[_Sampled] = (
-            like.situations if like else [_Sampled(own, rows) for own in problem.situations()]
+            like.situations if like else [_Sampled(own, rows, samples) for own in problem.situations()]
         )
         self.sizes_kept = max(1, _REQUIREMENTS_KEPT // len(self.situations))
         self.batches = [
@@ -377,11 +381,15 @@ class SampledJudge(Judge):
     def _log_loads(self, fleet: Fleet) -> NDArray[np.float64]:
         """For each sample of the subset, the logarithm to base 2 of its load over the fleet's capacity."""
         powers, step, batches = np.zeros(len(_SUBSET)), _WIDEST, None
-        for _ in range(_SUBSET_HALVINGS):
-            batches = Batches(self.problem._replace(load_factor=Samples(2**powers)), _SUBSET, like=batches)
-            fails = self._failing(fleet, batches)
-            step /= 2
-            powers += np.where(fails, -step, step)
+        # A pass costs about the same for any few samples, so each tries three factors and quarters the interval.
+        rows = EVERY_SAMPLE[: 3 * len(_SUBSET)]
+        for _ in range(_SUBSET_QUARTERINGS):
+            tried = np.concatenate([powers - step / 2, powers, powers + step / 2])
+            problem = self.problem._replace(load_factor=Samples(2**tried))
+            batches = Batches(problem, rows, like=batches, samples=len(_SUBSET))
+            failures = self._failing(fleet, batches).reshape(3, -1).sum(axis=0)
+            powers += step * (3 - 2 * failures) / 4
+            step /= 4
         # A sample in which the fleet passes everything, or nothing, counts as the furthest of the others.
         finite = powers[abs(powers) < _WIDEST - 1].tolist() or [0.0]
         return -powers.clip(min(finite) - step, max(finite) + step)

@@ -111,8 +111,11 @@ def _node_purchases(fleet: Fleet, nodes: Number, prices: Prices | None) -> list[
     return purchases_in([("vCPU", nodes * fleet.vcpu, prices.vcpu), memory])
 
 
-def role_charges(judge: Judge, fleet: Fleet, average_nodes: float) -> list[Charge]:
-    """A fleet's charges in one site. A pool's hosts pay for its nodes, and a licence covers an autoscaler's maximum."""
+def role_charges(judge: Judge, fleet: Fleet, average_nodes: float, *, for_total: bool = False) -> list[Charge]:
+    """A fleet's charges in one site. A pool's hosts pay for its nodes, and a licence covers an autoscaler's maximum.
+
+    Those that are only `for_total` leave out a disk with no price, whose size can take a search to find.
+    """
     service, role = judge.service, judge.role
     item, running = service.role_title(role), as_written(average_nodes)
     node_name = service.node_name(role)
@@ -121,7 +124,8 @@ def role_charges(judge: Judge, fleet: Fleet, average_nodes: float) -> list[Charg
         price = fleet.node_price(service.prices)
         cost = None if price is None else running * price
         charges.append(Charge(item, "nodes", running, node_name, cost, _node_purchases(fleet, running, service.prices)))
-    if gigabytes := running * exact(disk_gb(judge, fleet)):
+    has_disk_line = service.disk_price is not None or not for_total
+    if has_disk_line and (gigabytes := running * exact(disk_gb(judge, fleet))):
         charges.append(disk_charge(item, gigabytes * GB, service.disk_price))
     if license := service.licenses.get(role.name):
         charges += license_charges(item, license, fleet.nodes, fleet.total_vcpu, node_name, service.site_count)

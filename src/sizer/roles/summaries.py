@@ -89,7 +89,7 @@ def fleet_size(judge: Judge | None, fleet: Fleet) -> FleetSize:
         machine=fleet.machine.name if fleet.machine else None,
         scale_out=mode.name if mode else None,
         scale_out_label=mode.label if mode else None,
-        monthly_cost=bill.total(bill.role_charges(judge, fleet, running)) if judge else unjudged,
+        monthly_cost=bill.total(bill.role_charges(judge, fleet, running, for_total=True)) if judge else unjudged,
         autoscale=autoscale,
     )
 
