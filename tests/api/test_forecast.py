@@ -91,3 +91,12 @@ def test_a_forecast_ends_with_nodes_no_smaller_than_todays_as_a_plan_does():
     file = workload("keycloak", "logins: 150", "proposed: {server: {nodes: 5, vcpu: 3, memory: 2 GiB}}", top=top)
     last = run_json("forecast", file)["services"]["app"]["roles"]["server"]["steps"][-1]
     assert (last["nodes"], last["vcpu"]) == (6, 4)
+
+
+def test_a_role_that_is_sized_from_anothers_count_runs_out_when_that_count_grows():
+    # The guide allows managers of this size for up to ten data nodes, and a count on a boundary takes the next tier.
+    lines = "pin: {data: {vcpu: 2}}", "proposed: {manager: {nodes: 3, vcpu: 2, memory: 8 GiB}}"
+    loaded = load("opensearch", "data: 1000 GiB", *lines, top="growth: {rate: 100%, years: 2}")
+    roles = sizer.forecast(loaded).services["app"].roles
+    first_with_ten = next(step.month for step in roles["data"].steps if step.nodes >= 10)
+    assert roles["manager"].runs_out_month == first_with_ten > 0

@@ -162,6 +162,11 @@ def test_spelling_and_order_change_nothing(name, data):
     assert planned(load(case), explain=True) == planned(load(case, respelt=True), explain=True)
 
 
+# A forecast sizes these for the nodes that another role will have by then, so they may run out before `check`, which
+# knows only today's count, would fail them.
+FOLLOWS_A_COUNT = {("opensearch", "manager")}
+
+
 @every_profile
 @given(data=st.data())
 def test_a_forecast_ends_in_the_plan_and_runs_out_when_check_first_fails(name, data):
@@ -174,6 +179,8 @@ def test_a_forecast_ends_in_the_plan_and_runs_out_when_check_first_fails(name, d
         assert [step.nodes for step in role.steps] == sorted({step.nodes for step in role.steps})
         if role.runs_out_month is None:
             assert verdicts(loaded)[key].ok
+        elif (name, key) in FOLLOWS_A_COUNT:
+            assert verdicts(loaded, at=role.runs_out_month - 1)[key].ok
         else:
             assert [verdicts(loaded, at=role.runs_out_month - back)[key].ok for back in (1, 0)] == [True, False]
 
@@ -231,8 +238,10 @@ def test_each_upgrade_holds_from_its_month_until_the_next(name, data, nodes):
     for key, role in future.roles.items():
         ends = future.months + 1 if role.upgrades_end_month is None else role.upgrades_end_month
         for step, until in zip(role.upgrades, [*(step.month for step in role.upgrades[1:]), ends], strict=True):
-            loaded = load(case, proposed=proposal({key: step}))
+            loaded = load(case, proposed=today | proposal({key: step}))  # a role may be sized from another's count
             months = {month for month in (step.month, until - 1, until) if step.month <= month <= future.months}
+            if (name, key) in FOLLOWS_A_COUNT:
+                months.discard(until)
             holds = {
                 month: sizer.check(loaded, at=month).workloads[0].services["app"].roles[key].ok for month in months
             }

@@ -1,6 +1,6 @@
 """The question that the engine answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple, TypedDict
 
@@ -48,7 +48,7 @@ class SizingProblem(NamedTuple):
     sample: Sample | None = None  # the one sample to judge, in place of every sample
     overrides: PolicyOverrides = {}  # which replace parts of every scenario's policy
     replanned: frozenset[str] = frozenset()  # the inputs whose settings are planned anew, whatever they are today
-    planned_nodes: Mapping[str, int] = {}  # of the roles whose nodes an input counts
+    planned_nodes: Mapping[str, Callable[[int], int]] = {}  # in a month, of the roles whose nodes an input counts
 
     @classmethod
     def of(cls, service: Service, role: Role) -> "SizingProblem":
@@ -80,7 +80,8 @@ class SizingProblem(NamedTuple):
         """The inputs that count a role's nodes. Each is the larger of today's count and the planned one."""
         today = {role: proposal.fleet.nodes for role, proposal in self.service.today.items()}
         counted = self.service.profile.counted_roles.items()
-        return {name: max(today.get(role, 0), self.planned_nodes.get(role, 0)) for name, role in counted}
+        planned = {role: in_month(self.month) for role, in_month in self.planned_nodes.items()}
+        return {name: max(today.get(role, 0), planned.get(role, 0)) for name, role in counted}
 
     @property
     def running(self) -> Proposal | None:

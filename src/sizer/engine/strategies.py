@@ -4,9 +4,9 @@ A role is planned afresh from its profile's sizes, or today's fleet is resized. 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import ClassVar, NamedTuple, Self
 
 from sizer.engine.autoscaling import cheapest_autoscaler
@@ -317,10 +317,19 @@ def _limits_that_are_too_low(problem: SizingProblem) -> list[str]:
     return [name for name in limits if as_it_is and overload([name]) < as_it_is]
 
 
-def _planned_nodes(strategies: Iterable[Strategy]) -> dict[str, int]:
-    """Return the count that each of these plans, where an input counts its role's nodes."""
-    fleets = {strategy.judge.role.name: strategy.search().best for strategy in strategies if strategy.is_counted}
-    return {role: fleet.nodes for role, fleet in fleets.items() if fleet}
+def _planned_nodes(strategies: Iterable[Strategy]) -> dict[str, Callable[[int], int]]:
+    """Return the count that each of these has in any month, where an input counts its role's nodes."""
+
+    def count(strategy: Strategy, final: Fleet, month: int) -> int:
+        """A forecast's other months have nodes of the final size."""
+        if month == strategy.problem.month:
+            return final.nodes
+        then = strategy.in_month(month)
+        fleet = then.on_the_way_to(final) if then else None
+        return fleet.nodes if fleet else final.nodes
+
+    finals = ((strategy, strategy.search().best) for strategy in strategies if strategy.is_counted)
+    return {strategy.judge.role.name: cache(partial(count, strategy, final)) for strategy, final in finals if final}
 
 
 def strategies_of(service: Service, *, or_earlier: bool = False) -> list[Strategy]:
