@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, NamedTuple, dataclass_transform
 
 from sizer.errors import Place
+from sizer.model.fleet import RunsAs
 
 StepKind = Literal["input", "figure", "formula", "rule", "fleet", "output"]
 Origin = Literal["typed", "formula", "range", "observed"]
@@ -221,7 +222,7 @@ class RolePlan(FleetSize):
     pool: str | None = None
     what_fails: str = "node"  # what the failure takes one of: a node, by the role's own word, or a host
     counted_in: str | None = None  # the role on whose nodes it runs too, so that totals leave it out
-    runs_as: Literal["pod", "VM"] | None = None  # null where neither a pool nor a proposal shows it
+    runs_as: RunsAs | None = None  # null where neither a pool nor a proposal shows it
 
 
 class Noticed(Result):
@@ -612,7 +613,7 @@ class RoleDiff(Result):
     disk_gb_before: int | None = None
     disk_gb_after: int | None = None
     node_name: str = "node"
-    runs_as: Literal["pod", "VM"] | None = None
+    runs_as: RunsAs | None = None
 
 
 class ServiceDiff(Noticed):

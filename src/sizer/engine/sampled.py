@@ -143,9 +143,9 @@ class Batches:
         node, answers, batches = (fleet.vcpu, self.problem.link_of(fleet)), [], []
 
         def answer(whole: _Batch, rows: Rows) -> tuple[_Batch, T]:
-            batch = (
-                whole if rows is whole.rows else _Batch(rows, whole.make_case(rows), whole.make_case, self.sizes_kept)
-            )
+            batch = whole
+            if rows is not whole.rows:
+                batch = _Batch(rows, whole.make_case(rows), whole.make_case, self.sizes_kept)
             return batch, ask(batch.on(*node))
 
         for whole in self.batches:
@@ -367,7 +367,7 @@ class SampledJudge(Judge):
         place = rank_at(self.problem.confidence) + 1  # how far it is from the lightest of `rows`
         low, high, power = -_WIDEST, _WIDEST, 0.0
         while True:
-            fails, before = self._failing(fleet, batches), len(rows)
+            fails = self._failing(fleet, batches)
             if (passing := int((~fails).sum())) >= place:
                 rows, low = rows[~fails], power
             else:
@@ -375,7 +375,9 @@ class SampledJudge(Judge):
             if len(rows) <= 1 or high - low <= _TOLERANCE:
                 return exact_judge(next(_likeliest_first(self.problem, rows))) or Judge(self.problem, self.cases)
             # Samples that no factor has told apart may be tied, and then halving is the quickest.
-            power = _next_power(low, high, lighter=(place - 0.5) / len(rows) if len(rows) < before else 0.5)
+            were_told_apart = len(rows) < len(fails)
+            lighter = (place - 0.5) / len(rows) if were_told_apart else 0.5
+            power = _next_power(low, high, lighter)
             batches = Batches(self.problem._replace(load_factor=Fraction(2**power)), rows)
 
     def _log_loads(self, fleet: Fleet) -> NDArray[np.float64]:
@@ -388,7 +390,7 @@ class SampledJudge(Judge):
             problem = self.problem._replace(load_factor=Samples(2**tried))
             batches = Batches(problem, rows, like=batches, samples=len(_SUBSET))
             failures = self._failing(fleet, batches).reshape(3, -1).sum(axis=0)
-            powers += step * (3 - 2 * failures) / 4
+            powers += step * (3 - 2 * failures) / 4  # to the middle of the quarter in which it starts to fail
             step /= 4
         # A sample in which the fleet passes everything, or nothing, counts as the furthest of the others.
         finite = powers[abs(powers) < _WIDEST - 1].tolist() or [0.0]

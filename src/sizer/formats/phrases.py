@@ -165,7 +165,7 @@ def noun_of_all(roles: Iterable[RolePlan | RoleDiff]) -> str:
         return "pod"
     if kinds == {"VM"}:
         return "VM"
-    return "pods and machine" if "pod" in kinds else "node"
+    return "pods and machine" if "pod" in kinds else "node"  # such a mix has several, so it is always made plural
 
 
 def totals(total: Totals, currency: str | None, noun: str, *, is_autoscaled: bool = False) -> str:
@@ -408,5 +408,5 @@ def management(result: Plan) -> Iterator[Block]:
     each = " in each site" if result.sites else ""
     for name, own in management_sets(result):
         size = ", ".join(filter(None, (resources(own), disk(own.disk_gb))))
-        where = f"on the hosts of {own.pool}" if own.pool else "which the totals leave out"
-        yield Text(f"{name} also needs {display.counted(own.nodes, own.node_name)} of {size}{each}, {where}.")
+        ending = f"on the hosts of {own.pool}" if own.pool else "which the totals leave out"
+        yield Text(f"{name} also needs {display.counted(own.nodes, own.node_name)} of {size}{each}, {ending}.")

@@ -47,7 +47,8 @@ def report(result: Plan, detail: Detail) -> Iterator[Block]:
         yield from (*_comparison(result, roles), Text(_today(today, roles, result)))
     else:
         yield _fleets(result)
-    noun, is_autoscaled = phrases.noun_of_all(role for _, role in roles), any(role.autoscale for _, role in roles)
+    noun = phrases.noun_of_all(role for _, role in roles)
+    is_autoscaled = any(role.autoscale for _, role in roles)
     total = phrases.totals(result.totals, result.currency, noun, is_autoscaled=is_autoscaled)
     yield from phrases.policies(
         result, f"{'Planned' if today else 'Total'}{phrases.every_site(result.sites)}: {total}."
@@ -231,11 +232,9 @@ def _facts(role: RolePlan, detail: Detail) -> Iterator[tuple[str, str]]:
 def _sum(role: RolePlan, name: str, rule: Constraint) -> str:
     """Go from the bare load to the fleet in one line."""
     busy, limit = rule.busy_nodes or 0, role.max_utilization or 1
-    load, unit = (
-        (role.required.vcpu, "vCPU")
-        if name == CPU_RULE and role.required.vcpu
-        else (busy, display.worth(role.node_name))
-    )
+    load, unit = busy, display.worth(role.node_name)
+    if name == CPU_RULE and role.required.vcpu:
+        load, unit = role.required.vcpu, "vCPU"
     text = f"{display.rough(load)} {unit} of load"
     if not role.survivors:
         return text

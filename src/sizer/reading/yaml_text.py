@@ -128,7 +128,8 @@ class _Builder:
             )
         value: object
         if kind is yaml.ScalarEvent:
-            value, size = None if event.value in NULLS and not event.style else event.value, 1
+            value = None if event.value in NULLS and not event.style else event.value
+            size = 1
         elif depth >= limits.NESTING:
             raise bad_input(self.place(event), _TOO_DEEP)
         else:

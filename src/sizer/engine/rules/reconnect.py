@@ -123,10 +123,8 @@ class ReconnectNeed(Need):
             return ""
         if not self.deadline:
             return _BURST_NOTE
-        nodes = (
-            display.counted(storm.survivors_needed(self.deadline), self.failure_model.node_name)
-            + self.failure_model.during
-        )
+        model = self.failure_model
+        nodes = display.counted(storm.survivors_needed(self.deadline), model.node_name) + model.during
         return f"reconnecting within {_time(self.deadline)} takes {nodes}; {_BURST_NOTE}"
 
 
@@ -213,10 +211,9 @@ class ReconnectStorm(Need):
         lines = [f"{which}: {display.digits(self.lost)} × {factor} ÷ {_time(seconds)} = {rate} more"]
         if busiest := max(self.loads(seconds), key=LoadNeed.tie_break, default=None):
             sum_shown = " = ".join(busiest.rule.formulas["load"].working(busiest.scope)[1:])
-            room = f"{display.counted(self.survivors, self.failure_model.node_name)} at {display.percent(busiest.room)}"
-            lines.append(
-                f"{busiest.name} is then {sum_shown} {display.worth(self.failure_model.node_name)} of load, on {room}"
-            )
+            node_name = self.failure_model.node_name
+            room = f"{display.counted(self.survivors, node_name)} at {display.percent(busiest.room)}"
+            lines.append(f"{busiest.name} is then {sum_shown} {display.worth(node_name)} of load, on {room}")
         return lines
 
 
